@@ -1,0 +1,25 @@
+"""Agents that play Gymnasium environments again and again, and may learn between episodes."""
+
+from pokegym_agents.agent import Agent, Context
+from pokegym_agents.episode import Episode, Step
+from pokegym_agents.errors import ModelError, SetupError
+from pokegym_agents.language.actor import Actor
+from pokegym_agents.language.adapter import Described
+from pokegym_agents.loop import play_episode
+from pokegym_agents.models import Model, load_model
+from pokegym_agents.registry import find_agent
+
+__all__ = [
+    "Actor",
+    "Agent",
+    "Context",
+    "Described",
+    "Episode",
+    "Model",
+    "ModelError",
+    "SetupError",
+    "Step",
+    "find_agent",
+    "load_model",
+    "play_episode",
+]

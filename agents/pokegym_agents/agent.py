@@ -1,0 +1,134 @@
+"""The interface that every agent implements, and the context that it is given."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import gymnasium as gym
+import numpy as np
+
+from pokegym_agents.episode import Episode, InvalidReply
+from pokegym_agents.models import Model
+
+Env = gym.Env[Any, Any]
+Info = Mapping[str, Any]
+Phase = Literal["learn", "eval"]
+
+
+@dataclass
+class Notebook:
+    """What an agent has written down since the loop last collected it."""
+
+    notes: list[str] = field(default_factory=list)
+    invalid_replies: list[InvalidReply] = field(default_factory=list)
+    fallback: bool = False
+
+    def collect(self) -> tuple[str, tuple[InvalidReply, ...], bool]:
+        """Return the note, the invalid replies and the fallback flag, and start a blank page."""
+        page = "\n".join(self.notes), tuple(self.invalid_replies), self.fallback
+        self.notes, self.invalid_replies, self.fallback = [], [], False
+        return page
+
+
+@dataclass(frozen=True)
+class Context:
+    """All that an agent may know about its environment, and the tools that it may use."""
+
+    observation_space: gym.Space[Any]
+    action_space: gym.Space[Any]
+    """A copy seeded from `rng`, so `action_space.sample()` is reproducible."""
+    action_names: tuple[str, ...]
+    """The name of each command, by index; empty if the environment names none."""
+    rules: str
+    describe: Callable[[Any], str] | None
+    """Puts an observation into words, where the environment has a text form."""
+    rng: np.random.Generator
+    model: Model | None = None
+    phase: Phase = "learn"
+    notebook: Notebook = field(default_factory=Notebook, repr=False)
+
+    @classmethod
+    def for_env(
+        cls, env: Env, *, seed: int | np.random.Generator | None = None, model: Model | None = None
+    ) -> Self:
+        """Describe `env` to an agent. `seed` is for the agent's own randomness."""
+        rng = np.random.default_rng(seed)
+        action_space = copy.deepcopy(env.action_space)
+        action_space.seed(int(rng.integers(2**32)))
+        describe = _attribute(env, "describe", None)
+        return cls(
+            observation_space=env.observation_space,
+            action_space=action_space,
+            action_names=tuple(_attribute(env, "action_names", ())),
+            rules=_attribute(env, "rules", ""),
+            # A bound method would hand over the environment as its `__self__`.
+            describe=(lambda observation: describe(observation)) if describe else None,
+            rng=rng,
+            model=model,
+        )
+
+    def note(self, text: str) -> None:
+        """Record reasoning. It is kept with the current step or, inside `learn`, with the episode."""
+        self.notebook.notes.append(str(text))
+
+    def note_invalid_reply(self, text: str, reason: str) -> None:
+        """Record a model's reply that could not be played. These make up the invalid rate."""
+        self.notebook.invalid_replies.append(InvalidReply(text, reason))
+
+    def note_fallback(self) -> None:
+        """Declare that the action about to be returned is a fallback and not the model's choice."""
+        self.notebook.fallback = True
+
+
+def _attribute(env: Env, name: str, default: Any) -> Any:
+    return env.get_wrapper_attr(name) if env.has_wrapper_attr(name) else default
+
+
+class Agent(ABC):
+    """A player. One instance lasts for one trial, and `act` is the only method that must be written.
+
+    Each episode calls `wrap`, then `begin`, then `act` once a step, then `learn` unless it is an
+    evaluation episode. Agents never reset an environment.
+    """
+
+    context: Context
+    """The constructor's context at first, then that of the latest episode."""
+
+    def __new__(cls, context: Context | None = None, *args: Any, **kwargs: Any) -> Self:
+        # Kept here so that a subclass's __init__ need not call super(). Copying passes no context.
+        agent = super().__new__(cls)
+        if context is not None:
+            agent.context = context
+        return agent
+
+    def __init__(self, context: Context) -> None:
+        """Get ready to play, or raise `SetupError` if this agent cannot play this environment."""
+        self.context = context
+
+    @property
+    def learns(self) -> bool:
+        """Whether learning episodes can change this agent. By default, whether it overrides `learn`."""
+        return type(self).learn is not Agent.learn
+
+    def wrap(self, env: Env) -> Env:
+        """Return `env` inside this episode's wrappers, such as a visual pipeline or macros."""
+        return env
+
+    def begin(self, context: Context) -> None:  # noqa: B027
+        """Start an episode. `context` has its phase and the wrapped spaces and names."""
+
+    @abstractmethod
+    def act(self, observation: Any, info: Info) -> Any:
+        """Choose an action. `info` has only `instruction`, `commands_used`, `budget` and `action_mask`."""
+
+    def learn(self, episode: Episode) -> None:  # noqa: B027
+        """Learn from a finished episode. This is the first that the agent hears of its outcome."""
+
+    def save(self, folder: Path) -> None:  # noqa: B027
+        """Write what has been learned into `folder`, which exists."""
+
+    def load(self, folder: Path) -> None:  # noqa: B027
+        """Restore what `save` wrote."""

@@ -1,0 +1,1 @@
+"""The agents that others are compared with."""

@@ -1,0 +1,45 @@
+"""What an episode leaves behind."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class InvalidReply:
+    """A model's reply that could not be played, exactly as it came, and the reason."""
+
+    text: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Step:
+    """One decision, in the agent's own terms: what it saw and chose on top of its wrappers."""
+
+    observation: Any
+    """What `act` was given; None if the episode was played with `keep_observations=False`."""
+    action: Any
+    reward: float
+    """The environment's reward, summed over the primitive actions that this one expanded to."""
+    note: str = ""
+    invalid_replies: tuple[InvalidReply, ...] = ()
+    fallback: bool = False
+    """True if the agent had no usable reply and played its declared fallback."""
+
+
+@dataclass(frozen=True)
+class Episode:
+    """A finished episode, outcome included."""
+
+    steps: tuple[Step, ...]
+    primitive_actions: tuple[Any, ...]
+    """What the environment itself was given. With the seed, these replay the episode."""
+    success: bool | None
+    """The final `info["success"]`; None if the environment does not report one."""
+    score: float
+    """The final `info["score"]`, or the sum of rewards if the environment does not report one."""
+    metrics: Mapping[str, float]
+    """Every other number in the final `info`."""
+    lesson: str = ""
+    """What the agent noted while it learned from this episode."""

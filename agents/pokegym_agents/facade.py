@@ -1,0 +1,69 @@
+"""The boundary between an environment and an agent's wrappers."""
+
+import copy
+from collections.abc import Callable
+from typing import Any, SupportsFloat
+
+import gymnasium as gym
+
+from pokegym_agents.agent import Context, Env
+
+VISIBLE_INFO = ("instruction", "commands_used", "budget", "action_mask")
+
+Transition = tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]
+
+
+class Recorder:
+    """Plays one episode of the real environment, and keeps all that the agent may not see yet."""
+
+    def __init__(self, env: Env, seed: int | None, options: dict[str, Any] | None) -> None:
+        self._env = env
+        self.first_observation, self.info = env.reset(seed=seed, options=options)
+        self.actions: list[Any] = []
+        self.rewards: list[float] = []
+        self.done = False
+
+    def visible_info(self) -> dict[str, Any]:
+        return {key: self.info[key] for key in VISIBLE_INFO if key in self.info}
+
+    def step(self, action: Any) -> Transition:
+        if self.done:
+            raise RuntimeError("The episode is over. A wrapper must stop at `terminated` or `truncated`.")
+        observation, reward, terminated, truncated, self.info = self._env.step(action)
+        self.actions.append(copy.deepcopy(action))  # The caller may reuse its buffer.
+        self.rewards.append(float(reward))
+        self.done = bool(terminated or truncated)
+        return observation, 0.0, terminated, truncated, self.visible_info()
+
+
+class Facade(gym.Env[Any, Any]):
+    """The episode as an agent's wrappers see it: observations, the visible `info` and the end flags.
+
+    A running metric or reward is a sensor that a player does not have, so both wait for `learn`.
+    This is an `Env` and not a `Wrapper`, which closes Gymnasium's routes to the game: `unwrapped`,
+    `get_wrapper_attr`, `spec`, `render`, `np_random` and `close` all stop here. It prevents accidents;
+    it cannot confine hostile Python.
+    """
+
+    def __init__(self, recorder: Recorder, context: Context) -> None:
+        self.observation_space = context.observation_space
+        self.action_space = context.action_space
+        self.action_names = context.action_names
+        self.rules = context.rules
+        self.describe = context.describe
+        self.np_random = context.rng
+        self._start: tuple[Any, dict[str, Any]] | None = recorder.first_observation, recorder.visible_info()
+        # A closure, so that no attribute leads to the recorder or the environment behind it.
+        self._step: Callable[[Any], Transition] = lambda action: recorder.step(action)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Hand over the start of the episode that is already under way, once."""
+        if self._start is None:
+            raise RuntimeError("Agents never reset an environment: `play_episode` starts each episode.")
+        start, self._start = self._start, None
+        return start
+
+    def step(self, action: Any) -> Transition:
+        return self._step(action)

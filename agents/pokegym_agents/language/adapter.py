@@ -1,0 +1,133 @@
+"""The one adapter between a Gymnasium environment and words and pictures."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+
+from pokegym_agents.agent import Context, Env, Info
+from pokegym_agents.errors import SetupError, suggest
+from pokegym_agents.models import Part
+
+_PADDING = "None"
+
+
+class Described(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+    """Supplies what language agents need to read an environment that was not written for them.
+
+    Args:
+        action_names: A name for each action, by index.
+        rules: How the game works and what counts as winning.
+        describe: Puts an observation into words. Not needed if observations are RGB images.
+
+    Whatever is left out is taken from `env`, if it has it.
+    """
+
+    def __init__(
+        self,
+        env: Env,
+        *,
+        action_names: Sequence[str] | None = None,
+        rules: str | None = None,
+        describe: Callable[[Any], str] | None = None,
+    ) -> None:
+        gym.utils.RecordConstructorArgs.__init__(
+            self, action_names=action_names, rules=rules, describe=describe, _disable_deepcopy=True
+        )
+        gym.Wrapper.__init__(self, env)
+        if action_names is not None:
+            self.action_names = tuple(action_names)
+        if rules is not None:
+            self.rules = rules
+        if describe is not None:
+            self.describe = describe
+
+
+class Adapter:
+    """Turns observations into prompt parts, and command names into actions.
+
+    Two kinds of action space have a reading. `Discrete` is one named command. `MultiDiscrete` with
+    equal slots is a sequence of named commands, padded with a command 0 that is called "None".
+    """
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.names = context.action_names
+        self.max_commands = _count_slots(context.action_space, self.names)
+        self._views = _find_views(context.observation_space)
+        if not self._views and context.describe is None:
+            raise SetupError(
+                f"A language agent cannot read observations from {context.observation_space}. "
+                "Put them into words with pokegym_agents.Described(env, describe=...)."
+            )
+
+    def show(self, observation: Any) -> list[Part]:
+        """Return the observation's text form, if it has one, and each of its images after a label."""
+        describe = self._context.describe
+        parts: list[Part] = [describe(observation) + "\n"] if describe else []
+        for view in self._views:
+            parts += ["Screen:", observation] if view is None else [f"View {view!r}:", observation[view]]
+        return parts
+
+    def legal_names(self, info: Info) -> tuple[str, ...]:
+        """Return the commands that may be played now."""
+        if "action_mask" not in info or not isinstance(self._context.action_space, spaces.Discrete):
+            return self.names
+        return tuple(name for name, legal in zip(self.names, info["action_mask"], strict=True) if legal)
+
+    def to_action(self, commands: Sequence[str], info: Info) -> Any:
+        """Return the action that plays `commands`, or raise a ValueError worded for the model."""
+        if not 1 <= len(commands) <= self.max_commands:
+            raise ValueError(f"It gave {len(commands)} commands. Give {self.allowance}.")
+        legal = self.legal_names(info)
+        for command in commands:
+            if command not in legal:
+                raise ValueError(f"{command[:40]!r} is not a legal command. {suggest(command, legal)}")
+        indices = [self.names.index(command) for command in commands]
+        space = self._context.action_space
+        if isinstance(space, spaces.Discrete):
+            return int(space.start) + indices[0]
+        return np.array(indices + [0] * (self.max_commands - len(indices)), dtype=space.dtype)
+
+    def fallback(self, info: Info) -> str:
+        """Return the command for when a model gives none: a wait if there is one, or a random legal one."""
+        legal = self.legal_names(info)
+        return _PADDING if _PADDING in legal else legal[self._context.rng.integers(len(legal))]
+
+    @property
+    def allowance(self) -> str:
+        """How many commands one reply may hold, in words."""
+        return "exactly one command" if self.max_commands == 1 else f"1 to {self.max_commands} commands"
+
+
+def _count_slots(space: gym.Space[Any], names: tuple[str, ...]) -> int:
+    if isinstance(space, spaces.Discrete):
+        sizes = [int(space.n)]
+    elif isinstance(space, spaces.MultiDiscrete) and space.nvec.ndim == 1 and names[:1] == (_PADDING,):
+        sizes = space.nvec.tolist()
+    else:
+        raise SetupError(
+            f"A language agent cannot act in {space}. It needs Discrete actions, "
+            f"or MultiDiscrete command slots whose first command is named {_PADDING!r}."
+        )
+    if set(sizes) != {len(names)} or len(set(names)) != len(names):
+        raise SetupError(
+            f"A language agent needs a distinct name for each command in {space}, but got {list(names)}. "
+            "Name them with pokegym_agents.Described(env, action_names=...)."
+        )
+    return len(sizes)
+
+
+def _find_views(space: gym.Space[Any]) -> list[str | None]:
+    """Return the keys of the images in an observation; None stands for an observation that is one."""
+    if not isinstance(space, spaces.Dict):
+        return [None] if _is_image(space) else []
+    # Gymnasium may sort a Dict's keys. A model should meet the past before the present.
+    views = sorted((key for key, part in space.items() if _is_image(part)), key=lambda key: key != "previous")
+    return list(views)
+
+
+def _is_image(space: gym.Space[Any]) -> bool:
+    return isinstance(space, spaces.Box) and space.dtype == np.uint8 and space.shape[2:] == (3,)

@@ -1,0 +1,87 @@
+"""The one episode loop."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pokegym_agents.agent import Agent, Context, Env, Phase
+from pokegym_agents.episode import Episode, Step
+from pokegym_agents.facade import Facade, Recorder
+
+
+def play_episode(
+    agent: Agent,
+    env: Env,
+    *,
+    seed: int | None = None,
+    options: dict[str, Any] | None = None,
+    phase: Phase = "learn",
+    keep_observations: bool = True,
+    on_step: Callable[[Step], None] | None = None,
+) -> Episode:
+    """Reset `env`, let `agent` play to the end and, in the "learn" phase, let it learn.
+
+    Args:
+        seed, options: Passed to `env.reset`. The agent sees neither.
+        phase: "learn" calls `agent.learn` with the finished episode; "eval" does not.
+        keep_observations: False leaves `Step.observation` empty. A full-length episode of the city
+            at its default size otherwise holds about 640 MB of frames.
+        on_step: Called with each step as soon as it has been played.
+    """
+    if phase not in ("learn", "eval"):
+        raise ValueError(f"phase must be 'learn' or 'eval', not {phase!r}.")
+    recorder = Recorder(env, seed, options)
+    facade = Facade(recorder, _enter(agent, env, phase))
+    wrapped = agent.wrap(facade)
+    observation, info = wrapped.reset()
+    context = _enter(agent, wrapped, phase)
+    agent.begin(context)
+
+    steps = []
+    done = recorder.done
+    while not done:
+        action = agent.act(observation, info)
+        seen = observation if keep_observations else None
+        played = len(recorder.actions)
+        observation, _, terminated, truncated, info = wrapped.step(action)
+        done = recorder.done or terminated or truncated
+        if len(recorder.actions) == played and not done:
+            raise RuntimeError(
+                f"The agent's wrappers played nothing for {action!r}; every action must cost time."
+            )
+        reward = sum(recorder.rewards[played:])
+        steps.append(Step(seen, copy.deepcopy(action), reward, *context.notebook.collect()))
+        if on_step:
+            on_step(steps[-1])
+
+    episode = _conclude(steps, recorder)
+    if phase == "learn":
+        agent.learn(episode)
+    lesson, _, _ = context.notebook.collect()
+    return replace(episode, lesson=lesson)
+
+
+def _enter(agent: Agent, env: Env, phase: Phase) -> Context:
+    """Give the agent a context that describes `env` and keeps its generator, model and notebook."""
+    previous = agent.context
+    context = Context.for_env(env, seed=previous.rng, model=previous.model)
+    agent.context = replace(context, phase=phase, notebook=previous.notebook)
+    return agent.context
+
+
+def _conclude(steps: list[Step], recorder: Recorder) -> Episode:
+    info = {
+        key: value.item() if isinstance(value, np.generic) else value for key, value in recorder.info.items()
+    }
+    success = info.pop("success", None)
+    score = info.pop("score", sum(recorder.rewards))
+    return Episode(
+        steps=tuple(steps),
+        primitive_actions=tuple(recorder.actions),
+        success=None if success is None else bool(success),
+        score=float(score),
+        metrics={key: value for key, value in info.items() if isinstance(value, int | float)},
+    )

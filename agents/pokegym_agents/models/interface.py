@@ -1,0 +1,122 @@
+"""Requests, replies and the meter that every call passes through."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Image = NDArray[np.uint8]
+"""RGB, of shape (height, width, 3)."""
+Part = str | Image
+
+_Number = TypeVar("_Number", int, float)
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What some calls consumed. None means unknown, and a sum with an unknown term is unknown."""
+
+    calls: int = 0
+    input_tokens: int | None = 0
+    output_tokens: int | None = 0
+    cost_usd: float | None = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.calls + other.calls,
+            _add(self.input_tokens, other.input_tokens),
+            _add(self.output_tokens, other.output_tokens),
+            _add(self.cost_usd, other.cost_usd),
+        )
+
+
+def _add(left: _Number | None, right: _Number | None) -> _Number | None:
+    return None if left is None or right is None else left + right
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that decides a reply. See `Model.ask` for the fields."""
+
+    system: str
+    parts: tuple[Part, ...]
+    schema: Mapping[str, Any] | None
+    temperature: float | None
+    max_tokens: int | None
+    seed: int
+    """Differs from call to call, so that several samples of one prompt stay several samples."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a model said, with any thinking inside <think> tags."""
+
+    text: str
+    usage: Usage
+    truncated: bool = False
+    """True if a token limit cut the reply short."""
+
+    @property
+    def answer(self) -> str:
+        """The text that follows the thinking; empty if the thinking never ended."""
+        return self.text.rpartition("</think>")[2].partition("<think>")[0].strip()
+
+
+class Backend(Protocol):
+    """A source of replies. It holds no per-agent state, so agents can share one."""
+
+    def complete(self, request: Request) -> Reply:
+        """Answer one request, or raise `ModelError`."""
+
+
+class Model:
+    """An agent's handle on a back end, which counts the tokens and dollars that each role spends."""
+
+    def __init__(self, backend: Backend, *, seed: int | None = None) -> None:
+        self._backend = backend
+        self._rng = np.random.default_rng(seed)
+        self.usage: dict[str, Usage] = {}
+
+    def ask(
+        self,
+        prompt: str | Sequence[Part],
+        *,
+        system: str = "",
+        role: str = "actor",
+        schema: Mapping[str, Any] | None = None,
+        temperature: float | None = None,
+        max_tokens: int | None = None,
+    ) -> Reply:
+        """Send one request and return the reply, or raise `ModelError`.
+
+        Args:
+            prompt: Text, or text and images in reading order.
+            system: Sent first. Put here what does not change, so that providers can cache it.
+            role: The account in `usage` that pays for the call, such as "actor" or "evolver".
+            schema: A JSON schema that a local model is made to follow. A hosted model never sees it,
+                so the prompt must describe the format and the caller must check the reply.
+            temperature, max_tokens: Not sent unless they are set, because servers differ in which
+                they accept.
+        """
+        parts = (prompt,) if isinstance(prompt, str) else tuple(prompt)
+        for part in parts:
+            _check(part)
+        seed = int(self._rng.integers(2**32))
+        reply = self._backend.complete(Request(system, parts, schema, temperature, max_tokens, seed))
+        self.usage[role] = self.usage.get(role, Usage()) + reply.usage
+        return reply
+
+    def take_usage(self) -> dict[str, Usage]:
+        """Return each role's usage so far, and start the meter again from zero."""
+        usage, self.usage = self.usage, {}
+        return usage
+
+
+def _check(part: object) -> None:
+    if isinstance(part, str):
+        return
+    if not (isinstance(part, np.ndarray) and part.dtype == np.uint8 and part.shape[2:] == (3,)):
+        found = f"{part.dtype} {part.shape}" if isinstance(part, np.ndarray) else type(part).__name__
+        raise TypeError(f"A prompt holds text and uint8 images of shape (height, width, 3), not {found}.")

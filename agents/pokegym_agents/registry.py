@@ -1,0 +1,101 @@
+"""Finding an agent class by registry name, by `file.py:Class`, or through an entry point."""
+
+import hashlib
+import importlib.metadata
+import importlib.util
+import inspect
+import pkgutil
+import sys
+import traceback
+from collections.abc import Mapping
+from pathlib import Path
+from types import ModuleType
+
+from pokegym_agents.agent import Agent
+from pokegym_agents.errors import SetupError, suggest
+
+ENTRY_POINT_GROUP = "pokegym.agents"
+
+_BUILT_IN = {
+    "random": "pokegym_agents.baselines.random:RandomAgent",
+    "zero-shot": "pokegym_agents.baselines.zero_shot:ZeroShot",
+}
+
+
+def registered_agents(extra: Mapping[str, str] | None = None) -> dict[str, str]:
+    """Map each name to its `module:Class`, importing nothing. A plugin cannot replace a built-in agent."""
+    plugins = importlib.metadata.entry_points(group=ENTRY_POINT_GROUP)
+    return {plugin.name: plugin.value for plugin in plugins} | _BUILT_IN | dict(extra or {})
+
+
+def agent_file(name: str) -> Path | None:
+    """Return the file in a `file.py:Class` name, or None for any other kind of name."""
+    path = name.rpartition(":")[0]
+    return Path(path).expanduser() if path.endswith(".py") else None
+
+
+def find_agent(name: str, extra: Mapping[str, str] | None = None) -> type[Agent]:
+    """Return the class that `name` stands for. `extra` adds names, each with its `module:Class`."""
+    path = agent_file(name)
+    found = _from_file(path, name.rpartition(":")[2]) if path else _from_registry(name, extra)
+    if not _is_agent(found):
+        raise SetupError(f"{name} is not an agent. Make it a subclass of pokegym_agents.Agent.")
+    assert isinstance(found, type)
+    if inspect.isabstract(found):
+        raise SetupError(f"{name} cannot play. Give it an `act(self, observation, info)` method.")
+    return found
+
+
+def _is_agent(value: object) -> bool:
+    return isinstance(value, type) and issubclass(value, Agent) and value is not Agent
+
+
+def _from_registry(name: str, extra: Mapping[str, str] | None) -> object:
+    known = registered_agents(extra)
+    if name.endswith(".py"):
+        raise SetupError(f"Name the agent's class as well as its file, as in {name}:MyAgent.")
+    if name not in known:
+        raise SetupError(
+            f"There is no agent called {name!r}. {suggest(name, sorted(known))} "
+            "An agent of your own is named as file.py:Class."
+        )
+    try:
+        return pkgutil.resolve_name(known[name])
+    except Exception as error:
+        raise SetupError(
+            f"The agent {name!r} ({known[name]}) failed to load: {error!r}. Repair or reinstall its package."
+        ) from error
+
+
+def _from_file(path: Path, class_name: str) -> object:
+    if not path.is_file():
+        raise SetupError(f"There is no agent file at {path}. Paths start from the current folder.")
+    module = _import_file(path.resolve())
+    if not hasattr(module, class_name):
+        agents = [name for name, value in vars(module).items() if _is_agent(value)]
+        remedy = suggest(class_name, agents) if agents else "Define a subclass of pokegym_agents.Agent in it."
+        raise SetupError(f"{path} has no class {class_name!r}. {remedy}")
+    return getattr(module, class_name)
+
+
+def _import_file(path: Path) -> ModuleType:
+    # Named after its path, so that two files called agent.py, or one called random.py, clash with nothing.
+    name = f"pokegym_agent_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
+    if name in sys.modules:
+        return sys.modules[name]
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))  # The file may import its neighbours, as a script can.
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None
+    assert spec.loader is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:
+        del sys.modules[name]
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
+        ]
+        where = f" at line {lines[-1]}" if lines else ""
+        raise SetupError(f"{path} failed to import{where}. {type(error).__name__}: {error}") from error
+    return module

@@ -1,0 +1,158 @@
+"""A tiny game with the city's interface, and scripted stand-ins for models."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium import spaces
+
+from pokegym_agents import Model
+from pokegym_agents.models import Reply, Usage
+
+VIEWS = ("previous", "front", "left", "right")
+
+
+class Corridor(gym.Env):
+    """Reach position 4 within 8 commands. `front` is red, and gets brighter with each step forward."""
+
+    action_names = ("None", "MoveForward", "MoveBackward")
+    rules = "Walk along the corridor."
+
+    def __init__(self):
+        self.observation_space = spaces.Dict(
+            {view: spaces.Box(0, 255, (16, 24, 3), np.uint8) for view in VIEWS}
+        )
+        self.action_space = spaces.MultiDiscrete([3, 3, 3])
+        self.closed = False
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.position = self.used = self.moves = self.bumps = 0
+        return self._observe(), self._info()
+
+    def step(self, action):
+        for command in [command for command in action if command] or [0]:
+            target = self.position + (0, 1, -1)[command]
+            self.used += 1
+            self.moves += command > 0
+            self.bumps += target < 0
+            self.position = max(target, 0)
+            if self.position == 4 or self.used == 8:
+                break
+        won = self.position == 4
+        return self._observe(), float(won), won, not won and self.used == 8, self._info()
+
+    def close(self):
+        self.closed = True
+
+    def _observe(self):
+        observation = {view: np.zeros((16, 24, 3), np.uint8) for view in VIEWS}
+        observation["front"][..., 0] = 200 + 10 * self.position
+        return observation
+
+    def _info(self):
+        won = self.position == 4
+        return {
+            "task": "corridor",
+            "instruction": "Reach the far end.",
+            "commands_used": self.used,
+            "budget": 8,
+            "success": won,
+            "moves": self.moves,
+            "imr": self.bumps / max(self.moves, 1),
+            "score": 0.75 * won,
+        }
+
+
+@pytest.fixture
+def corridor():
+    return Corridor()
+
+
+class ScriptedBackend:
+    """Gives its replies in order, and repeats the last one."""
+
+    def __init__(self, replies):
+        self.replies, self.requests = replies, []
+
+    def complete(self, request):
+        reply = self.replies[min(len(self.requests), len(self.replies) - 1)]
+        self.requests.append(request)
+        return Reply(reply, Usage(1, 100, 10, 0.01)) if isinstance(reply, str) else reply
+
+
+@pytest.fixture
+def scripted():
+    """Return a function from replies to a model and the list of the requests that it receives."""
+
+    def make(*replies):
+        backend = ScriptedBackend(replies)
+        return Model(backend, seed=0), backend.requests
+
+    return make
+
+
+class ModelServer(ThreadingHTTPServer):
+    """A model API on loopback. It sends `script` in order and repeats the last entry.
+
+    An entry is a reply's text, a (status, JSON body or list of events) pair, or None to stay silent.
+    """
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.script, self.requests = [], []
+        self.stopping = threading.Event()
+
+    @staticmethod
+    def completion(content, *, model="gpt-4o", finish="stop", usage=True, **fields):
+        message = {"role": "assistant", "content": content, **fields}
+        body = {"id": "1", "object": "chat.completion", "created": 1750000000, "model": model}
+        body["choices"] = [{"index": 0, "message": message, "finish_reason": finish}]
+        if usage:
+            body["usage"] = {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100}
+        return 200, body
+
+    @staticmethod
+    def error(status, code, message):
+        return status, {"error": {"message": message, "type": code, "code": code}}
+
+
+def _event(data):
+    return f"event: {data['type']}\ndata: {json.dumps(data)}\n\n"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        server = self.server
+        server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        entry = server.script.pop(0) if len(server.script) > 1 else server.script[0]
+        if entry is None:
+            server.stopping.wait()
+            return
+        status, body = server.completion(entry) if isinstance(entry, str) else entry
+        streamed = isinstance(body, list)
+        payload = ("".join(map(_event, body)) if streamed else json.dumps(body)).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "text/event-stream" if streamed else "application/json")
+        self.send_header("Content-Length", str(len(payload)))
+        self.send_header("Retry-After", "0.01")
+        self.end_headers()
+        self.wfile.write(payload)
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    for provider in ("OPENAI", "ANTHROPIC", "GOOGLE"):
+        monkeypatch.setenv(f"{provider}_API_KEY", "test-key")
+    with ModelServer() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.stopping.set()
+        server.shutdown()
