@@ -1,0 +1,1 @@
+"""Experiments: playing trials, storing them, and saying what they show."""

@@ -1,0 +1,4 @@
+from pokegym_lab.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,22 @@
+"""The `pokegym` command. Each command imports what it needs when it runs, which keeps `--help` quick."""
+
+import typer
+
+from pokegym_lab.cli.agents import agents
+from pokegym_lab.cli.errors import with_plain_errors
+from pokegym_lab.cli.play import play
+from pokegym_lab.cli.run import run
+from pokegym_lab.cli.tasks import tasks
+
+app = typer.Typer(
+    help="Measure whether an agent learns from repeated play.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for _command in (run, tasks, agents, play):
+    app.command()(with_plain_errors(_command))
+
+
+def main() -> None:
+    app(prog_name="pokegym")

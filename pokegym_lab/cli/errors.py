@@ -1,0 +1,30 @@
+"""Showing a user's mistakes as a message, and only our own as a traceback."""
+
+import functools
+from collections.abc import Callable
+from typing import NoReturn, ParamSpec
+
+import typer
+
+_P = ParamSpec("_P")
+
+
+def fail(message: str, status: int = 1) -> NoReturn:
+    typer.echo(f"Error: {message}", err=True)
+    raise typer.Exit(status)
+
+
+def with_plain_errors(command: Callable[_P, None]) -> Callable[_P, None]:
+    @functools.wraps(command)
+    def guarded(*args: _P.args, **kwargs: _P.kwargs) -> None:
+        from pokegym_agents import SetupError
+        from pokegym_env.tasks import TaskError
+
+        try:
+            command(*args, **kwargs)
+        except BrokenPipeError:
+            raise  # As in `pokegym tasks | head`. Typer exits quietly.
+        except (SetupError, TaskError, OSError) as error:
+            fail(str(error))
+
+    return guarded

@@ -1,0 +1,93 @@
+"""`pokegym run`."""
+
+from collections import Counter
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pokegym_lab.cli.errors import fail
+from pokegym_lab.cli.options import Guidance, Quality, Resolution, Views, env_options
+
+if TYPE_CHECKING:
+    from pokegym_lab.experiment import Experiment
+    from pokegym_lab.runner import Failure
+
+_RESUME = "Finished trials are saved; unfinished ones are not scored. The same command carries on."
+
+
+def run(
+    agent: Annotated[
+        list[str],
+        typer.Option(metavar="NAME", help="A name from `pokegym agents`, or file.py:Class. Repeatable."),
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="The run folder. Giving it again carries the run on.")
+    ],
+    env: Annotated[str, typer.Option(metavar="ID", help="A Gymnasium id, or module:id.")] = "PokeGym-v0",
+    task: Annotated[
+        list[str] | None, typer.Option(metavar="TASK", help="A task id or a task file. Repeatable.")
+    ] = None,
+    suite: Annotated[
+        str | None, typer.Option(metavar="SUITE", help="all, lite or smoke.", show_default="all")
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="MODEL", help="openai:NAME, anthropic:NAME, google:NAME or local:HF_ID."),
+    ] = None,
+    base_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="Your own model server, such as vLLM or Ollama.")
+    ] = None,
+    episodes: Annotated[int, typer.Option(min=0, metavar="N", help="Learning episodes in each trial.")] = 10,
+    trials: Annotated[int, typer.Option(min=1, metavar="N", help="Trials for each agent on each task.")] = 1,
+    seed: Annotated[int, typer.Option(metavar="N", help="Every other seed is derived from this.")] = 0,
+    workers: Annotated[int, typer.Option(min=1, metavar="N", help="Processes that play trials.")] = 1,
+    resolution: Resolution = None,
+    quality: Quality = None,
+    guidance: Guidance = None,
+    views: Views = None,
+) -> None:
+    """Play trials, write episodes.csv and print the results."""
+    from pokegym_lab.experiment import Experiment
+
+    experiment = Experiment(
+        agents=tuple(agent),
+        env=env,
+        tasks=tuple(task or ()),
+        suite=suite,
+        env_options=env_options(resolution=resolution, quality=quality, guidance=guidance, views=views),
+        model=model,
+        base_url=base_url,
+        episodes=episodes,
+        trials=trials,
+        seed=seed,
+    )
+    _run_and_report(experiment, out, workers)
+
+
+def _run_and_report(experiment: "Experiment", out: Path, workers: int) -> None:
+    from pokegym_agents import ModelError
+    from pokegym_lab.cli.progress import ProgressBar
+    from pokegym_lab.runner import run_experiment
+    from pokegym_lab.table import format_results
+
+    try:
+        with closing(ProgressBar()) as bar:
+            outcome = run_experiment(experiment, out, workers=workers, observer=bar)
+    except ModelError as error:
+        fail(f"{error}\n{_RESUME}")
+    except KeyboardInterrupt:
+        fail(f"Interrupted. {_RESUME}", status=130)
+    if len(outcome.episodes):
+        typer.echo(f"\n{format_results(experiment, outcome.episodes)}\nEvery episode: {out / 'episodes.csv'}")
+    if outcome.failures:
+        fail(_describe_failures(outcome.failures))
+
+
+def _describe_failures(failures: "list[Failure]") -> str:
+    lines = ["Some trials crashed and are left out of the results. The same command tries them again."]
+    for agent, count in Counter(failure.trial.agent for failure in failures).items():
+        first = next(failure for failure in failures if failure.trial.agent == agent)
+        lines += [f"\n{agent}: {count} failed. The first is in {first.path}", first.traceback.rstrip()]
+    return "\n".join(lines)

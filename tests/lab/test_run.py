@@ -1,0 +1,153 @@
+"""`pokegym run` on the real city."""
+
+import json
+from pathlib import Path
+
+import gymnasium as gym
+import pytest
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "wall_follower.py"
+
+LEARNER = """
+    lessons = 0
+    def learn(self, episode):
+        self.lessons += 1
+        self.context.note(f"saw {episode.steps[0].observation['front'].shape}")
+    def begin(self, context):
+        context.note(f"{context.phase} after {self.lessons}")
+    def save(self, folder):
+        (folder / "lessons.txt").write_text(str(self.lessons))
+"""
+
+
+def stored(pattern="trials/*/*.json"):
+    return [json.loads(path.read_text()) for path in sorted(Path("out").glob(pattern))]
+
+
+def test_the_demo_compares_random_with_the_oracle(run, episodes):
+    text = run("--agent random --agent oracle --suite smoke").stdout
+    frame = episodes()
+
+    assert list(frame.agent) == ["random", "oracle"] * 3
+    assert list(frame.success) == list(frame.privileged) == [0, 1] * 3
+    assert set(frame.phase) == {"eval"}
+    assert set(frame.cost_usd) == {0}
+    assert text.split("\n---")[0].split()[-4:] == ["Navigation", "Interaction", "Localisation", "Average"]
+    assert all(
+        words in text for words in ("built-in city", "oracle (privileged", "oracle minus random", "+100.0")
+    )
+
+
+def test_a_learner_is_fresh_each_trial_and_is_evaluated_after_learning(run, write_agent):
+    run(f"--agent {write_agent(LEARNER)} --task nav-001 --episodes 2 --trials 2")
+
+    assert len(stored()) == 2
+    for trial in stored():
+        notes = [episode["steps"][0]["note"] for episode in trial["episodes"]]
+        assert notes == ["learn after 0", "learn after 1", "eval after 2"]
+        assert [episode["lesson"] for episode in trial["episodes"]] == ["saw (36, 64, 3)"] * 2 + [""]
+    assert [path.read_text() for path in Path("out").glob("states/*/*/lessons.txt")] == ["2", "2"]
+
+
+def test_seeds_are_distinct_and_shared_between_agents(run, episodes, write_agent):
+    run(
+        f"--agent {write_agent(LEARNER)} --agent oracle --task nav-001 --task nav-002 --episodes 1 --trials 2"
+    )
+    learner, oracle = (rows for _, rows in episodes().groupby("agent"))
+
+    assert learner.seed.nunique() == len(learner) == 8
+    assert list(oracle.seed) == list(learner[learner.phase == "eval"].seed)
+
+
+def test_a_stored_episode_replays_from_its_seed_and_actions(run):
+    run("--agent random --task nav-001")
+    (episode,) = stored()[0]["episodes"]
+
+    env = gym.make("PokeGym-v0", task="nav-001", resolution=(64, 36))
+    env.reset(seed=episode["seed"])
+    *_, info = [env.step(action) for action in episode["primitive_actions"]][-1]
+    assert {name: info[name] for name in episode["metrics"]} == episode["metrics"]
+
+
+def test_the_example_agent_gives_the_same_results_in_workers(run, episodes):
+    line = f"--agent '{EXAMPLE}:WallFollower' --agent random --task nav-001 --episodes 2 --trials 2"
+    run(line)
+    run(f"{line} --workers 2 --out parallel")
+
+    assert episodes().equals(episodes("parallel"))
+    assert list(episodes().phase[:3]) == ["learn", "learn", "eval"]
+    assert (episodes().moves > 0).all()
+
+
+def test_a_crash_fails_one_trial_and_is_tried_again(run, episodes, write_agent):
+    crash_once = """
+    def begin(self, context):
+        if not pathlib.Path("crashed").exists():
+            pathlib.Path("crashed").touch()
+            raise KeyError("my own bug")
+    """
+    line = f"--agent {write_agent(crash_once)} --agent oracle --task nav-001 --trials 2"
+    result = run(line, status=1)
+
+    assert all(words in result.stderr for words in ("mine.py:Mine: 1 failed", "in begin", "my own bug"))
+    assert "oracle minus" in result.stdout
+    assert len(episodes()) == 3
+    assert "my own bug" in stored("failures/*/*.json")[0]["error"]
+    run(line)
+    assert (len(episodes()), stored("failures/*/*.json")) == (4, [])
+
+
+@pytest.mark.parametrize(
+    "method",
+    ["def __init__(self, context): 1 / 0", "def begin(self, context): exit()", "def act(*args): return 99"],
+)
+def test_every_kind_of_crash_is_a_failed_trial(run, episodes, write_agent, method):
+    assert "1 failed" in run(f"--agent {write_agent('    ' + method)} --task nav-001", status=1).stderr
+    assert episodes().empty
+
+
+def test_a_worker_that_dies_stops_the_run(run, write_agent):
+    agent = write_agent("    def begin(self, context): os._exit(9)")
+    assert "worker process died" in run(f"--agent {agent} --task nav-001 --workers 2", status=1).stderr
+
+
+def test_another_gymnasium_environment_is_scored_by_its_rewards(pokegym, episodes):
+    text = pokegym("run --agent random --env CartPole-v1 --episodes 2 --trials 3 --out out").stdout
+
+    assert list(episodes().phase) == ["learn", "learn", "eval"] * 3
+    assert episodes().score.equals(episodes().steps.astype(float))
+    assert "Score" in text
+    assert not any(words in text for words in ("SR", "city"))
+
+
+def test_a_category_environment_plays_its_share_of_a_suite(run, episodes):
+    run("--agent oracle --env PokeGym-Locate-v0 --suite smoke")
+    assert list(episodes().category) == ["locate"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("--agent oracel", "Did you mean 'oracle'"),
+        ("--agent random --agent random", "given 2 times"),
+        (
+            "--agent random --agent zero-shot",
+            "zero-shot cannot play PokeGym-v0. This agent needs a language model",
+        ),
+        ("--agent random --env PokeGym-Nv-v0", "PokeGym-Nav"),
+        ("--agent random --task nav-999", "nav-999"),
+        ("--agent random --task nav-001 --suite lite", "not both"),
+        ("--agent random --suite light", "lite"),
+        ("--agent random --env PokeGym-Nav-v0 --task locate-001", "locate-001"),
+        ("--agent random --quality best", "fast"),
+        ("--agent random --views front,back", "back"),
+        ("--agent random --env CartPole-v1", "resolution"),
+        ("--agent random --base-url http://localhost", "--model"),
+    ],
+)
+def test_a_mistake_is_one_message_and_leaves_nothing_behind(run, line, message):
+    result = run(line, status=1)
+    assert message in result.stderr
+    assert result.stderr.startswith("Error: ")
+    assert result.stderr.count("\n") == 1
+    assert not Path("out").exists()

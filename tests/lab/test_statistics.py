@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from pokegym_lab.statistics import estimate, paired_difference
+
+
+def sample(**tasks):
+    values = {(task, trial): value for task, trials in tasks.items() for trial, value in enumerate(trials)}
+    return pd.Series(values, dtype=float).rename_axis(["task", "trial"])
+
+
+def test_tasks_weigh_equally_and_missing_values_are_left_out():
+    found = estimate(sample(a=[1, 1, 1], b=[0, np.nan], c=[np.nan]))
+    assert (found.mean, found.count) == (0.5, 4)
+    assert estimate(sample(a=[np.nan])) is None
+
+
+@pytest.mark.parametrize("wins", [0, 20])
+def test_a_clean_sweep_gets_the_exact_binomial_interval(wins):
+    exact = stats.binomtest(wins, 20).proportion_ci()
+    assert estimate(sample(a=[wins / 20] * 20), (0, 1)).interval == pytest.approx(tuple(exact))
+
+
+def test_more_wins_never_lower_either_end():
+    intervals = [estimate(sample(a=[1] * wins + [0] * (20 - wins)), (0, 1)).interval for wins in range(21)]
+    assert (np.diff(intervals, axis=0) >= 0).all()
+
+
+def test_there_is_no_interval_without_evidence_of_spread():
+    assert estimate(sample(a=[1]), (0, 1)).interval is None
+    assert estimate(sample(a=[0.1, 0.1], b=[0.1])).interval is None
+
+
+def test_repeating_trials_does_not_hide_how_tasks_differ():
+    low, high = estimate(sample(a=[1] * 50, b=[0] * 50), (0, 1)).interval
+    assert (low, high) == (0, 1)
+
+
+def test_intervals_cover_the_true_rate():
+    rng = np.random.default_rng(0)
+
+    def covers():
+        wins = {f"task{n}": rng.random(2) < rate for n, rate in enumerate(rng.beta(1, 4, size=12))}
+        low, high = estimate(sample(**wins), (0, 1)).interval
+        return low <= 0.2 <= high
+
+    assert np.mean([covers() for _ in range(100)]) >= 0.93
+
+
+def test_pairing_finds_a_small_steady_lead():
+    baseline = sample(**{f"task{n}": [n / 20] for n in range(16)})
+    ahead = baseline + np.random.default_rng(0).uniform(0.01, 0.03, size=16)
+
+    assert estimate(ahead).interval[0] < estimate(baseline).mean
+    assert 0.01 < paired_difference(ahead, baseline, (0, 1)).interval[0] < 0.03
+
+
+def test_pairs_that_all_tie_leave_room_for_a_difference_either_way():
+    found = paired_difference(sample(a=[0] * 20, b=[1]), sample(a=[0] * 20), (0, 1))
+    assert (found.mean, found.count) == (0, 20)
+    assert found.interval == pytest.approx((-0.168, 0.168), abs=1e-3)
