@@ -1,0 +1,36 @@
+"""The model of anyone or anything in the cast, at each point of the walk cycle."""
+
+from functools import cache, lru_cache
+
+from pokegym_env.city.art import creatures, people, textures, things
+from pokegym_env.city.art.palette import HUES, INK
+from pokegym_env.city.looks import Creature, Look, Person
+from pokegym_env.city.render.canvas import GLOW
+from pokegym_env.city.render.mesh import Mesh, Model, Paint, around
+
+WALK_CYCLE = (1.0, 0.4, -1.0, -0.4)
+"""The stride at each step of a walk."""
+
+
+@lru_cache(maxsize=512)
+def figure(look: Look | None, stride: float = 0.0) -> Model:
+    """`None` is the player."""
+    mesh = Mesh()
+    if look is None:
+        people.add_player(mesh, stride)
+    elif isinstance(look, Person):
+        people.add_person(mesh, look, stride)
+    elif isinstance(look, Creature):
+        creatures.BUILDERS[look.species](mesh, HUES[look.colour], stride)
+    else:
+        things.BUILDERS[look.item](mesh, HUES[look.colour])
+    mesh.ground(around(0, 0, 0.58), 0.035, Paint(textures.blob, INK, pane=True))
+    return mesh.model(shy=True)
+
+
+@cache
+def pointer() -> Model:
+    """The arrow that hangs over whatever PressA would act on."""
+    mesh = Mesh()
+    mesh.lathe((0, 0), [(0.01, 0), (0.15, 0.24), (0, 0.24)], GLOW | 0xFFE23C, 6)
+    return mesh.model()

@@ -1,0 +1,33 @@
+"""Seeded choices that never change."""
+
+import random
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class Dice:
+    """Draws built on `random.random` alone, the one stream that Python promises to keep between versions.
+
+    NumPy makes no such promise, and a town must come out the same in every installation.
+    """
+
+    def __init__(self, *seed: object) -> None:
+        self._random = random.Random("/".join(map(str, seed))).random
+
+    def chance(self, probability: float) -> bool:
+        return self._random() < probability
+
+    def between(self, low: float, high: float) -> float:
+        return low + (high - low) * self._random()
+
+    def integer(self, low: int, high: int) -> int:
+        """From `low` to `high`, both included."""
+        return low + int((high - low + 1) * self._random())
+
+    def pick(self, options: Sequence[T]) -> T:
+        return options[self.integer(0, len(options) - 1)]
+
+    def shuffled(self, options: Iterable[T]) -> list[T]:
+        return sorted(options, key=lambda _: self._random())

@@ -1,0 +1,83 @@
+"""The city as a `Game`."""
+
+from typing import Any
+
+from pokegym_env.city.motion import STRIDE
+from pokegym_env.city.oracle import NoWayError, Oracle
+from pokegym_env.city.render.renderer import Renderer
+from pokegym_env.city.state import VALUES
+from pokegym_env.city.view import View
+from pokegym_env.city.world import TIME_TO_READ, TURN, World
+from pokegym_env.commands import Command
+from pokegym_env.game import Direction, Image
+from pokegym_env.memory.conditions import Ranges
+from pokegym_env.memory.signature import Memory
+from pokegym_env.tasks import Task, TaskError
+
+_TURNS = {"front": 0, "left": -90, "right": 90}
+
+
+class City:
+    values = VALUES
+    rules = (
+        "You are the figure with the teal coat and the orange backpack in a 3D town, seen from behind. "
+        "The left and right views look 90 degrees to either side.\n"
+        f"MoveForward, MoveBackward, MoveLeft and MoveRight each take one step of {STRIDE} m without turning. "
+        "A street is about ten steps wide, and so is a house. "
+        f"RotateLeft and RotateRight turn {TURN} degrees, so three make a quarter turn.\n"
+        "PressA talks, picks up, opens a door or climbs a ladder. It works only while you are close and facing "
+        "the thing: the front view then shows a yellow arrow over it, and an A prompt in its corner. "
+        f"What is said stays at the bottom of the front view for {TIME_TO_READ} commands; you need not dismiss it. "
+        "Stairs are climbed by walking up them.\n"
+        "Walls, glass, fences, water, people and small objects block you. Every command counts against the budget."
+    )
+
+    _task: Task
+    _world: World
+
+    def __init__(self, width: int, height: int, smooth: bool) -> None:
+        self._settings = width, height, smooth
+        self._renderer = Renderer(width, height, smooth)
+        self._view: View | None = None
+        self._oracle = Oracle()
+        self._drawn = False
+
+    def load(self, task: Task, seed: int) -> Memory:
+        if self._view is None or self._view.save != task.save:
+            try:
+                task.save.check_positions()
+            except ValueError as error:
+                raise TaskError(f"Task {task.id} cannot start: {error}.") from None
+            self._view, self._oracle = View(task.save), Oracle()
+        self._task, self._world, self._drawn = task, World.load(task.save, seed), False
+        return self._world.state
+
+    def press(self, command: Command) -> None:
+        self._world.press(command)
+        self._drawn = False
+
+    def look(self, direction: Direction) -> Image:
+        self._view = self._view or View(self._world.save)
+        if not self._drawn:
+            self._view.update(self._world)
+            self._drawn = True
+        return self._view.draw(self._world, self._renderer, _TURNS[direction])
+
+    def expert_commands(self, wanted: Ranges, count: int) -> list[Command]:
+        try:
+            return self._oracle.commands(self._world, wanted, count)
+        except NoWayError as error:
+            raise TaskError(
+                f"Task {self._task.id} cannot be solved: {error}. Check its map and `success`."
+            ) from None
+
+    def close(self) -> None:
+        """The city holds nothing but memory."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the game in progress, and leaves out what can be drawn or worked out again."""
+        return (
+            City,
+            self._settings,
+            {name: value for name, value in vars(self).items() if name in ("_task", "_world")},
+        )

@@ -1,0 +1,30 @@
+"""The one way the city compiles a function."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Record = Any
+"""One element of a structured array. Inside a kernel its fields read as attributes."""
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+# No fastmath: it lets LLVM fuse and reorder arithmetic, and pixels then differ between processors.
+# Without the runtime (_nrt) a kernel cannot allocate, and it passes arrays on with no reference counting.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True, "_nrt": False}
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile a function that Python calls, and keep the machine code on disk.
+
+    The cache notices edits to the function's own file only, so a kernel calls no compiled code elsewhere.
+    """
+    return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def inlined(function: _Function) -> _Function:
+    """Compile a helper into the kernels that call it."""
+    return cast(_Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))

@@ -1,0 +1,55 @@
+"""How people, creatures and things look, and the words for it."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from pokegym_env.city.art.palette import Hue
+from pokegym_env.record import Record
+
+Hat = Literal["top hat", "straw hat", "cap", "party hat", "no hat"]
+Species = Literal["hopper", "strider", "drifter", "sprout", "curl"]
+Item = Literal["suitcase", "gift box", "umbrella", "watering can", "drum"]
+
+SPECIES: dict[Species, str] = {
+    "hopper": "long-eared creature",
+    "strider": "long-legged bird",
+    "drifter": "floating fish",
+    "sprout": "tortoise with a tree on its back",
+    "curl": "giant snail",
+}
+"""Instructions describe a creature by its shape, since no player knows its name."""
+
+
+class Person(Record):
+    kind: Literal["person"] = "person"
+    colour: Hue
+    """Of the coat."""
+    hat: Hat = "no hat"
+    features: int = Field(0, ge=0)
+    """Picks skin, hair and the cut of the coat. No instruction depends on them."""
+
+    def __str__(self) -> str:
+        hat = "with no hat" if self.hat == "no hat" else f"and a {self.hat}"
+        return f"the person in a {self.colour} coat {hat}"
+
+
+class Creature(Record):
+    kind: Literal["creature"] = "creature"
+    colour: Hue
+    species: Species
+
+    def __str__(self) -> str:
+        return f"the {self.colour} {SPECIES[self.species]}"
+
+
+class Thing(Record):
+    kind: Literal["thing"] = "thing"
+    colour: Hue
+    item: Item
+
+    def __str__(self) -> str:
+        return f"the {self.colour} {self.item}"
+
+
+Look = Annotated[Person | Creature | Thing, Field(discriminator="kind")]

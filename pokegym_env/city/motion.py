@@ -1,0 +1,85 @@
+"""Collisions for the player, the walkers and the camera."""
+
+import numpy as np
+
+from pokegym_env.city.geometry import Point
+from pokegym_env.city.kernel import Array, inlined, kernel
+from pokegym_env.city.render.mesh import Box
+from pokegym_env.city.town.place import CELLS_PER_METRE
+
+STRIDE = 0.75
+"""Metres covered by one unhindered move."""
+PERSONAL_SPACE = 0.7
+"""The player's centre stays this far from an actor's, along x or along z."""
+_SUBSTEPS = 8
+
+
+@kernel
+def walk(free: Array, bounds: Box, actors: Array, place: int, start: Point, direction: Point) -> Point:
+    """Where one stride ends. The axes move separately, so the player slides along what they meet at a slant."""
+    x, z = start
+    dx, dz = direction[0] * STRIDE / _SUBSTEPS, direction[1] * STRIDE / _SUBSTEPS
+    for _ in range(_SUBSTEPS):
+        if _can_step(free, bounds, actors, place, (x, z), (x + dx, z)):
+            x += dx
+        if _can_step(free, bounds, actors, place, (x, z), (x, z + dz)):
+            z += dz
+    return x, z
+
+
+@inlined
+def _can_step(free: Array, bounds: Box, actors: Array, place: int, start: Point, end: Point) -> bool:
+    # Positions are stored as 32-bit floats, so a cell is judged as it will be once they are rounded.
+    if not free[
+        _cell(np.float64(np.float32(end[1])), bounds[1]), _cell(np.float64(np.float32(end[0])), bounds[0])
+    ]:
+        return False
+    for actor in actors:
+        there = actor.x, actor.z
+        if actor.place == place and _apart(end, there) < min(PERSONAL_SPACE, _apart(start, there)):
+            return False
+    return True
+
+
+@kernel
+def stroll(actors: Array, place: int, player: Point, speaker: int) -> None:
+    """Move each walker one pace. They turn back at the end of their walk, and rather than push the player."""
+    for number in range(len(actors)):
+        actor = actors[number]
+        if actor.length == 0 or number == speaker:
+            continue
+        walked = actor.walked + actor.direction
+        ahead = actor.start[0] + walked * actor.pace[0], actor.start[1] + walked * actor.pace[1]
+        crowding = _apart(ahead, player) < min(PERSONAL_SPACE + 0.2, _apart((actor.x, actor.z), player))
+        if not 0 <= walked <= actor.length or (crowding and actor.place == place):
+            actor.direction = -actor.direction
+            actor.heading = (actor.heading + 180) % 360
+        else:
+            actor.x, actor.z, actor.walked = ahead[0], ahead[1], walked
+            actor.paces += 1
+
+
+@kernel
+def clear_length(
+    tops: Array, bounds: Box, start: Point, direction: Point, height: float, rise: float, limit: float
+) -> float:
+    """How far, up to `limit`, a boom reaches from a height at `start` before it meets something."""
+    step = 0.05
+    for count in range(1, int(limit / step + 0.5) + 1):
+        length = count * step
+        row = _cell(start[1] + direction[1] * length, bounds[1])
+        column = _cell(start[0] + direction[0] * length, bounds[0])
+        if tops[row, column] > height + rise * length:
+            return length - step
+    return limit
+
+
+@inlined
+def _apart(a: Point, b: Point) -> float:
+    return max(abs(a[0] - b[0]), abs(a[1] - b[1]))
+
+
+@inlined
+def _cell(position: float, origin: float) -> int:
+    """Every place has a margin wider than a stride, and walls that stop the boom, so this stays on the grid."""
+    return int((position - origin) * CELLS_PER_METRE)

@@ -1,0 +1,180 @@
+"""An expert that reads the game's state. It walks as a person would: it turns, then goes forward."""
+
+import math
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+import numpy as np
+
+from pokegym_env.city.geometry import Point, distance
+from pokegym_env.city.kernel import Array
+from pokegym_env.city.motion import STRIDE
+from pokegym_env.city.navigation import Zone, cells_near, distances, ways_from, zone_at, zones_of
+from pokegym_env.city.state import GONE
+from pokegym_env.city.town.place import Place
+from pokegym_env.city.world import REACH, TURN, World
+from pokegym_env.commands import Command
+from pokegym_env.memory.conditions import Ranges
+
+LOOK_AHEAD = 7
+"""Strides."""
+_TURNS = sorted(range(-5, 7), key=abs)
+_PLANS_KEPT = 32
+
+
+class NoWayError(ValueError):
+    """The goal cannot be reached."""
+
+
+class _Leg(NamedTuple):
+    """The part of the way that lies in the player's zone."""
+
+    field: Array
+    use: int | None
+    """The actor or fixture to press A at, at its end."""
+
+
+class Oracle:
+    """Its answer depends on the state alone. It keeps only what is slow to work out again, for one save."""
+
+    def __init__(self) -> None:
+        self._legs: dict[Hashable, _Leg] = {}
+
+    def commands(self, world: World, wanted: Ranges, count: int) -> list[Command]:
+        """Up to `count` commands, played out on a copy. They stop where `wanted` may change."""
+        world = World(world.save, world.state.copy())
+        commands: list[Command] = []
+        while len(commands) < count and (command := self._command(world, wanted)) != Command.NONE:
+            commands.append(command)
+            world.press(command)
+            if command == Command.PRESS_A:
+                break
+        return commands
+
+    def _command(self, world: World, wanted: Ranges) -> Command:
+        player = world.player
+        stages = [
+            int(name.removeprefix("stage_"))
+            for name, (low, _) in wanted.items()
+            if name.startswith("stage_") and low > 0
+        ]
+        if max(stages, default=0) > world.quest.stage:
+            leg = self._leg_to_actor(world)
+        elif all(
+            low <= getattr(player, name) <= high
+            for name, (low, high) in wanted.items()
+            if name in ("place", "x", "y", "z")
+        ):
+            low, high = wanted.get("heading", (0, 360))
+            return (
+                _turn_until(player.heading, lambda heading: low <= heading % 360 <= high, Command.NONE)
+                or Command.NONE
+            )
+        else:
+            leg = self._leg_to_region(world, wanted)
+        if any(each.number == leg.use for each in world.within_reach()):
+
+            def in_focus(heading: float) -> bool:
+                focus = world.focus(heading)
+                return focus is not None and focus.number == leg.use
+
+            if command := _turn_until(player.heading, in_focus, Command.PRESS_A):
+                return command
+        return _steer(world, leg.field)
+
+    def _leg_to_actor(self, world: World) -> _Leg:
+        number = world.next_in_quest()
+        assert number is not None, "a task cannot name a stage that its quest lacks"
+        where, x, z, *_ = world.actor_poses()[number]
+        if where == GONE:
+            raise NoWayError(
+                f"{world.save.cast[number].name!r} has been picked up, but a later stage needs it"
+            )
+        return self._leg(
+            world, (number, x, z), number, lambda place, at: _around(place, (x, z)) & (at == where)
+        )
+
+    def _leg_to_region(self, world: World, wanted: Ranges) -> _Leg:
+        return self._leg(
+            world, tuple(wanted.items()), None, lambda place, number: _region(place, number, wanted)
+        )
+
+    def _leg(
+        self, world: World, goal: Hashable, use: int | None, cells_in: Callable[[Place, int], Array]
+    ) -> _Leg:
+        here = zone_at(world.town, world.player.place, world.position)
+        if (here, goal) not in self._legs:
+            if len(self._legs) == _PLANS_KEPT:
+                self._legs.clear()
+            self._legs[here, goal] = _plan_leg(
+                world, here, [cells_in(place, n) for n, place in enumerate(world.town)], use
+            )
+        return self._legs[here, goal]
+
+
+def _plan_leg(world: World, here: Zone, goals: list[Array], use: int | None) -> _Leg:
+    zones = {zone for number, cells in enumerate(goals) for zone in zones_of(world.town, number, cells)}
+    ways = [way for zone, way in ways_from(world.town, here).items() if zone in zones]
+    if not ways:
+        raise NoWayError("no open ground, door or ladder leads to the goal")
+    place, cast, goal = world.place, world.save.cast, goals[here[0]]
+    if ways[0] is not None:
+        fixture = place.fixtures[ways[0]]
+        goal, use = cells_near(place, fixture.at, fixture.y, 1.0), len(cast) + ways[0]
+    standing = [actor.at for actor in cast if actor.place == here[0] and not actor.walks_to]
+    return _Leg(distances(place, goal, standing), use)
+
+
+def _around(place: Place, point: Point) -> Array:
+    return cells_near(place, point, place.height(point), REACH - 0.8)
+
+
+def _region(place: Place, number: int, wanted: Ranges) -> Array:
+    """The cells that lie wholly in the wanted ranges."""
+    inside = place.free.copy()
+    values = {
+        "place": (np.array(number), 0.0),
+        "x": (place.xs, 0.13),
+        "z": (place.zs[:, None], 0.13),
+        "y": (place.floor, 0.0),
+    }
+    for name, (value, margin) in values.items():
+        low, high = wanted.get(name, (-math.inf, math.inf))
+        inside &= (low + margin <= value) & (value <= high - margin)
+    return inside
+
+
+def _turn_until(heading: float, suits: Callable[[float], bool], then: Command) -> Command | None:
+    """The rotation towards the nearest heading that suits, `then` if this one does, or None if none does."""
+    return next((_rotation(turns) or then for turns in _TURNS if suits(heading + turns * TURN)), None)
+
+
+def _rotation(turns: int) -> Command | None:
+    return None if turns == 0 else Command.ROTATE_RIGHT if turns > 0 else Command.ROTATE_LEFT
+
+
+def _steer(world: World, field: Array) -> Command:
+    """Head the way that gains most for each command. Every move gains something, so the oracle cannot circle."""
+    best_rate, best = 0.0, Command.NONE
+    for turns in _TURNS:
+        if rate := _best_rate(world, field, turns, at_least=best_rate):
+            best_rate, best = rate, _rotation(turns) or Command.MOVE_FORWARD
+    return best
+
+
+def _best_rate(world: World, field: Array, turns: int, at_least: float) -> float | None:
+    """The most that a straight run gains for each command, after `turns` rotations, if above `at_least`."""
+    place, heading, point = world.place, world.player.heading + turns * TURN, world.position
+    start = left = field.item(place.cell(point))
+    best = 0.0
+    for strides in range(1, LOOK_AHEAD + 1):
+        before, point = point, world.stride(point, heading)
+        left_before, left = left, field.item(place.cell(point))
+        if left >= left_before:
+            break
+        rate = (start - left) / (abs(turns) + strides)
+        scraping = distance(before, point) < 0.6 * STRIDE
+        best = max(best, rate / 100 if scraping else rate)
+        if scraping:
+            break
+    return best if best > at_least else None

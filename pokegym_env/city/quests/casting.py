@@ -1,0 +1,166 @@
+"""Choose looks, and find everyone somewhere to stand or walk."""
+
+from typing import get_args
+
+from pokegym_env.city.art.ground import SIDES
+from pokegym_env.city.art.palette import HUES
+from pokegym_env.city.dice import Dice
+from pokegym_env.city.geometry import Point, distance, heading_towards
+from pokegym_env.city.looks import SPECIES, Creature, Hat, Item, Look, Person, Thing
+from pokegym_env.city.quests.sites import Site
+from pokegym_env.city.render.mesh import Box, around
+from pokegym_env.city.save import Actor, Spot, points_between
+from pokegym_env.city.town import plan as tiles
+from pokegym_env.city.town.build import ROOM_ENTRANCE, build_town
+from pokegym_env.city.town.place import STREETS
+from pokegym_env.city.town.plan import Plan, beside, centre, tile_at
+
+APART = 2.3
+"""Metres between those who stand, and from doors and the like, so that it is plain whom PressA would mean."""
+
+_SHAPES = {
+    "person": ("hat", get_args(Hat)),
+    "creature": ("species", tuple(SPECIES)),
+    "thing": ("item", get_args(Item)),
+}
+_SMALL_TALK = {
+    "person": (
+        "Sorry, I think you have the wrong person.",
+        "Were you looking for someone? It isn't me.",
+        "Hello! I don't need anything, thank you.",
+        "I'm only out for some air. You must want someone else.",
+    ),
+    "creature": (
+        "It blinks at you. It is not the one you want just now.",
+        "It yawns. It is not the one you want just now.",
+    ),
+    "thing": ("This is not what you need just now. You leave it where it is.",),
+}
+
+
+class NoRoomError(Exception):
+    """A site has no free spot left."""
+
+
+class Casting:
+    """Collects a cast. Whoever is described is the only one in town to fit the description."""
+
+    def __init__(self, plan: Plan, start: Spot, dice: Dice) -> None:
+        self.cast: list[Actor] = []
+        self._plan, self._town, self._start, self._dice = plan, build_town(plan), start, dice
+        self._described: set[str] = set()
+
+    def new_look(self, kind: str) -> Look:
+        """A look that no one else will have."""
+        look = self._look(kind)
+        self._described.add(str(look))
+        return look
+
+    def look_alike(self, look: Look, same_colour: bool) -> Look:
+        """A look that differs from another in its colour alone, or in its shape alone."""
+        field = _SHAPES[look.kind][0]
+        while True:
+            other = self._look(look.kind)
+            other = other.model_copy(
+                update={"colour": look.colour} if same_colour else {field: getattr(look, field)}
+            )
+            if str(other) not in self._described:
+                return other
+
+    def stand(self, name: str, look: Look, site: Site, says: str | None = None) -> None:
+        if not self._try_to_stand(name, look, site.place, site.standing, says):
+            raise NoRoomError
+
+    def stand_near(self, look: Look, site: Site) -> None:
+        """Put a look-alike at a site or in the street beside it, if there is room."""
+        street = centre(site.tile)
+        name = f"look-alike {len(self.cast)}"
+        if not self._try_to_stand(name, look, site.place, site.standing):
+            self._try_to_stand(name, look, STREETS, around(street.x, street.z, 5))
+
+    def stand_anywhere(self, look: Look) -> None:
+        tile = centre(
+            self._dice.pick([tile for tile in self._plan.tiles() if self._plan.at(tile) in tiles.OPEN])
+        )
+        self._try_to_stand(f"bystander {len(self.cast)}", look, STREETS, around(tile.x, tile.z, 3.2))
+
+    def fill_town(self) -> None:
+        """Add the people and creatures who have nothing to do with the task."""
+        streets = self._dice.shuffled(
+            tile for tile in self._plan.tiles() if self._plan.at(tile) in tiles.OPEN
+        )
+        for _ in range(1 + len(streets) // 8):
+            self.stand_anywhere(self._look(self._dice.pick(("person", "person", "creature", "thing"))))
+        for place in range(1, len(self._town)):
+            self._try_to_stand(
+                f"customer {place}", self._look("person"), place, ROOM_ENTRANCE.box(-3.2, 2, 3.2, 6)
+            )
+        walkers = 0
+        for tile in streets:
+            if walkers < 1 + len(streets) // 5:
+                walkers += self._try_to_walk(tile)
+
+    def _look(self, kind: str) -> Look:
+        dice = self._dice
+        while True:
+            colour, shape = dice.pick(list(HUES)), dice.pick(_SHAPES[kind][1])
+            look: Look
+            if kind == "person":
+                look = Person(colour=colour, hat=shape, features=dice.integer(0, 419))
+            else:
+                look = (
+                    Creature(colour=colour, species=shape)
+                    if kind == "creature"
+                    else Thing(colour=colour, item=shape)
+                )
+            if str(look) not in self._described:
+                return look
+
+    def _try_to_stand(self, name: str, look: Look, place: int, box: Box, says: str | None = None) -> bool:
+        ground = self._town[place]
+        others = [fixture.at for fixture in ground.fixtures] + [
+            actor.at for actor in self.cast if actor.place == place
+        ]
+        for _ in range(40):
+            at = round(self._dice.between(box[0], box[2]), 1), round(self._dice.between(box[1], box[3]), 1)
+            clear = all(distance(at, other) >= APART for other in others) and distance(at, self._start.at) > 4
+            if clear and ground.is_free(at, room=0.4) and not self._in_a_gateway(place, at):
+                # Facing the middle of the street or the door, from where the player will come.
+                middle = ROOM_ENTRANCE if place else centre(tile_at(at))
+                heading = heading_towards(at, (middle.x, middle.z))
+                says = says or self._dice.pick(_SMALL_TALK[look.kind])
+                self.cast.append(Actor(name=name, look=look, place=place, at=at, heading=heading, says=says))
+                return True
+        return False
+
+    def _in_a_gateway(self, place: int, at: Point) -> bool:
+        """Whether someone here would narrow an alley, or stand in front of one or of stairs."""
+        if place != STREETS:
+            return False
+        tile = tile_at(at)
+        mouths = [
+            centre(tile, side).point(0, 4)
+            for side in SIDES
+            if self._plan.at(beside(tile, side)) in (*tiles.ALLEYS, tiles.STAIRS)
+        ]
+        return self._plan.at(tile) in tiles.ALLEYS or any(distance(at, mouth) < APART for mouth in mouths)
+
+    def _try_to_walk(self, tile: tiles.Tile) -> bool:
+        lane = centre(tile, self._dice.pick(SIDES)).moved(self._dice.pick((-1.7, -1.2, 1.2, 1.7)))
+        start, end = (
+            (round(x, 1), round(z, 1))
+            for x, z in (lane.point(0, -2), lane.point(0, self._dice.between(5, 12)))
+        )
+        others = [self._start.at, *(actor.at for actor in self.cast if actor.place == STREETS)]
+        ground = self._town[STREETS]
+        for point in points_between(start, end):
+            if (
+                not ground.is_free(point)
+                or ground.height(point)
+                or any(distance(point, other) < 1.6 for other in others)
+            ):
+                return False
+        look = self._look(self._dice.pick(("person", "person", "creature")))
+        says = self._dice.pick(_SMALL_TALK[look.kind])
+        self.cast.append(Actor(name=f"walker {len(self.cast)}", look=look, at=start, walks_to=end, says=says))
+        return True

@@ -1,0 +1,173 @@
+"""Put a whole task together in a given town, and prove it by letting the oracle play."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pokegym_env.city.art.ground import SIDES
+from pokegym_env.city.dice import Dice
+from pokegym_env.city.oracle import NoWayError, Oracle
+from pokegym_env.city.quests import stories
+from pokegym_env.city.quests.casting import Casting, NoRoomError
+from pokegym_env.city.quests.directions import Pose, UnclearError, directions, pose_after, routes_from
+from pokegym_env.city.quests.sites import Site, sites_of
+from pokegym_env.city.save import Save, Spot, TimeOfDay
+from pokegym_env.city.state import VALUES
+from pokegym_env.city.town import plan as tiles
+from pokegym_env.city.town.build import build_town
+from pokegym_env.city.town.plan import Plan, centre
+from pokegym_env.city.world import World
+from pokegym_env.commands import Command
+from pokegym_env.memory.conditions import Condition
+from pokegym_env.memory.evaluator import Evaluator
+from pokegym_env.tasks.task import MAX_BUDGET, Category, Instructions, Task
+
+SHORTEST, LONGEST = 20, 220
+"""Oracle commands."""
+_TOURS_TRIED = 40
+
+
+class Brief(NamedTuple):
+    id: str
+    category: Category
+    level: float
+    """From 0, the smallest town and the shortest way, to 1."""
+    lighting: TimeOfDay
+    dim_rooms: bool
+
+    @property
+    def commands(self) -> float:
+        """About how many the oracle should need."""
+        return (
+            24 + (180 if self.category == "interact" else 165 if self.category == "nav" else 125) * self.level
+        )
+
+
+def town_size(level: float) -> int:
+    """Tiles to walk on."""
+    return round(4 + 38 * level)
+
+
+def invent(brief: Brief, plan: Plan, dice: Dice) -> Task | None:
+    """One try at a task. It fails if the town has no room for the cast, or no clear route of a fit length."""
+    plot = _plot(brief, dice)
+    starts, everywhere = _starts(plan), sites_of(plan)
+    tries = (_tour(plan, dice.pick(starts), everywhere, plot, dice) for _ in range(_TOURS_TRIED) if starts)
+    tours = [tour for tour in tries if tour]
+    if not tours:
+        return None
+    start, sites, _ = min(tours, key=lambda tour: abs(tour.commands - brief.commands))
+    spot = Spot(at=centre(start.tile)[:2], heading=start.heading)
+    casting = Casting(plan, spot, dice)
+    try:
+        story = _story(brief, plot, sites, casting, dice)
+        visual, steps = (_numbered(plan, start, sites, story, landmarks) for landmarks in (True, False))
+    except (NoRoomError, UnclearError):
+        return None
+    casting.fill_town()
+    cast = tuple(casting.cast)
+    save = Save(
+        town=plan,
+        lighting=brief.lighting,
+        dim_rooms=brief.dim_rooms,
+        start=spot,
+        cast=cast,
+        quest=story.quest,
+    )
+    needed = oracle_commands(save, story.success, seed=0)
+    if needed is None or not SHORTEST <= needed <= LONGEST:
+        return None
+    budget = min(10 * math.ceil((2.5 * needed + 30) / 10), MAX_BUDGET)
+    instructions = Instructions(visual=visual, steps=steps, goal=story.goal)
+    return Task(
+        id=brief.id,
+        category=brief.category,
+        budget=budget,
+        instructions=instructions,
+        success=story.success,
+        save=save,
+    )
+
+
+def oracle_commands(save: Save, success: Condition, seed: int) -> int | None:
+    """How many commands the oracle needs, or None if it cannot succeed. Nothing is drawn."""
+    world, oracle = World.load(save, seed), Oracle()
+    evaluator = Evaluator(world.state, VALUES, success)
+    for used in range(MAX_BUDGET):
+        if evaluator.success:
+            return used
+        try:
+            (command,) = oracle.commands(world, evaluator.wanted(), 1) or [Command.NONE]
+        except NoWayError:
+            return None
+        world.press(command)
+        evaluator.observe()
+    return None
+
+
+def _plot(brief: Brief, dice: Dice) -> Sequence[str]:
+    """What each stop is for. A `waypoint` is a room or a roof, since a player can tell when they are in one."""
+    if brief.category == "interact":
+        stages = 2 + (brief.level > 0.07 and dice.chance(0.85)) + (brief.level > 0.45 and dice.chance(0.7))
+        return dice.pick([plot for plot in stories.PLOTS if len(plot) == stages])
+    if brief.category == "nav" and dice.chance(2.5 * (brief.level - 0.45)):
+        return "waypoint", "end"
+    return ("end",)
+
+
+class _Tour(NamedTuple):
+    start: Pose
+    sites: list[Site]
+    commands: int
+    """A guess at what the oracle will need."""
+
+
+def _tour(plan: Plan, start: Pose, unused: list[Site], plot: Sequence[str], dice: Dice) -> _Tour | None:
+    pose = start
+    sites: list[Site] = []
+    commands = 0
+    for role in plot:
+        options = (
+            [sites[-2]] if role == "return" else [site for site in unused if site.way or role != "waypoint"]
+        )
+        options = [site for site in options if routes_from(plan, pose).get(site.tile)]
+        if not options:
+            return None
+        site = dice.pick(options)
+        route = routes_from(plan, pose)[site.tile]
+        commands += 10 * len(route) + 2 + (12 if site.way else 0) + (12 if sites and sites[-1].way else 0)
+        pose, unused = pose_after(pose, route, site), [other for other in unused if other.name != site.name]
+        sites.append(site)
+    return _Tour(start, sites, commands)
+
+
+def _starts(plan: Plan) -> list[Pose]:
+    streets = build_town(plan)[0]
+    return [
+        Pose(tile, side)
+        for tile in plan.tiles()
+        if plan.at(tile) in tiles.OPEN and streets.is_free(centre(tile)[:2], room=0.9)
+        for side in SIDES
+        if plan.leads(tile, side)
+    ]
+
+
+def _story(
+    brief: Brief, plot: Sequence[str], sites: list[Site], casting: Casting, dice: Dice
+) -> stories.Story:
+    if brief.category == "nav":
+        return stories.navigation(sites)
+    if brief.category == "locate":
+        return stories.localisation(sites[0], casting, 1 + round(4 * brief.level), dice)
+    return stories.interaction(plot, sites, casting, dice)
+
+
+def _numbered(plan: Plan, pose: Pose, sites: list[Site], story: stories.Story, landmarks: bool) -> str:
+    steps: list[str] = []
+    for before, site, deed in zip([None, *sites], sites, story.at_each_site, strict=False):
+        if before and before.way:
+            steps.append(before.way.leave)
+        steps += directions(plan, pose, site, landmarks, resuming=before is not None and before.way is None)
+        steps += [step for step in (site.way and site.way.enter, deed) if step]
+        pose = pose_after(pose, routes_from(plan, pose)[site.tile], site)
+    return "\n".join([story.goal, *(f"{number}. {step}" for number, step in enumerate(steps, 1))])

@@ -1,0 +1,135 @@
+"""The places in a town that words can point to."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pokegym_env.city.art import terraces
+from pokegym_env.city.art.ground import HALF, WHOLE_TILE
+from pokegym_env.city.art.styles import SHOPS
+from pokegym_env.city.geometry import Frame
+from pokegym_env.city.render.mesh import Box, around
+from pokegym_env.city.town import plan as tiles
+from pokegym_env.city.town.build import ROOM
+from pokegym_env.city.town.place import STREETS
+from pokegym_env.city.town.plan import Plan, Tile, beside, centre
+from pokegym_env.memory.conditions import Condition
+
+SIGHTS = tiles.SQUARE_SIGHTS | tiles.PARK_SIGHTS
+_LANDMARKS = {
+    **{kind: f"the {name}" for kind, name in (SIGHTS | tiles.TOWERS).items()},
+    **{letter: shop.name for letter, shop in SHOPS.items()},
+    tiles.GLASSHOUSE: "the glasshouse",
+    tiles.STAIRS: "the outdoor staircase",
+    tiles.LADDER: "the red ladder",
+}
+_TERRACES = {tiles.STAIRS: "roof terrace with the stairs", tiles.LADDER: "roof terrace with the red ladder"}
+
+
+class Way(NamedTuple):
+    """How one gets into a site from the street, and out again."""
+
+    heading: int
+    """Of someone going in."""
+    enter: str
+    leave: str
+
+
+class Site(NamedTuple):
+    name: str
+    """Such as "the fountain"."""
+    where: str
+    """Such as "by the fountain"."""
+    errand: str
+    """Such as "walk right up to the fountain"."""
+    reached: Condition
+    tile: Tile
+    """The street tile that it is on or is entered from."""
+    standing: Box
+    """Where someone who is said to be there may stand."""
+    place: int = STREETS
+    way: Way | None = None
+
+
+def landmark(plan: Plan, tile: Tile) -> str | None:
+    """What a tile is called, if no other in the town could be meant."""
+    return _LANDMARKS.get(plan.at(tile))
+
+
+def sites_of(plan: Plan) -> list[Site]:
+    return [site for tile in plan.tiles() for site in _sites_on(plan, tile)]
+
+
+def _sites_on(plan: Plan, tile: Tile) -> Iterator[Site]:
+    kind, name, middle = plan.at(tile), landmark(plan, tile), centre(tile)
+    if kind == tiles.BRIDGE and "".join(plan.rows).count(kind) == 1:
+        deck = centre(tile, plan.axis(tile))
+        reached = _within(deck.box(-HALF, -1.5, HALF, 1.5))
+        yield Site(
+            "the bridge",
+            "on the bridge",
+            "walk to the middle of the bridge",
+            reached,
+            tile,
+            deck.box(-2.7, -2.5, 2.7, 2.5),
+        )
+    elif name and kind in SIGHTS:
+        reached = _within(around(middle.x, middle.z, 3.5))
+        yield Site(
+            name, f"by {name}", f"walk right up to {name}", reached, tile, around(middle.x, middle.z, 3.5)
+        )
+    elif name and plan.street_sides(tile):
+        yield from _sites_of_building(plan, tile, name)
+
+
+def _sites_of_building(plan: Plan, tile: Tile, name: str) -> Iterator[Site]:
+    kind, side = plan.at(tile), plan.front(tile)
+    front, street, inward = centre(tile, side), beside(tile, side), (side + 180) % 360
+    pavement = front.box(-3.3, HALF + 0.9, 3.3, HALF + 2.8)
+    if kind in tiles.TOWERS:
+        reached = _within(around(front.x, front.z, HALF + 2.2))
+        yield Site(name, f"by {name}", f"walk right up to {name}", reached, street, pavement)
+    elif kind in SHOPS:
+        reached = _within(front.box(-1.7, HALF, 1.7, HALF + 2.2))
+        yield Site(name, f"outside {name}", f"walk right up to the door of {name}", reached, street, pavement)
+    if kind in plan.open_shops:
+        place = plan.open_shops.index(kind) + 1
+        way = Way(
+            inward,
+            f"Face the door of {name} and press A to go in.",
+            "Press A at the door marked EXIT to leave.",
+        )
+        reached = Condition(equals={"place": place})
+        yield Site(
+            name,
+            f"inside {name}",
+            f"go inside {name}",
+            reached,
+            street,
+            ROOM.box(-3.2, -0.8, 3.2, 3.0),
+            place,
+            way,
+        )
+    elif kind in tiles.TERRACES:
+        yield _terrace(kind, front, street, Way(inward, *_CLIMBS[kind]), name)
+
+
+_CLIMBS = {
+    tiles.STAIRS: ("Walk up the stairs to the roof terrace.", "Go back down the stairs."),
+    tiles.LADDER: (
+        "Face the ladder and press A to climb to the roof terrace.",
+        "Press A at the top of the ladder to climb down.",
+    ),
+}
+
+
+def _terrace(kind: str, front: Frame, street: Tile, way: Way, name: str) -> Site:
+    reached = _within(front.box(*WHOLE_TILE), y=(terraces.HEIGHT - 0.1, terraces.HEIGHT + 1))
+    title = f"the {_TERRACES[kind]}"
+    return Site(
+        name, f"on {title}", f"get up onto {title}", reached, street, front.box(-3, -3, 3, -1.6), way=way
+    )
+
+
+def _within(box: Box, y: tuple[float, float] = (-1, 1)) -> Condition:
+    x0, z0, x1, z1 = (round(edge, 2) for edge in box)
+    return Condition(within={"x": (x0, x1), "y": y, "z": (z0, z1)})

@@ -1,0 +1,142 @@
+"""The three kinds of task: who is where, what they say, and what the player is told to do at each stop."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pokegym_env.city.dice import Dice
+from pokegym_env.city.looks import Look, Thing
+from pokegym_env.city.quests.casting import Casting
+from pokegym_env.city.quests.sites import Site
+from pokegym_env.city.save import Stage
+from pokegym_env.memory.conditions import Condition
+
+
+class Story(NamedTuple):
+    goal: str
+    at_each_site: list[str]
+    """What to do on arrival, if getting there is not all."""
+    success: Condition
+    quest: tuple[Stage, ...] = ()
+
+
+def navigation(sites: Sequence[Site]) -> Story:
+    """Reach a place, perhaps by way of others."""
+    errands = [site.errand for site in sites]
+    goal = _sentence(errands[0] if len(sites) == 1 else "first " + ", then ".join(errands))
+    success = sites[0].reached if len(sites) == 1 else Condition(order=tuple(site.reached for site in sites))
+    return Story(goal, ["" if site.way else _sentence(site.errand) for site in sites], success)
+
+
+def localisation(site: Site, casting: Casting, crowd: int, dice: Dice) -> Story:
+    """Find one among look-alikes, two of which stand close by."""
+    look = casting.new_look(dice.pick(("person", "creature", "thing")))
+    casting.stand("target", look, site)
+    for same_colour in (True, False):
+        casting.stand_near(casting.look_alike(look, same_colour), site)
+    for number in range(crowd):
+        casting.stand_anywhere(casting.look_alike(look, number % 2 == 0))
+    act, says = {
+        "person": ("talk to them", "Oh, you were looking for me? Here I am!"),
+        "creature": ("greet it", "It perks up at once. You have found it!"),
+        "thing": ("pick it up", "This is the one. You pick it up."),
+    }[look.kind]
+    goal = f"Find {look} and press A to {act}. Others look much the same."
+    step = f"Look for {look} {site.where}. Others look much the same, so check before you press A to {act}."
+    return Story(goal, [step], Condition(flag="stage_1"), (Stage(actor="target", says=says),))
+
+
+PLOTS = (
+    ("person", "person"),
+    ("person", "creature"),
+    ("person", "thing", "return"),
+    ("person", "thing", "person"),
+    ("person", "creature", "return"),
+    ("person", "person", "person"),
+    ("person", "person", "thing", "return"),
+    ("person", "thing", "return", "person"),
+    ("person", "person", "thing", "person"),
+    ("person", "thing", "person", "creature"),
+)
+"""Whom each stage is with. `return` goes back to whoever sent the player on the stage before."""
+
+_PARCELS = ("letter", "key", "ticket", "recipe", "scarf", "photograph")
+_TREATS = ("biscuit", "apple", "bun")
+
+
+def interaction(plot: Sequence[str], sites: Sequence[Site], casting: Casting, dice: Dice) -> Story:
+    """A chain of requests. Only the first person is in the instruction; each reply describes the next."""
+    names: list[str] = []
+    looks: list[Look] = []
+    for number, (role, site) in enumerate(zip(plot, sites, strict=True)):
+        returning = role == "return"
+        names.append(names[-2] if returning else f"{role} {number + 1}")
+        looks.append(looks[-2] if returning else casting.new_look(role))
+        if not returning:
+            casting.stand(
+                names[-1],
+                looks[-1],
+                site,
+                "I'm waiting for news. Come back when you have some." if role == "person" else None,
+            )
+    for look, site in dict(zip(looks, sites, strict=True)).items():
+        casting.stand_near(casting.look_alike(look, dice.chance(0.5)), site)
+
+    quest, steps = [], [f"Talk to {looks[0]} {sites[0].where}, and read the reply."]
+    for number, look in enumerate(looks[:-1]):
+        says, carrying, step = _request(plot[number + 1], look, looks[number + 1], sites[number + 1], dice)
+        thanks = "Thank you! One more thing. " if number and look.kind == "person" else ""
+        quest.append(Stage(actor=names[number], says=thanks + says, carrying=carrying))
+        steps.append(
+            step + (" Read the reply." if number + 2 < len(plot) and plot[number + 1] != "thing" else "")
+        )
+    thanks = (
+        "It gobbles the treat and looks delighted."
+        if looks[-1].kind == "creature"
+        else "At last! Thank you so much."
+    )
+    quest.append(Stage(actor=names[-1], says=thanks))
+    goal = f"Talk to {looks[0]} {sites[0].where}, and do what each reply asks until the errand is done."
+    success = Condition(order=tuple(Condition(flag=f"stage_{number + 1}") for number in range(len(plot))))
+    return Story(goal, steps, success, tuple(quest))
+
+
+def _request(role: str, speaker: Look, target: Look, site: Site, dice: Dice) -> tuple[str, str | None, str]:
+    """What sends the player on to the next stage, what they carry there, and the instruction's step for it."""
+    whom = f"{target} {site.where}"
+    if isinstance(speaker, Thing):
+        held = f"{speaker.colour} {speaker.item}"
+        if role == "return":
+            return (
+                f"You pick up the {held}. Take it back to {whom}.",
+                held,
+                "Give it to the person who asked for it.",
+            )
+        return (
+            f"You pick up the {held}. Its label says that it is for {whom}.",
+            held,
+            "Give it to the person that its label describes.",
+        )
+    if role == "return":
+        return (
+            f"It is safe and well. Go back and tell {whom}.",
+            None,
+            "Talk again to the person who sent you.",
+        )
+    if isinstance(target, Thing):
+        opening = dice.pick(("Oh dear, I left", "Could you help? I put down", "How silly of me. I forgot"))
+        says = f"{opening} a {target.colour} {target.item} {site.where}. Please go and pick it up."
+        return says, None, "Pick up the thing that the reply described."
+    if role == "creature":
+        treat = dice.pick(_TREATS)
+        return (
+            f"My pet has wandered off. It is {whom}. Please give it this {treat}.",
+            treat,
+            "Greet the creature that the reply described.",
+        )
+    parcel = dice.pick(_PARCELS)
+    opening = dice.pick(("Would you take", "Could you bring", "Will you carry"))
+    return f"{opening} this {parcel} to {whom}?", parcel, "Talk to the person that the reply described."
+
+
+def _sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."

@@ -1,0 +1,372 @@
+"""The first pass: find the nearest face at every pixel.
+
+The camera never pitches; its lens is shifted instead, so walls stay upright. The ray of a pixel is
+(ray_x, ray_y, 1) with ray_x = (column - centre) / focal and ray_y = (horizon - row) / focal.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pokegym_env.city.geometry import Vector
+from pokegym_env.city.kernel import Array, Record, inlined, kernel
+from pokegym_env.city.render.records import (
+    DEPTH_BIAS,
+    DEPTH_MASK,
+    DEPTH_SHIFT,
+    ELLIPSOID,
+    MAX_FACES,
+    MAX_NEARNESS,
+    MIN_NEARNESS,
+    PANE,
+)
+
+f32, u32, index = np.float32, np.uint32, np.uint64
+"""Casts. Numba widens a bare number to 64 bits, and tests a signed index for being negative."""
+
+NEAR = 0.05
+FAR_OFF = 1e9
+SHY_MARGIN = 0.15
+
+
+class _Pose(NamedTuple):
+    """Takes a model's points to camera space."""
+
+    x: float
+    y: float
+    z: float
+    sin: float
+    cos: float
+
+
+@kernel
+def rasterise(
+    shapes: Array,
+    instances: Array,
+    camera: Array,
+    smallest: float,
+    keys: Array,
+    faces: Array,
+    spans: Array,
+    order: Array,
+) -> int:
+    """Fill `keys`, `faces` and `spans`, nearest model first, and return the number of spans.
+
+    Shapes under `smallest` pixels across are skipped. `order` is scratch space, a row per instance.
+    """
+    eye = camera[0]
+    keys[:] = 0
+    face_count, span_count = 1, 0
+    for rank in range(_sort_by_distance(instances, eye, order)):
+        instance = instances[int(order[rank, 1])]
+        pose = _pose_of(instance, eye)
+        nearest = _nearest_if_seen(instance, pose, eye, keys)
+        viewer = _turn_back(pose, -pose.x, -pose.y, -pose.z)
+        sun = _turn_back(_Pose(0.0, 0.0, 0.0, instance.sin, instance.cos), eye.sun[0], eye.sun[1], eye.sun[2])
+        for number in range(instance.first, instance.end):
+            shape = shapes[index(number)]
+            if shape.size * eye.focal < smallest * nearest or face_count == MAX_FACES:
+                break
+            face = faces[index(face_count)]
+            if shape.kind == ELLIPSOID:
+                drawn = _draw_ellipsoid(shape, pose, eye, keys, face, face_count)
+            else:
+                drawn, span_count = _draw_quad(
+                    shape, pose, viewer, eye, keys, face, face_count, spans, span_count
+                )
+            if drawn:
+                _describe(face, shape, pose, sun)
+                face_count += 1
+    return span_count
+
+
+@inlined
+def _sort_by_distance(instances: Array, eye: Record, order: Array) -> int:
+    """Insert (distance, number) of each instance that may lie in the view's wedge into `order`."""
+    count = 0
+    half_width = eye.centre / eye.focal
+    for number in range(len(instances)):
+        instance = instances[number]
+        pose = _pose_of(instance, eye)
+        reach = max(-instance.low[0], instance.high[0]) + max(-instance.low[2], instance.high[2])
+        apart = pose.x * pose.x + pose.z * pose.z
+        if abs(pose.x) - reach > (pose.z + reach) * half_width or (
+            instance.shy and _holds_eye(instance, pose)
+        ):
+            continue
+        slot = count
+        while slot > 0 and order[slot - 1, 0] > apart:
+            order[slot, 0], order[slot, 1] = order[slot - 1, 0], order[slot - 1, 1]
+            slot -= 1
+        order[slot, 0], order[slot, 1] = apart, number
+        count += 1
+    return count
+
+
+@inlined
+def _holds_eye(instance: Record, pose: _Pose) -> bool:
+    x, _, z = _turn_back(pose, -pose.x, 0.0, -pose.z)
+    across = instance.low[0] - SHY_MARGIN < x < instance.high[0] + SHY_MARGIN
+    return bool(across and instance.low[2] - SHY_MARGIN < z < instance.high[2] + SHY_MARGIN)
+
+
+@inlined
+def _nearest_if_seen(instance: Record, pose: _Pose, eye: Record, keys: Array) -> float:
+    """The least depth of a model's box, or FAR_OFF if the box is off the screen or already covered."""
+    nearest, farthest, left, right = FAR_OFF, -FAR_OFF, FAR_OFF, -FAR_OFF
+    for corner_x in (instance.low[0], instance.high[0]):
+        for corner_z in (instance.low[2], instance.high[2]):
+            x, _, z = _place(pose, corner_x, 0.0, corner_z)
+            nearest, farthest = min(nearest, z), max(farthest, z)
+            ray_x = x / max(z, NEAR)
+            left, right = min(left, ray_x), max(right, ray_x)
+    if farthest < NEAR:
+        return FAR_OFF
+    if nearest < NEAR:
+        return NEAR
+    bottom, top = instance.low[1] + pose.y, instance.high[1] + pose.y
+    start, end = _columns(left, right, eye, keys)
+    first, last = _rows(
+        min(bottom / nearest, bottom / farthest), max(top / nearest, top / farthest), eye, keys
+    )
+    key = _key(f32(1 / nearest), u32(MAX_FACES - 1))
+    for row in range(first, last):
+        farthest_drawn = key
+        for column in range(start, end):
+            farthest_drawn = min(farthest_drawn, keys[index(row), index(column)])
+        if farthest_drawn < key:
+            return nearest
+    return FAR_OFF
+
+
+@inlined
+def _draw_quad(
+    shape: Record,
+    pose: _Pose,
+    viewer: Vector,
+    eye: Record,
+    keys: Array,
+    face: Record,
+    number: int,
+    spans: Array,
+    span_count: int,
+) -> tuple[bool, int]:
+    """Draw a quad, or queue a pane's spans. Returns whether it covered a pixel, and the new span count."""
+    plane = shape.plane
+    clearance = plane[0] * viewer[0] + plane[1] * viewer[1] + plane[2] * viewer[2] + plane[3]
+    if clearance < 1e-3:
+        return False, span_count
+    p, q = _corner(shape, 0, pose), _corner(shape, 1, pose)
+    r, s = _corner(shape, 2, pose), _corner(shape, 3, pose)
+    if _beside_view(p, q, r, s, eye.centre / eye.focal):
+        return False, span_count
+    extent = _widen((FAR_OFF, -FAR_OFF), p, q)
+    extent = _widen(_widen(_widen(extent, q, r), r, s), s, p)
+    first, last = _rows(extent[0], extent[1], eye, keys)
+    if first >= last:
+        return False, span_count
+
+    a, b, c = _turn(pose, -plane[0] / clearance, -plane[1] / clearance, -plane[2] / clearance)
+    face.nearness[0], face.nearness[1], face.nearness[2] = a, b, c
+    edges = (_edge(p, q), _edge(q, r), _edge(r, s), _edge(s, p))
+    drawn = False
+    for row in range(first, last):
+        ray_y = (eye.horizon - row - 0.5) * eye.pixel
+        left, right = _narrow((-FAR_OFF, FAR_OFF), edges[0], ray_y)
+        left, right = _narrow(
+            _narrow(_narrow((left, right), edges[1], ray_y), edges[2], ray_y), edges[3], ray_y
+        )
+        start, end = _columns(left, right, eye, keys)
+        if start >= end:
+            continue
+        drawn = True
+        if shape.kind != PANE:
+            at_zero = a * (0.5 - eye.centre) * eye.pixel + b * ray_y + c
+            _fill_flat(keys[index(row)], start, end, f32(at_zero), f32(a * eye.pixel), u32(number))
+        elif span_count < len(spans):
+            span = spans[span_count]
+            span.face, span.row, span.start, span.end = number, row, start, end
+            span_count += 1
+    return drawn, span_count
+
+
+@inlined
+def _beside_view(p: Vector, q: Vector, r: Vector, s: Vector, half_width: float) -> bool:
+    right = min(
+        p[0] - p[2] * half_width, q[0] - q[2] * half_width, r[0] - r[2] * half_width, s[0] - s[2] * half_width
+    )
+    left = max(
+        p[0] + p[2] * half_width, q[0] + q[2] * half_width, r[0] + r[2] * half_width, s[0] + s[2] * half_width
+    )
+    return right > 0 or left < 0
+
+
+@inlined
+def _widen(extent: tuple[float, float], p: Vector, q: Vector) -> tuple[float, float]:
+    """Widen a range of ray_y to take in the corner `p` and where its edge to `q` passes the near plane."""
+    low, high = extent
+    if p[2] >= NEAR:
+        low, high = min(low, p[1] / p[2]), max(high, p[1] / p[2])
+    if (p[2] >= NEAR) != (q[2] >= NEAR):
+        crossing = (p[1] + (q[1] - p[1]) * (NEAR - p[2]) / (q[2] - p[2])) / NEAR
+        low, high = min(low, crossing), max(high, crossing)
+    return low, high
+
+
+@inlined
+def _edge(p: Vector, q: Vector) -> tuple[float, float, float]:
+    """An edge as ray_x = slope * ray_y + start, and the side that it bounds.
+
+    It comes from the plane through the eye and both corners, which holds for corners behind the eye too,
+    so nothing is clipped. The third number is positive for a left bound and negative for a right one.
+    """
+    x, y, z = p[1] * q[2] - p[2] * q[1], p[2] * q[0] - p[0] * q[2], p[0] * q[1] - p[1] * q[0]
+    if abs(x) < 1e-12:  # level on the screen, so the range of rows already stops there
+        return 0.0, -FAR_OFF, 1.0
+    return -y / x, -z / x, x
+
+
+@inlined
+def _narrow(
+    bounds: tuple[float, float], edge: tuple[float, float, float], ray_y: float
+) -> tuple[float, float]:
+    ray_x = edge[0] * ray_y + edge[1]
+    return max(bounds[0], ray_x if edge[2] > 0 else -FAR_OFF), min(
+        bounds[1], FAR_OFF if edge[2] > 0 else ray_x
+    )
+
+
+@inlined
+def _fill_flat(keys: Array, start: int, end: int, at_zero: f32, step: f32, number: u32) -> None:
+    for column in range(start, end):
+        key = _key(at_zero + step * f32(np.int32(column)), number)
+        keys[index(column)] = max(keys[index(column)], key)
+
+
+@inlined
+def _draw_ellipsoid(shape: Record, pose: _Pose, eye: Record, keys: Array, face: Record, number: int) -> bool:
+    """Draw an exact ellipsoid. Returns whether it covered a pixel.
+
+    The rows m0, m1, m2 squash it to a unit sphere about `centre`. A ray d then meets it at
+    1 / depth = (g.d + sqrt(d.Q.d)) / k, and the outline is the conic d.Q.d = 0.
+    """
+    centre = _corner(shape, 0, pose)
+    m0, m1, m2 = _axis(shape, 1, pose), _axis(shape, 2, pose), _axis(shape, 3, pose)
+    squashed = (_dot(m0, centre), _dot(m1, centre), _dot(m2, centre))
+    mx, my, mz = (m0[0], m1[0], m2[0]), (m0[1], m1[1], m2[1]), (m0[2], m1[2], m2[2])
+    gx, gy, gz = _dot(mx, squashed), _dot(my, squashed), _dot(mz, squashed)
+    k = _dot(squashed, squashed) - 1
+    xx, xy, xz = gx * gx - k * _dot(mx, mx), gx * gy - k * _dot(mx, my), gx * gz - k * _dot(mx, mz)
+    yy, yz, zz = gy * gy - k * _dot(my, my), gy * gz - k * _dot(my, mz), gz * gz - k * _dot(mz, mz)
+    # A row's half-width is sqrt(a * ray_y^2 + 2 * b * ray_y + c) / -xx.
+    a, b, c = xy * xy - xx * yy, xy * xz - xx * yz, xz * xz - xx * zz
+    if centre[2] < NEAR or xx >= 0 or a >= 0:  # not wholly ahead of the eye
+        return False
+    half_height = math.sqrt(max(b * b - a * c, 0.0)) / -a
+    first, last = _rows(-b / a - half_height, -b / a + half_height, eye, keys)
+
+    face.nearness[0], face.nearness[1], face.nearness[2] = 0.0, 0.0, 0.0
+    step, bulge, per_xx = f32(gx * eye.pixel / k), f32(math.sqrt(-xx) * eye.pixel / k), -1 / xx
+    drawn = False
+    for row in range(first, last):
+        ray_y = (eye.horizon - row - 0.5) * eye.pixel
+        middle = (xy * ray_y + xz) * per_xx
+        half = math.sqrt(max((a * ray_y + 2 * b) * ray_y + c, 0.0)) * per_xx
+        start, end = _columns(middle - half, middle + half, eye, keys)
+        drawn |= start < end
+        at_middle = f32((gx * middle + gy * ray_y + gz) / k)
+        middle_column, radius = f32(middle * eye.focal + eye.centre - 0.5), f32(half * eye.focal)
+        for column in range(start, end):
+            offset = f32(np.int32(column)) - middle_column
+            rise = np.sqrt(max(radius * radius - offset * offset, f32(0)))
+            key = _key(at_middle + step * offset + bulge * rise, u32(number))
+            keys[index(row), index(column)] = max(keys[index(row), index(column)], key)
+    return drawn
+
+
+@inlined
+def _describe(face: Record, shape: Record, pose: _Pose, sun: Vector) -> None:
+    """Copy what shading needs from a shape, with its maps in camera space."""
+    face.colour, face.texture = shape.colour, shape.texture
+    normal = shape.normal
+    for term in range(4):
+        face.facing[term] = sun[0] * normal[0, term] + sun[1] * normal[1, term] + sun[2] * normal[2, term]
+    _map_to_camera(face.facing, pose, face.facing)
+    if shape.texture:
+        _map_to_camera(shape.u, pose, face.u)
+        _map_to_camera(shape.v, pose, face.v)
+
+
+@inlined
+def _map_to_camera(source: Array, pose: _Pose, target: Array) -> None:
+    a, b, c = _turn(pose, source[0], source[1], source[2])
+    target[3] = source[3] - _dot((a, b, c), (pose.x, pose.y, pose.z))
+    target[0], target[1], target[2] = a, b, c
+
+
+@inlined
+def _key(nearness: f32, number: u32) -> u32:
+    bits = f32(min(max(nearness, MIN_NEARNESS), MAX_NEARNESS)).view(u32)
+    return u32(u32(u32(bits - DEPTH_BIAS) << DEPTH_SHIFT) & DEPTH_MASK | number)
+
+
+@inlined
+def _columns(left: float, right: float, eye: Record, keys: Array) -> tuple[int, int]:
+    """The columns whose centres lie between two values of ray_x."""
+    width = keys.shape[1]
+    return _pixel(eye.centre + left * eye.focal, width), _pixel(eye.centre + right * eye.focal, width)
+
+
+@inlined
+def _rows(low: float, high: float, eye: Record, keys: Array) -> tuple[int, int]:
+    height = keys.shape[0]
+    return _pixel(eye.horizon - high * eye.focal, height), _pixel(eye.horizon - low * eye.focal, height)
+
+
+@inlined
+def _pixel(position: float, limit: int) -> int:
+    return int(min(max(position + 0.5, 0.0), float(limit)))
+
+
+@inlined
+def _pose_of(instance: Record, eye: Record) -> _Pose:
+    dx, dz = instance.x - eye.x, instance.z - eye.z
+    return _Pose(
+        dx * eye.cos - dz * eye.sin,
+        instance.y - eye.y,
+        dx * eye.sin + dz * eye.cos,
+        instance.sin * eye.cos - instance.cos * eye.sin,
+        instance.cos * eye.cos + instance.sin * eye.sin,
+    )
+
+
+@inlined
+def _turn(pose: _Pose, x: float, y: float, z: float) -> Vector:
+    return x * pose.cos + z * pose.sin, np.float64(y), z * pose.cos - x * pose.sin
+
+
+@inlined
+def _turn_back(pose: _Pose, x: float, y: float, z: float) -> Vector:
+    return x * pose.cos - z * pose.sin, np.float64(y), z * pose.cos + x * pose.sin
+
+
+@inlined
+def _place(pose: _Pose, x: float, y: float, z: float) -> Vector:
+    x, y, z = _turn(pose, x, y, z)
+    return x + pose.x, y + pose.y, z + pose.z
+
+
+@inlined
+def _corner(shape: Record, which: int, pose: _Pose) -> Vector:
+    return _place(pose, shape.points[which, 0], shape.points[which, 1], shape.points[which, 2])
+
+
+@inlined
+def _axis(shape: Record, which: int, pose: _Pose) -> Vector:
+    return _turn(pose, shape.points[which, 0], shape.points[which, 1], shape.points[which, 2])
+
+
+@inlined
+def _dot(p: Vector, q: Vector) -> float:
+    return p[0] * q[0] + p[1] * q[1] + p[2] * q[2]

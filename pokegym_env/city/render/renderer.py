@@ -1,0 +1,103 @@
+"""Scenes, and the renderer that takes pictures of them."""
+
+from collections.abc import Iterable, Sequence
+
+import cv2
+import numpy as np
+
+from pokegym_env.city.geometry import Frame, sin_cos
+from pokegym_env.city.kernel import Array
+from pokegym_env.city.render import records
+from pokegym_env.city.render.canvas import channels
+from pokegym_env.city.render.lighting import Lighting
+from pokegym_env.city.render.mesh import Box, Model, Placed
+from pokegym_env.city.render.raster import rasterise
+from pokegym_env.city.render.shade import blend_panes, shade, soften_edges
+from pokegym_env.city.render.texture import Atlas
+
+FOCAL_LENGTH = 0.44
+"""In frame widths: a view is 97 degrees wide at any size, so the three views overlap a little."""
+HORIZON = 0.46
+"""In frame heights from the top."""
+MAX_MOVING = 256
+_SPANS_PER_ROW = 128
+
+
+class Scene:
+    """Fixed scenery in its baked light, and the models that may move through it."""
+
+    def __init__(
+        self,
+        scenery: Sequence[Placed],
+        movable: Iterable[Model],
+        atlas: Atlas,
+        lighting: Lighting,
+        light_map: Array,
+        bounds: Box,
+    ) -> None:
+        self.atlas, self.light_map, self.towards_sun = atlas, light_map, lighting.towards_sun
+        sky = channels(lighting.zenith)[:3], channels(lighting.haze)[:3]
+        light = *lighting[:3], *sky, lighting.visibility, lighting.lights_on, *bounds[:2]
+        self.light = np.array([light], records.LIGHT)
+
+        models = dict.fromkeys([*(model for model, _ in scenery), *movable])
+        self.shapes = np.frombuffer(bytearray().join(model.shapes.data for model in models), records.SHAPE)
+        self._heads: dict[Model, tuple[object, ...]] = {}
+        first = 0
+        for model in models:
+            self._heads[model] = first, first + len(model.shapes), model.low, model.high, model.shy
+            first += len(model.shapes)
+
+        self._fixed = len(scenery)
+        self._slots = np.zeros(self._fixed + MAX_MOVING, records.INSTANCE)
+        self._slots[: self._fixed] = [self._instance(*placed) for placed in scenery]
+        self._shown: list[Placed | None] = [None] * MAX_MOVING
+        self.instances = self._slots[: self._fixed]
+        self.order = np.empty((len(self._slots), 2))
+
+    def show(self, moving: Sequence[Placed]) -> None:
+        """Put these movable models in the scene, in place of those shown before."""
+        for slot, placed in enumerate(moving):
+            if placed != self._shown[slot]:
+                self._shown[slot] = placed
+                self._slots[self._fixed + slot] = self._instance(*placed)
+        self.instances = self._slots[: self._fixed + len(moving)]
+
+    def _instance(self, model: Model, frame: Frame) -> tuple[object, ...]:
+        return *self._heads[model], frame.x, frame.y, frame.z, *sin_cos(frame.heading)
+
+
+class Renderer:
+    """Owns the buffers for one frame size. `smooth` filters textures and light, and softens edges."""
+
+    def __init__(self, width: int, height: int, smooth: bool) -> None:
+        self._smooth = smooth
+        focal = FOCAL_LENGTH * width
+        self._lens = focal, 1 / focal, width / 2, HORIZON * height
+        self._camera = np.zeros(1, records.CAMERA)
+        self._faces = np.zeros(records.MAX_FACES, records.FACE)
+        self._spans = np.empty(_SPANS_PER_ROW * height, records.SPAN)
+        self._keys, self._pixels, self._softened = np.empty((3, height, width), np.uint32)
+        self._floats, self._words = np.empty((3, width), np.float32), np.empty((5, width), np.uint32)
+        self._rgba = (self._softened if smooth else self._pixels).view(np.uint8).reshape(height, width, 4)
+
+    def draw(self, scene: Scene, eye: Frame) -> Array:
+        """A new RGB image of the scene."""
+        camera, keys, faces, pixels, smooth = (
+            self._camera,
+            self._keys,
+            self._faces,
+            self._pixels,
+            self._smooth,
+        )
+        camera[0] = eye.x, eye.y, eye.z, *sin_cos(eye.heading), *self._lens, scene.towards_sun
+        smallest = 0.7 if smooth else 0.9
+        spans = rasterise(
+            scene.shapes, scene.instances, camera, smallest, keys, faces, self._spans, scene.order
+        )
+        surfaces = keys, faces, camera, scene.light, *scene.atlas
+        shade(*surfaces, scene.light_map, smooth, self._floats, self._words, pixels)
+        blend_panes(self._spans[:spans], *surfaces, smooth, pixels)
+        if smooth:
+            soften_edges(keys, pixels, self._softened)
+        return cv2.cvtColor(self._rgba, cv2.COLOR_RGBA2RGB)

@@ -1,0 +1,66 @@
+"""Textures, and the atlas that holds them all with their mip levels."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pokegym_env.city.kernel import Array, kernel
+from pokegym_env.city.render.canvas import Canvas
+from pokegym_env.city.render.records import MIP_LEVELS
+
+Painter = Callable[[Canvas, bool], None]
+"""Paints a blank canvas. The flag says whether the town's lights are on."""
+
+
+class Texture(NamedTuple):
+    number: int
+    """Its place in the atlas, from 1."""
+    width: int
+    """A power of two, like the height."""
+    height: int
+    paint: Painter
+
+
+class Atlas(NamedTuple):
+    texels: Array
+    mips: Array
+    """For each texture and level: where it starts among the texels, its width and its height."""
+
+
+def paint_atlas(textures: Sequence[Texture], lights_on: bool) -> Atlas:
+    mips = np.zeros((len(textures) + 1, MIP_LEVELS, 3), np.int64)
+    used = 0
+    for texture in textures:
+        for level in range(MIP_LEVELS):
+            width, height = max(texture.width >> level, 1), max(texture.height >> level, 1)
+            mips[texture.number, level] = used, width, height
+            used += width * height
+    texels = np.empty(used, np.uint32)
+    for texture in textures:
+        canvas = Canvas(texture.width, texture.height)
+        texture.paint(canvas, lights_on)
+        _store(canvas.planes, mips[texture.number], texels.view(np.uint8).reshape(-1, 4))
+    return Atlas(texels, mips)
+
+
+@kernel
+def _store(planes: Array, levels: Array, texels: Array) -> None:
+    """Write a painted canvas as the first level, and each further level as the one before it halved."""
+    origin, width, height = levels[0, 0], levels[0, 1], levels[0, 2]
+    for channel in range(4):
+        for y in range(height):
+            for x in range(width):
+                texels[origin + y * width + x, channel] = min(max(planes[channel, y, x] + 0.5, 0.0), 255.0)
+    for level in range(1, len(levels)):
+        source, source_width = levels[level - 1, 0], levels[level - 1, 1]
+        origin, width, height = levels[level, 0], levels[level, 1], levels[level, 2]
+        right = 1 if source_width > width else 0
+        down = source_width if levels[level - 1, 2] > height else 0
+        for y in range(height):
+            for x in range(width):
+                at = source + 2 * (y * source_width + x)
+                for channel in range(4):
+                    top = int(texels[at, channel]) + texels[at + right, channel]
+                    bottom = int(texels[at + down, channel]) + texels[at + down + right, channel]
+                    texels[origin + y * width + x, channel] = (top + bottom + 2) // 4

@@ -1,0 +1,103 @@
+"""A save: the town, its light, who stands where, and the quest. It does not say what counts as success."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from pokegym_env.city.art.lettering import CHARACTERS
+from pokegym_env.city.geometry import Point, distance
+from pokegym_env.city.looks import Look
+from pokegym_env.city.state import MAX_STAGES
+from pokegym_env.city.town.build import Town, build_town
+from pokegym_env.city.town.plan import Plan
+from pokegym_env.record import Record
+
+MAX_CAST = 100
+TimeOfDay = Literal["day", "dusk", "night", "fog"]
+
+
+def _drawable(text: str) -> str:
+    text = " ".join(text.split())
+    if unknown := sorted(set(text) - set(CHARACTERS)):
+        raise ValueError(f"the game's font has no {unknown[0]!r}. Use Latin letters, digits and punctuation")
+    return text
+
+
+Line = Annotated[str, Field(max_length=220), AfterValidator(_drawable)]
+_Coordinate = Annotated[float, Field(ge=-1000, le=1000)]
+
+
+class Spot(Record):
+    at: tuple[_Coordinate, _Coordinate]
+    """Metres east and north of the map's south-west corner."""
+    heading: float = Field(0, ge=-360, le=360)
+    place: int = Field(0, ge=0)
+    """0 for the streets, or the number of an open shop."""
+
+
+class Actor(Spot):
+    """A person, creature or thing that blocks the way and answers PressA."""
+
+    name: str
+    look: Look
+    says: Line = "..."
+    """The answer when the quest has nothing for this actor to say."""
+    walks_to: tuple[_Coordinate, _Coordinate] | None = None
+    """The other end of a straight walk, there and back."""
+
+
+class Stage(Record):
+    """Pressing A at `actor` completes this stage, once all stages before it are complete."""
+
+    actor: str
+    says: Line
+    carrying: Annotated[str, Field(max_length=30), AfterValidator(_drawable)] | None = None
+    """What the player is shown to hold until the next stage."""
+
+
+class Save(Record):
+    town: Plan
+    lighting: TimeOfDay = "day"
+    dim_rooms: bool = False
+    start: Spot
+    cast: tuple[Actor, ...] = Field((), max_length=MAX_CAST)
+    quest: tuple[Stage, ...] = Field((), max_length=MAX_STAGES)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        names = [actor.name for actor in self.cast]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two of the cast are called {repeated[0]!r}. Give each its own name")
+        if missing := [stage.actor for stage in self.quest if stage.actor not in names]:
+            raise ValueError(
+                f"the quest names {missing[0]!r}, but the cast is: {', '.join(names) or 'empty'}"
+            )
+        return self
+
+    def check_positions(self) -> None:
+        """Raise ValueError unless everyone stands on open ground. This builds the town."""
+        town = build_town(self.town)
+        _check_ground(town, "the start", self.start.place, self.start.at, self.start.at)
+        for actor in self.cast:
+            _check_ground(town, repr(actor.name), actor.place, actor.at, actor.walks_to or actor.at)
+
+
+def points_between(start: Point, end: Point) -> list[Point]:
+    """Points on a line, a quarter of a metre apart or less."""
+    steps = int(distance(start, end) * 4) + 1
+    return [
+        (start[0] + (end[0] - start[0]) * step / steps, start[1] + (end[1] - start[1]) * step / steps)
+        for step in range(steps + 1)
+    ]
+
+
+def _check_ground(town: Town, who: str, place: int, start: Point, end: Point) -> None:
+    if place >= len(town):
+        raise ValueError(
+            f"{who} is in place {place}, but the last place is {len(town) - 1}. Add to open_shops"
+        )
+    for x, z in points_between(start, end):
+        if not town[place].is_free((x, z)):
+            raise ValueError(
+                f"{who} is in a wall, a prop or the water at [{x:.1f}, {z:.1f}]. Move it to open ground"
+            )

@@ -1,0 +1,109 @@
+"""All that changes in the city, in one byte buffer, with the signatures that find it there.
+
+As in any game, the blocks sit at a different address after each load, and hold bytes that differ too.
+The evaluator finds them the way it would in another process.
+"""
+
+import ctypes
+from collections.abc import Iterable
+
+import numpy as np
+
+from pokegym_env.memory.signature import Signature
+from pokegym_env.memory.values import Value
+
+MAX_STAGES = 16
+NOBODY = GONE = -1
+_TAG = b"CITY"
+
+ACTOR = np.dtype(
+    [
+        ("place", "i4"),  # GONE once picked up
+        ("x", "f4"),
+        ("z", "f4"),
+        ("heading", "f4"),
+        ("paces", "i4"),  # drives the walk cycle
+        ("start", "f4", 2),
+        ("pace", "f4", 2),  # one pace away from the start
+        ("walked", "i4"),  # paces from the start
+        ("length", "i4"),  # paces in the whole walk; 0 for one who stands
+        ("direction", "i4"),  # 1 or -1
+    ]
+)
+
+
+class _Block(ctypes.LittleEndianStructure):
+    _fields_ = (("kind", ctypes.c_char * 4), ("handle", ctypes.c_uint32), ("tag", ctypes.c_char * 4))
+
+
+class Player(_Block):
+    _fields_ = (
+        ("place", ctypes.c_int32),
+        ("x", ctypes.c_float),
+        ("y", ctypes.c_float),
+        ("z", ctypes.c_float),
+        ("heading", ctypes.c_float),
+        ("paces", ctypes.c_int32),  # in a row; 0 at rest
+    )
+
+
+class Quest(_Block):
+    _fields_ = (
+        ("flags", ctypes.c_uint8 * MAX_STAGES),
+        ("stage", ctypes.c_int32),  # how many are complete
+        ("speaker", ctypes.c_int32),  # whose words are on the screen
+        ("time_to_read", ctypes.c_int32),  # commands until they go
+    )
+
+
+_KINDS = {Player: b"PLYR", Quest: b"QEST"}
+_PLAYER, _QUEST = (
+    Signature.parse(f"{kind.hex(' ')} ?? ?? ?? ?? {_TAG.hex(' ')}") for kind in _KINDS.values()
+)
+
+VALUES = {
+    "place": Value(_PLAYER, Player.place.offset, "i32"),
+    **{name: Value(_PLAYER, getattr(Player, name).offset, "f32") for name in ("x", "y", "z", "heading")},
+    **{
+        f"stage_{number + 1}": Value(_QUEST, Quest.flags.offset + number, "u8")
+        for number in range(MAX_STAGES)
+    },
+}
+
+
+def value_names(stages: int) -> list[str]:
+    """The values that mean something in a save with so many stages."""
+    return list(VALUES)[: len(VALUES) - MAX_STAGES + stages]
+
+
+class State:
+    """`player`, `quest` and `actors` are views of one buffer, which is also this game's `Memory`."""
+
+    def __init__(self, heap: bytearray, offset: int) -> None:
+        self._heap, self._offset = heap, offset
+        self.player = Player.from_buffer(heap, offset)
+        self.quest = Quest.from_buffer(heap, offset + ctypes.sizeof(Player))
+        self.actors = np.frombuffer(heap, ACTOR, offset=offset + ctypes.sizeof(Player) + ctypes.sizeof(Quest))
+        self.poses = self.actors[["place", "x", "z", "heading", "paces"]]
+
+    @classmethod
+    def allocate(cls, actors: int, handle: int) -> "State":
+        offset = handle % 256 * 16
+        state = cls(
+            bytearray(offset + ctypes.sizeof(Player) + ctypes.sizeof(Quest) + actors * ACTOR.itemsize), offset
+        )
+        for block in (state.player, state.quest):
+            block.kind, block.handle, block.tag = _KINDS[type(block)], handle, _TAG
+        return state
+
+    def regions(self) -> Iterable[tuple[int, int]]:
+        return [(0, len(self._heap))]
+
+    def read(self, address: int, size: int) -> bytes:
+        return bytes(self._heap[address : address + size])
+
+    def copy(self) -> "State":
+        return State(self._heap.copy(), self._offset)
+
+    def __reduce__(self) -> tuple[type, tuple[bytearray, int]]:
+        return State, (self._heap, self._offset)

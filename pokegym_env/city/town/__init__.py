@@ -1,0 +1,1 @@
+"""From a text map to streets and rooms that can be walked and drawn."""

@@ -1,0 +1,110 @@
+"""A place is the streets or one room: its scenery, and the grids that movement reads."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from pokegym_env.city.geometry import Frame, Point
+from pokegym_env.city.kernel import Array
+from pokegym_env.city.render.mesh import Box, Placed
+
+STREETS = 0
+"""The number of the outdoor place. Rooms count from 1."""
+CELLS_PER_METRE = 4
+PLAYER_RADIUS = 0.35
+CAMERA_RADIUS = 0.3
+
+
+class Fixture(NamedTuple):
+    """Scenery that answers PressA."""
+
+    at: Point
+    y: float
+    """Of the floor that it is used from."""
+    verb: str
+    says: str = ""
+    leads_to: tuple[int, Frame] | None = None
+    """For a door or a ladder: the place and pose at its other end."""
+
+
+class Place:
+    """`ground` is where the player may be, as far as no solid stands there."""
+
+    def __init__(
+        self, scenery: Sequence[Placed], fixtures: Sequence[Fixture], ground: Sequence[Box], bounds: Box
+    ) -> None:
+        west, south, east, north = map(float, bounds)
+        self.scenery, self.fixtures, self.bounds = scenery, fixtures, (west, south, east, north)
+        self.xs = west + (np.arange(round((east - west) * CELLS_PER_METRE)) + 0.5) / CELLS_PER_METRE
+        self.zs = south + (np.arange(round((north - south) * CELLS_PER_METRE)) + 0.5) / CELLS_PER_METRE
+        self.free = np.zeros((len(self.zs), len(self.xs)), bool)
+        """Where the player's centre may be. Rows run north and columns east."""
+        self.floor = np.zeros(self.free.shape, np.float32)
+        self.tops = np.zeros(self.free.shape, np.float32)
+        """The height that the camera must stay above."""
+        for box in ground:
+            self.free[self.cells(box)] = True
+        self.free = cv2.erode(self.free.view(np.uint8), np.ones((3, 3), np.uint8)).view(
+            bool
+        )  # keep off its edge
+        for model, frame in scenery:
+            for floor in model.floors:
+                self._raise_floor(frame, *floor)
+            for solid in model.solids:
+                box = frame.box(*solid.box)
+                cells, inside = self._covered(box, PLAYER_RADIUS, solid.round)
+                self.free[cells] &= ~inside
+                if solid.top:
+                    cells, inside = self._covered(box, CAMERA_RADIUS, solid.round)
+                    self.tops[cells] = np.maximum(self.tops[cells], inside * solid.top)
+        np.maximum(self.tops, self.floor, out=self.tops)
+
+    def cell(self, point: Point) -> tuple[int, int]:
+        """The row and column that hold a point, or the nearest ones."""
+        row = int((point[1] - self.bounds[1]) * CELLS_PER_METRE)
+        column = int((point[0] - self.bounds[0]) * CELLS_PER_METRE)
+        return min(max(row, 0), len(self.zs) - 1), min(max(column, 0), len(self.xs) - 1)
+
+    def cells(self, box: Box, margin: float = 0.0) -> tuple[slice, slice]:
+        """The cells whose centres lie in a box."""
+        x0, z0, x1, z1 = (
+            max(int((edge + grow - origin) * CELLS_PER_METRE + 0.5), 0)
+            for edge, grow, origin in zip(
+                box, (-margin, -margin, margin, margin), self.bounds[:2] * 2, strict=True
+            )
+        )
+        return slice(z0, z1), slice(x0, x1)
+
+    def is_free(self, point: Point, room: float = 0.0) -> bool:
+        """Whether the player can stand at a point, and anywhere within `room` of it."""
+        return bool(
+            self.free[self.cell(point)] and (not room or self.free[self.cells(point * 2, room)].all())
+        )
+
+    def height(self, point: Point) -> float:
+        return float(self.floor[self.cell(point)])
+
+    @cached_property
+    def zones(self) -> Array:
+        """A label for each stretch of ground that can be crossed on foot, and 0 where none can stand."""
+        return cv2.connectedComponents(self.free.view(np.uint8), connectivity=4, ltype=cv2.CV_16U)[1]
+
+    def _covered(
+        self, box: Box, margin: float, is_round: bool
+    ) -> tuple[tuple[slice, slice], Array | np.bool_]:
+        """The cells about a solid, and which of them it covers."""
+        rows, columns = cells = self.cells(box, margin)
+        if not is_round:
+            return cells, np.True_
+        xs, zs = self.xs[columns] - (box[0] + box[2]) / 2, self.zs[rows, None] - (box[1] + box[3]) / 2
+        radius = (box[2] - box[0]) / 2 + margin
+        return cells, xs * xs + zs * zs <= radius * radius
+
+    def _raise_floor(self, frame: Frame, box: Box, back: float, front: float) -> None:
+        rows, columns = cells = self.cells(frame.box(*box))
+        east, north = Frame(0, 0, frame.heading).point(0, 1)
+        along = (self.xs[columns] - frame.x) * east + (self.zs[rows, None] - frame.z) * north
+        self.floor[cells] = back + (front - back) * (along - box[1]) / (box[3] - box[1])

@@ -1,0 +1,122 @@
+"""A town as a text map, one character for each tile of 8 by 8 metres, with north at the top."""
+
+from collections.abc import Iterator
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from pokegym_env.city.art.ground import SIDES, TILE
+from pokegym_env.city.art.styles import SHOPS
+from pokegym_env.city.dice import Dice
+from pokegym_env.city.geometry import Frame, Point
+from pokegym_env.record import Record
+
+Tile = tuple[int, int]
+"""Counted east and north from the south-west corner."""
+
+HOUSE, STREET, CLOSED_STREET, CANAL, BRIDGE = "#", ".", "x", "~", "="
+SQUARE, PARK, GARDEN, GLASSHOUSE, STAIRS, LADDER = ":", ",", "g", "h", "^", "r"
+ALLEY_NORTH, ALLEY_EAST = ALLEYS = ("|", "-")
+SQUARE_SIGHTS = {"f": "fountain", "s": "golden statue", "c": "carousel", "m": "market stalls"}
+PARK_SIGHTS = {"p": "pond", "b": "pink blossom tree"}
+TOWERS = {"t": "clock tower", "l": "lighthouse", "w": "windmill"}
+
+PAVED = frozenset({SQUARE, *SQUARE_SIGHTS})
+LAWNS = frozenset({PARK, *PARK_SIGHTS})
+OPEN = frozenset({STREET, *PAVED, *LAWNS})
+"""Tiles that can be entered from any side."""
+STREET_LEVEL = OPEN | {BRIDGE, *ALLEYS}
+TERRACES = (STAIRS, LADDER)
+BUILDINGS = frozenset({HOUSE, *SHOPS})
+LEGEND = STREET_LEVEL | BUILDINGS | {*TERRACES, *TOWERS, CLOSED_STREET, CANAL, GARDEN, GLASSHOUSE}
+
+MAX_TILES = 16
+VISTA = 4
+"""How many tiles a canal or a closed street runs on past the edge of the map."""
+
+
+def beside(tile: Tile, heading: int) -> Tile:
+    east, north = ((0, 1), (1, 0), (0, -1), (-1, 0))[heading // 90 % 4]
+    return tile[0] + east, tile[1] + north
+
+
+def centre(tile: Tile, heading: int = 0) -> Frame:
+    return Frame((tile[0] + 0.5) * TILE, (tile[1] + 0.5) * TILE, heading % 360)
+
+
+def tile_at(point: Point) -> Tile:
+    return int(point[0] // TILE), int(point[1] // TILE)
+
+
+class Plan(Record):
+    rows: tuple[str, ...] = Field(min_length=1, max_length=MAX_TILES)
+    open_shops: str = ""
+    """The letters of the shops that can be entered. The first is place 1, the second place 2, and so on."""
+    seed: int = 0
+    """Picks the house styles and the street furniture."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len({len(row) for row in self.rows}) > 1 or not 0 < self.width <= MAX_TILES:
+            raise ValueError(f"give all rows the same length, from 1 to {MAX_TILES} characters")
+        text = "".join(self.rows)
+        if unknown := sorted(set(text) - LEGEND):
+            raise ValueError(f"{unknown[0]!r} is not a tile. Use any of {' '.join(sorted(LEGEND))}")
+        if repeated := [
+            letter for letter in SHOPS if max(text.count(letter), self.open_shops.count(letter)) > 1
+        ]:
+            raise ValueError(f"shop {repeated[0]} appears twice. A town has at most one of each shop")
+        if missing := [letter for letter in self.open_shops if letter not in SHOPS or letter not in text]:
+            raise ValueError(f"open_shops has {missing[0]!r}, which is not a shop on this map. Remove it")
+        for tile in self.tiles():
+            if self.at(tile) in (*TERRACES, *self.open_shops) and not self.street_sides(tile):
+                raise ValueError(f"{self.at(tile)!r} has no way in. Put a street, square or park beside it")
+        return self
+
+    @property
+    def width(self) -> int:
+        return len(self.rows[0])
+
+    @property
+    def depth(self) -> int:
+        return len(self.rows)
+
+    def tiles(self, margin: int = 0) -> Iterator[Tile]:
+        for north in range(-margin, self.depth + margin):
+            for east in range(-margin, self.width + margin):
+                yield east, north
+
+    def at(self, tile: Tile) -> str:
+        """What stands on a tile. Houses surround the map."""
+        east, north = tile
+        if 0 <= east < self.width and 0 <= north < self.depth:
+            return self.rows[-1 - north][east]
+        edge = min(max(east, 0), self.width - 1), min(max(north, 0), self.depth - 1)
+        beyond = abs(east - edge[0]), abs(north - edge[1])
+        if min(beyond) == 0 and max(beyond) <= VISTA and self.at(edge) in (CANAL, CLOSED_STREET):
+            inward = (90 if east < 0 else 270) if beyond[0] else (0 if north < 0 else 180)
+            inner = beside(edge, inward)
+            on_map = 0 <= inner[0] < self.width and 0 <= inner[1] < self.depth
+            if on_map and self.at(inner) in (self.at(edge), BRIDGE, STREET):
+                return self.at(edge)
+        return HOUSE
+
+    def axis(self, tile: Tile) -> int:
+        """0 if an alley or a bridge runs north to south, and 90 if it runs east to west."""
+        if self.at(tile) == BRIDGE:
+            return 0 if CANAL in (self.at(beside(tile, 90)), self.at(beside(tile, 270))) else 90
+        return 0 if self.at(tile) == ALLEY_NORTH else 90
+
+    def leads(self, tile: Tile, heading: int) -> bool:
+        """Whether one can walk straight from a tile to the next, at street level."""
+        return all(
+            self.at(end) in OPEN or (self.at(end) in STREET_LEVEL and self.axis(end) == heading % 180)
+            for end in (tile, beside(tile, heading))
+        )
+
+    def street_sides(self, tile: Tile) -> list[int]:
+        return [side for side in SIDES if self.at(beside(tile, side)) in OPEN]
+
+    def front(self, tile: Tile) -> int:
+        """The side on which a building has its door, stairs or ladder."""
+        return Dice(self.seed, tile, "front").pick(self.street_sides(tile) or SIDES)

@@ -1,0 +1,76 @@
+"""Turn the state of a world into pictures."""
+
+from functools import lru_cache
+
+from pokegym_env.city.art.atlas import atlas
+from pokegym_env.city.art.backdrop import backdrop
+from pokegym_env.city.art.figures import WALK_CYCLE, figure, pointer
+from pokegym_env.city.camera import camera_for
+from pokegym_env.city.geometry import Frame
+from pokegym_env.city.hud import draw_hud
+from pokegym_env.city.kernel import Array
+from pokegym_env.city.render.light_map import bake
+from pokegym_env.city.render.lighting import LIGHTINGS
+from pokegym_env.city.render.mesh import Placed
+from pokegym_env.city.render.renderer import Renderer, Scene
+from pokegym_env.city.save import Save
+from pokegym_env.city.town.place import STREETS, Place
+from pokegym_env.city.world import Focus, World
+
+
+class View:
+    """Draws the worlds of one save. Call `update` after the state changes, then `draw` for each direction."""
+
+    def __init__(self, save: Save) -> None:
+        self.save = save
+        self._player = [figure(None, stride) for stride in (*WALK_CYCLE, 0.0)]
+        self._cast = [
+            [figure(actor.look, stride) for stride in (WALK_CYCLE if actor.walks_to else [0.0])]
+            for actor in save.cast
+        ]
+        self._scenes: dict[int, Scene] = {}
+        self._focus: Focus | None = None
+
+    def update(self, world: World) -> None:
+        player, place = world.player, world.place
+        if player.place not in self._scenes:
+            self._scenes[player.place] = self._scene(player.place, place)
+        pose = Frame(player.x, player.z, player.heading, player.y)
+        moving: list[Placed] = [(self._player[player.paces % len(WALK_CYCLE) if player.paces else -1], pose)]
+        for poses, (where, x, z, heading, paces) in zip(self._cast, world.actor_poses(), strict=True):
+            if where == player.place:
+                moving.append((poses[paces // 2 % len(poses)], Frame(x, z, heading, place.height((x, z)))))
+        self._focus = focus = world.focus(player.heading)
+        if focus:
+            top = self._cast[focus.number][0].high[1] if focus.number < len(self._cast) else 2.1
+            moving.append((pointer(), Frame(*focus.at, 0, player.y + max(top, 1.75) + 0.1)))
+        self._scenes[player.place].show(moving)
+
+    def draw(self, world: World, renderer: Renderer, turn: int) -> Array:
+        """The view `turn` degrees clockwise from ahead. Only the view ahead has words on it."""
+        player = world.player
+        eye = camera_for(world.place, Frame(player.x, player.z, player.heading + turn, player.y))
+        image = renderer.draw(self._scenes[player.place], eye)
+        if turn == 0:
+            draw_hud(image, world.dialogue(), self._focus.verb if self._focus else "", world.carrying())
+        return image
+
+    def _scene(self, number: int, place: Place) -> Scene:
+        scenery = list(place.scenery)
+        if number == STREETS:
+            name: str = self.save.lighting
+            west, south, east, north = place.bounds
+            middle = Frame((west + east) / 2, (south + north) / 2)
+            scenery += [(model, middle.moved(at.x, at.z, at.heading, at.y)) for model, at in backdrop(name)]
+        else:
+            name = "dim" if self.save.dim_rooms else "indoors"
+        lighting = LIGHTINGS[name]
+        movable = [pointer(), *self._player, *(model for poses in self._cast for model in poses)]
+        return Scene(
+            scenery, movable, atlas(lighting.lights_on), lighting, _light_map(place, name), place.bounds
+        )
+
+
+@lru_cache(maxsize=16)
+def _light_map(place: Place, lighting: str) -> Array:
+    return bake(place.scenery, place.bounds, LIGHTINGS[lighting].towards_sun)

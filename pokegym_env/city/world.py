@@ -1,0 +1,192 @@
+"""The rules: what each command does to the state."""
+
+from typing import NamedTuple
+
+from pokegym_env.city.dice import Dice
+from pokegym_env.city.geometry import Frame, Point, distance, heading_towards, sin_cos
+from pokegym_env.city.looks import Thing
+from pokegym_env.city.motion import stroll, walk
+from pokegym_env.city.save import Actor, Save
+from pokegym_env.city.state import GONE, NOBODY, State
+from pokegym_env.city.town.build import build_town
+from pokegym_env.city.town.place import Place
+from pokegym_env.commands import MOVES, Command
+
+TURN = 30
+"""Degrees in one rotation."""
+REACH = 2.1
+REACH_COSINE = 0.64
+"""PressA acts up to 50 degrees to either side."""
+TIME_TO_READ = 6
+"""Commands for which words stay on the screen. More than an action holds, so they are always seen."""
+WALKER_PACE = 0.3
+START_SPREAD, START_TURN = 0.6, 12
+
+_VERBS = {"person": "Talk", "creature": "Greet", "thing": "Pick up"}
+
+
+class Focus(NamedTuple):
+    """What PressA would act on."""
+
+    number: int
+    """Counts through the cast, and then through the fixtures of the player's place."""
+    at: Point
+    verb: str
+
+
+class World:
+    def __init__(self, save: Save, state: State) -> None:
+        self.save, self.state, self.town = save, state, build_town(save.town)
+        self.player, self.quest = state.player, state.quest
+
+    @classmethod
+    def load(cls, save: Save, seed: int) -> "World":
+        """The seed shifts the start a little, and sets each walker off from somewhere along their walk."""
+        dice = Dice("start", seed)
+        world = cls(save, State.allocate(len(save.cast), handle=dice.integer(0, 2**32 - 1)))
+        world.quest.speaker = NOBODY
+        start, place = save.start, world.town[save.start.place]
+        x, z = (along + dice.between(-START_SPREAD, START_SPREAD) for along in start.at)
+        at = (x, z) if place.is_free(start.at, room=START_SPREAD + 0.25) else start.at
+        world.put_player(start.place, Frame(*at, start.heading + dice.between(-START_TURN, START_TURN)))
+        world.state.actors[:] = [_actor_record(actor, dice) for actor in save.cast]
+        return world
+
+    def __reduce__(self) -> tuple[type, tuple[Save, State]]:
+        return World, (self.save, self.state)
+
+    @property
+    def place(self) -> Place:
+        return self.town[self.player.place]
+
+    @property
+    def position(self) -> Point:
+        return self.player.x, self.player.z
+
+    def press(self, command: Command) -> None:
+        player, quest = self.player, self.quest
+        if quest.speaker != NOBODY:
+            quest.time_to_read -= 1
+            if quest.time_to_read == 0:
+                quest.speaker = NOBODY
+        if command in MOVES:
+            self._move(player.heading + MOVES[command])
+        else:
+            player.paces = 0
+        if command in (Command.ROTATE_LEFT, Command.ROTATE_RIGHT):
+            player.heading = (player.heading + (TURN if command == Command.ROTATE_RIGHT else -TURN)) % 360
+        elif command == Command.PRESS_A and (focus := self.focus(player.heading)):
+            self._use(focus.number)
+        stroll(self.state.actors, player.place, self.position, quest.speaker)
+
+    def stride(self, start: Point, heading: float) -> Point:
+        """Where a move would end."""
+        place = self.place
+        return walk(place.free, place.bounds, self.state.actors, self.player.place, start, sin_cos(heading))
+
+    def put_player(self, place: int, pose: Frame) -> None:
+        player = self.player
+        player.place, player.x, player.z, player.heading = place, pose.x, pose.z, pose.heading % 360
+        player.y = self.place.height(self.position)
+
+    def within_reach(self) -> list[Focus]:
+        """All that the player could act on from here, by turning."""
+        (x, z), y, place, cast = self.position, self.player.y, self.place, self.save.cast
+        near = [
+            Focus(number, (there_x, there_z), _VERBS[cast[number].look.kind])
+            for number, (where, there_x, there_z, *_) in enumerate(self.actor_poses())
+            if abs(there_x - x) < REACH
+            and abs(there_z - z) < REACH
+            and where == self.player.place
+            and abs(place.height((there_x, there_z)) - y) < 1
+        ]
+        near += [
+            Focus(len(cast) + number, at, verb)
+            for number, (at, floor, verb, _, _) in enumerate(place.fixtures)
+            if abs(at[0] - x) < REACH and abs(at[1] - z) < REACH and abs(floor - y) < 1
+        ]
+        return [each for each in near if distance(each.at, (x, z)) <= REACH]
+
+    def focus(self, heading: float) -> Focus | None:
+        """Of all in reach, what lies most directly ahead of a player who faces `heading`."""
+        (x, z), (sine, cosine) = self.position, sin_cos(heading)
+        best, best_cosine = None, REACH_COSINE
+        for each in self.within_reach():
+            ahead = ((each.at[0] - x) * sine + (each.at[1] - z) * cosine) / max(
+                distance(each.at, (x, z)), 1e-6
+            )
+            if ahead > best_cosine:
+                best, best_cosine = each, ahead
+        return best
+
+    def actor_poses(self) -> list[tuple[int, float, float, float, int]]:
+        """Each actor's place, x, z, heading and paces."""
+        poses: list[tuple[int, float, float, float, int]] = self.state.poses.tolist()
+        return poses
+
+    def dialogue(self) -> str:
+        """The words on the screen. An actor repeats their part of the quest, so a clue can be read again."""
+        speaker, cast = self.quest.speaker, self.save.cast
+        if speaker == NOBODY:
+            return ""
+        if speaker >= len(cast):
+            return str(self.place.fixtures[speaker - len(cast)].says)
+        said = [
+            stage.says for stage in self.save.quest[: self.quest.stage] if stage.actor == cast[speaker].name
+        ]
+        return said[-1] if said else str(cast[speaker].says)
+
+    def carrying(self) -> str:
+        return (self.save.quest[self.quest.stage - 1].carrying or "") if self.quest.stage else ""
+
+    def next_in_quest(self) -> int | None:
+        """The number of the actor who would complete the next stage."""
+        if self.quest.stage == len(self.save.quest):
+            return None
+        return [actor.name for actor in self.save.cast].index(self.save.quest[self.quest.stage].actor)
+
+    def _move(self, heading: float) -> None:
+        player, start = self.player, self.position
+        player.x, player.z = end = self.stride(start, heading)
+        player.y = self.place.height(self.position)
+        player.paces = player.paces + 1 if distance(start, end) > 0.2 else 0
+
+    def _use(self, number: int) -> None:
+        cast, quest = self.save.cast, self.quest
+        if number >= len(cast) and (other_end := self.place.fixtures[number - len(cast)].leads_to):
+            self.put_player(*other_end)
+            quest.speaker = NOBODY
+            return
+        quest.speaker, quest.time_to_read = number, TIME_TO_READ
+        if number >= len(cast):
+            return
+        actor, is_thing = self.state.actors[number], isinstance(cast[number].look, Thing)
+        if not is_thing and not actor["length"]:
+            actor["heading"] = heading_towards(cast[number].at, self.position)
+        if number == self.next_in_quest():
+            quest.flags[quest.stage] = 1
+            quest.stage += 1
+            if is_thing:
+                actor["place"] = GONE
+
+
+def _actor_record(actor: Actor, dice: Dice) -> tuple[object, ...]:
+    (x, z), end = actor.at, actor.walks_to or actor.at
+    length = int(distance(actor.at, end) / WALKER_PACE)
+    if not length:
+        return actor.place, x, z, actor.heading, 0, actor.at, (0, 0), 0, 0, 1
+    pace = (end[0] - x) / length, (end[1] - z) / length
+    walked, direction = dice.integer(0, length), dice.pick((1, -1))
+    heading = heading_towards(actor.at, end) + (0 if direction == 1 else 180)
+    return (
+        actor.place,
+        x + walked * pace[0],
+        z + walked * pace[1],
+        heading,
+        walked,
+        actor.at,
+        pace,
+        walked,
+        length,
+        direction,
+    )

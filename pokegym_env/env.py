@@ -1,0 +1,215 @@
+"""The Gymnasium adapter."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from pathlib import Path
+from typing import Any, get_args
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from pokegym_env.city.game import City
+from pokegym_env.commands import ACTION_NAMES, COMMANDS_PER_ACTION, MOVES, commands_of
+from pokegym_env.game import Direction, Game, Image
+from pokegym_env.memory.evaluator import Evaluator
+from pokegym_env.metrics import Tally
+from pokegym_env.tasks import Task, TaskError
+from pokegym_env.tasks.source import TaskSource
+from pokegym_env.tasks.task import Category, Instructions
+from pokegym_env.window import Window
+
+Observation = dict[str, Image]
+VIEWS = ("previous", "front", "left", "right")
+SMALLEST_SIDE, LARGEST_SIDE = 16, 4096
+
+
+class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
+    """Follow an instruction in a third-person 3D city, from pixels alone.
+
+    ## Observation
+    A dict of `uint8` images (height, width, 3): `front`, `left`, `right`, and `previous`, which is the
+    front view of the step before.
+
+    ## Action
+    Three commands, played in order; `action_names` lists them. Zeros are skipped, and an action of only
+    zeros waits for one command.
+
+    ## Reward and end
+    1 on success, which terminates the episode; otherwise 0. Spending the budget of commands truncates it.
+
+    ## Arguments
+    - `task`: an id, the path of a task file, or a `Task`. Without one, each reset draws a task.
+    - `resolution`, `views`, `quality`: these change the pixels and nothing else.
+    - `guidance`: how much the instruction gives away: `visual`, `steps` or `goal`.
+    - `split`: `benchmark`, or `train` for endless generated tasks of a `difficulty` from 1 to 5.
+    - `backend`, `profile`: which game is played. The only one is `city`, which takes no profile.
+    """
+
+    metadata = {"render_modes": ["rgb_array", "human"], "render_fps": 8}  # noqa: RUF012
+    action_names = ACTION_NAMES
+
+    def __init__(
+        self,
+        *,
+        category: Category | None = None,
+        task: str | Path | Task | None = None,
+        resolution: tuple[int, int] = (512, 288),
+        views: Sequence[str] = VIEWS,
+        quality: str = "high",
+        guidance: str = "visual",
+        split: str = "benchmark",
+        difficulty: int | None = None,
+        backend: str = "city",
+        profile: str | Path | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        _check_choice("quality", quality, ("high", "fast"))
+        _check_choice("guidance", guidance, tuple(Instructions.model_fields))
+        _check_choice("split", split, ("benchmark", "train"))
+        _check_choice("backend", backend, ("city",))
+        _check_choice("render_mode", render_mode, (None, *self.metadata["render_modes"]))
+        if profile is not None:
+            raise ValueError("The city takes no profile. Leave out profile=.")
+        width, height = _checked_resolution(resolution)
+        self._views = _checked_views(views)
+        self._guidance, self.render_mode = guidance, render_mode
+        self._source = TaskSource(category, task, split == "train", difficulty)
+        self._game: Game = City(width, height, smooth=quality == "high")
+        self._window = Window() if render_mode == "human" else None
+        self._episode: _Episode | None = None
+
+        images = {view: spaces.Box(0, 255, (height, width, 3), np.uint8) for view in self._views}
+        self.observation_space = spaces.Dict(list(images.items()))
+        self.action_space = spaces.MultiDiscrete([len(ACTION_NAMES)] * COMMANDS_PER_ACTION)
+
+    @property
+    def rules(self) -> str:
+        """The controls, in words for a language agent."""
+        return self._game.rules
+
+    @property
+    def task_ids(self) -> tuple[str, ...]:
+        """The benchmark's tasks that this id can play."""
+        return self._source.benchmark_ids
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """Start an episode. `options={"task": ...}` names the task for this episode only."""
+        super().reset(seed=seed)
+        if unknown := set(options or {}) - {"task"}:
+            raise ValueError(f"Unknown reset option {unknown.pop()!r}. The only option is 'task'.")
+        # Drawn first, so that a seed gives the same start whether the task is named or drawn.
+        game_seed = int(self.np_random.integers(2**63))
+        task = self._source.next((options or {}).get("task"), self.np_random, reseeded=seed is not None)
+        self._episode = None
+        evaluator = Evaluator(self._game.load(task, game_seed), self._game.values, task.success)
+        if evaluator.success:
+            raise TaskError(
+                f"Task {task.id} is already solved at its start. Move the start or change `success`."
+            )
+        self._episode = _Episode(task, evaluator)
+        return self._observe(self._episode), self._info(self._episode)
+
+    def step(self, action: NDArray[np.int64]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        episode = self._running()
+        displacements: list[float | None] = []
+        for command in commands_of(action)[: episode.commands_left]:
+            self._game.press(command)
+            displacement = episode.evaluator.observe()
+            displacements.append(displacement if command in MOVES else None)
+            if episode.evaluator.success:
+                break
+        episode.tally.add_step(displacements)
+        success = episode.evaluator.success
+        truncated = not success and episode.commands_left == 0
+        return self._observe(episode), float(success), success, truncated, self._info(episode)
+
+    def oracle_action(self) -> NDArray[np.int64]:
+        """The next action of an expert that reads the game's state. It is privileged: not for agents."""
+        commands = self._game.expert_commands(self._running().evaluator.wanted(), COMMANDS_PER_ACTION)
+        action = np.zeros(COMMANDS_PER_ACTION, np.int64)
+        action[: len(commands)] = commands
+        return action
+
+    def render(self) -> Any:
+        """The front view, in `rgb_array` mode. In `human` mode, reset and step have already shown it."""
+        if self._episode is None:
+            raise gym.error.ResetNeeded("There is nothing to render yet. Call reset() first.")
+        return self._game.look("front") if self.render_mode == "rgb_array" else None
+
+    def close(self) -> None:
+        self._game.close()
+        if self._window:
+            self._window.close()
+
+    def _running(self) -> "_Episode":
+        if self._episode is None:
+            raise gym.error.ResetNeeded("No episode has started. Call reset() first.")
+        if self._episode.evaluator.success or self._episode.commands_left == 0:
+            cause = "in success" if self._episode.evaluator.success else "with its budget spent"
+            raise gym.error.ResetNeeded(f"The episode has ended {cause}. Call reset() to start another.")
+        return self._episode
+
+    def _observe(self, episode: "_Episode") -> Observation:
+        needed = {*self._views, "front"} if "previous" in self._views or self._window else self._views
+        frames = {side: self._game.look(side) for side in _DIRECTIONS if side in needed}
+        if "previous" in self._views:
+            frames["previous"] = frames["front"].copy() if episode.last_front is None else episode.last_front
+            episode.last_front = frames["front"].copy()
+        if self._window:
+            self._window.show(frames["front"], self._instruction(episode), self.metadata["render_fps"])
+        return {view: frames[view] for view in self._views}
+
+    def _instruction(self, episode: "_Episode") -> str:
+        return str(getattr(episode.task.instructions, self._guidance))
+
+    def _info(self, episode: "_Episode") -> dict[str, Any]:
+        return {
+            "task": episode.task.id,
+            "instruction": self._instruction(episode),
+            "success": episode.evaluator.success,
+            "budget": episode.task.budget,
+            **episode.tally.report(episode.evaluator.success),
+        }
+
+
+class _Episode:
+    def __init__(self, task: Task, evaluator: Evaluator) -> None:
+        self.task, self.evaluator, self.tally = task, evaluator, Tally()
+        self.last_front: Image | None = None
+
+    @property
+    def commands_left(self) -> int:
+        return self.task.budget - self.tally.commands
+
+
+_DIRECTIONS: tuple[Direction, ...] = get_args(Direction)
+
+
+def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
+    if value not in choices:
+        raise ValueError(f"Unknown {name} {value!r}. Choose from {', '.join(map(repr, choices))}.")
+
+
+def _checked_resolution(resolution: object) -> tuple[int, int]:
+    sides = list(resolution) if isinstance(resolution, tuple | list | np.ndarray) else []
+    if len(sides) != 2 or not all(
+        isinstance(s, Integral) and SMALLEST_SIDE <= int(s) <= LARGEST_SIDE for s in sides
+    ):
+        raise ValueError(
+            f"resolution is (width, height), two integers from {SMALLEST_SIDE} to {LARGEST_SIDE}, "
+            f"such as (512, 288), but got {resolution!r}."
+        )
+    return int(sides[0]), int(sides[1])
+
+
+def _checked_views(views: Sequence[str]) -> tuple[str, ...]:
+    names = [views] if isinstance(views, str) else list(views)
+    if not names:
+        raise ValueError(f"views is empty. Name at least one of {', '.join(VIEWS)}.")
+    for name in names:
+        _check_choice("view", name, VIEWS)
+    return tuple(view for view in VIEWS if view in names)

@@ -1,0 +1,95 @@
+"""Success conditions, and how far an episode has got with one."""
+
+import math
+from collections.abc import Callable
+from typing import Self
+
+from pydantic import model_validator
+
+from pokegym_env.record import Record
+
+Ranges = dict[str, tuple[float, float]]
+"""The lowest and highest value allowed, by name."""
+Read = Callable[[str], float]
+
+
+class Condition(Record):
+    """A test on named values. Exactly one field is set."""
+
+    flag: str | None = None
+    """This value is at least 1."""
+    equals: dict[str, int] | None = None
+    within: Ranges | None = None
+    """Each value lies in its range, ends included."""
+    all: "tuple[Condition, ...] | None" = None
+    """All hold at the same moment."""
+    any: "tuple[Condition, ...] | None" = None
+    order: "tuple[Condition, ...] | None" = None
+    """The first holds, and each of the others then comes true in turn."""
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        given = [value for _, value in self if value is not None]
+        if len(given) != 1 or not given[0]:
+            raise ValueError(f"give exactly one of {', '.join(Condition.model_fields)}, and not an empty one")
+        for name, (low, high) in self.ranges().items():
+            if low > high:
+                raise ValueError(
+                    f"the range of {name} runs from {low} down to {high}. Put the lower end first"
+                )
+        return self
+
+    def parts(self) -> "tuple[Condition, ...]":
+        return self.all or self.any or self.order or ()
+
+    def ranges(self) -> Ranges:
+        """What this condition asks of values itself, leaving out its parts."""
+        if self.flag:
+            return {self.flag: (1, math.inf)}
+        return self.within or {name: (value, value) for name, value in (self.equals or {}).items()}
+
+    def names(self) -> set[str]:
+        """Every value that this condition or a part of it reads."""
+        return set(self.ranges()).union(*(part.names() for part in self.parts()))
+
+
+class Progress:
+    """Follows one condition through one episode."""
+
+    def __init__(self, condition: Condition) -> None:
+        self.met = False
+        self._condition, self._ranges = condition, condition.ranges()
+        self._parts = [Progress(part) for part in condition.parts()]
+        self._done_in_order = 0
+
+    def update(self, read: Read) -> bool:
+        """Look at the values again, and say whether the condition is met."""
+        if not self._parts:
+            self.met = all(low <= read(name) <= high for name, (low, high) in self._ranges.items())
+        elif self._condition.order:
+            self._advance(read)
+        else:
+            parts = [part.update(read) for part in self._parts]
+            self.met = all(parts) if self._condition.all else any(parts)
+        return self.met
+
+    def _advance(self, read: Read) -> None:
+        for number, part in enumerate(self._parts):
+            # A flag stays set, so one that was set too early must not count when its turn comes.
+            was_met = part.met and number > 0
+            if part.update(read) and not was_met and number == self._done_in_order:
+                self._done_in_order += 1
+        self.met = self._done_in_order == len(self._parts)
+
+    def wanted(self) -> Ranges:
+        """Values that would take the episode a stage further. This is for oracles, never for agents."""
+        if self._condition.order:
+            return {} if self.met else self._parts[self._done_in_order].wanted()
+        if self._condition.any:
+            return next((part for part in self._parts if part.met), self._parts[0]).wanted()
+        ranges = dict(self._ranges)
+        for part in self._parts:
+            for name, (low, high) in part.wanted().items():
+                other_low, other_high = ranges.get(name, (low, high))
+                ranges[name] = max(low, other_low), min(high, other_high)
+        return ranges

@@ -1,0 +1,31 @@
+"""The only source of success and displacement, whichever game is played."""
+
+import math
+from collections.abc import Mapping
+
+from pokegym_env.memory.conditions import Condition, Progress, Ranges
+from pokegym_env.memory.signature import Memory
+from pokegym_env.memory.values import Reader, Value
+
+
+class Evaluator:
+    """Judges one episode. `values` must name the player's `x` and `z`, and all that `success` reads."""
+
+    def __init__(self, memory: Memory, values: Mapping[str, Value], success: Condition) -> None:
+        self._read = Reader(memory, values)
+        self._progress = Progress(success)
+        self._position = self._read("x"), self._read("z")
+        self._progress.update(self._read)
+
+    @property
+    def success(self) -> bool:
+        return self._progress.met
+
+    def observe(self) -> float:
+        """Read the game after a command, and return how far the player has moved across the ground."""
+        before, self._position = self._position, (self._read("x"), self._read("z"))
+        self._progress.update(self._read)
+        return math.dist(before, self._position)
+
+    def wanted(self) -> Ranges:
+        return self._progress.wanted()

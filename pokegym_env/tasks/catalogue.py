@@ -1,0 +1,64 @@
+"""Find a task by its name."""
+
+import re
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from typing import cast
+
+from pokegym_env.tasks.files import read_task
+from pokegym_env.tasks.task import Category, Task, TaskError
+
+BENCHMARK = Path(__file__).parent / "benchmark"
+COUNTS: dict[Category, int] = {"nav": 36, "interact": 45, "locate": 33}
+"""Within a category, tasks are numbered from the smallest town to the largest."""
+
+_LITE_PER_CATEGORY = 8
+_TRAINING_ID = re.compile(r"train-(nav|interact|locate)-([1-5])-(0|[1-9]\d{0,18})")
+
+
+def benchmark_ids(category: Category | None = None) -> tuple[str, ...]:
+    return tuple(
+        f"{kind}-{number:03}"
+        for kind, count in COUNTS.items()
+        for number in range(1, count + 1)
+        if category in (None, kind)
+    )
+
+
+def suite(name: str) -> tuple[str, ...]:
+    """The task ids of `all`, `lite` (eight of each category, spread over the sizes) or `smoke` (one of each)."""
+    lite = [
+        benchmark_ids(kind)[(2 * part + 1) * count // (2 * _LITE_PER_CATEGORY)]
+        for kind, count in COUNTS.items()
+        for part in range(_LITE_PER_CATEGORY)
+    ]
+    suites = {"all": benchmark_ids(), "lite": tuple(lite), "smoke": tuple(f"{kind}-001" for kind in COUNTS)}
+    if name not in suites:
+        raise TaskError(f"Unknown suite {name!r}. Choose from {', '.join(suites)}.")
+    return suites[name]
+
+
+def load_task(name: str | Path | Task) -> Task:
+    """The task with a benchmark id (`nav-001`), a training id (`train-nav-2-17`), or in a file."""
+    if isinstance(name, Task):
+        return name
+    if isinstance(name, str) and name in benchmark_ids():
+        return _benchmark_task(name)
+    if isinstance(name, str) and (match := _TRAINING_ID.fullmatch(name)):
+        from pokegym_env.tasks.training import training_task  # the generator is slow to import
+
+        return training_task(cast(Category, match[1]), int(match[2]), int(match[3]))
+    if isinstance(name, Path) or (isinstance(name, str) and Path(name).suffix):
+        return read_task(Path(name).expanduser())
+    nearest = get_close_matches(str(name)[:40].lower(), benchmark_ids(), n=1)
+    ranges = ", ".join(f"{kind}-001 to {kind}-{count:03}" for kind, count in COUNTS.items())
+    raise TaskError(
+        f"Unknown task {name!r:.80}. {f'Did you mean {nearest[0]}? ' if nearest else ''}"
+        f"Name one of {ranges}, or a .json or .toml file. `pokegym tasks` lists them."
+    )
+
+
+@cache
+def _benchmark_task(task_id: str) -> Task:
+    return read_task(BENCHMARK / f"{task_id}.json")

@@ -1,0 +1,54 @@
+"""The task record."""
+
+import json
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from pokegym_env.city.save import Save
+from pokegym_env.city.state import value_names
+from pokegym_env.memory.conditions import Condition
+from pokegym_env.record import Record
+
+MAX_BUDGET = 360
+Category = Literal["nav", "interact", "locate"]
+_Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
+
+
+class TaskError(ValueError):
+    """A task is unknown or broken. The message gives the cause and the remedy."""
+
+
+class Instructions(Record):
+    """One text for each level of guidance."""
+
+    visual: _Text
+    """Steps, with the landmarks to go by."""
+    steps: _Text
+    goal: _Text
+
+
+class Task(Record):
+    """Where an episode starts, what the player is told, and what counts as done."""
+
+    format: Literal[1] = 1
+    id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=80)
+    category: Category
+    budget: int = Field(ge=1, le=MAX_BUDGET)
+    """In commands."""
+    instructions: Instructions
+    success: Condition
+    save: Save
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        known = value_names(len(self.save.quest))
+        if unknown := sorted(self.success.names() - set(known)):
+            raise ValueError(f"success reads {unknown[0]!r}, but this save's values are {', '.join(known)}")
+        return self
+
+    def to_json(self) -> str:
+        """The task as a file that `load_task` reads."""
+        text = json.dumps(self.model_dump(mode="json", exclude_none=True), indent=1, ensure_ascii=False)
+        return re.sub(r"\[\n\s*([-\d.]+),\n\s*([-\d.]+)\n\s*\]", r"[\1, \2]", text) + "\n"

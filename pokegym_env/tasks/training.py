@@ -1,0 +1,55 @@
+"""The training split: endless tasks, in towns that the benchmark does not use."""
+
+from functools import cache, lru_cache
+
+from pokegym_env.city.dice import Dice
+from pokegym_env.city.quests.generator import Brief, invent, town_size
+from pokegym_env.city.save import TimeOfDay
+from pokegym_env.city.town.layout import draw_plan
+from pokegym_env.city.town.plan import Plan
+from pokegym_env.tasks.catalogue import benchmark_ids, load_task
+from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.task import Category, Task
+
+LIGHTINGS: tuple[TimeOfDay, ...] = ("day", "night", "day", "dusk", "day", "fog")
+"""Half of all tasks are by day, in both splits."""
+_TRIES_PER_TOWN = 20
+
+
+@lru_cache(maxsize=64)
+def training_task(category: Category, difficulty: int, number: int) -> Task:
+    """The same arguments always give the same task."""
+    dice, town = (
+        Dice("train", category, difficulty, number),
+        Dice("train", difficulty, number // TASKS_PER_TOWN),
+    )
+    level = (difficulty - town.between(0, 1)) / len(DIFFICULTIES)
+    brief = Brief(
+        f"train-{category}-{difficulty}-{number}", category, level, town.pick(LIGHTINGS), town.chance(0.5)
+    )
+    while True:
+        plan = _unseen_plan(town_size(level), town)
+        for _ in range(_TRIES_PER_TOWN):
+            if task := invent(brief, plan, dice):
+                return task
+
+
+def _unseen_plan(size: int, dice: Dice) -> Plan:
+    while (plan := draw_plan(size, dice)).rows in _benchmark_maps():
+        pass
+    return plan
+
+
+@cache
+def _benchmark_maps() -> frozenset[tuple[str, ...]]:
+    """Every benchmark map, turned and mirrored in all eight ways."""
+    maps = set()
+    for task_id in benchmark_ids():
+        rows = load_task(task_id).save.town.rows
+        for _ in range(4):
+            rows = tuple(
+                "".join(column).translate(str.maketrans("|-", "-|"))
+                for column in zip(*rows[::-1], strict=True)
+            )
+            maps |= {rows, rows[::-1]}
+    return frozenset(maps)

@@ -1,0 +1,49 @@
+"""Write the benchmark's task files: python tools/make_benchmark.py
+
+The committed files are the benchmark. Writing different ones changes scores, and calls for a new env version.
+"""
+
+from pokegym_env.city.dice import Dice
+from pokegym_env.city.navigation import play_area
+from pokegym_env.city.quests.generator import LONGEST, SHORTEST, Brief, invent, oracle_commands, town_size
+from pokegym_env.city.town.layout import draw_plan
+from pokegym_env.tasks import Task
+from pokegym_env.tasks.catalogue import BENCHMARK, COUNTS, benchmark_ids
+from pokegym_env.tasks.training import LIGHTINGS
+
+SMALLEST, LARGEST = 190, 2400
+"""Square metres, as in the paper."""
+
+
+def is_fit(task: Task, brief: Brief) -> bool:
+    """Whether the area and the way are near what the brief asks, and the oracle is steady across starts."""
+    area, wanted = play_area(task.save), SMALLEST + (LARGEST - SMALLEST) * brief.level
+    if not (SMALLEST <= area <= LARGEST and abs(area - wanted) <= 0.1 * wanted):
+        return False
+    needed = [oracle_commands(task.save, task.success, seed) or 0 for seed in range(8)]
+    near = abs(needed[0] - brief.commands) <= 0.2 * brief.commands
+    return near and min(needed) >= SHORTEST and max(needed) <= LONGEST
+
+
+def make(brief: Brief) -> Task:
+    dice = Dice("benchmark", brief.id)
+    while True:
+        plan = draw_plan(town_size(brief.level) + dice.integer(-1, 3), dice)
+        for _ in range(3):
+            if (task := invent(brief, plan, dice)) and is_fit(task, brief):
+                return task
+
+
+def main() -> None:
+    for shift, (category, count) in enumerate(COUNTS.items()):
+        for number, task_id in enumerate(benchmark_ids(category)):
+            lighting = LIGHTINGS[(number + 2 * shift) % len(LIGHTINGS)]
+            task = make(Brief(task_id, category, number / (count - 1), lighting, dim_rooms=lighting != "day"))
+            (BENCHMARK / f"{task_id}.json").write_text(task.to_json(), encoding="utf-8")
+            print(
+                task_id, round(play_area(task.save)), oracle_commands(task.save, task.success, 0), task.budget
+            )
+
+
+if __name__ == "__main__":
+    main()
