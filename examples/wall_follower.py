@@ -9,7 +9,7 @@ from pokegym_agents import Agent
 
 
 class WallFollower(Agent):
-    """Walks until the picture stops changing, then turns. It learns which way of turning scores better."""
+    """Walks until the picture barely changes, then turns. It learns which way of turning scores better."""
 
     def __init__(self, context):
         self.scores = {"RotateLeft": [], "RotateRight": []}
@@ -20,8 +20,8 @@ class WallFollower(Agent):
 
     def act(self, observation, info):
         change = np.abs(observation["front"].astype(int) - observation["previous"]).mean()
-        blocked = info["commands_used"] > 0 and change < 2
-        commands = [self.turn, "MoveForward", "PressA"] if blocked else ["MoveForward", "PressA", "None"]
+        blocked = info["commands_used"] > 0 and change < 8
+        commands = ["PressA", self.turn, self.turn] if blocked else ["MoveForward", "None", "None"]
         return [self.context.action_names.index(command) for command in commands]
 
     def learn(self, episode):
