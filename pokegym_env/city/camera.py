@@ -4,10 +4,10 @@ from pokegym_env.city.geometry import Frame, sin_cos
 from pokegym_env.city.motion import clear_length
 from pokegym_env.city.town.place import Place
 
-BOOM = 3.8
-PIVOT_HEIGHT = 2.05
+BOOM = 4.0
+PIVOT_HEIGHT = 1.95
 """Above the player's head, so that a short boom never puts the camera inside it."""
-RISE = 0.13
+RISE = 0.2
 """Metres up for each metre back."""
 HEADROOM = 0.25
 

@@ -17,9 +17,10 @@ from pokegym_env.city.town.place import CELLS_PER_METRE, Place
 Zone = tuple[int, int]
 """A place's number, and the label of a stretch of ground in it."""
 
-_NEAR_A_WALL, _OCCUPIED = 1.8, 12.0
-"""Factors on a cell's cost."""
-# Half of the sixteen king's and knight's moves. Obstacles are at least three cells thick, so none is jumped.
+_SQUEEZE, _OCCUPIED = 6.0, 30.0
+_COSTS = ((7, 1.3), (5, 2.0), (3, _SQUEEZE))
+"""The factor on a cell's cost when there is an obstacle in a square of so many cells about it."""
+# Half of the sixteen king's and knight's moves. Beside an obstacle only the first two count, to cut no corner.
 _STEPS = np.array(
     [
         (dz, dx, math.sqrt(dx * dx + dz * dz) / CELLS_PER_METRE)
@@ -30,10 +31,13 @@ _STEPS = np.array(
 
 def distances(place: Place, goal: Array, standing: Iterable[Point]) -> Array:
     """The cost in metres from each cell to the `goal` cells, keeping clear of walls and of those standing."""
-    roomy = cv2.erode(place.free.view(np.uint8), np.ones((5, 5), np.uint8))
-    cost = np.where(roomy, 1.0, _NEAR_A_WALL)
+    empty = place.free.astype(np.uint8)
     for point in standing:
-        cost[place.cells(point * 2, PERSONAL_SPACE + 0.1)] = _OCCUPIED
+        empty[place.cells(point * 2, PERSONAL_SPACE)] = 0
+    cost = np.ones(empty.shape)
+    for side, factor in _COSTS:
+        cost[cv2.erode(empty, np.ones((side, side), np.uint8)) == 0] = factor
+    cost[empty == 0] = _OCCUPIED  # not impassable: a thing may have been picked up since
     field = np.where(goal & place.free, 0.0, np.inf)
     _relax(field, np.argwhere(place.free), cost, _STEPS)
     return field
@@ -48,7 +52,7 @@ def _relax(field: Array, cells: Array, cost: Array, steps: Array) -> None:
         for sign in (1, -1):
             for number in range(len(cells)):
                 row, column = cells[sign * number, 0], cells[sign * number, 1]
-                for step in range(len(steps)):
+                for step in range(len(steps) if cost[row, column] < _SQUEEZE else 2):
                     before = field[row - sign * int(steps[step, 0]), column - sign * int(steps[step, 1])]
                     through = before + steps[step, 2] * cost[row, column]
                     if through < field[row, column] - 1e-6:

@@ -6,19 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pokegym_env.city.geometry import Point, distance
+from pokegym_env.city.geometry import Point
 from pokegym_env.city.kernel import Array
-from pokegym_env.city.motion import STRIDE
 from pokegym_env.city.navigation import Zone, cells_near, distances, ways_from, zone_at, zones_of
 from pokegym_env.city.state import GONE
+from pokegym_env.city.steering import steer, turn_until
 from pokegym_env.city.town.place import Place
-from pokegym_env.city.world import REACH, TURN, World
+from pokegym_env.city.world import REACH, World
 from pokegym_env.commands import Command
 from pokegym_env.memory.conditions import Ranges
 
-LOOK_AHEAD = 7
-"""Strides."""
-_TURNS = sorted(range(-5, 7), key=abs)
 _PLANS_KEPT = 32
 
 
@@ -32,10 +29,11 @@ class _Leg(NamedTuple):
     field: Array
     use: int | None
     """The actor or fixture to press A at, at its end."""
+    detour: dict[Point, float]
 
 
 class Oracle:
-    """Its answer depends on the state alone. It keeps only what is slow to work out again, for one save."""
+    """Works from any state of one save. It keeps what is slow to work out again."""
 
     def __init__(self) -> None:
         self._legs: dict[Hashable, _Leg] = {}
@@ -67,7 +65,7 @@ class Oracle:
         ):
             low, high = wanted.get("heading", (0, 360))
             return (
-                _turn_until(player.heading, lambda heading: low <= heading % 360 <= high, Command.NONE)
+                turn_until(player.heading, lambda heading: low <= heading % 360 <= high, Command.NONE)
                 or Command.NONE
             )
         else:
@@ -78,9 +76,9 @@ class Oracle:
                 focus = world.focus(heading)
                 return focus is not None and focus.number == leg.use
 
-            if command := _turn_until(player.heading, in_focus, Command.PRESS_A):
+            if command := turn_until(player.heading, in_focus, Command.PRESS_A):
                 return command
-        return _steer(world, leg.field)
+        return steer(world, leg.field, leg.detour)
 
     def _leg_to_actor(self, world: World) -> _Leg:
         number = world.next_in_quest()
@@ -122,7 +120,7 @@ def _plan_leg(world: World, here: Zone, goals: list[Array], use: int | None) -> 
         fixture = place.fixtures[ways[0]]
         goal, use = cells_near(place, fixture.at, fixture.y, 1.0), len(cast) + ways[0]
     standing = [actor.at for actor in cast if actor.place == here[0] and not actor.walks_to]
-    return _Leg(distances(place, goal, standing), use)
+    return _Leg(distances(place, goal, standing), use, {})
 
 
 def _around(place: Place, point: Point) -> Array:
@@ -142,39 +140,3 @@ def _region(place: Place, number: int, wanted: Ranges) -> Array:
         low, high = wanted.get(name, (-math.inf, math.inf))
         inside &= (low + margin <= value) & (value <= high - margin)
     return inside
-
-
-def _turn_until(heading: float, suits: Callable[[float], bool], then: Command) -> Command | None:
-    """The rotation towards the nearest heading that suits, `then` if this one does, or None if none does."""
-    return next((_rotation(turns) or then for turns in _TURNS if suits(heading + turns * TURN)), None)
-
-
-def _rotation(turns: int) -> Command | None:
-    return None if turns == 0 else Command.ROTATE_RIGHT if turns > 0 else Command.ROTATE_LEFT
-
-
-def _steer(world: World, field: Array) -> Command:
-    """Head the way that gains most for each command. Every move gains something, so the oracle cannot circle."""
-    best_rate, best = 0.0, Command.NONE
-    for turns in _TURNS:
-        if rate := _best_rate(world, field, turns, at_least=best_rate):
-            best_rate, best = rate, _rotation(turns) or Command.MOVE_FORWARD
-    return best
-
-
-def _best_rate(world: World, field: Array, turns: int, at_least: float) -> float | None:
-    """The most that a straight run gains for each command, after `turns` rotations, if above `at_least`."""
-    place, heading, point = world.place, world.player.heading + turns * TURN, world.position
-    start = left = field.item(place.cell(point))
-    best = 0.0
-    for strides in range(1, LOOK_AHEAD + 1):
-        before, point = point, world.stride(point, heading)
-        left_before, left = left, field.item(place.cell(point))
-        if left >= left_before:
-            break
-        rate = (start - left) / (abs(turns) + strides)
-        scraping = distance(before, point) < 0.6 * STRIDE
-        best = max(best, rate / 100 if scraping else rate)
-        if scraping:
-            break
-    return best if best > at_least else None

@@ -29,6 +29,8 @@ class View:
             for actor in save.cast
         ]
         self._scenes: dict[int, Scene] = {}
+        self._last_poses: dict[int, object] = {}
+        self._placed: dict[int, Placed] = {}
         self._focus: Focus | None = None
 
     def update(self, world: World) -> None:
@@ -37,9 +39,18 @@ class View:
             self._scenes[player.place] = self._scene(player.place, place)
         pose = Frame(player.x, player.z, player.heading, player.y)
         moving: list[Placed] = [(self._player[player.paces % len(WALK_CYCLE) if player.paces else -1], pose)]
-        for poses, (where, x, z, heading, paces) in zip(self._cast, world.actor_poses(), strict=True):
-            if where == player.place:
-                moving.append((poses[paces // 2 % len(poses)], Frame(x, z, heading, place.height((x, z)))))
+        for number, now in enumerate(world.actor_poses()):
+            where, x, z, heading, paces = now
+            if where != player.place:
+                continue
+            if now != self._last_poses.get(number):  # most of the cast stands still
+                cycle = self._cast[number]
+                self._placed[number] = (
+                    cycle[paces // 2 % len(cycle)],
+                    Frame(x, z, heading, place.height((x, z))),
+                )
+                self._last_poses[number] = now
+            moving.append(self._placed[number])
         self._focus = focus = world.focus(player.heading)
         if focus:
             top = self._cast[focus.number][0].high[1] if focus.number < len(self._cast) else 2.1

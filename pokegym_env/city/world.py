@@ -48,7 +48,10 @@ class World:
         start, place = save.start, world.town[save.start.place]
         x, z = (along + dice.between(-START_SPREAD, START_SPREAD) for along in start.at)
         at = (x, z) if place.is_free(start.at, room=START_SPREAD + 0.25) else start.at
-        world.put_player(start.place, Frame(*at, start.heading + dice.between(-START_TURN, START_TURN)))
+        # In 64ths of a degree, which a 32-bit float holds exactly through any number of turns.
+        world.put_player(
+            start.place, Frame(*at, start.heading + dice.integer(-64 * START_TURN, 64 * START_TURN) / 64)
+        )
         world.state.actors[:] = [_actor_record(actor, dice) for actor in save.cast]
         return world
 

@@ -159,6 +159,14 @@ def alley_side(style: Style) -> Model:
     mesh.hip(box, LOWEST_EAVES + 0.2, (HALF, -3, HALF, 3), LOWEST_EAVES + 1.6, tiles)
     for z in (-2.4, 2.4):
         mesh.wall((ALLEY - 0.02, z + 0.5), (ALLEY - 0.02, z - 0.5), 1.6, 3.0, Paint(facades.house_window))
+    mesh.wall(
+        (ALLEY - 0.02, HALF), (ALLEY - 0.02, -HALF), 0, 0.7, Paint(textures.masonry, style.wall, repeat=1)
+    )
+    mesh.wall((ALLEY - 0.04, 0.55), (ALLEY - 0.04, -0.55), 0, 2.4, Paint(facades.house_door, style.accent))
+    for left, right in (((2.4, -HALF - 0.02), (3.5, -HALF - 0.02)), ((3.5, HALF + 0.02), (2.4, HALF + 0.02))):
+        mesh.wall(left, right, 1.5, 3.1, Paint(facades.house_window))
+    for z in (-2.4, 2.4):
+        mesh.ball((ALLEY - 0.05, 1.55, z), (0.15, 0.16, 0.58), Paint(textures.flowerbed, repeat=0.7))
     mesh.walls(around(ALLEY - 0.05, 0.9, 0.05), 0, LOWEST_EAVES, 0x6C7478)
     mesh.ball((ALLEY - 0.18, 3.3, 0), (0.15, 0.2, 0.15), LAMPLIGHT)
     mesh.lamps.append(Lamp((0.8, 0), 4.6, 0.45))

@@ -26,7 +26,8 @@ def add_person(mesh: Mesh, look: Person, stride: float) -> None:
 
 
 def add_player(mesh: Mesh, stride: float) -> None:
-    """In a teal coat, which no one else wears."""
+    """In a teal coat, which no one else wears, and short enough not to hide what lies just ahead."""
+    mesh.scale = 0.84
     _add_body(mesh, 0x18A8A8, 0x2E3650, _SKINS[1], stride)
     _add_head(mesh, _SKINS[1], 0x5A3620)
     mesh.limb((0, _HEAD + 0.16, -0.05), (0.08, _HEAD + 0.38, -0.14), 0.05, 0x5A3620)

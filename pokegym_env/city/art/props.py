@@ -3,7 +3,6 @@
 from functools import cache
 
 from pokegym_env.city.art import textures
-from pokegym_env.city.art.ground import HALF
 from pokegym_env.city.art.palette import (
     BLOOMS,
     CREAM,
@@ -233,11 +232,11 @@ def stall(colour: Colour) -> Model:
 
 
 @cache
-def bunting(half_width: float = HALF) -> Model:
+def bunting(half_width: float, height: float) -> Model:
     """A string of flags across a street that runs along z."""
     mesh, count = Mesh(), round(half_width * 3.2)
     xs = [half_width * (2 * number / count - 1) for number in range(count + 1)]
-    ys = [6.0 + 0.05 * x * x for x in xs]
+    ys = [height + 0.05 * x * x for x in xs]
     for number in range(count):
         (x0, x1), (y0, y1) = xs[number : number + 2], ys[number : number + 2]
         flag = [(x1 - 0.05, y1, 0.0), (x0 + 0.05, y0, 0.0), ((x0 + x1) / 2, (y0 + y1) / 2 - 0.55, 0.0)]

@@ -29,14 +29,14 @@ def cobbles(canvas: Canvas, lit: bool) -> None:
 
 @texture(256, 256)
 def slabs(canvas: Canvas, lit: bool) -> None:
-    canvas.bricks(64, 64, 0xDDD2BE, 0xBDB19C, 0.035, gap=2)
+    canvas.bricks(64, 64, 0xD0C5B2, 0xB2A692, 0.035, gap=2)
     canvas.grain(0.015, 2, 2)
 
 
 @texture(256, 256)
 def mosaic(canvas: Canvas, lit: bool) -> None:
-    canvas.bricks(32, 32, 0xE2CDAA, 0xCDB691, 0.035)
-    for radius, colour in ((128, 0xC98C6A), (108, 0xEBDDC2), (44, 0x8FA6A8)):
+    canvas.bricks(32, 32, 0xD4BF9E, 0xC0AA88, 0.035)
+    for radius, colour in ((128, 0xBE8666), (108, 0xD8CAB2), (44, 0x8FA6A8)):
         canvas.polygon(
             [(128, 128 - radius), (128 + radius, 128), (128, 128 + radius), (128 - radius, 128)], colour
         )
@@ -54,7 +54,7 @@ def grass(canvas: Canvas, lit: bool) -> None:
 
 @texture(128, 128)
 def gravel(canvas: Canvas, lit: bool) -> None:
-    canvas.fill(0xDCC79C)
+    canvas.fill(0xD0BB92)
     canvas.grain(0.05, 2, 2)
 
 

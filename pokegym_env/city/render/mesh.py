@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -83,6 +83,8 @@ class Mesh:
     """A model under construction."""
 
     def __init__(self) -> None:
+        self.scale = 1.0
+        """A factor on the balls and limbs that are added from now on."""
         self.solids: list[Solid] = []
         self.floors: list[Floor] = []
         self.lamps: list[Lamp] = []
@@ -112,10 +114,10 @@ class Mesh:
         plane = (*normal, -_dot(normal, a))
         self._extremes += corners
         if isinstance(surface, Paint) and surface.pane:
-            self._add(PANE, size, surface, (plane, (a, b, c, d), u, v, normals))
-            self._add(PANE, size, surface, (tuple(-part for part in plane), (d, c, b, a), u, v, normals))
+            self._add(PANE, size, surface, plane, (a, b, c, d), normals, (u, v))
+            self._add(PANE, size, surface, tuple(-part for part in plane), (d, c, b, a), normals, (u, v))
         else:
-            self._add(QUAD, size, surface, (plane, (a, b, c, d), u, v, normals))
+            self._add(QUAD, size, surface, plane, (a, b, c, d), normals, (u, v))
 
     def wall(self, left: Point, right: Point, bottom: float, top: float, surface: Surface) -> None:
         """An upright quad, with its ends named as someone who faces it sees them."""
@@ -186,6 +188,7 @@ class Mesh:
         self._ellipsoid(_minus(end, half), axes, surface)
 
     def _ellipsoid(self, centre: Vector, axes: Sequence[Vector], surface: Surface) -> None:
+        centre, *axes = (_times(vector, self.scale) for vector in (centre, *axes))
         lengths = [_length(axis) for axis in axes]
         rows = [_times(axis, 1 / (length * length)) for axis, length in zip(axes, lengths, strict=True)]
         # Shaded as the sphere that it was stretched from, whose normal is a map of the position.
@@ -198,20 +201,30 @@ class Mesh:
             normals.append((x, y, z, -_dot((x, y, z), centre)))
         u = v = _NO_MAP
         if isinstance(surface, Paint):  # projected at a slant, so that no side that matters is smeared
-            scale = surface.texture.width / (surface.repeat or 1)
+            scale = 1 / (surface.repeat or 1)
             u, v = (0.8 * scale, 0.0, 0.6 * scale, 0.0), (0.3 * scale, -scale, -0.4 * scale, 0.0)
         x, y, z = (_length(parts) for parts in zip(*axes, strict=True))
         self._extremes += [_minus(centre, (x, y, z)), _minus(centre, (-x, -y, -z))]
         lengths.sort()
         size = 2 * math.sqrt(lengths[1] * lengths[2])
-        self._add(ELLIPSOID, size, surface, (_NO_MAP, (centre, *rows), u, v, normals))
+        self._add(ELLIPSOID, size, surface, _NO_MAP, (centre, *rows), normals, (u, v))
 
-    def _add(self, kind: int, size: float, surface: Surface, geometry: tuple[object, ...]) -> None:
-        """Append a SHAPE record, whose `geometry` is its plane, points, u, v and normal."""
-        colour, texture = (
-            (surface.colour, surface.texture.number) if isinstance(surface, Paint) else (surface, 0)
-        )
-        self._shapes.append((kind, size, *geometry, int.from_bytes(channels(colour), "little"), texture))
+    def _add(
+        self,
+        kind: int,
+        size: float,
+        surface: Surface,
+        plane: Sequence[float],
+        points: Sequence[Vector],
+        normals: Sequence[_Map],
+        maps: tuple[_Map, _Map],
+    ) -> None:
+        colour, number, density = surface, 0, 0.0
+        if isinstance(surface, Paint):
+            colour, (number, width, height, _) = surface.colour, surface.texture
+            density = max(width * _length(maps[0][:3]), height * _length(maps[1][:3]))
+        packed = int.from_bytes(channels(cast(Colour, colour)), "little")
+        self._shapes.append((kind, size, plane, points, *maps, normals, packed, number, density))
 
 
 def around(x: float, z: float, half_x: float, half_z: float | None = None) -> Box:
@@ -232,9 +245,9 @@ def _flat_maps(
     right = _unit(across)
     up = _cross(right, normal)
     if paint.repeat:
-        scale = paint.texture.width / paint.repeat
-        return (*_times(right, scale), 0.0), (*_times(up, -scale), 0.0)
-    width, height = paint.texture.width * paint.copies[0], paint.texture.height * paint.copies[1]
+        tall = paint.repeat * paint.texture.height / paint.texture.width
+        return (*_times(right, 1 / paint.repeat), 0.0), (*_times(up, -1 / tall), 0.0)
+    width, height = paint.copies
     u, v = _times(right, width / _length(across)), _times(up, -height / _dot(rise, up))
     return (*u, -_dot(u, origin)), (*v, height - _dot(v, origin))
 

@@ -11,6 +11,20 @@ import numpy as np
 
 from pokegym_env.city.geometry import Vector
 from pokegym_env.city.kernel import Array, Record, inlined, kernel
+from pokegym_env.city.render.lanes import (
+    LANES,
+    Lanes,
+    bits_of,
+    convert,
+    lane_numbers,
+    load,
+    maximum,
+    minimum,
+    reinterpret,
+    sqrt,
+    store,
+    where,
+)
 from pokegym_env.city.render.records import (
     DEPTH_BIAS,
     DEPTH_MASK,
@@ -22,8 +36,8 @@ from pokegym_env.city.render.records import (
     PANE,
 )
 
-f32, u32, index = np.float32, np.uint32, np.uint64
-"""Casts. Numba widens a bare number to 64 bits, and tests a signed index for being negative."""
+index = np.uint64
+"""Numba tests a signed index for being negative, and an unsigned one for nothing."""
 
 NEAR = 0.05
 FAR_OFF = 1e9
@@ -50,10 +64,11 @@ def rasterise(
     faces: Array,
     spans: Array,
     order: Array,
+    bounds: Array,
 ) -> int:
     """Fill `keys`, `faces` and `spans`, nearest model first, and return the number of spans.
 
-    Shapes under `smallest` pixels across are skipped. `order` is scratch space, a row per instance.
+    Shapes under `smallest` pixels across are skipped. `order` and `bounds` are scratch space.
     """
     eye = camera[0]
     keys[:] = 0
@@ -72,11 +87,14 @@ def rasterise(
             if shape.kind == ELLIPSOID:
                 drawn = _draw_ellipsoid(shape, pose, eye, keys, face, face_count)
             else:
-                drawn, span_count = _draw_quad(
-                    shape, pose, viewer, eye, keys, face, face_count, spans, span_count
-                )
+                first, last = _outline_quad(shape, pose, viewer, eye, face, bounds)
+                drawn = first < last
+                if shape.kind == PANE:
+                    span_count = _queue_spans(first, last, bounds, face_count, spans, span_count)
+                else:
+                    _fill_quad(first, last, bounds, eye, keys, face, face_count)
             if drawn:
-                _describe(face, shape, pose, sun)
+                _describe(face, shape, pose, sun, eye.pixel)
                 face_count += 1
     return span_count
 
@@ -126,69 +144,74 @@ def _nearest_if_seen(instance: Record, pose: _Pose, eye: Record, keys: Array) ->
     if nearest < NEAR:
         return NEAR
     bottom, top = instance.low[1] + pose.y, instance.high[1] + pose.y
-    start, end = _columns(left, right, eye, keys)
-    first, last = _rows(
-        min(bottom / nearest, bottom / farthest), max(top / nearest, top / farthest), eye, keys
-    )
-    key = _key(f32(1 / nearest), u32(MAX_FACES - 1))
+    start, end = _columns(left, right, eye)
+    first, last = _rows(min(bottom / nearest, bottom / farthest), max(top / nearest, top / farthest), eye)
+    key = _key(convert(lane_numbers()) * 0 + 1 / nearest, MAX_FACES - 1)
     for row in range(first, last):
-        farthest_drawn = key
-        for column in range(start, end):
-            farthest_drawn = min(farthest_drawn, keys[index(row), index(column)])
-        if farthest_drawn < key:
-            return nearest
+        for column in range(start, end, LANES):
+            drawn = load(keys, row * keys.shape[1] + column)
+            if bits_of((drawn < key) & (lane_numbers() < end - column)):
+                return nearest
     return FAR_OFF
 
 
 @inlined
-def _draw_quad(
-    shape: Record,
-    pose: _Pose,
-    viewer: Vector,
-    eye: Record,
-    keys: Array,
-    face: Record,
-    number: int,
-    spans: Array,
-    span_count: int,
-) -> tuple[bool, int]:
-    """Draw a quad, or queue a pane's spans. Returns whether it covered a pixel, and the new span count."""
+def _outline_quad(
+    shape: Record, pose: _Pose, viewer: Vector, eye: Record, face: Record, bounds: Array
+) -> tuple[int, int]:
+    """The rows that a quad covers. Each row's first and end column go to `bounds`, and its plane to `face`."""
     plane = shape.plane
     clearance = plane[0] * viewer[0] + plane[1] * viewer[1] + plane[2] * viewer[2] + plane[3]
     if clearance < 1e-3:
-        return False, span_count
+        return 0, 0
     p, q = _corner(shape, 0, pose), _corner(shape, 1, pose)
     r, s = _corner(shape, 2, pose), _corner(shape, 3, pose)
-    if _beside_view(p, q, r, s, eye.centre / eye.focal):
-        return False, span_count
-    extent = _widen((FAR_OFF, -FAR_OFF), p, q)
-    extent = _widen(_widen(_widen(extent, q, r), r, s), s, p)
-    first, last = _rows(extent[0], extent[1], eye, keys)
-    if first >= last:
-        return False, span_count
+    if _beside_view(p, q, r, s, eye.centre * eye.pixel):
+        return 0, 0
+    low, high = _widen(_widen(_widen(_widen((FAR_OFF, -FAR_OFF), p, q), q, r), r, s), s, p)
+    first, last = _rows(low, high, eye)
 
-    a, b, c = _turn(pose, -plane[0] / clearance, -plane[1] / clearance, -plane[2] / clearance)
-    face.nearness[0], face.nearness[1], face.nearness[2] = a, b, c
-    edges = (_edge(p, q), _edge(q, r), _edge(r, s), _edge(s, p))
-    drawn = False
+    pq, qr, rs, sp = _edge(p, q), _edge(q, r), _edge(r, s), _edge(s, p)
+    covered = 0
+    for row in range(first, last, LANES):
+        ray_y = (eye.horizon - 0.5 - convert(lane_numbers() + row)) * eye.pixel
+        sides = ray_y * 0 - FAR_OFF, ray_y * 0 + FAR_OFF
+        left, right = _narrow(_narrow(_narrow(_narrow(sides, pq, ray_y), qr, ray_y), rs, ray_y), sp, ray_y)
+        start, end = _column_lanes(left, eye), _column_lanes(right, eye)
+        store(bounds[0], row, start)
+        store(bounds[1], row, end)
+        covered |= bits_of((start < end) & (lane_numbers() < last - row))
+    if not covered:
+        return 0, 0
+    a, b, c = _turn(pose, plane[0], plane[1], plane[2])
+    face.slant, scale = 1 / clearance, -1 / clearance
+    face.nearness[0], face.nearness[1], face.nearness[2] = a * scale, b * scale, c * scale
+    return first, last
+
+
+@inlined
+def _fill_quad(
+    first: int, last: int, bounds: Array, eye: Record, keys: Array, face: Record, number: int
+) -> None:
+    across, down = np.float32(face.nearness[0] * eye.pixel), np.float32(-face.nearness[1] * eye.pixel)
+    corner = np.float32(face.nearness[2] + across * (0.5 - eye.centre) + down * (0.5 - eye.horizon))
     for row in range(first, last):
-        ray_y = (eye.horizon - row - 0.5) * eye.pixel
-        left, right = _narrow((-FAR_OFF, FAR_OFF), edges[0], ray_y)
-        left, right = _narrow(
-            _narrow(_narrow((left, right), edges[1], ray_y), edges[2], ray_y), edges[3], ray_y
-        )
-        start, end = _columns(left, right, eye, keys)
-        if start >= end:
-            continue
-        drawn = True
-        if shape.kind != PANE:
-            at_zero = a * (0.5 - eye.centre) * eye.pixel + b * ray_y + c
-            _fill_flat(keys[index(row)], start, end, f32(at_zero), f32(a * eye.pixel), u32(number))
-        elif span_count < len(spans):
-            span = spans[span_count]
-            span.face, span.row, span.start, span.end = number, row, start, end
-            span_count += 1
-    return drawn, span_count
+        at_left, end = corner + down * np.float32(row), bounds[1, index(row)]
+        column = np.int64(bounds[0, index(row)])
+        while column < end:
+            columns = lane_numbers() + column
+            key = where(columns < end, _key(at_left + across * convert(columns), number), 0)
+            _keep_nearest(keys, row, column, key)
+            column += LANES
+
+
+@inlined
+def _queue_spans(first: int, last: int, bounds: Array, number: int, spans: Array, count: int) -> int:
+    for row in range(first, min(last, first + len(spans) - count)):
+        span = spans[index(count)]
+        span.face, span.row, span.start, span.end = number, row, bounds[0, index(row)], bounds[1, index(row)]
+        count += span.start < span.end
+    return count
 
 
 @inlined
@@ -229,19 +252,12 @@ def _edge(p: Vector, q: Vector) -> tuple[float, float, float]:
 
 @inlined
 def _narrow(
-    bounds: tuple[float, float], edge: tuple[float, float, float], ray_y: float
-) -> tuple[float, float]:
-    ray_x = edge[0] * ray_y + edge[1]
-    return max(bounds[0], ray_x if edge[2] > 0 else -FAR_OFF), min(
-        bounds[1], FAR_OFF if edge[2] > 0 else ray_x
-    )
-
-
-@inlined
-def _fill_flat(keys: Array, start: int, end: int, at_zero: f32, step: f32, number: u32) -> None:
-    for column in range(start, end):
-        key = _key(at_zero + step * f32(np.int32(column)), number)
-        keys[index(column)] = max(keys[index(column)], key)
+    sides: tuple[Lanes, Lanes], edge: tuple[float, float, float], ray_y: Lanes
+) -> tuple[Lanes, Lanes]:
+    slope, start, side = edge
+    left = ray_y * (slope if side > 0 else 0.0) + (start if side > 0 else -FAR_OFF)
+    right = ray_y * (0.0 if side > 0 else slope) + (FAR_OFF if side > 0 else start)
+    return maximum(sides[0], left), minimum(sides[1], right)
 
 
 @inlined
@@ -263,32 +279,32 @@ def _draw_ellipsoid(shape: Record, pose: _Pose, eye: Record, keys: Array, face: 
     a, b, c = xy * xy - xx * yy, xy * xz - xx * yz, xz * xz - xx * zz
     if centre[2] < NEAR or xx >= 0 or a >= 0:  # not wholly ahead of the eye
         return False
-    half_height = math.sqrt(max(b * b - a * c, 0.0)) / -a
-    first, last = _rows(-b / a - half_height, -b / a + half_height, eye, keys)
+    middle_y = -b / a
+    tall = max(middle_y * middle_y - c / a, 0.0)  # the squares of the half-height and of the widest half-row
+    wide = -a * tall / (xx * xx)
+    lean, middle_x = -xy / xx, -(xy * middle_y + xz) / xx
+    half_width, half_height = math.sqrt(wide + lean * lean * tall), math.sqrt(tall)
+    first, last = _rows(middle_y - half_height, middle_y + half_height, eye)
+    start, end = _columns(middle_x - half_width, middle_x + half_width, eye)
 
-    face.nearness[0], face.nearness[1], face.nearness[2] = 0.0, 0.0, 0.0
-    step, bulge, per_xx = f32(gx * eye.pixel / k), f32(math.sqrt(-xx) * eye.pixel / k), -1 / xx
-    drawn = False
-    for row in range(first, last):
-        ray_y = (eye.horizon - row - 0.5) * eye.pixel
-        middle = (xy * ray_y + xz) * per_xx
-        half = math.sqrt(max((a * ray_y + 2 * b) * ray_y + c, 0.0)) * per_xx
-        start, end = _columns(middle - half, middle + half, eye, keys)
-        drawn |= start < end
-        at_middle = f32((gx * middle + gy * ray_y + gz) / k)
-        middle_column, radius = f32(middle * eye.focal + eye.centre - 0.5), f32(half * eye.focal)
-        for column in range(start, end):
-            offset = f32(np.int32(column)) - middle_column
-            rise = np.sqrt(max(radius * radius - offset * offset, f32(0)))
-            key = _key(at_middle + step * offset + bulge * rise, u32(number))
-            keys[index(row), index(column)] = max(keys[index(row), index(column)], key)
-    return drawn
+    face.slant = 0
+    taper, bulge, at_middle = -a / (xx * xx), math.sqrt(-xx) / k, (gx * middle_x + gy * middle_y + gz) / k
+    for column in range(start, end, LANES):
+        x = (convert(lane_numbers()) + (column + 0.5 - eye.centre - middle_x * eye.focal)) * eye.pixel
+        level = at_middle + gx / k * x
+        for row in range(first, last):
+            y = (eye.horizon - 0.5 - row) * eye.pixel - middle_y
+            offset = x - lean * y
+            inside = (wide - taper * y * y) - offset * offset
+            key = _key(level + gy / k * y + bulge * sqrt(maximum(inside, 0)), number)
+            _keep_nearest(keys, row, column, where(inside > 0, key, 0))
+    return first < last and start < end
 
 
 @inlined
-def _describe(face: Record, shape: Record, pose: _Pose, sun: Vector) -> None:
+def _describe(face: Record, shape: Record, pose: _Pose, sun: Vector, pixel: float) -> None:
     """Copy what shading needs from a shape, with its maps in camera space."""
-    face.colour, face.texture = shape.colour, shape.texture
+    face.colour, face.texture, face.density = shape.colour, shape.texture, shape.density * pixel
     normal = shape.normal
     for term in range(4):
         face.facing[term] = sun[0] * normal[0, term] + sun[1] * normal[1, term] + sun[2] * normal[2, term]
@@ -306,27 +322,38 @@ def _map_to_camera(source: Array, pose: _Pose, target: Array) -> None:
 
 
 @inlined
-def _key(nearness: f32, number: u32) -> u32:
-    bits = f32(min(max(nearness, MIN_NEARNESS), MAX_NEARNESS)).view(u32)
-    return u32(u32(u32(bits - DEPTH_BIAS) << DEPTH_SHIFT) & DEPTH_MASK | number)
+def _key(nearness: Lanes, number: int) -> Lanes:
+    bits = reinterpret(minimum(maximum(nearness, MIN_NEARNESS), MAX_NEARNESS))
+    return (bits - DEPTH_BIAS) << DEPTH_SHIFT & DEPTH_MASK | number
 
 
 @inlined
-def _columns(left: float, right: float, eye: Record, keys: Array) -> tuple[int, int]:
+def _keep_nearest(keys: Array, row: int, column: int, key: Lanes) -> None:
+    at = row * keys.shape[1] + column
+    store(keys, at, maximum(load(keys, at), key))
+
+
+@inlined
+def _columns(left: float, right: float, eye: Record) -> tuple[int, int]:
     """The columns whose centres lie between two values of ray_x."""
-    width = keys.shape[1]
-    return _pixel(eye.centre + left * eye.focal, width), _pixel(eye.centre + right * eye.focal, width)
+    return _pixel(eye.centre + left * eye.focal, eye.width), _pixel(eye.centre + right * eye.focal, eye.width)
 
 
 @inlined
-def _rows(low: float, high: float, eye: Record, keys: Array) -> tuple[int, int]:
-    height = keys.shape[0]
-    return _pixel(eye.horizon - high * eye.focal, height), _pixel(eye.horizon - low * eye.focal, height)
+def _rows(low: float, high: float, eye: Record) -> tuple[int, int]:
+    return _pixel(eye.horizon - high * eye.focal, eye.height), _pixel(
+        eye.horizon - low * eye.focal, eye.height
+    )
 
 
 @inlined
-def _pixel(position: float, limit: int) -> int:
-    return int(min(max(position + 0.5, 0.0), float(limit)))
+def _pixel(position: float, limit: float) -> int:
+    return int(min(max(position + 0.5, 0.0), limit))
+
+
+@inlined
+def _column_lanes(ray_x: Lanes, eye: Record) -> Lanes:
+    return convert(minimum(maximum(ray_x * eye.focal + (eye.centre + 0.5), 0), eye.width))
 
 
 @inlined

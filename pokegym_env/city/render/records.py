@@ -17,11 +17,12 @@ SHAPE = np.dtype(
         ("plane", "f4", 4),  # a map that is positive in front of a quad
         # A quad's corners, anticlockwise. An ellipsoid's centre, then each semi-axis over its squared length.
         ("points", "f4", (4, 3)),
-        ("u", "f4", 4),  # in texels
+        ("u", "f4", 4),  # from 0 to 1 over one copy of the texture
         ("v", "f4", 4),
         ("normal", "f4", (3, 4)),
         ("colour", "u4"),
         ("texture", "i4"),  # 0 for none
+        ("density", "f4"),  # texels to the metre
     ],
     align=True,
 )
@@ -45,6 +46,8 @@ INSTANCE = np.dtype(
 CAMERA = np.dtype(
     [
         *((name, "f8") for name in ("x", "y", "z", "sin", "cos")),
+        ("width", "f8"),  # of the picture; buffers are wider, so that lanes may run past a row's end
+        ("height", "f8"),
         ("focal", "f8"),  # in pixels
         ("pixel", "f8"),  # 1 / focal
         ("centre", "f8"),  # the column straight ahead
@@ -57,7 +60,6 @@ LIGHT = np.dtype(
     [
         *((name, "f4", 3) for name in ("ambient", "sun", "lamp", "zenith", "haze")),
         ("visibility", "f4"),  # metres at which haze takes half of a colour
-        ("glow", "f4"),  # 1 while the lamps are on
         ("west", "f4"),  # where the light map starts
         ("south", "f4"),
     ]
@@ -69,6 +71,8 @@ FACE = np.dtype(
         ("v", "f4", 4),
         ("facing", "f4", 4),  # the cosine between the normal and the sun
         ("nearness", "f4", 3),  # 1 / depth = a * ray_x + b * ray_y + c, on a quad
+        ("slant", "f4"),  # 1 / the distance from the eye to a quad's plane; 0 on an ellipsoid
+        ("density", "f4"),  # texels to the pixel, head-on at a depth of 1
         ("colour", "u4"),
         ("texture", "i4"),
     ],

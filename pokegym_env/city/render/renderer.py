@@ -9,15 +9,17 @@ from pokegym_env.city.geometry import Frame, sin_cos
 from pokegym_env.city.kernel import Array
 from pokegym_env.city.render import records
 from pokegym_env.city.render.canvas import channels
+from pokegym_env.city.render.lanes import LANES
 from pokegym_env.city.render.lighting import Lighting
 from pokegym_env.city.render.mesh import Box, Model, Placed
 from pokegym_env.city.render.raster import rasterise
-from pokegym_env.city.render.shade import blend_panes, shade, soften_edges
+from pokegym_env.city.render.shade import SCRATCH_ROWS, shade
+from pokegym_env.city.render.soften import soften_edges
 from pokegym_env.city.render.texture import Atlas
 
 FOCAL_LENGTH = 0.44
 """In frame widths: a view is 97 degrees wide at any size, so the three views overlap a little."""
-HORIZON = 0.46
+HORIZON = 0.435
 """In frame heights from the top."""
 MAX_MOVING = 256
 _SPANS_PER_ROW = 128
@@ -37,7 +39,7 @@ class Scene:
     ) -> None:
         self.atlas, self.light_map, self.towards_sun = atlas, light_map, lighting.towards_sun
         sky = channels(lighting.zenith)[:3], channels(lighting.haze)[:3]
-        light = *lighting[:3], *sky, lighting.visibility, lighting.lights_on, *bounds[:2]
+        light = *lighting[:3], *sky, lighting.visibility, *bounds[:2]
         self.light = np.array([light], records.LIGHT)
 
         models = dict.fromkeys([*(model for model, _ in scenery), *movable])
@@ -73,13 +75,15 @@ class Renderer:
     def __init__(self, width: int, height: int, smooth: bool) -> None:
         self._smooth = smooth
         focal = FOCAL_LENGTH * width
-        self._lens = focal, 1 / focal, width / 2, HORIZON * height
+        self._lens = width, height, focal, 1 / focal, width / 2, HORIZON * height
         self._camera = np.zeros(1, records.CAMERA)
         self._faces = np.zeros(records.MAX_FACES, records.FACE)
         self._spans = np.empty(_SPANS_PER_ROW * height, records.SPAN)
-        self._keys, self._pixels, self._softened = np.empty((3, height, width), np.uint32)
-        self._floats, self._words = np.empty((3, width), np.float32), np.empty((5, width), np.uint32)
-        self._rgba = (self._softened if smooth else self._pixels).view(np.uint8).reshape(height, width, 4)
+        self._bounds = np.empty((2, height + LANES), np.uint32)
+        self._keys, self._pixels, self._softened = np.zeros((3, height, width + LANES), np.uint32)
+        self._scratch = np.zeros((len(SCRATCH_ROWS), width + LANES), np.uint32)
+        finished = self._softened if smooth else self._pixels
+        self._rgba = finished.view(np.uint8).reshape(height, -1, 4)[:, :width]
 
     def draw(self, scene: Scene, eye: Frame) -> Array:
         """A new RGB image of the scene."""
@@ -91,13 +95,30 @@ class Renderer:
             self._smooth,
         )
         camera[0] = eye.x, eye.y, eye.z, *sin_cos(eye.heading), *self._lens, scene.towards_sun
-        smallest = 0.7 if smooth else 0.9
-        spans = rasterise(
-            scene.shapes, scene.instances, camera, smallest, keys, faces, self._spans, scene.order
+        smallest = 0.7 if smooth else 1.0
+        count = rasterise(
+            scene.shapes,
+            scene.instances,
+            camera,
+            smallest,
+            keys,
+            faces,
+            self._spans,
+            scene.order,
+            self._bounds,
         )
-        surfaces = keys, faces, camera, scene.light, *scene.atlas
-        shade(*surfaces, scene.light_map, smooth, self._floats, self._words, pixels)
-        blend_panes(self._spans[:spans], *surfaces, smooth, pixels)
+        shade(
+            keys,
+            faces,
+            self._spans[:count],
+            camera,
+            scene.light,
+            scene.light_map,
+            *scene.atlas,
+            smooth,
+            self._scratch,
+            pixels,
+        )
         if smooth:
-            soften_edges(keys, pixels, self._softened)
+            soften_edges(keys, pixels, self._lens[0], self._softened)
         return cv2.cvtColor(self._rgba, cv2.COLOR_RGBA2RGB)

@@ -25,23 +25,29 @@ class Texture(NamedTuple):
 class Atlas(NamedTuple):
     texels: Array
     mips: Array
-    """For each texture and level: where it starts among the texels, its width and its height."""
+    """For each texture and level: where it starts among the texels, and its size, as height << 16 | width.
+
+    Each row ends with a copy of its first texel, so that a texel's right-hand neighbour always follows it.
+    Texture 0 is plain white.
+    """
 
 
 def paint_atlas(textures: Sequence[Texture], lights_on: bool) -> Atlas:
-    mips = np.zeros((len(textures) + 1, MIP_LEVELS, 3), np.int64)
+    textures = [Texture(0, 1, 1, lambda canvas, _: canvas.fill(0xFFFFFF)), *textures]
+    mips = np.zeros((len(textures), MIP_LEVELS, 3), np.int64)
     used = 0
     for texture in textures:
         for level in range(MIP_LEVELS):
             width, height = max(texture.width >> level, 1), max(texture.height >> level, 1)
             mips[texture.number, level] = used, width, height
-            used += width * height
+            used += (width + 1) * height
     texels = np.empty(used, np.uint32)
     for texture in textures:
         canvas = Canvas(texture.width, texture.height)
         texture.paint(canvas, lights_on)
         _store(canvas.planes, mips[texture.number], texels.view(np.uint8).reshape(-1, 4))
-    return Atlas(texels, mips)
+    origins, widths, heights = mips.astype(np.uint32).transpose(2, 0, 1)
+    return Atlas(texels, np.stack([origins, heights << 16 | widths], axis=-1))
 
 
 @kernel
@@ -50,17 +56,17 @@ def _store(planes: Array, levels: Array, texels: Array) -> None:
     origin, width, height = levels[0, 0], levels[0, 1], levels[0, 2]
     for channel in range(4):
         for y in range(height):
-            for x in range(width):
-                texels[origin + y * width + x, channel] = min(max(planes[channel, y, x] + 0.5, 0.0), 255.0)
+            for x in range(width + 1):
+                value = planes[channel, y, x & width - 1]
+                texels[origin + y * (width + 1) + x, channel] = min(max(value + 0.5, 0.0), 255.0)
     for level in range(1, len(levels)):
-        source, source_width = levels[level - 1, 0], levels[level - 1, 1]
+        source, stride = levels[level - 1, 0], levels[level - 1, 1] + 1
         origin, width, height = levels[level, 0], levels[level, 1], levels[level, 2]
-        right = 1 if source_width > width else 0
-        down = source_width if levels[level - 1, 2] > height else 0
+        down = stride if levels[level - 1, 2] > height else 0
         for y in range(height):
-            for x in range(width):
-                at = source + 2 * (y * source_width + x)
+            for x in range(width + 1):
+                at = source + 2 * (y * stride + (x & width - 1))
                 for channel in range(4):
-                    top = int(texels[at, channel]) + texels[at + right, channel]
-                    bottom = int(texels[at + down, channel]) + texels[at + down + right, channel]
-                    texels[origin + y * width + x, channel] = (top + bottom + 2) // 4
+                    top = int(texels[at, channel]) + texels[at + 1, channel]
+                    bottom = int(texels[at + down, channel]) + texels[at + down + 1, channel]
+                    texels[origin + y * (width + 1) + x, channel] = (top + bottom + 2) // 4

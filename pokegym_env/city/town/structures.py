@@ -37,6 +37,7 @@ def structures(plan: Plan, tile: Tile) -> Iterator[Placed]:
         yield ground.paving(ground.COBBLES), centre(tile)
         for turn in (0, 180):
             yield buildings.alley_side(dice.pick(STYLES)), centre(tile, plan.axis(tile) + turn)
+            yield props.bunting(buildings.ALLEY, 4.3), centre(tile, plan.axis(tile) + turn).moved(z=2)
     elif kind in tiles.PAVED:
         yield ground.paving(Paint(textures.mosaic, repeat=4)), centre(tile)
     elif kind in tiles.LAWNS:
@@ -94,7 +95,7 @@ def _street(plan: Plan, tile: Tile, neighbours: list[str], dice: Dice) -> Iterat
                 yield barrier, centre(tile, side)
     across = [side for side in (0, 90) if tiles.BUILDINGS.issuperset(neighbours[1 - side // 90 :: 2])]
     if across and dice.chance(0.45):
-        yield props.bunting(), centre(tile, across[0])
+        yield props.bunting(ground.HALF, 6.0), centre(tile, across[0])
 
 
 def _garden(tile: Tile, neighbours: list[str], dice: Dice) -> Iterator[Placed]:
