@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from numbers import Integral
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 import gymnasium as gym
 import numpy as np
@@ -81,7 +81,7 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         self._episode: _Episode | None = None
 
         images = {view: spaces.Box(0, 255, (height, width, 3), np.uint8) for view in self._views}
-        self.observation_space = spaces.Dict(list(images.items()))
+        self.observation_space = cast(gym.Space[Observation], spaces.Dict(list(images.items())))
         self.action_space = spaces.MultiDiscrete([len(ACTION_NAMES)] * COMMANDS_PER_ACTION)
 
     @property
@@ -155,7 +155,7 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
 
     def _observe(self, episode: "_Episode") -> Observation:
         needed = {*self._views, "front"} if "previous" in self._views or self._window else self._views
-        frames = {side: self._game.look(side) for side in _DIRECTIONS if side in needed}
+        frames: Observation = {side: self._game.look(side) for side in _DIRECTIONS if side in needed}
         if "previous" in self._views:
             frames["previous"] = frames["front"].copy() if episode.last_front is None else episode.last_front
             episode.last_front = frames["front"].copy()

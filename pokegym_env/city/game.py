@@ -21,15 +21,17 @@ class City:
     values = VALUES
     rules = (
         "You are the figure with the teal coat and the orange backpack in a 3D town, seen from behind. "
+        "The front view looks ahead, and the previous view is the front view before your last action. "
         "The left and right views look 90 degrees to either side.\n"
-        f"MoveForward, MoveBackward, MoveLeft and MoveRight each take one step of {STRIDE} m without turning. "
+        f"MoveForward, MoveBackward, MoveLeft and MoveRight each take a step of {STRIDE} m without turning. "
         "A street is about ten steps wide, and so is a house. "
         f"RotateLeft and RotateRight turn {TURN} degrees, so three make a quarter turn.\n"
-        "PressA talks, picks up, opens a door or climbs a ladder. It works only while you are close and facing "
-        "the thing: the front view then shows a yellow arrow over it, and an A prompt in its corner. "
-        f"What is said stays at the bottom of the front view for {TIME_TO_READ} commands; you need not dismiss it. "
-        "Stairs are climbed by walking up them.\n"
-        "Walls, glass, fences, water, people and small objects block you. Every command counts against the budget."
+        "PressA talks, gives, picks up, opens a door or climbs a ladder. It works only while you are close "
+        "and facing the thing: the front view then shows a yellow arrow over it, and an A prompt. "
+        f"What is said stays at the bottom of the front view for {TIME_TO_READ} commands; "
+        "you need not dismiss it. Stairs are climbed by walking up them.\n"
+        "Walls, glass, fences, water, people and small objects block you. "
+        "Every command counts against the budget."
     )
 
     _task: Task

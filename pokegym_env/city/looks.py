@@ -8,14 +8,14 @@ from pokegym_env.city.art.palette import Hue
 from pokegym_env.record import Record
 
 Hat = Literal["top hat", "straw hat", "cap", "party hat", "no hat"]
-Species = Literal["hopper", "strider", "drifter", "sprout", "curl"]
+Species = Literal["hopper", "strider", "drifter", "lodger", "curl"]
 Item = Literal["suitcase", "gift box", "umbrella", "watering can", "drum"]
 
 SPECIES: dict[Species, str] = {
     "hopper": "long-eared creature",
     "strider": "long-legged bird",
     "drifter": "floating fish",
-    "sprout": "tortoise with a tree on its back",
+    "lodger": "tortoise with a house on its back",
     "curl": "giant snail",
 }
 """Instructions describe a creature by its shape, since no player knows its name."""
@@ -26,7 +26,7 @@ class Person(Record):
     colour: Hue
     """Of the coat."""
     hat: Hat = "no hat"
-    features: int = Field(0, ge=0)
+    features: int = Field(default=0, ge=0)
     """Picks skin, hair and the cut of the coat. No instruction depends on them."""
 
     def __str__(self) -> str:

@@ -16,7 +16,7 @@ _SUBSTEPS = 8
 
 @kernel
 def walk(free: Array, bounds: Box, actors: Array, place: int, start: Point, direction: Point) -> Point:
-    """Where one stride ends. The axes move separately, so the player slides along what they meet at a slant."""
+    """Where one stride ends. The axes move separately, so the player slides along a wall met at a slant."""
     x, z = start
     dx, dz = direction[0] * STRIDE / _SUBSTEPS, direction[1] * STRIDE / _SUBSTEPS
     for _ in range(_SUBSTEPS):
@@ -81,5 +81,7 @@ def _apart(a: Point, b: Point) -> float:
 
 @inlined
 def _cell(position: float, origin: float) -> int:
-    """Every place has a margin wider than a stride, and walls that stop the boom, so this stays on the grid."""
+    """This stays on the grid: every place has a margin wider than a stride, and than the camera's boom
+    unless walls stop it.
+    """
     return int((position - origin) * CELLS_PER_METRE)

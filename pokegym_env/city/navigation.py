@@ -20,7 +20,7 @@ Zone = tuple[int, int]
 _SQUEEZE, _OCCUPIED = 6.0, 30.0
 _COSTS = ((7, 1.3), (5, 2.0), (3, _SQUEEZE))
 """The factor on a cell's cost when there is an obstacle in a square of so many cells about it."""
-# Half of the sixteen king's and knight's moves. Beside an obstacle only the first two count, to cut no corner.
+# Half of the sixteen king's and knight's moves. Beside an obstacle, only the first two cut no corner.
 _STEPS = np.array(
     [
         (dz, dx, math.sqrt(dx * dx + dz * dz) / CELLS_PER_METRE)

@@ -30,8 +30,8 @@ _Coordinate = Annotated[float, Field(ge=-1000, le=1000)]
 class Spot(Record):
     at: tuple[_Coordinate, _Coordinate]
     """Metres east and north of the map's south-west corner."""
-    heading: float = Field(0, ge=-360, le=360)
-    place: int = Field(0, ge=0)
+    heading: float = Field(default=0, ge=-360, le=360)
+    place: int = Field(default=0, ge=0)
     """0 for the streets, or the number of an open shop."""
 
 
@@ -60,8 +60,8 @@ class Save(Record):
     lighting: TimeOfDay = "day"
     dim_rooms: bool = False
     start: Spot
-    cast: tuple[Actor, ...] = Field((), max_length=MAX_CAST)
-    quest: tuple[Stage, ...] = Field((), max_length=MAX_STAGES)
+    cast: tuple[Actor, ...] = Field(default=(), max_length=MAX_CAST)
+    quest: tuple[Stage, ...] = Field(default=(), max_length=MAX_STAGES)
 
     @model_validator(mode="after")
     def _check(self) -> Self:

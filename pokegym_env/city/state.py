@@ -32,12 +32,12 @@ ACTOR = np.dtype(
 )
 
 
-class _Block(ctypes.LittleEndianStructure):
-    _fields_ = (("kind", ctypes.c_char * 4), ("handle", ctypes.c_uint32), ("tag", ctypes.c_char * 4))
+_HEADER = (("kind", ctypes.c_char * 4), ("handle", ctypes.c_uint32), ("tag", ctypes.c_char * 4))
 
 
-class Player(_Block):
+class Player(ctypes.LittleEndianStructure):
     _fields_ = (
+        *_HEADER,
         ("place", ctypes.c_int32),
         ("x", ctypes.c_float),
         ("y", ctypes.c_float),
@@ -47,8 +47,9 @@ class Player(_Block):
     )
 
 
-class Quest(_Block):
+class Quest(ctypes.LittleEndianStructure):
     _fields_ = (
+        *_HEADER,
         ("flags", ctypes.c_uint8 * MAX_STAGES),
         ("stage", ctypes.c_int32),  # how many are complete
         ("speaker", ctypes.c_int32),  # whose words are on the screen

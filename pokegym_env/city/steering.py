@@ -67,7 +67,7 @@ def _way_out(world: World, field: Array) -> dict[Point, float]:
     place, start = world.place, world.position
     stuck_at = field.item(place.cell(start))
     queue: list[tuple[float, Point, tuple[tuple[Point, float], ...]]] = [(stuck_at, start, ())]
-    seen = set()
+    seen: set[tuple[int, int]] = set()
     while queue and stuck_at > 0 and len(seen) < _SEARCH_LIMIT:
         _, point, way = heapq.heappop(queue)
         if field.item(place.cell(point)) < stuck_at:

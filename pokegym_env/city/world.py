@@ -60,7 +60,7 @@ class World:
 
     @property
     def place(self) -> Place:
-        return self.town[self.player.place]
+        return self.town[int(self.player.place)]
 
     @property
     def position(self) -> Point:

@@ -27,7 +27,7 @@ def benchmark_ids(category: Category | None = None) -> tuple[str, ...]:
 
 
 def suite(name: str) -> tuple[str, ...]:
-    """The task ids of `all`, `lite` (eight of each category, spread over the sizes) or `smoke` (one of each)."""
+    """The task ids of `all`, `lite` (eight a category, spread over the sizes) or `smoke` (one of each)."""
     lite = [
         benchmark_ids(kind)[(2 * part + 1) * count // (2 * _LITE_PER_CATEGORY)]
         for kind, count in COUNTS.items()

@@ -36,7 +36,7 @@ def _parse(path: Path) -> object:
     except UnicodeDecodeError:
         raise TaskError(f"{path} is not UTF-8 text. Save it again with the UTF-8 encoding.") from None
     try:
-        return PARSERS[path.suffix.lower()](text)  # type: ignore[operator]
+        return PARSERS[path.suffix.lower()](text)
     except (ValueError, RecursionError) as error:
         raise TaskError(f"{path} is not valid {path.suffix[1:].upper()}: {error}. {_REMEDY}") from None
 

@@ -53,7 +53,7 @@ class TaskSource:
         task = load_task(name)
         if self._category not in (None, task.category):
             raise TaskError(
-                f"Task {task.id} is in the {task.category} category, but this env plays {self._category} tasks. "
+                f"Task {task.id} has category {task.category}, but this env plays {self._category} tasks. "
                 f"Use PokeGym-{task.category.title()}-v0, or PokeGym-v0, which plays any."
             )
         if self._training and task.id in benchmark_ids():

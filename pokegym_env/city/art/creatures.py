@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 
-from pokegym_env.city.art import textures
-from pokegym_env.city.art.palette import CREAM, DARK_WOOD, GOLD, INK, LAMPLIGHT, LEAF
+from pokegym_env.city.art.palette import CREAM, DARK_WOOD, GOLD, INK, LAMPLIGHT
 from pokegym_env.city.looks import Species
 from pokegym_env.city.render.canvas import Colour, darker, lighter
-from pokegym_env.city.render.mesh import Mesh, Paint
+from pokegym_env.city.render.mesh import Mesh, around
 
 
 def _add_eyes(mesh: Mesh, apart: float, y: float, z: float, size: float = 0.07) -> None:
@@ -20,9 +19,11 @@ def _hopper(mesh: Mesh, colour: Colour, stride: float) -> None:
     mesh.ball((0, 0.45 + hop, 0), (0.44, 0.42, 0.42), colour)
     mesh.ball((0, 0.34 + hop, 0.2), (0.28, 0.24, 0.24), lighter(colour, 0.6))
     _add_eyes(mesh, 0.15, 0.6 + hop, 0.34)
+    mesh.limb((0, 0.52 + hop, 0.3), (0, 0.36 + hop, 0.78), 0.07, darker(colour, 0.2))
     for side in (-1, 1):
-        mesh.limb((side * 0.14, 0.7 + hop, 0), (side * 0.42, 1.55 + hop, -0.15 * stride), 0.11, colour)
-        mesh.ball((side * 0.43, 1.55 + hop, -0.15 * stride), 0.09, CREAM)
+        tip = side * 0.62, 1.3 + hop, -0.15 * stride
+        mesh.limb((side * 0.1, 0.66 + hop, 0), tip, 0.17, colour)
+        mesh.limb((side * 0.2, 0.82 + hop, 0.1), (tip[0] * 0.9, tip[1] - 0.08, tip[2] + 0.1), 0.085, 0xF8B8D0)
         mesh.ball((side * 0.22, 0.06 + hop, 0.18), (0.12, 0.07, 0.2), darker(colour, 0.2))
     for number in range(3):
         mesh.ball((0, 0.3 + hop + number * 0.15, -0.46 - number * 0.1), 0.13 - number * 0.02, CREAM)
@@ -55,7 +56,7 @@ def _drifter(mesh: Mesh, colour: Colour, stride: float) -> None:
     mesh.ball((0, y + 0.66, 0.58), 0.07, LAMPLIGHT)
 
 
-def _sprout(mesh: Mesh, colour: Colour, stride: float) -> None:
+def _lodger(mesh: Mesh, colour: Colour, stride: float) -> None:
     mesh.ball((0, 0.38, 0), (0.5, 0.36, 0.56), colour)
     mesh.ball((0, 0.24, 0), (0.55, 0.08, 0.61), lighter(colour, 0.3))
     mesh.ball((0, 0.45, 0.66), (0.2, 0.19, 0.23), lighter(colour, 0.25))
@@ -65,9 +66,10 @@ def _sprout(mesh: Mesh, colour: Colour, stride: float) -> None:
             mesh.ball(
                 (x * 0.36, 0.11, z * 0.33 + x * z * stride * 0.1), (0.13, 0.15, 0.14), darker(colour, 0.2)
             )
-    mesh.limb((0, 0.5, 0), (0, 1.25, 0), 0.05, DARK_WOOD)
-    for x, y, radius in ((0, 1.28, 0.2), (0.16, 1.12, 0.14), (-0.16, 1.14, 0.14)):
-        mesh.ball((x, y, 0), radius, Paint(textures.leaves, LEAF, 0.8))
+    mesh.walls(around(0, 0, 0.19, 0.22), 0.62, 1.0, CREAM)
+    mesh.hip(around(0, 0, 0.26, 0.28), 1.0, around(0, 0, 0, 0.22), 1.28, darker(colour, 0.1))
+    mesh.panel(0, 0.13, 0.72, 0.93, 0.23, DARK_WOOD)
+    mesh.block(around(0, 0, 0.2, 0.06), 0.8, 0.92, LAMPLIGHT)
 
 
 def _curl(mesh: Mesh, colour: Colour, stride: float) -> None:
@@ -89,6 +91,6 @@ BUILDERS: dict[Species, Callable[[Mesh, Colour, float], None]] = {
     "hopper": _hopper,
     "strider": _strider,
     "drifter": _drifter,
-    "sprout": _sprout,
+    "lodger": _lodger,
     "curl": _curl,
 }

@@ -124,6 +124,7 @@ def postbox() -> Model:
     mesh.ball((0, 1.25, 0), (0.32, 0.17, 0.32), 0xB8302C)
     mesh.panel(0, 0.26, 1.0, 1.06, 0.275, INK)
     mesh.panel(0, 0.2, 0.6, 0.85, 0.275, CREAM)
+    mesh.remark = "Look", "The next collection is at six."
     return _blocking(mesh, 0.28)
 
 
@@ -134,6 +135,7 @@ def notice_board() -> Model:
         mesh.walls(around(x, 0, 0.05), 0, 2, DARK_WOOD)
     mesh.walls(around(0, 0, 0.56, 0.03), 0.85, 1.95, Paint(textures.notices))
     mesh.hip(around(0, 0, 0.75, 0.2), 1.98, around(0, 0, 0.7, 0), 2.15, 0x4E8A80)
+    mesh.remark = "Read", "Choir practice has moved to Thursday. All voices are welcome."
     return _blocking(mesh, 0.65, 0.15)
 
 
@@ -143,6 +145,7 @@ def drinks_machine() -> Model:
     mesh.block(around(0, 0, 0.5, 0.35), 0, 1.9, 0x4A5A6A)
     mesh.panel(0, 0.94, 0.05, 1.85, 0.36, Paint(textures.drinks))
     mesh.lamps.append(Lamp((0, 0.6), 2.2, 0.4))
+    mesh.remark = "Use", "The machine hums. Everything is sold out."
     return _blocking(mesh, 0.5, 0.35)
 
 

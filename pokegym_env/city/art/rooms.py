@@ -23,8 +23,8 @@ def room(shop: Shop) -> Model:
     mesh.ground(around(0, -1, 1.1, 3.4), 0.015, lighter(shop.colour, 0.15))
     mesh.ceiling(box, HEIGHT, CREAM)
     for heading, along, away in ((0, HALF_WIDTH, HALF_DEPTH), (90, HALF_DEPTH, HALF_WIDTH)):
-        for side in (Frame(0, 0, heading), Frame(0, 0, heading + 180)):
-            _add_wall(mesh, shop, side, along, away)
+        for turn in (0, 180):
+            _add_wall(mesh, shop, Frame(0, 0, heading + turn), along, away)
     _add_entrance(mesh)
     _add_counter(mesh, shop)
     mesh.wall((-2.2, HALF_DEPTH - 0.05), (2.2, HALF_DEPTH - 0.05), 2.75, 3.8, Paint(art.sign))

@@ -54,7 +54,7 @@ def with_ladder() -> Model:
         mesh.block(around(side * 0.4, HALF + 0.1, 0.05), 0, HEIGHT + 1.1, 0xD8402C)
     for rung in range(1, 12):
         mesh.block(around(0, HALF + 0.1, 0.4, 0.035), rung * 0.36, rung * 0.36 + 0.07, GOLD)
-    mesh.solids.append(Solid((-0.5, HALF - 0.25, 0.5, HALF), HEIGHT))
+    mesh.solids.append(Solid((-0.5, HALF - 0.25, 0.5, HALF), HEIGHT + 1.05))
     return _furnish(mesh)
 
 
@@ -68,7 +68,7 @@ def _add_parapet(mesh: Mesh, line: Box) -> None:
     box = x0 - 0.12, z0 - 0.12, x1 + 0.12, z1 + 0.12
     mesh.block(box, HEIGHT - 0.12, HEIGHT + 0.15, CREAM)
     add_railing(mesh, line, HEIGHT + 0.15, 0.9)
-    mesh.solids.append(Solid(box, HEIGHT, shades=True))
+    mesh.solids.append(Solid(box, HEIGHT + 1.05, shades=True))
 
 
 def _furnish(mesh: Mesh) -> Model:

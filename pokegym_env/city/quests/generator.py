@@ -106,7 +106,7 @@ def oracle_commands(save: Save, success: Condition, seed: int) -> int | None:
 
 
 def _plot(brief: Brief, dice: Dice) -> Sequence[str]:
-    """What each stop is for. A `waypoint` is a room or a roof, since a player can tell when they are in one."""
+    """What each stop is for. A `waypoint` is a room or a roof, where a player knows they have arrived."""
     if brief.category == "interact":
         stages = 2 + (brief.level > 0.07 and dice.chance(0.85)) + (brief.level > 0.45 and dice.chance(0.7))
         return dice.pick([plot for plot in stories.PLOTS if len(plot) == stages])

@@ -101,7 +101,7 @@ def interaction(plot: Sequence[str], sites: Sequence[Site], casting: Casting, di
 
 
 def _request(role: str, speaker: Look, target: Look, site: Site, dice: Dice) -> tuple[str, str | None, str]:
-    """What sends the player on to the next stage, what they carry there, and the instruction's step for it."""
+    """What sends the player to the next stage, what they carry there, and the instruction's step for it."""
     whom = f"{target} {site.where}"
     if isinstance(speaker, Thing):
         held = f"{speaker.colour} {speaker.item}"

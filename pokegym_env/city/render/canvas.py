@@ -36,7 +36,7 @@ def noise(width: int, height: int, seed: int = 0) -> Array:
     bits = (np.arange(width * height, dtype=np.uint32) + np.uint32(seed * 7919 + 1)) * np.uint32(0x9E3779B1)
     bits = (bits ^ bits >> 15) * np.uint32(0x85EBCA77)
     bits = (bits ^ bits >> 13) * np.uint32(0xC2B2AE3D)
-    return ((bits >> 24).astype(np.float32) / 127.5 - 1).reshape(height, width)
+    return np.asarray(bits >> 24, np.float32).reshape(height, width) / 127.5 - 1
 
 
 class Canvas:

@@ -74,6 +74,7 @@ class Model:
     solids: tuple[Solid, ...]
     floors: tuple[Floor, ...]
     lamps: tuple[Lamp, ...]
+    remark: tuple[str, str] | None
 
 
 Placed = tuple[Model, Frame]
@@ -88,6 +89,8 @@ class Mesh:
         self.solids: list[Solid] = []
         self.floors: list[Floor] = []
         self.lamps: list[Lamp] = []
+        self.remark: tuple[str, str] | None = None
+        """The prompt's verb and the reply, if the model answers PressA."""
         self._shapes: list[tuple[object, ...]] = []
         self._extremes: list[Vector] = []
 
@@ -97,7 +100,9 @@ class Mesh:
         shapes = shapes[np.argsort(-shapes["size"], kind="stable")]
         xs, ys, zs = zip(*self._extremes, strict=True)
         low, high = (min(xs), min(ys), min(zs)), (max(xs), max(ys), max(zs))
-        return Model(shapes, low, high, shy, tuple(self.solids), tuple(self.floors), tuple(self.lamps))
+        return Model(
+            shapes, low, high, shy, tuple(self.solids), tuple(self.floors), tuple(self.lamps), self.remark
+        )
 
     def quad(
         self, corners: Sequence[Vector], surface: Surface, normals: Sequence[_Map] | None = None

@@ -159,7 +159,7 @@ def _nearest_if_seen(instance: Record, pose: _Pose, eye: Record, keys: Array) ->
 def _outline_quad(
     shape: Record, pose: _Pose, viewer: Vector, eye: Record, face: Record, bounds: Array
 ) -> tuple[int, int]:
-    """The rows that a quad covers. Each row's first and end column go to `bounds`, and its plane to `face`."""
+    """The rows that a quad covers. Their first and end columns go to `bounds`, and its plane to `face`."""
     plane = shape.plane
     clearance = plane[0] * viewer[0] + plane[1] * viewer[1] + plane[2] * viewer[2] + plane[3]
     if clearance < 1e-3:
@@ -197,12 +197,10 @@ def _fill_quad(
     corner = np.float32(face.nearness[2] + across * (0.5 - eye.centre) + down * (0.5 - eye.horizon))
     for row in range(first, last):
         at_left, end = corner + down * np.float32(row), bounds[1, index(row)]
-        column = np.int64(bounds[0, index(row)])
-        while column < end:
+        for column in range(bounds[0, index(row)], end, LANES):
             columns = lane_numbers() + column
             key = where(columns < end, _key(at_left + across * convert(columns), number), 0)
             _keep_nearest(keys, row, column, key)
-            column += LANES
 
 
 @inlined

@@ -30,7 +30,8 @@ from pokegym_env.city.render.records import (
     SHADOW_HEIGHT_SCALE,
 )
 
-f32, index = np.float32, np.uint64
+f32 = np.float32
+index = np.uint64
 PER_BYTE = 1 / 255
 EVEN_BYTES = 0x00FF00FF
 DEPTH, TINT, FACING, UPPER, LOWER, ACROSS, DOWN = SCRATCH_ROWS = range(7)
@@ -105,7 +106,7 @@ def _find_surfaces(
     filtered: bool,
     scratch: Array,
 ) -> None:
-    """Store each pixel's depth, tint, angle to the sun and place on its texture. It takes a round for each face."""
+    """Store each pixel's depth, tint, angle to the sun and place on its texture, face by face."""
     numbers, depth = load(keys, column) & FACE_MASK, 1 / _nearness(load(keys, column))
     points = _Points(_ray_x(eye, column) * depth, depth, ray_y)
     store(scratch[DEPTH], column, reinterpret(depth))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from pokegym_env.city.art import props, rooms, terraces
+from pokegym_env.city.art import rooms, terraces
 from pokegym_env.city.art.ground import HALF, TILE, WHOLE_TILE
 from pokegym_env.city.art.styles import SHOPS
 from pokegym_env.city.geometry import Frame
@@ -22,12 +22,6 @@ ROOM = Frame(0, -40)
 ROOM_ENTRANCE = ROOM.moved(z=2.6 - rooms.HALF_DEPTH)
 DOORSTEP = HALF + 1.4
 
-_IDLE_PROPS = (
-    (props.notice_board, "Read", "Choir practice has moved to Thursday. All voices are welcome."),
-    (props.drinks_machine, "Use", "The machine hums. Everything is sold out."),
-    (props.postbox, "Look", "The next collection is at six."),
-)
-
 
 @lru_cache(maxsize=16)
 def build_town(plan: Plan) -> Town:
@@ -40,8 +34,7 @@ def _streets(plan: Plan) -> Place:
     for tile in plan.tiles(margin=tiles.VISTA + 1):
         scenery += [*structures(plan, tile), *furniture(plan, tile)]
     fixtures = [fixture for tile in plan.tiles() for fixture in _entrances(plan, tile)]
-    for model, frame in scenery:
-        fixtures += [Fixture(frame[:2], 0, verb, says) for prop, verb, says in _IDLE_PROPS if model is prop()]
+    fixtures += [Fixture(frame[:2], 0, *model.remark) for model, frame in scenery if model.remark]
     walkable = [tile for tile in plan.tiles() if plan.at(tile) in (*tiles.STREET_LEVEL, *tiles.TERRACES)]
     bounds = -TILE, -TILE, (plan.width + 1) * TILE, (plan.depth + 1) * TILE
     return Place(scenery, fixtures, [centre(tile).box(*WHOLE_TILE) for tile in walkable], bounds)
