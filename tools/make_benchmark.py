@@ -3,11 +3,13 @@
 The committed files are the benchmark. Writing different ones changes scores, and calls for a new env version.
 """
 
+from itertools import cycle
+
 from pokegym_env.city.dice import Dice
 from pokegym_env.city.navigation import play_area
 from pokegym_env.city.quests.generator import LONGEST, SHORTEST, Brief, invent, oracle_commands, town_size
 from pokegym_env.city.town.layout import draw_plan
-from pokegym_env.tasks import Task
+from pokegym_env.tasks import Task, suite
 from pokegym_env.tasks.catalogue import BENCHMARK, COUNTS, benchmark_ids
 from pokegym_env.tasks.training import LIGHTINGS
 
@@ -35,9 +37,10 @@ def make(brief: Brief) -> Task:
 
 
 def main() -> None:
-    for shift, (category, count) in enumerate(COUNTS.items()):
+    lightings = {True: cycle(LIGHTINGS), False: cycle(LIGHTINGS)}  # the lite suite gets its own fair share
+    for category, count in COUNTS.items():
         for number, task_id in enumerate(benchmark_ids(category)):
-            lighting = LIGHTINGS[(number + 2 * shift) % len(LIGHTINGS)]
+            lighting = next(lightings[task_id in suite("lite")])
             task = make(Brief(task_id, category, number / (count - 1), lighting, dim_rooms=lighting != "day"))
             (BENCHMARK / f"{task_id}.json").write_text(task.to_json(), encoding="utf-8")
             print(

@@ -5,9 +5,9 @@ from pokegym_env.city.motion import clear_length
 from pokegym_env.city.town.place import Place
 
 BOOM = 4.0
-PIVOT_HEIGHT = 1.95
+PIVOT_HEIGHT = 1.72
 """Above the player's head, so that a short boom never puts the camera inside it."""
-RISE = 0.2
+RISE = 0.26
 """Metres up for each metre back."""
 HEADROOM = 0.25
 

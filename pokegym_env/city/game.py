@@ -22,16 +22,19 @@ class City:
     rules = (
         "You are the figure with the teal coat and the orange backpack in a 3D town, seen from behind. "
         "The front view looks ahead, and the previous view is the front view before your last action. "
-        "The left and right views look 90 degrees to either side.\n"
+        "For the left and right views the camera swings round you by 90 degrees, so they look across you.\n"
         f"MoveForward, MoveBackward, MoveLeft and MoveRight each take a step of {STRIDE} m without turning. "
         "A street is about ten steps wide, and so is a house. "
-        f"RotateLeft and RotateRight turn {TURN} degrees, so three make a quarter turn.\n"
-        "PressA talks, gives, picks up, opens a door or climbs a ladder. It works only while you are close "
-        "and facing the thing: the front view then shows a yellow arrow over it, and an A prompt. "
+        f"RotateLeft and RotateRight turn {TURN} degrees, so three make a quarter turn. "
+        "You may not be lined up with the street: side-step to keep off the walls.\n"
+        "PressA talks, greets, gives, picks up, opens a door or climbs a ladder. It works within three steps "
+        "of something that you face: a yellow arrow and ring then mark it, and a prompt appears. "
+        "Trying the wrong one costs only the command. "
         f"What is said stays at the bottom of the front view for {TIME_TO_READ} commands; "
-        "you need not dismiss it. Stairs are climbed by walking up them.\n"
-        "Walls, glass, fences, water, people and small objects block you. "
-        "Every command counts against the budget."
+        "you need not dismiss it. Stairs are climbed by walking up them. "
+        "A corner shop has its sign on every side, but a door on only one.\n"
+        "Walls, glass, fences, water, people and small objects block you, and nothing but the picture tells "
+        "you so. Every command counts against the budget. The episode ends by itself once the task is done."
     )
 
     _task: Task

@@ -9,7 +9,7 @@ from pokegym_env.city.town.place import CELLS_PER_METRE
 
 STRIDE = 0.75
 """Metres covered by one unhindered move."""
-PERSONAL_SPACE = 0.7
+PERSONAL_SPACE = 0.62
 """The player's centre stays this far from an actor's, along x or along z."""
 _SUBSTEPS = 8
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from pokegym_env.city.art.atlas import atlas
 from pokegym_env.city.art.backdrop import backdrop
-from pokegym_env.city.art.figures import WALK_CYCLE, figure, pointer
+from pokegym_env.city.art.figures import WALK_CYCLE, arrow, figure, ring
 from pokegym_env.city.camera import camera_for
 from pokegym_env.city.geometry import Frame
 from pokegym_env.city.hud import draw_hud
@@ -28,6 +28,7 @@ class View:
             [figure(actor.look, stride) for stride in (WALK_CYCLE if actor.walks_to else [0.0])]
             for actor in save.cast
         ]
+        self._marks = arrow(), ring()
         self._scenes: dict[int, Scene] = {}
         self._last_poses: dict[int, object] = {}
         self._placed: dict[int, Placed] = {}
@@ -53,8 +54,7 @@ class View:
             moving.append(self._placed[number])
         self._focus = focus = world.focus(player.heading)
         if focus:
-            top = self._cast[focus.number][0].high[1] if focus.number < len(self._cast) else 2.1
-            moving.append((pointer(), Frame(*focus.at, 0, player.y + max(top, 1.75) + 0.1)))
+            moving += self._markers(focus, pose)
         self._scenes[player.place].show(moving)
 
     def draw(self, world: World, renderer: Renderer, turn: int) -> Array:
@@ -66,6 +66,14 @@ class View:
             draw_hud(image, world.dialogue(), self._focus.verb if self._focus else "", world.carrying())
         return image
 
+    def _markers(self, focus: Focus, player: Frame) -> list[Placed]:
+        spot = Frame(*focus.at, player.heading, player.y)
+        if focus.number < len(self._cast):
+            height = self._cast[focus.number][0].high[1] + 0.12
+        else:  # a door or a ladder is flat against a wall, which would swallow the arrow
+            spot, height = spot.moved(z=-0.4), 2.1
+        return [(self._marks[0], spot.moved(y=height)), (self._marks[1], spot)]
+
     def _scene(self, number: int, place: Place) -> Scene:
         scenery = list(place.scenery)
         if number == STREETS:
@@ -76,7 +84,7 @@ class View:
         else:
             name = "dim" if self.save.dim_rooms else "indoors"
         lighting = LIGHTINGS[name]
-        movable = [pointer(), *self._player, *(model for poses in self._cast for model in poses)]
+        movable = [*self._marks, *self._player, *(model for poses in self._cast for model in poses)]
         return Scene(
             scenery, movable, atlas(lighting.lights_on), lighting, _light_map(place, name), place.bounds
         )

@@ -14,9 +14,10 @@ from pokegym_env.commands import MOVES, Command
 
 TURN = 30
 """Degrees in one rotation."""
-REACH = 2.1
+REACH = 2.3
 REACH_COSINE = 0.64
-"""PressA acts up to 50 degrees to either side."""
+"""PressA acts up to 50 degrees to either side, seen from a little behind the player."""
+REACH_ORIGIN = 0.4
 TIME_TO_READ = 6
 """Commands for which words stay on the screen. More than an action holds, so they are always seen."""
 WALKER_PACE = 0.3
@@ -113,11 +114,11 @@ class World:
     def focus(self, heading: float) -> Focus | None:
         """Of all in reach, what lies most directly ahead of a player who faces `heading`."""
         (x, z), (sine, cosine) = self.position, sin_cos(heading)
+        x, z = x - REACH_ORIGIN * sine, z - REACH_ORIGIN * cosine
         best, best_cosine = None, REACH_COSINE
         for each in self.within_reach():
-            ahead = ((each.at[0] - x) * sine + (each.at[1] - z) * cosine) / max(
-                distance(each.at, (x, z)), 1e-6
-            )
+            dx, dz = each.at[0] - x, each.at[1] - z
+            ahead = (dx * sine + dz * cosine) / max(distance(each.at, (x, z)), 1e-6)
             if ahead > best_cosine:
                 best, best_cosine = each, ahead
         return best

@@ -11,6 +11,11 @@ from pokegym_env.tasks.task import Task, TaskError
 
 MAX_BYTES = 1 << 20
 PARSERS = {".json": json.loads, ".toml": tomllib.loads}
+_PLAIN_WORDS = {
+    "extra_forbidden": "unknown key. Check its spelling and its place",
+    "missing": "this key is missing",
+    "string_pattern_mismatch": "use only A to Z, digits, dots, hyphens and underscores, as it names files",
+}
 _REMEDY = "`pokegym tasks --show nav-001` prints a valid task to compare with."
 
 
@@ -45,9 +50,5 @@ def _describe(error: ErrorDetails) -> str:
     where = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(".")
     if error["loc"] == ("format",):
         return f"format: this PokeGym reads format 1, not {error['input']!r:.20}. Upgrade pokegym-env"
-    plain = {
-        "extra_forbidden": "unknown key. Check its spelling and its place",
-        "missing": "this key is missing",
-    }
-    message = plain.get(error["type"], error["msg"].removeprefix("Value error, "))
+    message = _PLAIN_WORDS.get(error["type"], error["msg"].removeprefix("Value error, "))
     return f"{where}: {message}" if where else message

@@ -7,6 +7,8 @@ from pokegym_env.city.looks import Species
 from pokegym_env.city.render.canvas import Colour, darker, lighter
 from pokegym_env.city.render.mesh import Mesh, around
 
+_HIDE = 0xEBD6B0
+
 
 def _add_eyes(mesh: Mesh, apart: float, y: float, z: float, size: float = 0.07) -> None:
     for x in (-apart, apart):
@@ -59,13 +61,12 @@ def _drifter(mesh: Mesh, colour: Colour, stride: float) -> None:
 def _lodger(mesh: Mesh, colour: Colour, stride: float) -> None:
     mesh.ball((0, 0.38, 0), (0.5, 0.36, 0.56), colour)
     mesh.ball((0, 0.24, 0), (0.55, 0.08, 0.61), lighter(colour, 0.3))
-    mesh.ball((0, 0.45, 0.66), (0.2, 0.19, 0.23), lighter(colour, 0.25))
-    _add_eyes(mesh, 0.11, 0.53, 0.8, 0.055)
+    mesh.limb((0, 0.2, 0.3), (0, 0.62, 0.85), 0.12, _HIDE)
+    mesh.ball((0, 0.6, 0.8), (0.18, 0.17, 0.22), _HIDE)
+    _add_eyes(mesh, 0.1, 0.68, 0.93, 0.055)
     for x in (-1, 1):
         for z in (-1, 1):
-            mesh.ball(
-                (x * 0.36, 0.11, z * 0.33 + x * z * stride * 0.1), (0.13, 0.15, 0.14), darker(colour, 0.2)
-            )
+            mesh.ball((x * 0.36, 0.11, z * 0.33 + x * z * stride * 0.1), (0.13, 0.15, 0.14), _HIDE)
     mesh.walls(around(0, 0, 0.19, 0.22), 0.62, 1.0, CREAM)
     mesh.hip(around(0, 0, 0.26, 0.28), 1.0, around(0, 0, 0, 0.22), 1.28, darker(colour, 0.1))
     mesh.panel(0, 0.13, 0.72, 0.93, 0.23, DARK_WOOD)
@@ -73,7 +74,7 @@ def _lodger(mesh: Mesh, colour: Colour, stride: float) -> None:
 
 
 def _curl(mesh: Mesh, colour: Colour, stride: float) -> None:
-    body, reach = 0xEBD6B0, 0.05 * stride
+    body, reach = _HIDE, 0.05 * stride
     mesh.ball((0, 0.1, 0.02), (0.24, 0.16, 0.75 + reach), body)
     mesh.limb((0, 0, 0.42), (0, 0.75, 0.62 + reach), 0.17, body)
     for turn, radius in enumerate((0.5, 0.38, 0.26, 0.13)):

@@ -10,6 +10,7 @@ from pokegym_env.city.render.mesh import Mesh, Model, Paint, around
 
 WALK_CYCLE = (1.0, 0.4, -1.0, -0.4)
 """The stride at each step of a walk."""
+_MARKER = GLOW | 0xFFE23C
 
 
 @lru_cache(maxsize=512)
@@ -29,8 +30,17 @@ def figure(look: Look | None, stride: float = 0.0) -> Model:
 
 
 @cache
-def pointer() -> Model:
-    """The arrow that hangs over whatever PressA would act on."""
+def arrow() -> Model:
+    """Hangs over whatever PressA would act on."""
     mesh = Mesh()
-    mesh.lathe((0, 0), [(0.01, 0), (0.15, 0.24), (0, 0.24)], GLOW | 0xFFE23C, 6)
+    mesh.lathe((0, 0), [(0.01, 0), (0.15, 0.24)], _MARKER, 6)
+    mesh.lathe((0, 0), [(0.17, 0.24), (0.17, 0.29), (0, 0.29)], INK, 6)
+    return mesh.model(shy=True)
+
+
+@cache
+def ring() -> Model:
+    """Lies on the ground under the arrow."""
+    mesh = Mesh()
+    mesh.ground(around(0, 0, 0.75), 0.05, Paint(textures.ring, _MARKER, pane=True))
     return mesh.model()

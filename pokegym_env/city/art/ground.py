@@ -24,6 +24,7 @@ STONEWORK = Paint(textures.masonry, STONE, repeat=2)
 
 _ROAD_LEVEL = -0.09
 _WATER_LEVEL = -0.55
+_BARRIER = Solid((-HALF, HALF - 0.3, HALF, HALF), top=3)
 
 
 def _on_side(side: int, box: Box) -> Box:
@@ -119,6 +120,7 @@ def fence() -> Model:
     for x in (-3.78, 0, 3.78):
         mesh.block(around(x, HALF - 0.2, 0.2), 0, 1.9, STONEWORK, lid=CREAM)
         mesh.ball((x, 2.05, HALF - 0.2), 0.17, CREAM)
+    mesh.solids.append(_BARRIER)
     return mesh.model()
 
 
@@ -131,4 +133,5 @@ def glass_screen() -> Model:
         mesh.block((-HALF, HALF - 0.1, HALF, HALF), bottom, top, 0xB8C4CC)
     for x in (-3.95, -2, 0, 2, 3.95):
         mesh.walls(around(x, HALF - 0.05, 0.035), 0, 2.3, 0xB8C4CC)
+    mesh.solids.append(_BARRIER)
     return mesh.model()

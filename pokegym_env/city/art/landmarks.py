@@ -6,7 +6,7 @@ from pokegym_env.city.art import facades, props, textures
 from pokegym_env.city.art.ground import HALF, STONEWORK, WATER, WHOLE_TILE
 from pokegym_env.city.art.palette import COPPER, CREAM, DARK_WOOD, GOLD, IRON, LAMPLIGHT, LEAF, STONE
 from pokegym_env.city.geometry import Frame, sin_cos
-from pokegym_env.city.render.canvas import darker
+from pokegym_env.city.render.canvas import Colour, darker
 from pokegym_env.city.render.mesh import Lamp, Mesh, Model, Paint, Solid, around
 
 _CENTRE = (0.0, 0.0)
@@ -84,7 +84,7 @@ def carousel() -> Model:
 @cache
 def pond() -> Model:
     mesh = Mesh()
-    mesh.ball((0, 0, 0), (2.1, 0.04, 2.1), WATER)
+    mesh.lathe(_CENTRE, [(2.1, 0.035), (0, 0.035)], WATER, 12)
     for number, (x, z) in enumerate(_ring(17, 2.05)):
         mesh.ball((x, 0.03, z), (0.32, 0.14 + number % 3 * 0.04, 0.32), darker(STONE, number % 4 * 0.06))
     for x, z in _ring(3, 1.1, 20):
@@ -99,16 +99,16 @@ def pond() -> Model:
 @cache
 def blossom_tree() -> Model:
     mesh = Mesh()
-    props.add_tree(mesh, 0xFFA8CE, 1.6)
+    props.add_tree(mesh, 0x38FFA8CE, 1.6)  # with a faint glow, to stay pink at night
     mesh.lathe(_CENTRE, [(1.3, 0), (1.3, 0.4), (1.05, 0.4)], CREAM, 12)
-    mesh.ball((0, 0.35, 0), (1.1, 0.15, 1.1), Paint(textures.flowerbed, repeat=1))
+    mesh.lathe(_CENTRE, [(1.1, 0.38), (0, 0.5)], Paint(textures.flowerbed, repeat=1))
     return _round_landmark(mesh, 1.3, 0.5, 6)
 
 
 def _on_plinth(mesh: Mesh, half: float, top: float) -> Model:
     """Stand a building on a plinth that fills its tile."""
     mesh.block(WHOLE_TILE, -0.6, 0.5, STONEWORK, lid=CREAM)
-    mesh.solids += [Solid(WHOLE_TILE), Solid(around(0, 0, half), top, shades=True)]
+    mesh.solids += [Solid(WHOLE_TILE, 4), Solid(around(0, 0, half), top, shades=True)]
     mesh.lamps.append(Lamp(_CENTRE, 9, 0.9))
     return mesh.model()
 
@@ -119,6 +119,12 @@ def _add_to_sides(mesh: Mesh, half: float, width: float, bottom: float, top: flo
         mesh.wall(
             frame.point(width / 2, half + 0.03), frame.point(-width / 2, half + 0.03), bottom, top, paint
         )
+
+
+def _add_porch(mesh: Mesh, door: Colour) -> None:
+    mesh.walls(around(0, 2.4, 0.85, 0.6), 0.5, 2.7, CREAM)
+    mesh.hip(around(0, 2.3, 1.05, 0.9), 2.7, around(0, 2.3, 0, 0.7), 3.4, darker(door))
+    mesh.panel(0, 1.1, 0.5, 2.5, 3.02, Paint(facades.house_door, door))
 
 
 @cache
@@ -147,7 +153,7 @@ def lighthouse() -> Model:
     mesh.lathe(_CENTRE, [(1.4, 13.4), (2.1, 13.8), (2.1, 14.3)], IRON, 14)
     mesh.lathe(_CENTRE, [(1.1, 14), (1.1, 16)], LAMPLIGHT, 10)
     mesh.lathe(_CENTRE, [(1.1, 16), (1.5, 16), (0, 17.6)], 0xD83A34, 10)
-    _add_to_sides(mesh, 2.58, 1.1, 0.5, 2.3, Paint(facades.house_door, 0x2C4468))
+    _add_porch(mesh, 0x2C4468)
     props.add_halo(mesh, (0, 15, 0), 4)
     return _on_plinth(mesh, 2.2, 15)
 
@@ -159,8 +165,8 @@ def windmill() -> Model:
     mesh.lathe(
         _CENTRE, [(1.7, 6.9), (2.05, 7), (1.4, 8.4), (0, 9.4)], Paint(textures.shingles, 0x9A4E38, 2), 10
     )
-    mesh.block(around(0, 2.3, 0.65, 0.45), 0.5, 2.6, Paint(facades.house_door, 0x3F7C88), lid=CREAM)
-    hub, z = 5.6, 3.0
+    _add_porch(mesh, 0x3F7C88)
+    hub, z = 6.6, 2.7
     mesh.limb((0, hub, 1.2), (0, hub, z + 0.4), 0.32, DARK_WOOD)
     for sine, cosine in map(sin_cos, (38, 128, 218, 308)):
         outline = ((0.0, 0.8), (1.15, 0.8), (1.15, 4.3), (0.0, 4.3))

@@ -20,8 +20,6 @@ def add_person(mesh: Mesh, look: Person, stride: float) -> None:
         mesh.ball((0, 0.68, 0), (0.29, 0.27, 0.24), coat)
     if look.features // 4 % 3 == 0:
         mesh.ball((0, _HEAD - 0.13, -0.11), (0.26, 0.3, 0.18), hair)
-    elif look.features // 4 % 3 == 1 and look.hat == "no hat":
-        mesh.ball((0, _HEAD + 0.2, -0.22), 0.11, hair)
     _add_hat(mesh, look.hat)
 
 
@@ -73,8 +71,8 @@ def _add_hat(mesh: Mesh, hat: Hat) -> None:
         mesh.ball((0, brim + 0.04, -0.01), (0.25, 0.2, 0.25), 0xE6C47E)
         mesh.ball((0, brim + 0.06, -0.01), (0.265, 0.06, 0.265), 0x7A4A26)
     elif hat == "cap":
-        mesh.ball((0, brim - 0.01, -0.02), (0.285, 0.17, 0.29), 0xF5862A)
-        mesh.ball((0, brim - 0.03, 0.27), (0.2, 0.03, 0.23), darker(0xF5862A, 0.15))
+        mesh.ball((0, brim - 0.01, -0.02), (0.285, 0.17, 0.29), 0x48D0E8)
+        mesh.ball((0, brim - 0.03, 0.27), (0.22, 0.035, 0.27), 0xFFFFFF)
     elif hat == "party hat":
         mesh.lathe((0, -0.02), [(0.22, brim), (0, brim + 0.66)], [0xFF6CB0, CREAM], 10)
         mesh.ball((0, brim + 0.66, -0.02), 0.07, GOLD)

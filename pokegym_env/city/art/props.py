@@ -231,7 +231,7 @@ def stall(colour: Colour) -> Model:
         mesh.hip(around(x, 0, 0.2, 0.8), 2.4, around(x, 0, 0.2, 0), 2.85, paint)
         mesh.walls(around(x, 0, 0.2, 0.8), 2.2, 2.4, paint)
     mesh.lamps.append(Lamp((0, 0), 4, 0.6))
-    return _blocking(mesh, 1.15, 0.5, top=3)
+    return _blocking(mesh, 1.15, 0.5, top=3, shy=True)
 
 
 @cache

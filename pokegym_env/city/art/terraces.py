@@ -1,10 +1,11 @@
 """One-storey buildings whose flat roofs the player can reach."""
 
 from functools import cache
+from itertools import pairwise
 
 from pokegym_env.city.art import facades, textures
 from pokegym_env.city.art.ground import HALF, WHOLE_TILE, add_railing
-from pokegym_env.city.art.palette import BLOOMS, CREAM, GOLD, IRON, LAMPLIGHT, STONE
+from pokegym_env.city.art.palette import BLOOMS, CREAM, IRON, LAMPLIGHT, STONE
 from pokegym_env.city.render.canvas import GLOW, darker
 from pokegym_env.city.render.mesh import Box, Floor, Lamp, Mesh, Model, Paint, Solid, around
 
@@ -17,6 +18,8 @@ STAIR_TOP = -1.0
 _WALL = Paint(textures.masonry, 0xE8C9A0, repeat=2)
 _DECK = Paint(textures.planks, 0xD49A68, repeat=2.5)
 _STEPS = 15
+_LADDER = 0x50E8281E
+"""It glows a little, to stay red at night."""
 
 
 @cache
@@ -51,9 +54,9 @@ def with_ladder() -> Model:
             mesh, (min(side * 0.5, side * HALF), HALF - 0.1, max(side * 0.5, side * HALF), HALF - 0.1)
         )
         mesh.panel(side * 2.4, 1.3, 1.1, 2.7, HALF + 0.02, Paint(facades.house_window))
-        mesh.block(around(side * 0.4, HALF + 0.1, 0.05), 0, HEIGHT + 1.1, 0xD8402C)
+        mesh.block(around(side * 0.4, HALF + 0.1, 0.07), 0, HEIGHT + 1.1, _LADDER)
     for rung in range(1, 12):
-        mesh.block(around(0, HALF + 0.1, 0.4, 0.035), rung * 0.36, rung * 0.36 + 0.07, GOLD)
+        mesh.block(around(0, HALF + 0.1, 0.4, 0.035), rung * 0.36, rung * 0.36 + 0.1, _LADDER)
     mesh.solids.append(Solid((-0.5, HALF - 0.25, 0.5, HALF), HEIGHT + 1.05))
     return _furnish(mesh)
 
@@ -80,7 +83,9 @@ def _furnish(mesh: Mesh) -> Model:
         mesh.lathe((side * 3.35, 3.35), [(0.25, HEIGHT), (0.36, HEIGHT + 0.55)], 0xC8683C, 6)
         mesh.ball((side * 3.35, HEIGHT + 0.95, 3.35), (0.45, 0.55, 0.45), Paint(textures.flowerbed, repeat=1))
         mesh.solids.append(Solid(around(side * 3.35, 3.35, 0.35)))
-    for bulb in range(-5, 6):
-        mesh.ball((bulb * 0.68, HEIGHT + 2.5 + bulb * bulb * 0.025, -3.8), 0.1, GLOW | BLOOMS[bulb % 5])
+    wire = [(bulb * 0.76, HEIGHT + 2.55 + bulb * bulb * 0.025, -3.8) for bulb in range(-5, 6)]
+    for number, (start, end) in enumerate(pairwise(wire)):
+        mesh.limb(start, end, 0.02, IRON)
+        mesh.ball(start, 0.1, GLOW | BLOOMS[number % len(BLOOMS)])
     mesh.lamps += [Lamp((0, -1.5), 6.5, 0.9), Lamp((0, HALF), 4.5, 0.6)]
     return mesh.model()

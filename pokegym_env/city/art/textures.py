@@ -196,6 +196,12 @@ def blob(canvas: Canvas, lit: bool) -> None:
     canvas.oval(16, 16, 15, 15, 0x68000000, blur=7)
 
 
+@texture(64, 64)
+def ring(canvas: Canvas, lit: bool) -> None:
+    canvas.disc(32, 32, 30, OPAQUE)
+    canvas.disc(32, 32, 25, 0x30000000)
+
+
 @texture(32, 32)
 def halo(canvas: Canvas, lit: bool) -> None:
     if lit:

@@ -93,7 +93,7 @@ class Casting:
             self.stand_anywhere(self._look(self._dice.pick(("person", "person", "creature", "thing"))))
         for place in range(1, len(self._town)):
             self._try_to_stand(
-                f"customer {place}", self._look("person"), place, ROOM_ENTRANCE.box(-3.2, 2, 3.2, 6)
+                f"customer {place}", self._look("person"), place, ROOM_ENTRANCE.box(-3.2, 1.5, 3.2, 5)
             )
         walkers = 0
         for tile in streets:

@@ -1,105 +1,84 @@
-"""Routes from tile to tile, and the words for them."""
+"""The words for a route."""
 
-import heapq
-from functools import lru_cache
+from collections import Counter
 from itertools import groupby
-from typing import NamedTuple
 
-from pokegym_env.city.art.ground import SIDES
+from pokegym_env.city.quests.routes import Pose, routes_from
 from pokegym_env.city.quests.sites import Site, landmark
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.plan import Plan, Tile, beside
 
-Route = tuple[int, ...]
-"""The heading of each step to the next tile."""
-
-_TURN_COST = 0.4
-_TURNS = {0: "", 90: "turn right and ", 180: "turn round and ", 270: "turn left and "}
+_TURNS = {0: "walk", 90: "turn right and walk", 180: "turn round and walk", 270: "turn left and walk"}
 _HANDS = {90: "right", 270: "left"}
+_BEARINGS = {0: "in front of you", 90: "on your right", 180: "behind you", 270: "on your left"}
 _ORDINALS = ("first", "second", "third")
+_NARROWS = {
+    tiles.BRIDGE: ("over a bridge", "over bridges"),
+    **dict.fromkeys(tiles.ALLEYS, ("all the way through an alley", "through one alley after another")),
+}
+_DEAD_ENDS = {
+    tiles.HOUSE: "a house",
+    tiles.CANAL: "the water",
+    tiles.GARDEN: "a fenced garden",
+    tiles.CLOSED_STREET: "a barrier across the street",
+}
 
 
 class UnclearError(Exception):
     """No plain words would tell a newcomer this way."""
 
 
-class Pose(NamedTuple):
-    tile: Tile
-    heading: int
-
-
-@lru_cache(maxsize=256)
-def routes_from(plan: Plan, start: Pose) -> dict[Tile, Route]:
-    """A short route with few turns to every tile."""
-    routes: dict[Tile, Route] = {}
-    seen: set[Pose] = set()
-    queue: list[tuple[float, Route, Pose]] = [(0, (), start)]
-    while queue:
-        cost, route, pose = heapq.heappop(queue)
-        if pose in seen:
-            continue
-        seen.add(pose)
-        routes.setdefault(pose.tile, route)
-        for side in SIDES:
-            if plan.leads(pose.tile, side):
-                step = 1 + _TURN_COST * (side != pose.heading)
-                heapq.heappush(queue, (cost + step, (*route, side), Pose(beside(pose.tile, side), side)))
-    return routes
-
-
-def pose_after(start: Pose, route: Route, site: Site) -> Pose:
-    """How the player stands in the street once they have done with a site."""
-    return Pose(site.tile, (site.way.heading + 180) % 360 if site.way else (start.heading, *route)[-1])
-
-
-def directions(plan: Plan, start: Pose, site: Site, landmarks: bool, resuming: bool) -> list[str]:
-    """A sentence for each straight stretch. When `resuming`, the player may since have turned any way."""
+def directions(plan: Plan, start: Pose, site: Site, landmarks: bool, leaving: Site | None) -> list[str]:
+    """A sentence for each straight stretch. Distances stay vague, so that none can be walked blind."""
     tile, facing = start
     stretches = [
         (heading, len(list(steps))) for heading, steps in groupby(routes_from(plan, start)[site.tile])
     ]
     sentences = []
     for number, (heading, length) in enumerate(stretches):
-        passed = []
-        for _ in range(length):
-            passed.append(tile := beside(tile, heading))
-        turn = (heading - facing) % 360
-        opening = _resume(turn) if resuming and number == 0 else f"{_TURNS[turn]}walk"
-        if not landmarks:
-            text = f"{opening} {'a short way' if length == 1 else 'on'}"
-        elif number + 1 < len(stretches):
-            text = (
-                opening
-                + _along(plan, passed[:-1], heading)
-                + _until(plan, passed, heading, stretches[number + 1][0])
-            )
+        passed = [tile := beside(tile, heading) for _ in range(length)]
+        if number == 0 and leaving and not leaving.way:
+            text = _set_off(plan, leaving, passed, heading)
         else:
-            text = opening + _along(plan, passed[:-1], heading) + _arrival(plan, tile, heading, site)
-        sentences.append(text[0].upper() + text[1:] + ".")
+            text = _TURNS[(heading - facing) % 360]
+        text += " a short way" if length == 1 else " a fair way" if length < 4 else " a long way"
+        if landmarks:
+            is_last = number + 1 == len(stretches)
+            end = (
+                _arrival(plan, tile, heading, site)
+                if is_last
+                else _until(plan, passed, heading, stretches[number + 1][0])
+            )
+            text = ", ".join([text, *_along(plan, passed[:-1], heading)[:2], end])
+        sentences.append(f"{text[0].upper()}{text[1:]}.")
         facing = heading
     return sentences
 
 
-def _resume(turn: int) -> str:
-    if turn in _HANDS:
-        return f"face the way you were walking before, turn {_HANDS[turn]} and walk"
-    return "walk back the way you came" if turn else "face the way you were walking before and walk"
+def _set_off(plan: Plan, site: Site, passed: list[Tile], heading: int) -> str:
+    """After stepping up to someone, the player may face any way, so they need something to line up by."""
+    around = {_seen_beside(plan, site.tile, heading + turn): bearing for turn, bearing in _BEARINGS.items()}
+    if name := site.name if site.name in around else next(filter(None, around), None):
+        return f"stand in the open with {name} {around[name]}, and walk"
+    ahead = [landmark(plan, tile) for tile in passed] + [_seen_beside(plan, passed[-1], heading)]
+    if name := next(filter(None, ahead), None):
+        return f"face {name} and walk"
+    raise UnclearError
 
 
-def _along(plan: Plan, passed: list[Tile], heading: int) -> str:
-    kinds = [plan.at(tile) for tile in passed]
-    if tiles.BRIDGE in kinds:
-        return " over the bridge"
-    if set(kinds) & set(tiles.ALLEYS):
-        return " through the alley"
+def _along(plan: Plan, passed: list[Tile], heading: int) -> list[str]:
+    """What is passed on the way. An alley or a bridge says more than any shop."""
+    kinds = [kind for kind, _ in groupby(plan.at(tile) for tile in passed)]
+    narrows = Counter(_NARROWS[kind] for kind in kinds if kind in _NARROWS)
+    sights = []
     for tile in passed:
-        if name := landmark(plan, tile):
-            return f" past {name}"
-    for tile in passed:
-        for turn, hand in _HANDS.items():
-            if name := _seen_beside(plan, tile, heading + turn):
-                return f" past {name} on your {hand},"
-    return ""
+        beside_it = [
+            f"{name} on your {hand}"
+            for turn, hand in _HANDS.items()
+            if (name := _seen_beside(plan, tile, heading + turn))
+        ]
+        sights += [f"past {name}" for name in [landmark(plan, tile), *beside_it] if name][:1]
+    return [one if count == 1 else several for (one, several), count in narrows.items()] or sights
 
 
 def _seen_beside(plan: Plan, tile: Tile, heading: int) -> str | None:
@@ -110,31 +89,33 @@ def _seen_beside(plan: Plan, tile: Tile, heading: int) -> str | None:
 
 
 def _until(plan: Plan, passed: list[Tile], heading: int, next_heading: int) -> str:
-    """Where a stretch ends and the next turns off."""
+    """Where a stretch ends and the next turns off. The surest cue comes first."""
     end, turn = passed[-1], (next_heading - heading) % 360
     if name := landmark(plan, end):
-        return f" to {name}"
-    if name := _seen_beside(plan, end, heading):
-        return f" until {name} is just ahead"
-    if name := _seen_beside(plan, end, heading - turn):
-        return f" until {name} is on your {_HANDS[360 - turn]}"
-    if plan.at(beside(end, next_heading)) in (*tiles.ALLEYS, tiles.BRIDGE):
-        way = "a bridge" if plan.at(beside(end, next_heading)) == tiles.BRIDGE else "an alley"
-        if not any(plan.leads(tile, next_heading) for tile in passed[:-1]):
-            return f" until there is {way} on your {_HANDS[turn]}"
-    if name := _seen_beside(plan, end, next_heading):
-        return f" until {name} is on your {_HANDS[turn]}"
-    if not plan.leads(end, heading):
-        return " until you are nearly at the far end"
-    openings = [plan.leads(tile, next_heading) for tile in (beside(passed[0], heading + 180), *passed)]
-    count = sum(is_open for is_open, _ in groupby(openings[1:]))
-    if openings[-2] or openings[:2] == [True, True] or count > len(_ORDINALS):
-        raise UnclearError
-    return f" to the {_ORDINALS[count - 1]} turning on your {_HANDS[turn]}"
+        return f"to {name}"
+    if name := _seen_beside(plan, end, heading) or _DEAD_ENDS.get(plan.at(beside(end, heading))):
+        return f"until {name} is just ahead"
+    turning = plan.at(beside(end, next_heading))
+    if turning in (*tiles.ALLEYS, tiles.BRIDGE) and all(
+        plan.at(beside(tile, next_heading)) != turning for tile in passed[:-1]
+    ):
+        return (
+            f"until there is {'a bridge' if turning == tiles.BRIDGE else 'an alley'} on your {_HANDS[turn]}"
+        )
+    for side, hand in _HANDS.items():
+        if name := _seen_beside(plan, end, heading + side):
+            return f"until you are level with {name} on your {hand}"
+    turnings = [tile for tile in passed if plan.leads(tile, next_heading)]
+    in_plain_streets = all(
+        plan.at(tile) == plan.at(beside(tile, next_heading)) == tiles.STREET for tile in turnings
+    )
+    if in_plain_streets and len(turnings) <= len(_ORDINALS):
+        return f"to the {_ORDINALS[len(turnings) - 1]} turning on your {_HANDS[turn]}"
+    raise UnclearError
 
 
 def _arrival(plan: Plan, tile: Tile, heading: int, site: Site) -> str:
     for turn, hand in _HANDS.items():
         if landmark(plan, beside(tile, heading + turn)) == site.name:
-            return f" until {site.name} is on your {hand}"
-    return f" to {site.name}"
+            return f"until you are level with {site.name} on your {hand}"
+    return f"to {site.name}"

@@ -9,7 +9,8 @@ from pokegym_env.city.dice import Dice
 from pokegym_env.city.oracle import NoWayError, Oracle
 from pokegym_env.city.quests import stories
 from pokegym_env.city.quests.casting import Casting, NoRoomError
-from pokegym_env.city.quests.directions import Pose, UnclearError, directions, pose_after, routes_from
+from pokegym_env.city.quests.directions import UnclearError, directions
+from pokegym_env.city.quests.routes import Pose, pose_after, routes_from
 from pokegym_env.city.quests.sites import Site, sites_of
 from pokegym_env.city.save import Save, Spot, TimeOfDay
 from pokegym_env.city.state import VALUES
@@ -167,7 +168,7 @@ def _numbered(plan: Plan, pose: Pose, sites: list[Site], story: stories.Story, l
     for before, site, deed in zip([None, *sites], sites, story.at_each_site, strict=False):
         if before and before.way:
             steps.append(before.way.leave)
-        steps += directions(plan, pose, site, landmarks, resuming=before is not None and before.way is None)
+        steps += directions(plan, pose, site, landmarks, leaving=before)
         steps += [step for step in (site.way and site.way.enter, deed) if step]
         pose = pose_after(pose, routes_from(plan, pose)[site.tile], site)
     return "\n".join([story.goal, *(f"{number}. {step}" for number, step in enumerate(steps, 1))])

@@ -22,7 +22,10 @@ _LANDMARKS = {
     tiles.STAIRS: "the outdoor staircase",
     tiles.LADDER: "the red ladder",
 }
-_TERRACES = {tiles.STAIRS: "roof terrace with the stairs", tiles.LADDER: "roof terrace with the red ladder"}
+_TERRACES = {
+    tiles.STAIRS: "roof terrace at the top of the stairs",
+    tiles.LADDER: "roof terrace at the top of the red ladder",
+}
 
 
 class Way(NamedTuple):
@@ -89,7 +92,7 @@ def _sites_of_building(plan: Plan, tile: Tile, name: str) -> Iterator[Site]:
         reached = _within(around(front.x, front.z, HALF + 2.2))
         yield Site(name, f"by {name}", f"walk right up to {name}", reached, street, pavement)
     elif kind in SHOPS:
-        reached = _within(front.box(-1.7, HALF, 1.7, HALF + 2.2))
+        reached = _within(front.box(-1.9, HALF, 1.9, HALF + 2.4))
         yield Site(name, f"outside {name}", f"walk right up to the door of {name}", reached, street, pavement)
     if kind in plan.open_shops:
         place = plan.open_shops.index(kind) + 1
@@ -105,7 +108,7 @@ def _sites_of_building(plan: Plan, tile: Tile, name: str) -> Iterator[Site]:
             f"go inside {name}",
             reached,
             street,
-            ROOM.box(-3.2, -0.8, 3.2, 3.0),
+            ROOM.box(-3.2, -0.4, 3.2, 3.2),
             place,
             way,
         )

@@ -40,8 +40,8 @@ def localisation(site: Site, casting: Casting, crowd: int, dice: Dice) -> Story:
         "creature": ("greet it", "It perks up at once. You have found it!"),
         "thing": ("pick it up", "This is the one. You pick it up."),
     }[look.kind]
-    goal = f"Find {look} and press A to {act}. Others look much the same."
-    step = f"Look for {look} {site.where}. Others look much the same, so check before you press A to {act}."
+    goal = f"Find {look} {site.where}, and press A to {act}. There are look-alikes in town."
+    step = f"Look for {look}, step up close, and press A."
     return Story(goal, [step], Condition(flag="stage_1"), (Stage(actor="target", says=says),))
 
 
@@ -83,7 +83,7 @@ def interaction(plot: Sequence[str], sites: Sequence[Site], casting: Casting, di
 
     quest, steps = [], [f"Talk to {looks[0]} {sites[0].where}, and read the reply."]
     for number, look in enumerate(looks[:-1]):
-        says, carrying, step = _request(plot[number + 1], look, looks[number + 1], sites[number + 1], dice)
+        says, carrying, step = _request(plot[number + 1 :], look, looks[number + 1], sites[number + 1], dice)
         thanks = "Thank you! One more thing. " if number and look.kind == "person" else ""
         quest.append(Stage(actor=names[number], says=thanks + says, carrying=carrying))
         steps.append(
@@ -100,42 +100,43 @@ def interaction(plot: Sequence[str], sites: Sequence[Site], casting: Casting, di
     return Story(goal, steps, success, tuple(quest))
 
 
-def _request(role: str, speaker: Look, target: Look, site: Site, dice: Dice) -> tuple[str, str | None, str]:
-    """What sends the player to the next stage, what they carry there, and the instruction's step for it."""
-    whom = f"{target} {site.where}"
+class _Request(NamedTuple):
+    says: str
+    carrying: str | None
+    step: str
+    """What the instruction says about the stage that it asks for."""
+
+
+def _request(roles: Sequence[str], speaker: Look, target: Look, site: Site, dice: Dice) -> _Request:
+    """How `speaker` sends the player on to `target`. `roles` is the rest of the plot, from the target's."""
+    whom, returning = f"{target} {site.where}", roles[0] == "return"
     if isinstance(speaker, Thing):
         held = f"{speaker.colour} {speaker.item}"
-        if role == "return":
-            return (
-                f"You pick up the {held}. Take it back to {whom}.",
-                held,
-                "Give it to the person who asked for it.",
-            )
-        return (
-            f"You pick up the {held}. Its label says that it is for {whom}.",
-            held,
-            "Give it to the person that its label describes.",
-        )
-    if role == "return":
-        return (
-            f"It is safe and well. Go back and tell {whom}.",
-            None,
-            "Talk again to the person who sent you.",
-        )
+        if returning:
+            says = f"You pick up the {held}. Take it back to {whom}."
+            return _Request(says, held, "Give it to the person who asked for it.")
+        says = f"You pick up the {held}. Its label says that it is for {whom}."
+        return _Request(says, held, "Give it to the person that the label described.")
+    if returning:
+        says = f"It gobbles the treat. Go back and tell {whom} that it is well."
+        return _Request(says, None, "Talk again to the person who sent you.")
     if isinstance(target, Thing):
-        opening = dice.pick(("Oh dear, I left", "Could you help? I put down", "How silly of me. I forgot"))
-        says = f"{opening} a {target.colour} {target.item} {site.where}. Please go and pick it up."
-        return says, None, "Pick up the thing that the reply described."
-    if role == "creature":
-        treat = dice.pick(_TREATS)
-        return (
-            f"My pet has wandered off. It is {whom}. Please give it this {treat}.",
-            treat,
-            "Greet the creature that the reply described.",
+        lost = (
+            f"{dice.pick(('I left', 'I put down', 'I forgot'))} a {target.colour} {target.item} {site.where}."
         )
+        if roles[1] == "return":
+            return _Request(
+                f"{lost} Please bring it to me.", None, "Pick up the thing that the reply described."
+            )
+        step = "Pick up the thing that the reply described, and read its label."
+        return _Request(f"{lost} Please deliver it for me. It has a label.", None, step)
+    if roles[0] == "creature":
+        treat = dice.pick(_TREATS)
+        says = f"Please take this {treat} to my pet. It is {whom}."
+        return _Request(says, treat, "Greet the creature that the reply described, to give it the treat.")
     parcel = dice.pick(_PARCELS)
-    opening = dice.pick(("Would you take", "Could you bring", "Will you carry"))
-    return f"{opening} this {parcel} to {whom}?", parcel, "Talk to the person that the reply described."
+    says = f"{dice.pick(('Would you take', 'Could you bring', 'Will you carry'))} this {parcel} to {whom}?"
+    return _Request(says, parcel, "Talk to the person that the reply described.")
 
 
 def _sentence(text: str) -> str:

@@ -205,9 +205,9 @@ class Mesh:
             )
             normals.append((x, y, z, -_dot((x, y, z), centre)))
         u = v = _NO_MAP
-        if isinstance(surface, Paint):  # projected at a slant, so that no side that matters is smeared
+        if isinstance(surface, Paint):
             scale = 1 / (surface.repeat or 1)
-            u, v = (0.8 * scale, 0.0, 0.6 * scale, 0.0), (0.3 * scale, -scale, -0.4 * scale, 0.0)
+            u, v = (scale, 0.0, 0.0, centre[0]), (0.0, -scale, 0.0, centre[2])
         x, y, z = (_length(parts) for parts in zip(*axes, strict=True))
         self._extremes += [_minus(centre, (x, y, z)), _minus(centre, (-x, -y, -z))]
         lengths.sort()

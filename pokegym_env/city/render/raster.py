@@ -41,7 +41,7 @@ index = np.uint64
 
 NEAR = 0.05
 FAR_OFF = 1e9
-SHY_MARGIN = 0.15
+SHY_MARGIN = 0.5
 
 
 class _Pose(NamedTuple):
@@ -308,6 +308,9 @@ def _describe(face: Record, shape: Record, pose: _Pose, sun: Vector, pixel: floa
         face.facing[term] = sun[0] * normal[0, term] + sun[1] * normal[1, term] + sun[2] * normal[2, term]
     _map_to_camera(face.facing, pose, face.facing)
     if shape.texture:
+        if shape.kind == ELLIPSOID:  # its texture faces the camera, so that no side is seen smeared
+            x, y, z = _corner(shape, 0, pose)
+            pose = _Pose(x, y, z, 0.0, 1.0)
         _map_to_camera(shape.u, pose, face.u)
         _map_to_camera(shape.v, pose, face.v)
 

@@ -19,7 +19,7 @@ Town = tuple[Place, ...]
 
 ROOM = Frame(0, -40)
 """The middle of every room. It lies well south of the map, so no outdoor region takes in a room."""
-ROOM_ENTRANCE = ROOM.moved(z=2.6 - rooms.HALF_DEPTH)
+ROOM_ENTRANCE = ROOM.moved(z=3.6 - rooms.HALF_DEPTH)
 DOORSTEP = HALF + 1.4
 
 
@@ -44,21 +44,19 @@ def _entrances(plan: Plan, tile: Tile) -> Iterator[Fixture]:
     kind, front = plan.at(tile), centre(tile, plan.front(tile))
     if kind in plan.open_shops:
         yield Fixture(
-            front.point(0, HALF + 0.2), 0, "Enter", leads_to=(plan.open_shops.index(kind) + 1, ROOM_ENTRANCE)
+            front.point(0, HALF), 0, "Enter", leads_to=(plan.open_shops.index(kind) + 1, ROOM_ENTRANCE)
         )
     elif kind in SHOPS and plan.street_sides(tile):
         yield Fixture(
-            front.point(0, HALF + 0.2),
+            front.point(0, HALF),
             0,
             "Enter",
             f"A card on the door says that {SHOPS[kind].name} is closed.",
         )
     elif kind == tiles.LADDER:
+        yield Fixture(front.point(0, HALF), 0, "Climb up", leads_to=(STREETS, front.moved(z=2.4, turn=180)))
         yield Fixture(
-            front.point(0, HALF + 0.3), 0, "Climb up", leads_to=(STREETS, front.moved(z=2.4, turn=180))
-        )
-        yield Fixture(
-            front.point(0, HALF - 0.2),
+            front.point(0, HALF),
             terraces.HEIGHT,
             "Climb down",
             leads_to=(STREETS, front.moved(z=DOORSTEP)),
@@ -67,7 +65,7 @@ def _entrances(plan: Plan, tile: Tile) -> Iterator[Fixture]:
 
 def _room(plan: Plan, tile: Tile) -> Place:
     outside = centre(tile, plan.front(tile)).moved(z=DOORSTEP)
-    door = Fixture(ROOM.point(0, 0.2 - rooms.HALF_DEPTH), 0, "Leave", leads_to=(STREETS, outside))
+    door = Fixture(ROOM.point(0, -rooms.HALF_DEPTH), 0, "Leave", leads_to=(STREETS, outside))
     floor = around(ROOM.x, ROOM.z, rooms.HALF_WIDTH, rooms.HALF_DEPTH)
     bounds = around(ROOM.x, ROOM.z, rooms.HALF_WIDTH + 1, rooms.HALF_DEPTH + 1)
     return Place([(rooms.room(SHOPS[plan.at(tile)]), ROOM)], [door], [floor], bounds)

@@ -14,8 +14,8 @@ from pokegym_env.city.render.mesh import Box, Placed
 STREETS = 0
 """The number of the outdoor place. Rooms count from 1."""
 CELLS_PER_METRE = 4
-PLAYER_RADIUS = 0.35
-CAMERA_RADIUS = 0.3
+PLAYER_RADIUS = 0.3
+CAMERA_RADIUS = 0.28
 
 
 class Fixture(NamedTuple):

@@ -82,7 +82,8 @@ def _building(plan: Plan, tile: Tile, neighbours: list[str], dice: Dice) -> Iter
             yield buildings.awning(shop), centre(tile, side)
         else:
             yield buildings.house_front(style, side == front and neighbour in tiles.OPEN), centre(tile, side)
-        yield buildings.upper_front(style, not shop and dice.chance(0.45)), centre(tile, side)
+        balcony = dice.chance(0.45) and not shop and neighbour not in tiles.TERRACES
+        yield buildings.upper_front(style, balcony), centre(tile, side)
 
 
 def _street(plan: Plan, tile: Tile, neighbours: list[str], dice: Dice) -> Iterator[Placed]:

@@ -1,0 +1,57 @@
+"""Render the pictures in the docs: python tools/make_pictures.py"""
+
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+from PIL import Image, ImageDraw
+
+from pokegym_env.tasks import suite
+
+FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
+ANIMATED = "interact-021"
+SHEET_COLUMNS = 6
+THUMBNAIL = (256, 144)
+
+
+def animation() -> None:
+    """The oracle plays one quest, a command to a frame, and pauses to read."""
+    env = gym.make("pokegym_env:PokeGym-v0", task=ANIMATED, resolution=(1440, 810), views=["front"])
+    observation, _ = env.reset(seed=0)
+    frames, durations, done = [observation["front"]], [700], False
+    while not done:
+        command = env.unwrapped.oracle_action()[0]
+        observation, _, done, _, _ = env.step([command, 0, 0])
+        frames.append(observation["front"])
+        durations.append({"PressA": 2200, "MoveForward": 130}.get(env.unwrapped.action_names[command], 260))
+    first, *rest = (Image.fromarray(frame).reduce(2) for frame in frames)
+    first.save(
+        FOLDER / "quest.webp", save_all=True, append_images=rest, duration=durations, quality=62, method=6
+    )
+
+
+def contact_sheet() -> None:
+    env = gym.make("pokegym_env:PokeGym-v0", views=["front"])
+    thumbnails = []
+    for task in suite("all"):
+        thumbnail = Image.fromarray(env.reset(seed=0, options={"task": task})[0]["front"]).resize(THUMBNAIL)
+        ImageDraw.Draw(thumbnail).text((4, 128), task, stroke_width=2, stroke_fill="black", font_size=12)
+        thumbnails.append(np.asarray(thumbnail))
+    rows = [
+        np.hstack(thumbnails[start : start + SHEET_COLUMNS])
+        for start in range(0, len(thumbnails), SHEET_COLUMNS)
+    ]
+    Image.fromarray(np.vstack(rows)).save(FOLDER / "starts.jpg", quality=78)
+
+
+def views() -> None:
+    observation, _ = gym.make("pokegym_env:PokeGym-v0", task="locate-020").reset(seed=0)
+    strip = np.hstack([observation[view] for view in ("left", "front", "right")])
+    Image.fromarray(strip).save(FOLDER / "views.jpg", quality=88)
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    animation()
+    contact_sheet()
+    views()
