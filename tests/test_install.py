@@ -1,0 +1,35 @@
+"""The product as a user gets it: installed without extras, and run far from this checkout."""
+
+import csv
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.slow
+def test_a_wheel_runs_the_main_job_with_no_display(tmp_path):
+    def run(*command, **options):
+        env = {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "PYTHONPATH")}
+        return subprocess.run(command, cwd=tmp_path, env=env, text=True, capture_output=True, **options)
+
+    run(sys.executable, "-m", "build", "--outdir", "dist", ROOT, check=True)  # by way of the sdist
+    venv.create(tmp_path / "venv")
+    programs = tmp_path / "venv" / "bin"
+    pip = sys.executable, "-m", "pip", "--python", programs / "python"
+    run(*pip, "install", "--constraint", ROOT / "constraints.txt", *tmp_path.glob("dist/*.whl"), check=True)
+
+    run(programs / "pokegym", "run", "--agent", "oracle", "--suite", "smoke", "--out", "run", check=True)
+    with (tmp_path / "run" / "episodes.csv").open(encoding="utf-8-sig") as file:
+        assert [row["success"] for row in csv.DictReader(file)] == ["1"] * 3
+
+    for model, extra in (("local:any", "learn"), ("openai:any", "llm")):
+        refused = run(programs / "pokegym", "run", "--agent", "zero-shot", "--model", model, "--out", extra)
+        assert refused.returncode != 0
+        assert f"pokegym-env[{extra}]" in refused.stderr
+    assert "pokegym-env[play]" in run(programs / "pokegym", "play").stderr
