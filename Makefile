@@ -19,6 +19,7 @@ lint: .venv/dev-installed
 benchmark: .venv/dev-installed
 	$(BIN)/python benchmarks/steps.py
 	$(BIN)/python benchmarks/footprint.py
+	$(BIN)/python benchmarks/tasks.py
 
 # Older pips cannot install an extra that names other extras of the same project.
 .venv/pip-installed:

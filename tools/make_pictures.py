@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 from pokegym_env.tasks import suite
 
 FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
-ANIMATED = "interact-021"
+ANIMATED = "interact-016"
 SHEET_COLUMNS = 6
 THUMBNAIL = (256, 144)
 
@@ -45,7 +45,7 @@ def contact_sheet() -> None:
 
 
 def views() -> None:
-    observation, _ = gym.make("pokegym_env:PokeGym-v0", task="locate-020").reset(seed=0)
+    observation, _ = gym.make("pokegym_env:PokeGym-v0", task="interact-016").reset(seed=0)
     strip = np.hstack([observation[view] for view in ("left", "front", "right")])
     Image.fromarray(strip).save(FOLDER / "views.jpg", quality=88)
 

@@ -20,7 +20,7 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True, "_nrt": False
 def kernel(function: _Function) -> _Function:
     """Compile a function that Python calls, and keep the machine code on disk.
 
-    The cache notices edits to the function's own file only, so a kernel calls no compiled code elsewhere.
+    The cache notices edits to the function's own file only, so a kernel's helpers stay in its file.
     """
     return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
 

@@ -69,7 +69,7 @@ class View:
     def _markers(self, focus: Focus, player: Frame) -> list[Placed]:
         spot = Frame(*focus.at, player.heading, player.y)
         if focus.number < len(self._cast):
-            height = self._cast[focus.number][0].high[1] + 0.12
+            height = self._cast[focus.number][0].high[1] + 0.2
         else:  # a door or a ladder is flat against a wall, which would swallow the arrow
             spot, height = spot.moved(z=-0.4), 2.1
         return [(self._marks[0], spot.moved(y=height)), (self._marks[1], spot)]

@@ -73,7 +73,7 @@ def test_a_memorised_command_list_is_no_solution(blind_env):
         for seed in (1, 2, 3):
             env.reset(seed=seed)
             wins += any(env.step(action)[2] for action in actions)
-    assert wins < 0.4 * 3 * len(suite("lite"))
+    assert wins < 0.15 * 3 * len(suite("lite"))
 
 
 def wins_by_visiting(task, names):

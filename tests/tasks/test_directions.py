@@ -9,11 +9,25 @@ from pokegym_env.tasks import load_task, suite
 
 TILES = {
     **{shop.name: letter for letter, shop in SHOPS.items()},
-    **{"the fountain": "f", "the golden statue": "s", "the carousel": "c", "the market stalls": "m"},
-    **{"the pond": "p", "the pink blossom tree": "b", "the glasshouse": "h", "the bridge": "="},
-    **{"the clock tower": "t", "the lighthouse": "l", "the windmill": "w"},
-    **{"the outdoor staircase": "^", "the red ladder": "r", "a house": "#", "the water": "~"},
-    **{"a fenced garden": "g", "a barrier across the street": "x", "a bridge": "=", "an alley": "|-"},
+    "the fountain": "f",
+    "the golden statue": "s",
+    "the carousel": "c",
+    "the market stalls": "m",
+    "the pond": "p",
+    "the pink blossom tree": "b",
+    "the glasshouse": "h",
+    "the bridge": "=",
+    "the clock tower": "t",
+    "the lighthouse": "l",
+    "the windmill": "w",
+    "the outdoor staircase": "^",
+    "the red ladder": "r",
+    "a house": "#",
+    "the water": "~",
+    "a fenced garden": "g",
+    "a barrier across the street": "x",
+    "a bridge": "=",
+    "an alley": "|-",
 }
 TILES["one alley after another"] = "|-"
 WALKABLE = ".:,fscmpb=|-"

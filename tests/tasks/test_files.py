@@ -43,7 +43,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     ("old", "new", "message"),
     [
         ("budget = 160", "budget = ", r"not valid TOML.*line 5"),
-        ("lost-drum\"", "../drum\"", "id: use only A to Z"),
+        ('lost-drum"', '../drum"', "id: use only A to Z"),
         ("budget = 160", "budget = 361", "budget: .*less than or equal to 360"),
         ("budget = 160", "bugdet = 160", "budget: this key is missing\n  bugdet: unknown key"),
         ("budget = 160", "budget = 160\nformat = 2", "reads format 1, not 2. Upgrade"),

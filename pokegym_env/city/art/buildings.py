@@ -17,6 +17,7 @@ ALLEY = 1.9
 """Half the width of an alley."""
 Roof = Literal["mansard", "gabled", "flat"]
 ROOFS: tuple[Roof, ...] = ("mansard", "gabled", "flat")
+_FLOWERS = Paint(textures.flowerbed, repeat=0.7)
 
 
 def eaves(storeys: int) -> float:
@@ -95,7 +96,8 @@ def house_front(style: Style, door: bool) -> Model:
         mesh.block(
             around(x, HALF, 0.8, 0.16), 1.0, 1.25, style.accent, lid=Paint(textures.flowerbed, repeat=0.6)
         )
-        mesh.ball((x, 1.3, HALF + 0.08), (0.74, 0.17, 0.14), Paint(textures.flowerbed, repeat=0.7))
+        for along in (-0.5, 0, 0.5):
+            mesh.ball((x + along, 1.32, HALF + 0.05), (0.3, 0.2, 0.17), _FLOWERS)
     if door:
         mesh.panel(0, 1.75, 0, 2.8, HALF + 0.02, CREAM)
         mesh.panel(0, 1.35, 0, 2.6, HALF + 0.04, Paint(facades.house_door, style.accent))
@@ -138,7 +140,7 @@ def awning(shop: Shop) -> Model:
 
 
 def _add_blade_sign(mesh: Mesh, face: Paint) -> None:
-    x, inner, outer, bottom, top = 3.3, HALF + 0.2, HALF + 1.9, 3.75, 5.45
+    x, inner, outer, bottom, top = 3.3, HALF + 0.2, HALF + 1.9, 4.2, 5.9
     mesh.wall((x + 0.04, inner), (x + 0.04, outer), bottom, top, face)
     mesh.wall((x - 0.04, outer), (x - 0.04, inner), bottom, top, face)
     mesh.panel(x, 0.08, bottom, top, outer, IRON)
@@ -166,7 +168,9 @@ def alley_side(style: Style) -> Model:
     for left, right in (((2.4, -HALF - 0.02), (3.5, -HALF - 0.02)), ((3.5, HALF + 0.02), (2.4, HALF + 0.02))):
         mesh.wall(left, right, 1.5, 3.1, Paint(facades.house_window))
     for z in (-2.4, 2.4):
-        mesh.ball((ALLEY - 0.05, 1.55, z), (0.15, 0.16, 0.58), Paint(textures.flowerbed, repeat=0.7))
+        mesh.block(around(ALLEY, z, 0.15, 0.55), 1.35, 1.55, style.accent)
+        for along in (-0.27, 0.27):
+            mesh.ball((ALLEY - 0.05, 1.62, z + along), (0.17, 0.2, 0.3), _FLOWERS)
     mesh.walls(around(ALLEY - 0.05, 0.9, 0.05), 0, LOWEST_EAVES, 0x6C7478)
     mesh.ball((ALLEY - 0.18, 3.3, 0), (0.15, 0.2, 0.15), LAMPLIGHT)
     mesh.lamps.append(Lamp((0.8, 0), 4.6, 0.45))

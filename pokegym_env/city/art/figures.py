@@ -33,8 +33,7 @@ def figure(look: Look | None, stride: float = 0.0) -> Model:
 def arrow() -> Model:
     """Hangs over whatever PressA would act on."""
     mesh = Mesh()
-    mesh.lathe((0, 0), [(0.01, 0), (0.15, 0.24)], _MARKER, 6)
-    mesh.lathe((0, 0), [(0.17, 0.24), (0.17, 0.29), (0, 0.29)], INK, 6)
+    mesh.lathe((0, 0), [(0.01, 0), (0.17, 0.2), (0.06, 0.2), (0.06, 0.42), (0, 0.42)], _MARKER, 6)
     return mesh.model(shy=True)
 
 

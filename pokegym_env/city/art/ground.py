@@ -86,6 +86,7 @@ def bridge() -> Model:
     """A deck that runs along z, between stone balustrades."""
     mesh = Mesh()
     mesh.ground(WHOLE_TILE, 0, Paint(textures.planks, 0xC89C6C, repeat=3))
+    mesh.walls(WHOLE_TILE, _WATER_LEVEL, 0, STONEWORK)
     for x in (-3.75, 3.75):
         mesh.block(around(x, 0, 0.25, HALF), _WATER_LEVEL, 0.2, STONEWORK)
         mesh.block(around(x, 0, 0.2, HALF), 0.85, 1.0, CREAM)

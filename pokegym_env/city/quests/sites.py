@@ -99,7 +99,7 @@ def _sites_of_building(plan: Plan, tile: Tile, name: str) -> Iterator[Site]:
         way = Way(
             inward,
             f"Face the door of {name} and press A to go in.",
-            "Press A at the door marked EXIT to leave.",
+            "Walk up to the door marked EXIT and press A to leave.",
         )
         reached = Condition(equals={"place": place})
         yield Site(
@@ -120,7 +120,7 @@ _CLIMBS = {
     tiles.STAIRS: ("Walk up the stairs to the roof terrace.", "Go back down the stairs."),
     tiles.LADDER: (
         "Face the ladder and press A to climb to the roof terrace.",
-        "Press A at the top of the ladder to climb down.",
+        "Go back to the top of the ladder, face it and press A to climb down.",
     ),
 }
 

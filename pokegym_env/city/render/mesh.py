@@ -204,10 +204,8 @@ class Mesh:
                 weights[0] * a + weights[1] * b + weights[2] * c for a, b, c in zip(*rows, strict=True)
             )
             normals.append((x, y, z, -_dot((x, y, z), centre)))
-        u = v = _NO_MAP
-        if isinstance(surface, Paint):
-            scale = 1 / (surface.repeat or 1)
-            u, v = (scale, 0.0, 0.0, centre[0]), (0.0, -scale, 0.0, centre[2])
+        # Only the texture's scale: the renderer turns it to face the eye.
+        u = v = (1 / (surface.repeat or 1), 0.0, 0.0, 0.0) if isinstance(surface, Paint) else _NO_MAP
         x, y, z = (_length(parts) for parts in zip(*axes, strict=True))
         self._extremes += [_minus(centre, (x, y, z)), _minus(centre, (-x, -y, -z))]
         lengths.sort()

@@ -109,9 +109,8 @@ def _sort_by_distance(instances: Array, eye: Record, order: Array) -> int:
         pose = _pose_of(instance, eye)
         reach = max(-instance.low[0], instance.high[0]) + max(-instance.low[2], instance.high[2])
         apart = pose.x * pose.x + pose.z * pose.z
-        if abs(pose.x) - reach > (pose.z + reach) * half_width or (
-            instance.shy and _holds_eye(instance, pose)
-        ):
+        in_wedge = abs(pose.x) - reach <= (pose.z + reach) * half_width
+        if not in_wedge or (instance.shy and _holds_eye(instance, pose)):
             continue
         slot = count
         while slot > 0 and order[slot - 1, 0] > apart:
@@ -214,13 +213,15 @@ def _queue_spans(first: int, last: int, bounds: Array, number: int, spans: Array
 
 @inlined
 def _beside_view(p: Vector, q: Vector, r: Vector, s: Vector, half_width: float) -> bool:
-    right = min(
-        p[0] - p[2] * half_width, q[0] - q[2] * half_width, r[0] - r[2] * half_width, s[0] - s[2] * half_width
-    )
-    left = max(
-        p[0] + p[2] * half_width, q[0] + q[2] * half_width, r[0] + r[2] * half_width, s[0] + s[2] * half_width
-    )
+    right = min(_past(p, half_width), _past(q, half_width), _past(r, half_width), _past(s, half_width))
+    left = max(_past(p, -half_width), _past(q, -half_width), _past(r, -half_width), _past(s, -half_width))
     return right > 0 or left < 0
+
+
+@inlined
+def _past(point: Vector, ray_x: float) -> float:
+    """How far a point lies to the right of a ray."""
+    return point[0] - point[2] * ray_x
 
 
 @inlined
@@ -278,7 +279,8 @@ def _draw_ellipsoid(shape: Record, pose: _Pose, eye: Record, keys: Array, face: 
     if centre[2] < NEAR or xx >= 0 or a >= 0:  # not wholly ahead of the eye
         return False
     middle_y = -b / a
-    tall = max(middle_y * middle_y - c / a, 0.0)  # the squares of the half-height and of the widest half-row
+    # On the screen it is an ellipse that leans. These are its half-height and its widest half-row, squared.
+    tall = max(middle_y * middle_y - c / a, 0.0)
     wide = -a * tall / (xx * xx)
     lean, middle_x = -xy / xx, -(xy * middle_y + xz) / xx
     half_width, half_height = math.sqrt(wide + lean * lean * tall), math.sqrt(tall)
@@ -307,12 +309,21 @@ def _describe(face: Record, shape: Record, pose: _Pose, sun: Vector, pixel: floa
     for term in range(4):
         face.facing[term] = sun[0] * normal[0, term] + sun[1] * normal[1, term] + sun[2] * normal[2, term]
     _map_to_camera(face.facing, pose, face.facing)
-    if shape.texture:
-        if shape.kind == ELLIPSOID:  # its texture faces the camera, so that no side is seen smeared
-            x, y, z = _corner(shape, 0, pose)
-            pose = _Pose(x, y, z, 0.0, 1.0)
+    if shape.texture and shape.kind == ELLIPSOID:
+        _project_from_eye(face, _corner(shape, 0, pose), shape.u[0])
+    elif shape.texture:
         _map_to_camera(shape.u, pose, face.u)
         _map_to_camera(shape.v, pose, face.v)
+
+
+@inlined
+def _project_from_eye(face: Record, centre: Vector, scale: float) -> None:
+    """Lay a texture square to the line of sight, so that no visible side of an ellipsoid is smeared."""
+    x, y, z = centre
+    level = math.sqrt(x * x + z * z)
+    across, down = scale / level, scale / (level * math.sqrt(_dot(centre, centre)))
+    face.u[0], face.u[1], face.u[2], face.u[3] = z * across, 0.0, -x * across, 0.0
+    face.v[0], face.v[1], face.v[2], face.v[3] = x * y * down, -level * level * down, z * y * down, 0.0
 
 
 @inlined
@@ -342,9 +353,8 @@ def _columns(left: float, right: float, eye: Record) -> tuple[int, int]:
 
 @inlined
 def _rows(low: float, high: float, eye: Record) -> tuple[int, int]:
-    return _pixel(eye.horizon - high * eye.focal, eye.height), _pixel(
-        eye.horizon - low * eye.focal, eye.height
-    )
+    top, bottom = eye.horizon - high * eye.focal, eye.horizon - low * eye.focal
+    return _pixel(top, eye.height), _pixel(bottom, eye.height)
 
 
 @inlined
