@@ -140,6 +140,14 @@ def bits_of(typer: Any, mask: Any) -> Any:
 
 
 @_builtin
+def count_of(typer: Any, mask: Any) -> Any:
+    """How many lanes of a mask are set."""
+    return types.uint16(mask), lambda _, builder, __, values: builder.ctpop(
+        builder.bitcast(values[0], ir.IntType(LANES))
+    )
+
+
+@_builtin
 def convert(typer: Any, lanes: Any) -> Any:
     """Words, read as signed, to floats. Floats to words, rounding towards zero."""
     result, instruction = (_WORDS, _B.fptosi) if lanes == _FLOATS else (_FLOATS, _B.sitofp)

@@ -16,6 +16,7 @@ from pokegym_env.city.render.lanes import (
     Lanes,
     bits_of,
     convert,
+    count_of,
     lane_numbers,
     load,
     maximum,
@@ -73,8 +74,8 @@ def rasterise(
     eye = camera[0]
     keys[:] = 0
     face_count, span_count = 1, 0
-    for rank in range(_sort_by_distance(instances, eye, order)):
-        instance = instances[int(order[rank, 1])]
+    for entry in order[0, : _sort_by_distance(instances, eye, order)]:
+        instance = instances[entry & 0xFFFF]
         pose = _pose_of(instance, eye)
         nearest = _nearest_if_seen(instance, pose, eye, keys)
         viewer = _turn_back(pose, -pose.x, -pose.y, -pose.z)
@@ -101,23 +102,23 @@ def rasterise(
 
 @inlined
 def _sort_by_distance(instances: Array, eye: Record, order: Array) -> int:
-    """Insert (distance, number) of each instance that may lie in the view's wedge into `order`."""
+    """List the instances that may lie in the view's wedge in `order`, as squared distance << 16 | number."""
     count = 0
     half_width = eye.centre / eye.focal
     for number in range(len(instances)):
         instance = instances[number]
         pose = _pose_of(instance, eye)
         reach = max(-instance.low[0], instance.high[0]) + max(-instance.low[2], instance.high[2])
-        apart = pose.x * pose.x + pose.z * pose.z
         in_wedge = abs(pose.x) - reach <= (pose.z + reach) * half_width
-        if not in_wedge or (instance.shy and _holds_eye(instance, pose)):
-            continue
-        slot = count
-        while slot > 0 and order[slot - 1, 0] > apart:
-            order[slot, 0], order[slot, 1] = order[slot - 1, 0], order[slot - 1, 1]
-            slot -= 1
-        order[slot, 0], order[slot, 1] = apart, number
-        count += 1
+        if in_wedge and not (instance.shy and _holds_eye(instance, pose)):
+            order[1, count] = min(int(pose.x * pose.x + pose.z * pose.z), 0xFFFF) << 16 | number
+            count += 1
+    store(order[1], count, lane_numbers() | 0xFFFFFFFF)
+    for entry in order[1, :count]:  # an entry's rank is the number of smaller ones, which takes no branch
+        rank = 0
+        for start in range(0, count, LANES):
+            rank += count_of(load(order[1], start) < entry)
+        order[0, rank] = entry
     return count
 
 

@@ -55,7 +55,7 @@ class Scene:
         self._slots[: self._fixed] = [self._instance(*placed) for placed in scenery]
         self._shown: list[Placed | None] = [None] * MAX_MOVING
         self.instances = self._slots[: self._fixed]
-        self.order = np.empty((len(self._slots), 2))
+        self.order = _rows_of_words(2, len(self._slots))
 
     def show(self, moving: Sequence[Placed]) -> None:
         """Put these movable models in the scene, in place of those shown before."""
@@ -79,9 +79,9 @@ class Renderer:
         self._camera = np.zeros(1, records.CAMERA)
         self._faces = np.zeros(records.MAX_FACES, records.FACE)
         self._spans = np.empty(_SPANS_PER_ROW * height, records.SPAN)
-        self._bounds = np.empty((2, height + LANES), np.uint32)
-        self._keys, self._pixels, self._softened = np.zeros((3, height, width + LANES), np.uint32)
-        self._scratch = np.zeros((len(SCRATCH_ROWS), width + LANES), np.uint32)
+        self._bounds = _rows_of_words(2, height)
+        self._keys, self._pixels, self._softened = (_rows_of_words(height, width) for _ in range(3))
+        self._scratch = _rows_of_words(len(SCRATCH_ROWS), width)
         finished = self._softened if smooth else self._pixels
         self._rgba = finished.view(np.uint8).reshape(height, -1, 4)[:, :width]
 
@@ -122,3 +122,11 @@ class Renderer:
         if smooth:
             soften_edges(keys, pixels, self._lens[0], self._softened)
         return cv2.cvtColor(self._rgba, cv2.COLOR_RGBA2RGB)
+
+
+def _rows_of_words(rows: int, length: int) -> Array:
+    """Rows that start on a cache line, with room for lanes to run past their end."""
+    stride = (length // LANES + 2) * LANES
+    words = np.zeros(rows * stride + LANES, np.uint32)
+    start = -words.ctypes.data // words.itemsize % LANES
+    return words[start : start + rows * stride].reshape(rows, stride)
