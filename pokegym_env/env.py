@@ -65,6 +65,7 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         profile: str | Path | None = None,
         render_mode: str | None = None,
     ) -> None:
+        _check_choice("category", category, (None, *get_args(Category)))
         _check_choice("quality", quality, ("high", "fast"))
         _check_choice("guidance", guidance, tuple(Instructions.model_fields))
         _check_choice("split", split, ("benchmark", "train"))
@@ -99,8 +100,10 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
     ) -> tuple[Observation, dict[str, Any]]:
         """Start an episode. `options={"task": ...}` names the task for this episode only."""
         super().reset(seed=seed)
-        if unknown := set(options or {}) - {"task"}:
-            raise ValueError(f"Unknown reset option {unknown.pop()!r}. The only option is 'task'.")
+        if options and (not isinstance(options, dict) or set(options) != {"task"}):
+            raise ValueError(
+                f"The only option is 'task', as in {{'task': 'nav-001'}}, but got {options!r:.80}."
+            )
         # Drawn first, so that a seed gives the same start whether the task is named or drawn.
         game_seed = int(self.np_random.integers(2**63))
         task = self._source.next((options or {}).get("task"), self.np_random, reseeded=seed is not None)
@@ -114,7 +117,10 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         return self._observe(self._episode), self._info(self._episode)
 
     def step(self, action: NDArray[np.int64]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        episode = self._running()
+        episode = self._started()
+        if episode.over:
+            cause = "in success" if episode.evaluator.success else "with its budget spent"
+            raise gym.error.ResetNeeded(f"The episode has ended {cause}. Call reset() to start another.")
         displacements: list[float | None] = []
         for command in commands_of(action)[: episode.commands_left]:
             self._game.press(command)
@@ -128,16 +134,23 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         return self._observe(episode), float(success), success, truncated, self._info(episode)
 
     def oracle_action(self) -> NDArray[np.int64]:
-        """The next action of an expert that reads the game's state. It is privileged: not for agents."""
-        commands = self._game.expert_commands(self._running().evaluator.wanted(), COMMANDS_PER_ACTION)
+        """The next action of an expert that reads the game's state. It is privileged: not for agents.
+
+        After the end it is all zeros, since a vector env takes one more action on which to reset.
+        """
+        episode = self._started()
+        commands = (
+            []
+            if episode.over
+            else self._game.expert_commands(episode.evaluator.wanted(), COMMANDS_PER_ACTION)
+        )
         action = np.zeros(COMMANDS_PER_ACTION, np.int64)
         action[: len(commands)] = commands
         return action
 
     def render(self) -> Any:
         """The front view, in `rgb_array` mode. In `human` mode, reset and step have already shown it."""
-        if self._episode is None:
-            raise gym.error.ResetNeeded("There is nothing to render yet. Call reset() first.")
+        self._started()
         return self._game.look("front") if self.render_mode == "rgb_array" else None
 
     def close(self) -> None:
@@ -145,12 +158,9 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         if self._window:
             self._window.close()
 
-    def _running(self) -> "_Episode":
+    def _started(self) -> "_Episode":
         if self._episode is None:
             raise gym.error.ResetNeeded("No episode has started. Call reset() first.")
-        if self._episode.evaluator.success or self._episode.commands_left == 0:
-            cause = "in success" if self._episode.evaluator.success else "with its budget spent"
-            raise gym.error.ResetNeeded(f"The episode has ended {cause}. Call reset() to start another.")
         return self._episode
 
     def _observe(self, episode: "_Episode") -> Observation:
@@ -185,6 +195,10 @@ class _Episode:
     def commands_left(self) -> int:
         return self.task.budget - self.tally.commands
 
+    @property
+    def over(self) -> bool:
+        return self.evaluator.success or self.commands_left == 0
+
 
 _DIRECTIONS: tuple[Direction, ...] = get_args(Direction)
 
@@ -207,9 +221,9 @@ def _checked_resolution(resolution: object) -> tuple[int, int]:
 
 
 def _checked_views(views: Sequence[str]) -> tuple[str, ...]:
-    names = [views] if isinstance(views, str) else list(views)
+    names = [views] if isinstance(views, str) else list(views or ())
     if not names:
-        raise ValueError(f"views is empty. Name at least one of {', '.join(VIEWS)}.")
+        raise ValueError(f"No view is named. Name at least one of {', '.join(VIEWS)}.")
     for name in names:
         _check_choice("view", name, VIEWS)
     return tuple(view for view in VIEWS if view in names)

@@ -1,6 +1,6 @@
 """What the environment needs from a game."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, Protocol
 
 import numpy as np
@@ -35,7 +35,7 @@ class Game(Protocol):
     def look(self, direction: Direction) -> Image:
         """A new RGB image."""
 
-    def expert_commands(self, wanted: Ranges, count: int) -> list[Command]:
-        """Up to `count` commands with which a privileged expert would bring values into the wanted ranges."""
+    def expert_commands(self, wanted: Sequence[Ranges], count: int) -> list[Command]:
+        """Up to `count` commands by which a privileged expert would work towards one of `wanted`."""
 
     def close(self) -> None: ...

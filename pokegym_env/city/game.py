@@ -1,5 +1,6 @@
 """The city as a `Game`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from pokegym_env.city.motion import STRIDE
@@ -70,12 +71,12 @@ class City:
             self._drawn = True
         return self._view.draw(self._world, self._renderer, _TURNS[direction])
 
-    def expert_commands(self, wanted: Ranges, count: int) -> list[Command]:
+    def expert_commands(self, wanted: Sequence[Ranges], count: int) -> list[Command]:
         try:
             return self._oracle.commands(self._world, wanted, count)
         except NoWayError as error:
             raise TaskError(
-                f"Task {self._task.id} cannot be solved: {error}. Check its map and `success`."
+                f"The oracle finds no way through {self._task.id}: {error}. Check its map and `success`."
             ) from None
 
     def close(self) -> None:

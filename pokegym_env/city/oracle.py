@@ -1,7 +1,8 @@
 """An expert that reads the game's state. It walks as a person would: it turns, then goes forward."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -38,8 +39,15 @@ class Oracle:
     def __init__(self) -> None:
         self._legs: dict[Hashable, _Leg] = {}
 
-    def commands(self, world: World, wanted: Ranges, count: int) -> list[Command]:
-        """Up to `count` commands, played out on a copy. They stop where `wanted` may change."""
+    def commands(self, world: World, options: Sequence[Ranges], count: int) -> list[Command]:
+        """Up to `count` commands towards the first of the options that can be reached."""
+        for wanted in options[:-1]:
+            with suppress(NoWayError):
+                return self._commands(world, wanted, count)
+        return self._commands(world, options[-1], count)
+
+    def _commands(self, world: World, wanted: Ranges, count: int) -> list[Command]:
+        """The commands are played out on a copy, and stop where `wanted` may change."""
         world = World(world.save, world.state.copy())
         commands: list[Command] = []
         while len(commands) < count and (command := self._command(world, wanted)) != Command.NONE:

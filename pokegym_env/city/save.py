@@ -98,6 +98,8 @@ def _check_ground(town: Town, who: str, place: int, start: Point, end: Point) ->
         )
     for x, z in points_between(start, end):
         if not town[place].is_free((x, z)):
+            near_x, near_z = town[place].nearest_free((x, z))
             raise ValueError(
-                f"{who} is in a wall, a prop or the water at [{x:.1f}, {z:.1f}]. Move it to open ground"
+                f"{who} is in a wall, a prop or the water at [{x:.1f}, {z:.1f}]. "
+                f"The nearest open ground is at [{near_x:.1f}, {near_z:.1f}]"
             )

@@ -1,7 +1,8 @@
 """Success conditions, and how far an episode has got with one."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice, product
 from typing import Self
 
 from pydantic import model_validator
@@ -11,6 +12,10 @@ from pokegym_env.record import Record
 Ranges = dict[str, tuple[float, float]]
 """The lowest and highest value allowed, by name."""
 Read = Callable[[str], float]
+MAX_OPTIONS = 32
+"""How many ways to meet a condition an oracle is offered."""
+_TOLERANCE = 1e-4
+"""A game's 32-bit 3.4 is not a file's 3.4, and a range that ends there must still take it in."""
 
 
 class Condition(Record):
@@ -18,7 +23,7 @@ class Condition(Record):
 
     flag: str | None = None
     """This value is at least 1."""
-    equals: dict[str, int] | None = None
+    equals: dict[str, int | float] | None = None
     within: Ranges | None = None
     """Each value lies in its range, ends included."""
     all: "tuple[Condition, ...] | None" = None
@@ -32,7 +37,7 @@ class Condition(Record):
         given = [value for _, value in self if value is not None]
         if len(given) != 1 or not given[0]:
             raise ValueError(f"give exactly one of {', '.join(Condition.model_fields)}, and not an empty one")
-        for name, (low, high) in self.ranges().items():
+        for name, (low, high) in (self.within or {}).items():
             if low > high:
                 raise ValueError(
                     f"the range of {name} runs from {low} down to {high}. Put the lower end first"
@@ -46,7 +51,8 @@ class Condition(Record):
         """What this condition asks of values itself, leaving out its parts."""
         if self.flag:
             return {self.flag: (1, math.inf)}
-        return self.within or {name: (value, value) for name, value in (self.equals or {}).items()}
+        exact = self.within or {name: (value, value) for name, value in (self.equals or {}).items()}
+        return {name: (low - _TOLERANCE, high + _TOLERANCE) for name, (low, high) in exact.items()}
 
     def names(self) -> set[str]:
         """Every value that this condition or a part of it reads."""
@@ -81,15 +87,24 @@ class Progress:
                 self._done_in_order += 1
         self.met = self._done_in_order == len(self._parts)
 
-    def wanted(self) -> Ranges:
-        """Values that would take the episode a stage further. This is for oracles, never for agents."""
-        if self._condition.order:
-            return {} if self.met else self._parts[self._done_in_order].wanted()
-        if self._condition.any:
-            return next((part for part in self._parts if part.met), self._parts[0]).wanted()
-        ranges = dict(self._ranges)
-        for part in self._parts:
-            for name, (low, high) in part.wanted().items():
-                other_low, other_high = ranges.get(name, (low, high))
-                ranges[name] = max(low, other_low), min(high, other_high)
-        return ranges
+    def wanted(self) -> Iterator[Ranges]:
+        """Each set of values that would take the episode a stage further. For oracles, never for agents."""
+        if self._condition.order and not self.met:
+            yield from self._parts[self._done_in_order].wanted()
+        elif self._condition.any:
+            for part in sorted(self._parts, key=lambda part: not part.met):
+                yield from part.wanted()
+        elif self._condition.all:
+            options = (islice(part.wanted(), MAX_OPTIONS) for part in self._parts)
+            yield from map(_overlap, product(*options))
+        else:
+            yield self._ranges
+
+
+def _overlap(demands: Iterable[Ranges]) -> Ranges:
+    ranges: Ranges = {}
+    for demand in demands:
+        for name, (low, high) in demand.items():
+            other_low, other_high = ranges.get(name, (low, high))
+            ranges[name] = max(low, other_low), min(high, other_high)
+    return ranges

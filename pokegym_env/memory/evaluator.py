@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Mapping
+from itertools import islice
 
-from pokegym_env.memory.conditions import Condition, Progress, Ranges
+from pokegym_env.memory.conditions import MAX_OPTIONS, Condition, Progress, Ranges
 from pokegym_env.memory.signature import Memory
 from pokegym_env.memory.values import Reader, Value
 
@@ -27,5 +28,6 @@ class Evaluator:
         self._progress.update(self._read)
         return math.dist(before, self._position)
 
-    def wanted(self) -> Ranges:
-        return self._progress.wanted()
+    def wanted(self) -> list[Ranges]:
+        """The ways to go a stage further, for an oracle to choose from."""
+        return list(islice(self._progress.wanted(), MAX_OPTIONS))

@@ -50,13 +50,24 @@ def load_task(name: str | Path | Task) -> Task:
 
         return training_task(cast(Category, match[1]), int(match[2]), int(match[3]))
     if isinstance(name, Path) or (isinstance(name, str) and Path(name).suffix):
-        return read_task(Path(name).expanduser())
+        return _own_task(Path(name).expanduser())
     nearest = get_close_matches(str(name)[:40].lower(), benchmark_ids(), n=1)
     ranges = ", ".join(f"{kind}-001 to {kind}-{count:03}" for kind, count in COUNTS.items())
     raise TaskError(
         f"Unknown task {name!r:.80}. {f'Did you mean {nearest[0]}? ' if nearest else ''}"
         f"Name one of {ranges}, or a .json or .toml file. `pokegym tasks` lists them."
     )
+
+
+def _own_task(path: Path) -> Task:
+    """Results name a task by its id, so a changed task must not pass for a built-in one."""
+    task = read_task(path)
+    is_built_in = task.id in benchmark_ids() or _TRAINING_ID.fullmatch(task.id)
+    if is_built_in and task != load_task(task.id):
+        raise TaskError(
+            f"{path} has the id of the built-in task {task.id}, but differs. Give it an id of its own."
+        )
+    return task
 
 
 @cache

@@ -7,6 +7,7 @@ import typer
 from pokegym_lab.cli.errors import fail
 
 _CHECK_SEEDS = 3
+_STARTS_TRIED = 200
 
 
 def tasks(
@@ -62,6 +63,8 @@ def _check(file: str) -> None:
     task = load_task(file)
     unsolved = 0
     with make_env("PokeGym-v0", task=task, resolution=(64, 36), quality="fast") as env:
+        for seed in range(_STARTS_TRIED):  # A goal too near the start is already met on some seeds.
+            env.reset(seed=seed)
         oracle = Oracle(Context.for_env(env), env)
         for seed in range(_CHECK_SEEDS):
             episode = play_episode(oracle, env, seed=seed, phase="eval", keep_observations=False)

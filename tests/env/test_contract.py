@@ -159,6 +159,8 @@ def test_a_bad_action_is_explained_and_costs_nothing(blind_env, action):
         ({"resolution": (64, 100_000)}, "from 16 to 4096"),
         ({"views": ["back"]}, "Unknown view 'back'. Choose from 'previous'"),
         ({"views": []}, "at least one"),
+        ({"views": None}, "at least one"),
+        ({"category": "navigation"}, "Choose from None, 'nav'"),
         ({"quality": "low"}, "Choose from 'high', 'fast'"),
         ({"guidance": "none"}, "Choose from 'visual', 'steps', 'goal'"),
         ({"difficulty": 2}, "split='train'"),
@@ -188,3 +190,10 @@ def test_stepping_outside_an_episode_says_to_reset(blind_env, follow_oracle):
     follow_oracle(env)
     with pytest.raises(gym.error.ResetNeeded, match=r"ended in success\. Call reset"):
         env.step(FORWARD)
+
+
+def test_the_oracle_drives_a_vector_env_through_its_resets():
+    envs = gym.make_vec("PokeGym-Nav-v0", 2, split="train", difficulty=1, **SMALL)
+    envs.reset(seed=0)
+    wins = sum(envs.step(np.stack(envs.call("oracle_action")))[1] for _ in range(60))
+    assert wins.min() >= 2

@@ -36,8 +36,13 @@ def test_a_shown_task_is_a_valid_task_file(pokegym):
 
 def test_a_task_that_cannot_be_won_fails_its_check(pokegym):
     task = json.loads(pokegym("tasks --show nav-001").stdout)
-    Path("mine.json").write_text(json.dumps(task | {"budget": 3}))
-    assert "failed nav-001 on 3 of 3 seeds" in pokegym("tasks --check mine.json", status=1).stderr
+    Path("mine.json").write_text(json.dumps(task | {"id": "mine", "budget": 3}))
+    assert "failed mine on 3 of 3 seeds" in pokegym("tasks --check mine.json", status=1).stderr
+
+
+def test_a_goal_that_some_seeds_start_in_fails_its_check(pokegym, task_on):
+    Path("mine.json").write_text(task_on(["..."], (4, 4), 90, success={"within": {"x": (4.5, 8)}}).to_json())
+    assert "already solved at its start" in pokegym("tasks --check mine.json", status=1).stderr
 
 
 def test_a_broken_task_file_is_named(pokegym):

@@ -50,7 +50,7 @@ def test_a_changed_setting_is_refused_with_a_diff(run, line, diff):
 
 
 def test_an_edited_task_or_agent_is_a_changed_setting(pokegym, run, write_agent):
-    task = json.loads(pokegym("tasks --show nav-001").stdout)
+    task = json.loads(pokegym("tasks --show nav-001").stdout) | {"id": "mine"}
     Path("task.json").write_text(json.dumps(task))
     line = f"--agent {write_agent()} --task task.json"
     run(line)
@@ -58,7 +58,7 @@ def test_an_edited_task_or_agent_is_a_changed_setting(pokegym, run, write_agent)
     Path("task.json").write_text(json.dumps(task | {"budget": task["budget"] - 1}))
     write_agent("    caution = 2")
     message = run(line, status=1).stderr
-    assert "task nav-001: sha256" in message
+    assert "task mine: sha256" in message
     assert "agent mine.py:Mine: sha256" in message
 
 

@@ -69,7 +69,11 @@ def test_a_broken_file_names_the_file_and_the_fault(edited, old, new, message):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("[12, 12]", "[4, 4]", r"the start is in a wall.*\[4.0, 4.0\]"),
+        (
+            "[12, 12]",
+            "[4, 4]",
+            r"the start is in a wall.*\[4.0, 4.0\].*nearest open ground is at \[8.4, 8.4\]",
+        ),
         ("[33, 9.5]", "[900, -900]", "'drum' is in a wall"),
         ("heading = 240", "walks_to = [22.5, 30]", "'drummer' is in a wall"),
         ("heading = 240", "place = 2", "in place 2, but the last place is 1"),
@@ -84,7 +88,7 @@ def test_a_task_that_cannot_start_says_why(edited, blind_env, old, new, message)
 def test_the_oracle_says_when_there_is_no_way(task_on, blind_env):
     env = blind_env(task_on([".", "~", "f"], (1, 1), success={"within": {"z": (17, 23)}}))
     env.reset()
-    with pytest.raises(TaskError, match="cannot be solved: no open ground"):
+    with pytest.raises(TaskError, match="no way through test: no open ground"):
         env.oracle_action()
 
 
@@ -106,3 +110,33 @@ def test_a_file_that_is_no_task(tmp_path, name, content, message):
         (tmp_path / name).write_bytes(content)
     with pytest.raises(TaskError, match=message):
         load_task(tmp_path / name)
+
+
+def x_within(low, high):
+    return {"within": {"x": (low, high)}}
+
+
+@pytest.mark.parametrize(
+    ("rows", "success"),
+    [
+        (["..~.."], {"any": [x_within(30, 38), x_within(10, 14)]}),
+        (["...."], {"all": [{"any": [x_within(28, 30), x_within(10, 14)]}, x_within(8, 20)]}),
+        ([".^"], {"within": {"y": (3, 3.4)}}),
+        ([".^"], {"equals": {"y": 3.4}}),
+        ([".."], {"all": [x_within(10, 14), {"within": {"heading": (255, 285)}}]}),
+    ],
+)
+def test_the_oracle_meets_conditions_that_the_benchmark_does_not_use(
+    task_on, blind_env, follow_oracle, rows, success
+):
+    env = blind_env(task_on(rows, (4, 4), 90, success=success))
+    for seed in range(3):
+        env.reset(seed=seed)
+        assert follow_oracle(env)[2]
+
+
+def test_a_changed_task_cannot_pass_for_a_built_in_one(tmp_path):
+    path = tmp_path / "mine.json"
+    path.write_text(load_task("nav-001").model_copy(update={"budget": 7}).to_json(), encoding="utf-8")
+    with pytest.raises(TaskError, match=r"id of the built-in task nav-001.*an id of its own"):
+        load_task(path)

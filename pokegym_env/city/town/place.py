@@ -84,6 +84,11 @@ class Place:
             self.free[self.cell(point)] and (not room or self.free[self.cells(point * 2, room)].all())
         )
 
+    def nearest_free(self, point: Point) -> Point:
+        apart = np.where(self.free, np.hypot(self.xs - point[0], self.zs[:, None] - point[1]), np.inf)
+        row, column = np.unravel_index(apart.argmin(), apart.shape)
+        return float(self.xs[column]), float(self.zs[row])
+
     def height(self, point: Point) -> float:
         return float(self.floor[self.cell(point)])
 

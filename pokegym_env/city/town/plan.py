@@ -62,6 +62,8 @@ class Plan(Record):
         text = "".join(self.rows)
         if unknown := sorted(set(text) - LEGEND):
             raise ValueError(f"{unknown[0]!r} is not a tile. Use any of {' '.join(sorted(LEGEND))}")
+        if STREET_LEVEL.isdisjoint(text):
+            raise ValueError("there is nowhere to walk. Add a street, with a dot")
         if repeated := [
             letter for letter in SHOPS if max(text.count(letter), self.open_shops.count(letter)) > 1
         ]:
