@@ -21,7 +21,6 @@ benchmark: .venv/dev-installed
 	$(BIN)/python benchmarks/footprint.py
 	$(BIN)/python benchmarks/tasks.py
 
-# Older pips cannot install an extra that names other extras of the same project.
 .venv/pip-installed:
 	$(PYTHON) -m venv .venv
 	$(INSTALL) --upgrade pip

@@ -16,7 +16,8 @@ Tile = tuple[int, int]
 
 HOUSE, STREET, CLOSED_STREET, CANAL, BRIDGE = "#", ".", "x", "~", "="
 SQUARE, PARK, GARDEN, GLASSHOUSE, STAIRS, LADDER = ":", ",", "g", "h", "^", "r"
-ALLEY_NORTH, ALLEY_EAST = ALLEYS = ("|", "-")
+ALLEYS = "|", "-"
+"""North to south, and east to west."""
 SQUARE_SIGHTS = {"f": "fountain", "s": "golden statue", "c": "carousel", "m": "market stalls"}
 PARK_SIGHTS = {"p": "pond", "b": "pink blossom tree"}
 TOWERS = {"t": "clock tower", "l": "lighthouse", "w": "windmill"}
@@ -107,7 +108,7 @@ class Plan(Record):
         """0 if an alley or a bridge runs north to south, and 90 if it runs east to west."""
         if self.at(tile) == BRIDGE:
             return 0 if CANAL in (self.at(beside(tile, 90)), self.at(beside(tile, 270))) else 90
-        return 0 if self.at(tile) == ALLEY_NORTH else 90
+        return 0 if self.at(tile) == ALLEYS[0] else 90
 
     def leads(self, tile: Tile, heading: int) -> bool:
         """Whether one can walk straight from a tile to the next, at street level."""
