@@ -22,6 +22,7 @@ from pokegym_env.tasks import suite
 SETTINGS = (((160, 120), "fast", 100), ((640, 360), "high", 10))
 """Size, quality, and steps on each task."""
 ROUNDS = 5
+NAMES = "city, three views", "MiniWorld FourRooms", "the same, anti-aliasing off"
 
 
 @contextmanager
@@ -56,30 +57,29 @@ def seconds_a_step(env: gym.Env[Any, Any], steps: int) -> float:
     return (time.perf_counter() - start) / steps
 
 
+def make_city(size: tuple[int, int], quality: str, task: str, seed: int) -> gym.Env[Any, Any]:
+    env = gym.make("PokeGym-v0", task=task, resolution=size, quality=quality, disable_env_checker=True)
+    return seeded(env, seed)
+
+
+def seeded(env: gym.Env[Any, Any], seed: int) -> gym.Env[Any, Any]:
+    env.reset(seed=seed)
+    env.action_space.seed(seed)
+    return env
+
+
 def compare(size: tuple[int, int], quality: str, steps: int) -> None:
     """The contenders take turns task by task, so that a busy spell slows them all."""
-    envs = {
-        "city, three views": gym.make(
-            "PokeGym-v0", resolution=size, quality=quality, disable_env_checker=True
-        ),
-        "MiniWorld FourRooms": make_miniworld(size, anti_aliased=True),
-        "the same, anti-aliasing off": make_miniworld(size, anti_aliased=False),
-    }
-    city, *peers = envs.values()
-    for env in envs.values():
-        env.reset(seed=0)
-        env.action_space.seed(0)
-    rates = np.empty((ROUNDS, len(envs)))
+    peers = [seeded(make_miniworld(size, anti_aliased), 0) for anti_aliased in (True, False)]
+    rates = np.empty((ROUNDS, len(NAMES)))
     for number in range(ROUNDS):
         times = []
         for task in suite("lite"):  # every size of town, in every light
-            city = gym.make(city.spec, task=task)
-            city.reset(seed=number)
-            city.action_space.seed(number)
+            city = make_city(size, quality, task, number)
             times.append([seconds_a_step(env, steps) for env in (city, *peers)])
         rates[number] = 1 / np.mean(times, axis=0)
     print(f"{size[0]}x{size[1]}, quality {quality}: steps a second, median of {ROUNDS} rounds")
-    for name, rate in zip(envs, rates.T, strict=True):
+    for name, rate in zip(NAMES, rates.T, strict=True):
         ratios = rates[:, 0] / rate
         ratio = f"city is {np.median(ratios):.2f}x ({ratios.min():.2f} to {ratios.max():.2f})"
         print(f"  {name:28} {np.median(rate):6.0f}   {'' if name.startswith('city') else ratio}")

@@ -4,11 +4,15 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Record = Any
 """One element of a structured array. Inside a kernel its fields read as attributes."""
+
+index = np.uint64
+"""A cast for hot loops: numba tests a signed index for being negative, and an unsigned one for nothing."""
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

@@ -62,11 +62,8 @@ def _relax(field: Array, cells: Array, cost: Array, steps: Array) -> None:
 def cells_near(place: Place, point: Point, y: float, radius: float) -> Array:
     """The free cells within `radius` of a point, on the floor at height `y`."""
     near = np.zeros_like(place.free)
-    rows, columns = cells = place.cells(point * 2, radius)
-    xs, zs = place.xs[columns] - point[0], place.zs[rows, None] - point[1]
-    near[cells] = (
-        (xs * xs + zs * zs <= radius * radius) & (np.abs(place.floor[cells] - y) < 0.8) & place.free[cells]
-    )
+    cells, inside = place.disc(point, radius)
+    near[cells] = inside & (np.abs(place.floor[cells] - y) < 0.8) & place.free[cells]
     return near
 
 

@@ -58,35 +58,13 @@ class Oracle:
         return commands
 
     def _command(self, world: World, wanted: Ranges) -> Command:
-        player = world.player
-        stages = [
-            int(name.removeprefix("stage_"))
-            for name, (low, _) in wanted.items()
-            if name.startswith("stage_") and low > 0
-        ]
-        if max(stages, default=0) > world.quest.stage:
-            leg = self._leg_to_actor(world)
-        elif all(
-            low <= getattr(player, name) <= high
-            for name, (low, high) in wanted.items()
-            if name in ("place", "x", "y", "z")
-        ):
-            low, high = wanted.get("heading", (0, 360))
-            return (
-                turn_until(player.heading, lambda heading: low <= heading % 360 <= high, Command.NONE)
-                or Command.NONE
-            )
-        else:
-            leg = self._leg_to_region(world, wanted)
-        if any(each.number == leg.use for each in world.within_reach()):
-
-            def in_focus(heading: float) -> bool:
-                focus = world.focus(heading)
-                return focus is not None and focus.number == leg.use
-
-            if command := turn_until(player.heading, in_focus, Command.PRESS_A):
-                return command
-        return steer(world, leg.field, leg.detour)
+        if _wants_a_stage(world, wanted):
+            return _follow(world, self._leg_to_actor(world))
+        if not _is_in_region(world, wanted):
+            return _follow(world, self._leg_to_region(world, wanted))
+        low, high = wanted.get("heading", (0, 360))
+        turn = turn_until(world.player.heading, lambda heading: low <= heading % 360 <= high, Command.NONE)
+        return turn or Command.NONE
 
     def _leg_to_actor(self, world: World) -> _Leg:
         number = world.next_in_quest()
@@ -116,6 +94,29 @@ class Oracle:
                 world, here, [cells_in(place, n) for n, place in enumerate(world.town)], use
             )
         return self._legs[here, goal]
+
+
+def _wants_a_stage(world: World, wanted: Ranges) -> bool:
+    """Whether a stage is asked for that is not complete yet."""
+    flags = [name for name, (low, _) in wanted.items() if name.startswith("stage_") and low > 0]
+    return any(int(name.removeprefix("stage_")) > world.quest.stage for name in flags)
+
+
+def _is_in_region(world: World, wanted: Ranges) -> bool:
+    asked = wanted.keys() & {"place", "x", "y", "z"}
+    return all(wanted[name][0] <= getattr(world.player, name) <= wanted[name][1] for name in asked)
+
+
+def _follow(world: World, leg: _Leg) -> Command:
+    """Use what is at the leg's end if a turn can bring it into focus, and otherwise walk on."""
+
+    def in_focus(heading: float) -> bool:
+        focus = world.focus(heading)
+        return focus is not None and focus.number == leg.use
+
+    in_reach = any(each.number == leg.use for each in world.within_reach())
+    command = turn_until(world.player.heading, in_focus, Command.PRESS_A) if in_reach else None
+    return command or steer(world, leg.field, leg.detour)
 
 
 def _plan_leg(world: World, here: Zone, goals: list[Array], use: int | None) -> _Leg:

@@ -30,28 +30,22 @@ class View:
         ]
         self._marks = arrow(), ring()
         self._scenes: dict[int, Scene] = {}
-        self._last_poses: dict[int, object] = {}
-        self._placed: dict[int, Placed] = {}
+        self._placed: dict[int, tuple[object, Placed]] = {}
         self._focus: Focus | None = None
 
     def update(self, world: World) -> None:
-        player, place = world.player, world.place
+        player, place, pose = world.player, world.place, world.pose
         if player.place not in self._scenes:
             self._scenes[player.place] = self._scene(player.place, place)
-        pose = Frame(player.x, player.z, player.heading, player.y)
         moving: list[Placed] = [(self._player[player.paces % len(WALK_CYCLE) if player.paces else -1], pose)]
         for number, now in enumerate(world.actor_poses()):
             where, x, z, heading, paces = now
             if where != player.place:
                 continue
-            if now != self._last_poses.get(number):  # most of the cast stands still
-                cycle = self._cast[number]
-                self._placed[number] = (
-                    cycle[paces // 2 % len(cycle)],
-                    Frame(x, z, heading, place.height((x, z))),
-                )
-                self._last_poses[number] = now
-            moving.append(self._placed[number])
+            if number not in self._placed or self._placed[number][0] != now:  # most of the cast stands still
+                cycle, frame = self._cast[number], Frame(x, z, heading, place.height((x, z)))
+                self._placed[number] = now, (cycle[paces // 2 % len(cycle)], frame)
+            moving.append(self._placed[number][1])
         self._focus = focus = world.focus(player.heading)
         if focus:
             moving += self._markers(focus, pose)
@@ -59,9 +53,9 @@ class View:
 
     def draw(self, world: World, renderer: Renderer, turn: int) -> Array:
         """The view `turn` degrees clockwise from ahead. Only the view ahead has words on it."""
-        player = world.player
-        eye = camera_for(world.place, Frame(player.x, player.z, player.heading + turn, player.y))
-        image = renderer.draw(self._scenes[player.place], eye)
+        x, z, heading, y = world.pose
+        eye = camera_for(world.place, Frame(x, z, heading + turn, y))
+        image = renderer.draw(self._scenes[world.player.place], eye)
         if turn == 0:
             draw_hud(image, world.dialogue(), self._focus.verb if self._focus else "", world.carrying())
         return image

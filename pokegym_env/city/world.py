@@ -9,7 +9,7 @@ from pokegym_env.city.motion import stroll, walk
 from pokegym_env.city.save import Actor, Save
 from pokegym_env.city.state import GONE, NOBODY, State
 from pokegym_env.city.town.build import build_town
-from pokegym_env.city.town.place import Place
+from pokegym_env.city.town.place import Fixture, Place
 from pokegym_env.commands import MOVES, Command
 
 TURN = 30
@@ -66,6 +66,10 @@ class World:
     @property
     def position(self) -> Point:
         return self.player.x, self.player.z
+
+    @property
+    def pose(self) -> Frame:
+        return Frame(self.player.x, self.player.z, self.player.heading, self.player.y)
 
     def press(self, command: Command) -> None:
         player, quest = self.player, self.quest
@@ -133,8 +137,8 @@ class World:
         speaker, cast = self.quest.speaker, self.save.cast
         if speaker == NOBODY:
             return ""
-        if speaker >= len(cast):
-            return str(self.place.fixtures[speaker - len(cast)].says)
+        if fixture := self._fixture(speaker):
+            return fixture.says
         said = [
             stage.says for stage in self.save.quest[: self.quest.stage] if stage.actor == cast[speaker].name
         ]
@@ -155,23 +159,31 @@ class World:
         player.y = self.place.height(self.position)
         player.paces = player.paces + 1 if distance(start, end) > 0.2 else 0
 
+    def _fixture(self, number: int) -> Fixture | None:
+        """The fixture that a focus number stands for, or None if it is one of the cast."""
+        beyond_cast = number - len(self.save.cast)
+        return self.place.fixtures[beyond_cast] if beyond_cast >= 0 else None
+
     def _use(self, number: int) -> None:
-        cast, quest = self.save.cast, self.quest
-        if number >= len(cast) and (other_end := self.place.fixtures[number - len(cast)].leads_to):
-            self.put_player(*other_end)
-            quest.speaker = NOBODY
+        fixture = self._fixture(number)
+        if fixture and fixture.leads_to:
+            self.put_player(*fixture.leads_to)
+            self.quest.speaker = NOBODY
             return
-        quest.speaker, quest.time_to_read = number, TIME_TO_READ
-        if number >= len(cast):
-            return
-        actor, is_thing = self.state.actors[number], isinstance(cast[number].look, Thing)
-        if not is_thing and not actor["length"]:
-            actor["heading"] = heading_towards(cast[number].at, self.position)
+        self.quest.speaker, self.quest.time_to_read = number, TIME_TO_READ
+        if fixture is None:
+            self._meet(number)
+
+    def _meet(self, number: int) -> None:
+        actor, record, quest = self.save.cast[number], self.state.actors[number], self.quest
+        is_thing = isinstance(actor.look, Thing)
+        if not is_thing and not record["length"]:
+            record["heading"] = heading_towards(actor.at, self.position)
         if number == self.next_in_quest():
             quest.flags[quest.stage] = 1
             quest.stage += 1
             if is_thing:
-                actor["place"] = GONE
+                record["place"] = GONE
 
 
 def _actor_record(actor: Actor, dice: Dice) -> tuple[object, ...]:

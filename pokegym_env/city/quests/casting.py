@@ -48,6 +48,7 @@ class Casting:
     def __init__(self, plan: Plan, start: Spot, dice: Dice) -> None:
         self.cast: list[Actor] = []
         self._plan, self._town, self._start, self._dice = plan, build_town(plan), start, dice
+        self._open_tiles = [tile for tile in plan.tiles() if plan.at(tile) in tiles.OPEN]
         self._described: set[str] = set()
 
     def new_look(self, kind: str) -> Look:
@@ -79,16 +80,12 @@ class Casting:
             self._try_to_stand(name, look, STREETS, around(street.x, street.z, 5))
 
     def stand_anywhere(self, look: Look) -> None:
-        tile = centre(
-            self._dice.pick([tile for tile in self._plan.tiles() if self._plan.at(tile) in tiles.OPEN])
-        )
+        tile = centre(self._dice.pick(self._open_tiles))
         self._try_to_stand(f"bystander {len(self.cast)}", look, STREETS, around(tile.x, tile.z, 3.2))
 
     def fill_town(self) -> None:
         """Add the people and creatures who have nothing to do with the task."""
-        streets = self._dice.shuffled(
-            tile for tile in self._plan.tiles() if self._plan.at(tile) in tiles.OPEN
-        )
+        streets = self._dice.shuffled(self._open_tiles)
         for _ in range(1 + len(streets) // 8):
             self.stand_anywhere(self._look(self._dice.pick(("person", "person", "creature", "thing"))))
         for place in range(1, len(self._town)):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pokegym_env.city.geometry import Vector
-from pokegym_env.city.kernel import Array, Record, inlined, kernel
+from pokegym_env.city.kernel import Array, Record, index, inlined, kernel
 from pokegym_env.city.render.lanes import (
     LANES,
     Lanes,
@@ -36,9 +36,6 @@ from pokegym_env.city.render.records import (
     MIN_NEARNESS,
     PANE,
 )
-
-index = np.uint64
-"""Numba tests a signed index for being negative, and an unsigned one for nothing."""
 
 NEAR = 0.05
 FAR_OFF = 1e9

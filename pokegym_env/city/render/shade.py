@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from pokegym_env.city.kernel import Array, Record, inlined, kernel
+from pokegym_env.city.kernel import Array, Record, index, inlined, kernel
 from pokegym_env.city.render.lanes import (
     LANES,
     Lanes,
@@ -31,7 +31,6 @@ from pokegym_env.city.render.records import (
 )
 
 f32 = np.float32
-index = np.uint64
 PER_BYTE = 1 / 255
 EVEN_BYTES = 0x00FF00FF
 DEPTH, TINT, FACING, UPPER, LOWER, ACROSS, DOWN = SCRATCH_ROWS = range(7)

@@ -17,6 +17,8 @@ CELLS_PER_METRE = 4
 PLAYER_RADIUS = 0.3
 CAMERA_RADIUS = 0.28
 
+Cells = tuple[slice, slice]
+
 
 class Fixture(NamedTuple):
     """Scenery that answers PressA."""
@@ -68,7 +70,7 @@ class Place:
         column = int((point[0] - self.bounds[0]) * CELLS_PER_METRE)
         return min(max(row, 0), len(self.zs) - 1), min(max(column, 0), len(self.xs) - 1)
 
-    def cells(self, box: Box, margin: float = 0.0) -> tuple[slice, slice]:
+    def cells(self, box: Box, margin: float = 0.0) -> Cells:
         """The cells whose centres lie in a box."""
         x0, z0, x1, z1 = (
             max(int((edge + grow - origin) * CELLS_PER_METRE + 0.5), 0)
@@ -77,6 +79,12 @@ class Place:
             )
         )
         return slice(z0, z1), slice(x0, x1)
+
+    def disc(self, centre: Point, radius: float) -> tuple[Cells, Array]:
+        """The cells about a point, and which of them lie within `radius` of it."""
+        rows, columns = cells = self.cells(centre * 2, radius)
+        xs, zs = self.xs[columns] - centre[0], self.zs[rows, None] - centre[1]
+        return cells, xs * xs + zs * zs <= radius * radius
 
     def is_free(self, point: Point, room: float = 0.0) -> bool:
         """Whether the player can stand at a point, and anywhere within `room` of it."""
@@ -97,16 +105,12 @@ class Place:
         """A label for each stretch of ground that can be crossed on foot, and 0 where none can stand."""
         return cv2.connectedComponents(self.free.view(np.uint8), connectivity=4, ltype=cv2.CV_16U)[1]
 
-    def _covered(
-        self, box: Box, margin: float, is_round: bool
-    ) -> tuple[tuple[slice, slice], Array | np.bool_]:
+    def _covered(self, box: Box, margin: float, is_round: bool) -> tuple[Cells, Array | np.bool_]:
         """The cells about a solid, and which of them it covers."""
-        rows, columns = cells = self.cells(box, margin)
         if not is_round:
-            return cells, np.True_
-        xs, zs = self.xs[columns] - (box[0] + box[2]) / 2, self.zs[rows, None] - (box[1] + box[3]) / 2
-        radius = (box[2] - box[0]) / 2 + margin
-        return cells, xs * xs + zs * zs <= radius * radius
+            return self.cells(box, margin), np.True_
+        x0, z0, x1, z1 = box
+        return self.disc(((x0 + x1) / 2, (z0 + z1) / 2), (x1 - x0) / 2 + margin)
 
     def _raise_floor(self, frame: Frame, box: Box, back: float, front: float) -> None:
         rows, columns = cells = self.cells(frame.box(*box))
