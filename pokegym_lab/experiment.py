@@ -9,6 +9,7 @@ from typing import Any
 
 import gymnasium as gym
 
+import game_envs  # noqa: F401  (It registers its ids.)
 from pokegym_agents import SetupError
 from pokegym_agents.agent import Env
 from pokegym_env.tasks import Task, load_task, suite

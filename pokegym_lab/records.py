@@ -11,6 +11,9 @@ from pokegym_agents.agent import Phase
 from pokegym_agents.episode import InvalidReply
 from pokegym_agents.models import Usage
 
+Cells = dict[str, int | float | None]
+"""Numbers by name; None where one does not apply."""
+
 
 class _Record(pydantic.BaseModel):
     # Third-party environments do report infinite and undefined metrics.
@@ -31,12 +34,14 @@ class EpisodeRecord(_Record):
     seed: int
     success: bool | None
     score: float
-    metrics: dict[str, int | float]
+    metrics: Cells
     usage: dict[str, Usage]
     """By role. The learning that follows an episode is charged to it."""
     lesson: str
     primitive_actions: list[Any]
     steps: list[StepRecord]
+    move_quality: list[Cells] = []
+    """In a board game, the values and metrics of each primitive action."""
 
     @classmethod
     def of(cls, episode: Episode, phase: Phase, seed: int, usage: Mapping[str, Usage]) -> Self:

@@ -1,4 +1,4 @@
-"""Trial records as one table, with a row for each episode."""
+"""Trial records as tables."""
 
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -62,11 +62,24 @@ def _row(env: str, record: TrialRecord, number: int, episode: EpisodeRecord) -> 
     }
 
 
-def to_csv(episodes: pd.DataFrame) -> str:
+def moves_frame(records: Iterable[TrialRecord]) -> pd.DataFrame:
+    """Return a row for each move of a board game."""
+    rows = [
+        {"agent": record.agent, "trial": record.trial, "episode": number, "phase": episode.phase, **move}
+        for record in records
+        for number, episode in enumerate(record.episodes)
+        for move in episode.move_quality
+    ]
+    return pd.DataFrame(rows, dtype=object)  # So that a missing action does not turn the rest into floats.
+
+
+def to_csv(table: pd.DataFrame) -> str:
     """Format the table so that a spreadsheet runs none of its text as a formula."""
-    text = {name: episodes[name].map(_as_text) for name, kind in _COLUMNS.items() if kind == "str"}
-    return episodes.assign(**text).rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
+    safe = table.copy()
+    for name in table.select_dtypes(exclude="number"):
+        safe[name] = pd.Series(map(_as_text, table[name]), table.index, dtype=object)
+    return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
 
 
-def _as_text(cell: str) -> str:
-    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
+def _as_text(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell

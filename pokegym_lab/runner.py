@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from game_envs.catalog import is_board_game
 from pokegym_agents import Step
 from pokegym_lab.experiment import Experiment, Trial, plan_trials
 from pokegym_lab.records import TrialRecord
-from pokegym_lab.results import episodes_frame, to_csv
-from pokegym_lab.store import RunFolder
+from pokegym_lab.results import episodes_frame, moves_frame, to_csv
+from pokegym_lab.store import RunFolder, write_whole
 from pokegym_lab.trial import check_trial, play_trial
 from pokegym_lab.workers import play_in_workers
 
@@ -77,7 +78,9 @@ def run_experiment(
                 observer.trial_ended(record)
     finally:  # A run that is stopped still shows what it finished.
         episodes = episodes_frame(experiment.env, folder.load(trials))
-        folder.write(out / "episodes.csv", to_csv(episodes))
+        write_whole(out / "episodes.csv", to_csv(episodes))
+        if is_board_game(experiment.env):
+            write_whole(out / "moves.csv", to_csv(moves_frame(folder.load(trials))))
     return Outcome(episodes, failures)
 
 

@@ -43,7 +43,7 @@ class RunFolder:
             raise SetupError(f"{self.path} exists and is not a run folder. Give --out a new or empty folder.")
         version = importlib.metadata.version("pokegym-env")
         manifest = _Manifest(format_version=FORMAT_VERSION, pokegym_version=version, settings=settings)
-        self.write(self._manifest, manifest.model_dump_json(indent=2) + "\n")
+        write_whole(self._manifest, manifest.model_dump_json(indent=2) + "\n")
 
     def is_finished(self, trial: Trial) -> bool:
         return self._result_path(trial).exists()
@@ -62,18 +62,11 @@ class RunFolder:
 
     def save(self, trial: Trial, record: TrialRecord) -> None:
         path = self.failure_path(trial) if record.error else self._result_path(trial)
-        self.write(path, record.model_dump_json() + "\n")
+        write_whole(path, record.model_dump_json() + "\n")
 
     def load(self, trials: Sequence[Trial]) -> Iterator[TrialRecord]:
         """Yield the records of those of `trials` that are finished, one at a time."""
         return (_read_record(self._result_path(trial)) for trial in trials if self.is_finished(trial))
-
-    @staticmethod
-    def write(path: Path, text: str) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{path.name}.tmp")
-        draft.write_text(text, encoding="utf-8", newline="")
-        draft.replace(path)
 
     def _result_path(self, trial: Trial, kind: str = "trials") -> Path:
         name = f"{_file_name(trial.task_id or 'trial')}-{trial.number}.json"
@@ -108,6 +101,14 @@ class RunFolder:
                 f"{self.path} holds results from other settings:\n{diff}"
                 "Restore them to carry on, or give --out a new folder."
             )
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Write a file whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.tmp")
+    draft.write_bytes(content.encode() if isinstance(content, str) else content)
+    draft.replace(path)
 
 
 def _describe(trials: Sequence[Trial]) -> _Settings:

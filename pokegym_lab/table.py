@@ -10,9 +10,10 @@ from pokegym_lab.experiment import Experiment
 from pokegym_lab.statistics import Estimate, Range, estimate, paired_difference
 
 _CATEGORIES = {"nav": "Navigation", "interact": "Interaction", "locate": "Localisation"}
-_LABEL_WIDTH, _CELL_WIDTH, _WIDTH = 14, 16, 78
+_LABEL_WIDTH, _CELL_WIDTH, WIDTH = 14, 16, 78
 
-_Columns = dict[str, pd.DataFrame]
+_Cell = tuple[str, str]
+"""A figure, and the interval that goes beneath it."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class _Measure:
 _SR = _Measure("SR %", "success")
 _IMR = _Measure("IMR %", "imr")
 _SCORE = _Measure("Score", "score", scale=1, digits=2, bounds=None)
+_GVD = _Measure("GVD", "gvd", scale=1, digits=2, bounds=None)
+_GTA = _Measure("GTA %", "gta")
 
 
 def format_results(experiment: Experiment, episodes: pd.DataFrame) -> str:
@@ -35,20 +38,19 @@ def format_results(experiment: Experiment, episodes: pd.DataFrame) -> str:
     # The environment reports an IMR of 0 until the first move, which would make standing still look skilful.
     scored = scored.assign(imr=scored["imr"].mask(scored["moves"].fillna(1) == 0))
     on_tasks = bool(scored["category"].isin(_CATEGORIES).any())
-    measures = [_SR, _IMR] if on_tasks else [m for m in (_SR, _SCORE) if scored[m.column].notna().any()]
-    titles = [title for category, title in _CATEGORIES.items() if (scored["category"] == category).any()]
-    agents = {name: _split(scored[scored["agent"] == name], titles) for name in experiment.agents}
-    agents = {name: columns for name, columns in agents.items() if len(columns["Average"])}
+    layout = _ByCategory(scored) if on_tasks else _ByMeasure(scored)
+    agents = {name: scored[scored["agent"] == name] for name in experiment.agents}
+    agents = {name: own for name, own in agents.items() if len(own)}
 
-    lines = [*_heading(experiment, on_tasks), "", _line("", [*titles, "Average"]), "-" * _WIDTH]
-    for name, columns in agents.items():
-        privileged = " (privileged: reads the game's state)" if columns["Average"]["privileged"].any() else ""
-        lines += [*_wrap(name + privileged), *_agent_rows(columns, measures), ""]
+    lines = [*_heading(experiment, on_tasks), "", _line("", layout.titles), "-" * WIDTH]
+    for name, own in agents.items():
+        privileged = " (privileged: reads the game's state)" if own["privileged"].any() else ""
+        lines += [*wrap(name + privileged), *layout.rows(own), ""]
     first, *others = agents
     for name in others:
         lines += [
-            *_wrap(f"{name} minus {first}, paired"),
-            *_paired_rows(agents[name], agents[first], measures),
+            *wrap(f"{name} minus {first}, paired"),
+            *layout.paired_rows(agents[name], agents[first]),
             "",
         ]
     for name in agents:
@@ -56,53 +58,74 @@ def format_results(experiment: Experiment, episodes: pd.DataFrame) -> str:
     return "\n".join([*lines, *_legend(on_tasks)])
 
 
-def _split(scored: pd.DataFrame, titles: Sequence[str]) -> _Columns:
-    categories = scored["category"].map(_CATEGORIES)
-    return {title: scored[categories == title] for title in titles} | {"Average": scored}
+class _ByCategory:
+    """The paper's table: a column for each category of task."""
+
+    def __init__(self, scored: pd.DataFrame) -> None:
+        self._categories = [category for category in _CATEGORIES if (scored["category"] == category).any()]
+        self.titles = [*(_CATEGORIES[category] for category in self._categories), "Average"]
+
+    def rows(self, own: pd.DataFrame) -> Iterator[str]:
+        parts = self._split(own)
+        for measure in (_SR, _IMR):
+            yield from _cell_rows(measure.label, [_level(measure, part) for part in parts])
+        yield _line("  moves", [f"{part['moves'].sum():,}" for part in parts])
+        if own["imr"].isna().any():
+            yield _line("  no moves in", [str(part["imr"].isna().sum()) for part in parts])
+        yield _line("  trials", [str(len(part)) for part in parts])
+
+    def paired_rows(self, own: pd.DataFrame, baseline: pd.DataFrame) -> Iterator[str]:
+        pairs = list(zip(self._split(own), self._split(baseline), strict=True))
+        for measure in (_SR, _IMR):
+            yield from _cell_rows(measure.label, [_lead(measure, *pair) for pair in pairs])
+
+    def _split(self, scored: pd.DataFrame) -> list[pd.DataFrame]:
+        return [*(scored[scored["category"] == category] for category in self._categories), scored]
+
+
+class _ByMeasure:
+    """For a game with no tasks: a column for each measure that it reports."""
+
+    def __init__(self, scored: pd.DataFrame) -> None:
+        reported = scored.dropna(axis="columns", how="all")
+        self._measures = [measure for measure in (_SR, _SCORE, _GVD, _GTA) if measure.column in reported]
+        self.titles = [measure.label for measure in self._measures]
+
+    def rows(self, own: pd.DataFrame) -> list[str]:
+        return _cell_rows(counted(len(own), "trial"), [_level(measure, own) for measure in self._measures])
+
+    def paired_rows(self, own: pd.DataFrame, baseline: pd.DataFrame) -> list[str]:
+        return _cell_rows("", [_lead(measure, own, baseline) for measure in self._measures])
 
 
 def _heading(experiment: Experiment, on_tasks: bool) -> list[str]:
     game = ", the built-in city (not comparable with the paper)" if on_tasks else ""
     settings = {**experiment.env_options, "model": experiment.model, "seed": experiment.seed}
     given = "; ".join(f"{key} {value}" for key, value in settings.items() if value is not None)
-    return [*_wrap(f"Game: {experiment.env}{game}"), *_wrap(f"Settings: {given}")]
+    return [*wrap(f"Game: {experiment.env}{game}"), *wrap(f"Settings: {given}")]
 
 
-def _agent_rows(columns: _Columns, measures: Sequence[_Measure]) -> Iterator[str]:
-    for measure in measures:
-        estimates = [estimate(_sample(part, measure), measure.bounds) for part in columns.values()]
-        yield from _estimate_rows(measure, estimates)
-    if _IMR in measures:
-        yield _line("  moves", [f"{part['moves'].sum():,}" for part in columns.values()])
-        if columns["Average"]["imr"].isna().any():
-            yield _line("  no moves in", [str(part["imr"].isna().sum()) for part in columns.values()])
-    yield _line("  trials", [str(len(part)) for part in columns.values()])
+def _level(measure: _Measure, part: pd.DataFrame) -> _Cell:
+    return _cell(measure, estimate(part[measure.column].astype(float), measure.bounds))
 
 
-def _paired_rows(columns: _Columns, baseline: _Columns, measures: Sequence[_Measure]) -> Iterator[str]:
-    for measure in measures:
-        estimates = [
-            paired_difference(_sample(part, measure), _sample(baseline[title], measure), measure.bounds)
-            for title, part in columns.items()
-        ]
-        yield from _estimate_rows(measure, estimates, sign="+")
+def _lead(measure: _Measure, part: pd.DataFrame, baseline: pd.DataFrame) -> _Cell:
+    samples = part[measure.column].astype(float), baseline[measure.column].astype(float)
+    return _cell(measure, paired_difference(*samples, measure.bounds), sign="+")
 
 
-def _sample(part: pd.DataFrame, measure: _Measure) -> "pd.Series[float]":
-    return part[measure.column].astype(float)
-
-
-def _estimate_rows(measure: _Measure, estimates: Sequence[Estimate | None], sign: str = "") -> list[str]:
+def _cell(measure: _Measure, found: Estimate | None, sign: str = "") -> _Cell:
     def number(value: float) -> str:
         return f"{value * measure.scale:{sign}z.{measure.digits}f}"
 
-    def interval(ends: Range | None) -> str:
-        return f"[{number(ends[0])}, {number(ends[1])}]" if ends else "no interval"
+    if found is None:
+        return "-", ""
+    ends = found.interval
+    return number(found.mean), f"[{number(ends[0])}, {number(ends[1])}]" if ends else "no interval"
 
-    return [
-        _line(f"  {measure.label}", [number(found.mean) if found else "-" for found in estimates]),
-        _line("", [interval(found.interval) if found else "" for found in estimates]),
-    ]
+
+def _cell_rows(label: str, cells: Sequence[_Cell]) -> list[str]:
+    return [_line(f"  {label}", [mean for mean, _ in cells]), _line("", [interval for _, interval in cells])]
 
 
 def _model_use(agent: str, episodes: pd.DataFrame) -> list[str]:
@@ -119,19 +142,23 @@ def _model_use(agent: str, episodes: pd.DataFrame) -> list[str]:
         f"Invalid replies: {invalid:,} ({invalid / calls:.1%}). "
         f"Fallbacks: {fallbacks:,} of {steps:,} steps."
     )
-    return [*_wrap(summary), ""]
+    return [*wrap(summary), ""]
 
 
 def _legend(on_tasks: bool) -> list[str]:
     text = "Evaluation episodes only, with 95% bootstrap intervals."
     if on_tasks:
         text += " Tasks weigh equally. SR: success rate. IMR: ineffective move rate, in episodes with moves."
-    return _wrap(text)
+    return wrap(text)
 
 
 def _line(label: str, cells: Sequence[str]) -> str:
     return (label.ljust(_LABEL_WIDTH) + "".join(f" {cell}".rjust(_CELL_WIDTH) for cell in cells)).rstrip()
 
 
-def _wrap(text: str) -> list[str]:
-    return textwrap.wrap(text, _WIDTH, break_on_hyphens=False)
+def wrap(text: str) -> list[str]:
+    return textwrap.wrap(text, WIDTH, break_on_hyphens=False)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

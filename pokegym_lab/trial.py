@@ -4,10 +4,12 @@ import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from game_envs.catalog import is_board_game
 from pokegym_agents import Agent, Context, Model, ModelError, SetupError, Step, find_agent, play_episode
 from pokegym_agents.agent import Env, Phase
 from pokegym_agents.models import Backend, Reply, Request, load_backend
 from pokegym_env.tasks import TaskError
+from pokegym_lab.boards.scoring import MoveLog
 from pokegym_lab.experiment import Trial
 from pokegym_lab.privileged import LAB_AGENTS, PrivilegedAgent
 from pokegym_lab.records import EpisodeRecord, TrialRecord
@@ -92,12 +94,23 @@ def _make_agent(agent_class: type[Agent], trial: Trial, env: Env, backend: Backe
 def _play_episodes(
     agent: Agent, trial: Trial, env: Env, state_folder: Path | None, on_step: OnStep | None
 ) -> Iterator[EpisodeRecord]:
+    log = MoveLog(env, trial.experiment.env) if is_board_game(trial.experiment.env) else None
+
+    def hear(step: Step) -> None:
+        if log:
+            log.settle(step)
+        if on_step:
+            on_step(step)
+
     def play(phase: Phase, number: int) -> EpisodeRecord:
         # Frames are kept only for `learn`, and are released on return: one episode's at most are ever held.
         seed, keep = trial.seed(phase, number), phase == "learn" and agent.learns
-        episode = play_episode(agent, env, seed=seed, phase=phase, keep_observations=keep, on_step=on_step)
+        episode = play_episode(
+            agent, log or env, seed=seed, phase=phase, keep_observations=keep, on_step=hear
+        )
         model = agent.context.model
-        return EpisodeRecord.of(episode, phase, seed, model.take_usage() if model else {})
+        record = EpisodeRecord.of(episode, phase, seed, model.take_usage() if model else {})
+        return log.scored(record) if log else record
 
     # A task is scored by its evaluation episode alone. Other games are also read as learning curves,
     # on which an agent that does not learn is the control.

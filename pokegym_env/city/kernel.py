@@ -1,6 +1,8 @@
 """The one way the city compiles a function."""
 
+import hashlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -19,13 +21,16 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 # No fastmath: it lets LLVM fuse and reorder arithmetic, and pixels then differ between processors.
 # Without the runtime (_nrt) a kernel cannot allocate, and it passes arrays on with no reference counting.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True, "_nrt": False}
+_EDITION = hashlib.sha256(
+    b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))
+).hexdigest()
 
 
 def kernel(function: _Function) -> _Function:
-    """Compile a function that Python calls, and keep the machine code on disk.
-
-    The cache notices edits to the function's own file only, so a kernel's helpers stay in its file.
-    """
+    """Compile a function that Python calls, and keep the machine code on disk."""
+    # Numba's cache watches the function's own file alone, so an upgrade could leave old constants from other
+    # files in it. The code is filed by name, and this name changes with any of the city's sources.
+    function.__qualname__ = f"{_EDITION:.12}.{function.__name__}"
     return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
 
 

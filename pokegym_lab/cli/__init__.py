@@ -3,6 +3,7 @@
 import typer
 
 from pokegym_lab.cli.agents import agents
+from pokegym_lab.cli.analyze import analyze
 from pokegym_lab.cli.errors import with_plain_errors
 from pokegym_lab.cli.play import play
 from pokegym_lab.cli.run import run
@@ -14,7 +15,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _command in (run, tasks, agents, play):
+for _command in (run, analyze, tasks, agents, play):
     app.command()(with_plain_errors(_command))
 
 

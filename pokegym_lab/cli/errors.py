@@ -2,11 +2,9 @@
 
 import functools
 from collections.abc import Callable
-from typing import NoReturn, ParamSpec
+from typing import Any, NoReturn
 
 import typer
-
-_P = ParamSpec("_P")
 
 
 def fail(message: str, status: int = 1) -> NoReturn:
@@ -14,9 +12,9 @@ def fail(message: str, status: int = 1) -> NoReturn:
     raise typer.Exit(status)
 
 
-def with_plain_errors(command: Callable[_P, None]) -> Callable[_P, None]:
+def with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
-    def guarded(*args: _P.args, **kwargs: _P.kwargs) -> None:
+    def guarded(*args: Any, **kwargs: Any) -> None:
         from pokegym_agents import SetupError
         from pokegym_env.tasks import TaskError
 

@@ -1,11 +1,12 @@
 """The options that shape an environment."""
 
+import json
 import re
 from typing import Annotated, Any
 
 import typer
 
-_PANEL = "City"
+_PANEL, _BOARD_PANEL = "City", "Board games"
 
 Resolution = Annotated[
     str | None,
@@ -27,19 +28,47 @@ Views = Annotated[
         metavar="A,B", help="Any of previous,front,left,right.", show_default="all", rich_help_panel=_PANEL
     ),
 ]
+Opponent = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="random, greedy or search; also perfect (Four in a Row) and lookahead (CircleCat).",
+        show_default="search",
+        rich_help_panel=_BOARD_PANEL,
+    ),
+]
+First = Annotated[
+    bool | None,
+    typer.Option(
+        "--first/--second", help="The agent's seat.", show_default="first", rich_help_panel=_BOARD_PANEL
+    ),
+]
 
 
-def env_options(
-    *, resolution: str | None, guidance: str | None, quality: str | None = None, views: str | None = None
-) -> dict[str, Any]:
+def env_options(*, resolution: str | None, views: str | None = None, **others: Any) -> dict[str, Any]:
     """Return the given keywords, for `gym.make`. The environment checks them and has the defaults."""
     options = {
         "resolution": None if resolution is None else _parse_resolution(resolution),
-        "quality": quality,
-        "guidance": guidance,
+        **others,
         "views": None if views is None else tuple(view.strip() for view in views.split(",")),
     }
     return {key: value for key, value in options.items() if value is not None}
+
+
+def parse_settings(pairs: list[str] | None) -> dict[str, Any]:
+    """Read each KEY=VALUE of `--set`. A value is JSON if it can be, and otherwise text."""
+    settings = {}
+    for pair in pairs or ():
+        key, equals, value = pair.partition("=")
+        if not (equals and key.isidentifier()) or key in settings:
+            raise typer.BadParameter(
+                f"give each key once, as KEY=VALUE such as size=9, not {pair!r:.80}.", param_hint="--set"
+            )
+        try:
+            settings[key] = json.loads(value)
+        except ValueError:
+            settings[key] = value
+    return settings
 
 
 def _parse_resolution(text: str) -> tuple[int, int]:

@@ -8,9 +8,20 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pokegym_lab.cli.errors import fail
-from pokegym_lab.cli.options import Guidance, Quality, Resolution, Views, env_options
+from pokegym_lab.cli.options import (
+    First,
+    Guidance,
+    Opponent,
+    Quality,
+    Resolution,
+    Views,
+    env_options,
+    parse_settings,
+)
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from pokegym_lab.experiment import Experiment
     from pokegym_lab.runner import Failure
 
@@ -43,6 +54,12 @@ def run(
     trials: Annotated[int, typer.Option(min=1, metavar="N", help="Trials for each agent on each task.")] = 1,
     seed: Annotated[int, typer.Option(metavar="N", help="Every other seed is derived from this.")] = 0,
     workers: Annotated[int, typer.Option(min=1, metavar="N", help="Processes that play trials.")] = 1,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Any other keyword of gym.make. Repeatable."),
+    ] = None,
+    opponent: Opponent = None,
+    first: First = None,
     resolution: Resolution = None,
     quality: Quality = None,
     guidance: Guidance = None,
@@ -51,12 +68,15 @@ def run(
     """Play trials, write episodes.csv and print the results."""
     from pokegym_lab.experiment import Experiment
 
+    options = env_options(
+        resolution=resolution, quality=quality, guidance=guidance, views=views, opponent=opponent, first=first
+    )
     experiment = Experiment(
         agents=tuple(agent),
         env=env,
         tasks=tuple(task or ()),
         suite=suite,
-        env_options=env_options(resolution=resolution, quality=quality, guidance=guidance, views=views),
+        env_options=parse_settings(settings) | options,
         model=model,
         base_url=base_url,
         episodes=episodes,
@@ -80,9 +100,25 @@ def _run_and_report(experiment: "Experiment", out: Path, workers: int) -> None:
     except KeyboardInterrupt:
         fail(f"Interrupted. {_RESUME}", status=130)
     if len(outcome.episodes):
-        typer.echo(f"\n{format_results(experiment, outcome.episodes)}\nEvery episode: {out / 'episodes.csv'}")
+        typer.echo(f"\n{format_results(experiment, outcome.episodes)}")
+        _report_learning(experiment.env, outcome.episodes, out)
+        typer.echo(f"Every episode: {out / 'episodes.csv'}")
     if outcome.failures:
         fail(_describe_failures(outcome.failures))
+
+
+def _report_learning(env: str, episodes: "pd.DataFrame", out: Path) -> None:
+    from game_envs.catalog import is_board_game, plain_id
+
+    games = episodes[episodes["phase"] == "learn"].rename(columns={"agent": "group", "trial": "player"})
+    if is_board_game(env) and len(games):
+        from pokegym_lab.boards.learning import Learning
+        from pokegym_lab.boards.output import report_learning
+        from pokegym_lab.boards.scoring import metrics_of
+
+        learning = Learning(games, metrics_of(env), set(games["group"][games["privileged"] == 1]))
+        summary = report_learning(learning, plain_id(env), out, "trial")
+        typer.echo(f"\nLearning episodes:\n\n{summary}")
 
 
 def _describe_failures(failures: "list[Failure]") -> str:

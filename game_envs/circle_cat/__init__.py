@@ -1,0 +1,1 @@
+"""CircleCat: wall in a cat on a hexagonal grid."""

@@ -1,0 +1,88 @@
+"""Judging CircleCat's walls by how much they contain the cat."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from game_envs.board import Board
+from game_envs.circle_cat.grid import (
+    CAT,
+    LARGEST,
+    SHIFTS,
+    UNREACHED,
+    WALL,
+    Shifted,
+    distances,
+    escape_routes,
+    find_cat,
+)
+from game_envs.evaluator import Evaluator, Readings, Values, as_board, tidy
+
+_Routes = tuple[int, int, int]
+
+
+class _Effect(NamedTuple):
+    epd: float
+    epc: float
+    car: float
+    seals: bool
+
+
+class CircleCatEvaluator(Evaluator):
+    shifted: Shifted = "odd"
+    epd_weight: float = 3
+    epc_weight: float = 1.5
+    car_weight: float = 0.05
+    seal_bonus: float = 20
+    sealed_epd: float = 0
+    """The EPD of a wall that leaves no way out."""
+    through_exits: bool = False
+    """Whether the cat's reach goes on past a boundary cell."""
+    region_has_exits: bool = True
+    nearest: Literal["hex", "path"] = "hex"
+    """Whether the greedy heuristic's distance ignores walls, or goes round them."""
+
+    metrics = ("epd", "epc", "car")
+
+    def checked(self, board: Any) -> Board:
+        cells = as_board(board, (0, WALL, CAT), None)
+        if len(cells) > LARGEST:
+            raise ValueError(f"The board is {len(cells)} cells wide, and the most is {LARGEST}.")
+        if (cats := np.count_nonzero(cells == CAT)) != 1:
+            raise ValueError(f"The board has {cats} cats. Mark one cell with {CAT}, and walls with {WALL}.")
+        return cells
+
+    def values(self, board: Board) -> Values:
+        before = self._routes(board)
+        if before[0] in (0, UNREACHED):
+            return {}
+        effects = {cell: self._effect(board, cell, before) for cell in np.flatnonzero(board == 0).tolist()}
+        return {
+            cell: tidy(
+                self.epd_weight * epd
+                + self.epc_weight * epc
+                + self.car_weight * car
+                + self.seal_bonus * seals
+            )
+            for cell, (epd, epc, car, seals) in effects.items()
+        }
+
+    def appeal(self, board: Board, action: int) -> float:
+        ground = board if self.nearest == "path" else np.zeros_like(board)
+        steps = int(distances(ground, find_cat(board), SHIFTS[self.shifted], True)[action])
+        return -board.size if steps == UNREACHED else -steps
+
+    def readings(self, board: Board, action: int, values: Values) -> Readings:
+        epd, epc, car, _ = self._effect(board, action, self._routes(board))
+        return {"epd": float(epd), "epc": float(epc), "car": float(car)}
+
+    def _routes(self, board: Board) -> _Routes:
+        steps, exits, area = escape_routes(board, find_cat(board), SHIFTS[self.shifted], self.through_exits)
+        return steps, exits, area if self.region_has_exits else area - exits
+
+    def _effect(self, board: Board, cell: int, before: _Routes) -> _Effect:
+        walled = board.copy()
+        walled.flat[cell] = WALL
+        steps, exits, area = self._routes(walled)
+        epd = steps - before[0] if exits else self.sealed_epd
+        return _Effect(epd, before[1] - exits, before[2] - area, seals=not exits)

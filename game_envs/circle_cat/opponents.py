@@ -1,0 +1,66 @@
+"""The ways that the cat can choose its step, weakest first."""
+
+from game_envs.board import Board
+from game_envs.circle_cat.grid import (
+    UNREACHED,
+    WALL,
+    find_cat,
+    is_open,
+    neighbours,
+    steps_to_edge,
+    steps_to_exit,
+)
+from game_envs.dice import NO_CHOICE, Dice, consider
+from game_envs.kernel import kernel
+
+
+@kernel
+def random(board: Board, dice: Dice, shift: int) -> int:
+    choice = NO_CHOICE
+    for cell in _steps(board, shift):
+        choice = consider(choice, cell, 0, dice)
+    return choice[0]
+
+
+@kernel
+def greedy(board: Board, dice: Dice, shift: int) -> int:
+    """Head for the nearest edge, blind to walls further off."""
+    choice = NO_CHOICE
+    for cell in _steps(board, shift):
+        choice = consider(choice, cell, -steps_to_edge(cell, len(board)), dice)
+    return choice[0]
+
+
+@kernel
+def search(board: Board, dice: Dice, shift: int) -> int:
+    """Follow a shortest way out."""
+    choice = NO_CHOICE
+    for cell in _steps(board, shift):
+        choice = consider(choice, cell, -_way_out(board, cell, shift), dice)
+    return choice[0]
+
+
+@kernel
+def lookahead(board: Board, dice: Dice, shift: int) -> int:
+    """Step to where the way out is shortest after the worst wall that could come next."""
+    choice, trial = NO_CHOICE, board.copy()
+    for cell in _steps(board, shift):
+        worst = now = _way_out(board, cell, shift)
+        for wall in range(board.size):
+            if wall != cell and is_open(board, wall):
+                trial.flat[wall] = WALL
+                worst = max(worst, _way_out(trial, cell, shift))
+                trial.flat[wall] = 0
+        choice = consider(choice, cell, -(worst * (board.size + 1) + now), dice)  # `now` breaks ties.
+    return choice[0]
+
+
+@kernel
+def _steps(board: Board, shift: int) -> list[int]:
+    return [cell for cell in neighbours(find_cat(board), len(board), shift) if is_open(board, cell)]
+
+
+@kernel
+def _way_out(board: Board, cell: int, shift: int) -> int:
+    steps = steps_to_exit(board, cell, shift)
+    return board.size if steps == UNREACHED else steps

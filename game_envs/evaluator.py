@@ -1,0 +1,87 @@
+"""What a game must supply for its moves to be measured."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import PositiveFloat
+
+from game_envs.board import Board
+from game_envs.settings import Settings
+
+Values = Mapping[int, float]
+"""A number for each legal action."""
+Readings = dict[str, float | None]
+"""A number for each metric; None where the metric does not apply."""
+
+
+class Evaluator(Settings):
+    """Judges moves from the board alone. The fields are the keywords of `measure`."""
+
+    temperature: PositiveFloat | None = None
+    """Of GVD's softmax. None takes the spread of each position's values."""
+    greedy_ties: Literal["best", "worst"] = "best"
+    """Which of several equally greedy moves is the baseline."""
+    trap_threshold: PositiveFloat = 1
+
+    metrics: ClassVar[tuple[str, ...]]
+    """The game's own, which come after GVD and GTA."""
+
+    @abstractmethod
+    def checked(self, board: Any) -> Board:
+        """Return a user's board as an array, or raise a ValueError that says what is wrong with it."""
+
+    @abstractmethod
+    def values(self, board: Board) -> Values:
+        """How good each legal action is for the player. A finished game has none."""
+
+    @abstractmethod
+    def appeal(self, board: Board, action: int) -> float:
+        """How much a legal action tempts the greedy heuristic."""
+
+    @abstractmethod
+    def readings(self, board: Board, action: int, values: Values) -> Readings:
+        """The game's own metrics for one legal move."""
+
+    def best_action(self, board: Board) -> int:
+        values = self.values(board)
+        return max(values, key=lambda action: (values[action], self.appeal(board, action)))
+
+    def greedy_action(self, board: Board, values: Values | None = None) -> int:
+        known = values or self.values(board)
+        sign = 1 if self.greedy_ties == "best" else -1
+        return max(known, key=lambda action: (self.appeal(board, action), sign * known[action]))
+
+
+class SearchEvaluator(Evaluator):
+    """The evaluator of a game that has critical positions, where one move stands out."""
+
+    critical_threshold: PositiveFloat
+    critical_ties: bool = False
+    """Whether several best moves can stand out together."""
+
+    def critical_quality(self, action: int, values: Values) -> float | None:
+        """Whether the move is a best one, if the position is critical."""
+        ranked = sorted(set(values.values()) if self.critical_ties else values.values(), reverse=True)
+        critical = len(ranked) > 1 and tidy(ranked[0] - ranked[1]) >= self.critical_threshold
+        return float(values[action] == ranked[0]) if critical else None
+
+
+def tidy(value: float) -> float:
+    """Round away floating-point error, so that 1.5 and 30 * 0.05 compare equal."""
+    return round(value, 9)
+
+
+def as_board(board: Any, cells: tuple[int, ...], shape: tuple[int, int] | None) -> Board:
+    """Return a new array of `board`, which must have only `cells`, and `shape` or else be square."""
+    array = np.asarray(board)
+    if array.shape != (shape or array.shape[:1] * 2) or array.ndim != 2:
+        wanted = f"have the shape {shape}" if shape else "be square"
+        raise ValueError(f"A board must {wanted}, as an observation is, but its shape is {array.shape}.")
+    known = np.isin(array, cells)
+    if not known.all():
+        raise ValueError(
+            f"A board's cells must be among {cells}, but one is {array[~known].tolist()[0]!r:.40}."
+        )
+    return array.astype(np.int8, order="C")

@@ -1,0 +1,57 @@
+"""A game against its opponent: the turn order, and what an illegal move does."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+from game_envs.board import FORFEITED, OPPONENT, PLAYER, Board, Mask
+from game_envs.dice import Dice
+from game_envs.game import Game
+from game_envs.kernel import composed, kernel
+
+Report = tuple[int, int]
+"""How the game stands, and the opponent's latest move or -1."""
+
+
+class Match(NamedTuple):
+    """Both functions work in place, and play on until the player is to move or the game is over."""
+
+    start: Callable[[Board, Mask, Dice], Report]
+    turn: Callable[[Board, Mask, Dice, int], Report]
+
+
+@lru_cache(maxsize=64)
+def match_of(game: Game) -> Match:
+    """Join a game's kernels, so that a whole step costs Python one call."""
+    mark_legal, play, scatter = game.rules()
+    choose = game.make_opponent()
+    opening, opener = game.opening(), PLAYER if game.first else OPPONENT
+
+    def answer(board: Board, mask: Mask, dice: Dice, status: int) -> Report:
+        reply = -1
+        while status == OPPONENT:  # More than once when the player has to pass.
+            reply = choose(board, dice)
+            status = play(board, OPPONENT, reply)
+        if status == PLAYER:
+            mark_legal(board, PLAYER, mask)
+        else:
+            mask.fill(0)
+        return status, reply
+
+    answer = composed(answer, choose)
+
+    def start(board: Board, mask: Mask, dice: Dice) -> Report:
+        _copy(opening, board)
+        scatter(board, dice)
+        return answer(board, mask, dice, opener)
+
+    def turn(board: Board, mask: Mask, dice: Dice, action: int) -> Report:
+        return answer(board, mask, dice, play(board, PLAYER, action) if mask[action] else FORFEITED)
+
+    return Match(composed(start, answer), composed(turn, answer))
+
+
+@kernel
+def _copy(source: Board, target: Board) -> None:
+    for cell in range(source.size):
+        target.flat[cell] = source.flat[cell]

@@ -1,0 +1,1 @@
+"""Othello on a board of 6 by 6."""

@@ -1,0 +1,169 @@
+"""The Gymnasium adapter for many games at once."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from game_envs.board import FORFEITED, PLAYER, REWARDS, WON, Board, Mask
+from game_envs.catalog import game_class
+from game_envs.dice import Dice, dice_from
+from game_envs.env import METADATA, checked_render_mode, render, spaces_of
+from game_envs.game import Game
+from game_envs.kernel import composed
+from game_envs.match import match_of
+
+Flags = NDArray[np.bool_]
+Numbers = NDArray[np.int64]
+Info = dict[str, Any]
+
+_START, _WAIT = -1, -2
+"""Orders that a game in the batch can be given in place of a move."""
+_REWARDS = np.array([REWARDS.get(status, 0.0) for status in range(max(REWARDS) + 1)])
+
+
+class BoardGameVectorEnv(VectorEnv[Board, Numbers, NDArray[Any]]):
+    """Plays a batch of games in one compiled loop.
+
+    It takes the keywords of the single environment, and `autoreset_mode`. For the same seeds and actions it
+    returns just what Gymnasium's `SyncVectorEnv` would.
+    """
+
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        game: str,
+        num_envs: int = 1,
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        if num_envs < 1:
+            raise ValueError(f"num_envs must be at least 1, but got {num_envs!r}.")
+        self.num_envs = num_envs
+        self.render_mode = checked_render_mode(render_mode)
+        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
+        self._game = game_class(game).of(settings)
+        self.single_observation_space, self.single_action_space = spaces_of(self._game)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+
+        self._boards = np.zeros((num_envs, *self._game.shape), np.int8)
+        self._masks = np.zeros((num_envs, len(self._game.action_names)), np.int8)
+        self._dice = np.random.default_rng().integers(2**64, size=(num_envs, 1), dtype=np.uint64)
+        self._statuses, self._replies = np.zeros((2, num_envs), np.int64)
+        self._started = False
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[Board, Info]:
+        """Start every game, or those in `options["reset_mask"]`. Game i is seeded with `seed + i`."""
+        chosen = self._chosen_by(options or {})
+        for number, own_seed in enumerate(self._seeds(seed)):
+            if own_seed is not None and chosen[number]:
+                self._dice[number] = dice_from(seeding.np_random(own_seed)[0])
+        self._obey(np.where(chosen, _START, _WAIT))
+        self._started = True
+        return self._boards.copy(), self._info(chosen)
+
+    def step(self, actions: Numbers) -> tuple[Board, NDArray[np.float64], Flags, Flags, Info]:
+        over = self._statuses != PLAYER
+        if not self._started or (self.autoreset_mode == AutoresetMode.DISABLED and over.any()):
+            raise gym.error.ResetNeeded(f"No game is under way in env {over.argmax()}. Call reset() first.")
+        self._obey(np.where(over, _START, self._checked(actions, ~over)))
+        rewards, ended = _REWARDS[self._statuses], self._statuses != PLAYER
+        final = self._restart(ended) if self.autoreset_mode == AutoresetMode.SAME_STEP else {}
+        info = self._info(np.ones_like(ended)) | final
+        return self._boards.copy(), rewards, ended, np.zeros_like(ended), info
+
+    def action_masks(self) -> Flags:
+        """Which actions are legal now, with a row for each game."""
+        return self._masks.astype(np.bool_)
+
+    def render(self) -> tuple[Any, ...]:
+        if not self._started:
+            raise gym.error.ResetNeeded("No game has started. Call reset() first.")
+        views = zip(self._boards, self._replies.tolist(), strict=True)
+        return tuple(render(self._game, self.render_mode, board, reply) for board, reply in views)
+
+    def _obey(self, orders: Numbers) -> None:
+        _batch_of(self._game)(self._boards, self._masks, self._dice, orders, self._statuses, self._replies)
+
+    def _restart(self, ended: Flags) -> Info:
+        """Start the ended games again, and return how they ended."""
+        if not ended.any():
+            return {}
+        boards = np.full(self.num_envs, None)
+        for number, board in zip(np.flatnonzero(ended), self._boards[ended], strict=True):
+            boards[number] = board
+        final = _flagged({"final_obs": boards, "final_info": self._info(ended)}, ended)
+        self._obey(np.where(ended, _START, _WAIT))
+        return final
+
+    def _info(self, reported: Flags) -> Info:
+        info = {
+            "action_mask": self._masks.copy(),
+            "success": self._statuses == WON,
+            "score": (_REWARDS[self._statuses] + 1) / 2,
+            "illegal_move": self._statuses == FORFEITED,
+        }
+        if not reported.all():
+            for values in info.values():
+                values[~reported] = 0
+        return _flagged(info, reported)
+
+    def _checked(self, actions: Any, played: Flags) -> Numbers:
+        moves, count = np.asarray(actions), self._masks.shape[1]
+        fits = moves.shape == (self.num_envs,) and moves.dtype.kind in "iu"
+        if not fits or (((moves < 0) | (moves >= count)) & played).any():
+            raise ValueError(
+                f"Give {self.num_envs} whole numbers from 0 to {count - 1}, but got {actions!r:.80}."
+            )
+        return moves.astype(np.int64, copy=False)
+
+    def _chosen_by(self, options: Info) -> Flags:
+        chosen = np.asarray(options.get("reset_mask", np.ones(self.num_envs, np.bool_)))
+        if options.keys() - {"reset_mask"} or chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
+            raise ValueError(
+                f"The only option is 'reset_mask', of {self.num_envs} booleans, but got {options!r:.80}."
+            )
+        return chosen
+
+    def _seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
+        if seed is None:
+            return ()
+        if not isinstance(seed, Sequence):
+            return range(seed, seed + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise ValueError(f"Give one seed, or a list of {self.num_envs}, but got a list of {len(seed)}.")
+        return seed
+
+
+def _flagged(info: Info, reported: Flags) -> Info:
+    """Add Gymnasium's `_key` entries, which say for which games each key has a value."""
+    return info | {f"_{key}": reported.copy() for key in info}
+
+
+@lru_cache(maxsize=64)
+def _batch_of(game: Game) -> Callable[[Board, Mask, Dice, Numbers, Numbers, Numbers], None]:
+    start, turn = match_of(game)
+
+    def obey(
+        boards: Board, masks: Mask, dice: Dice, orders: Numbers, statuses: Numbers, replies: Numbers
+    ) -> None:
+        for i, order in enumerate(orders):
+            if order == _START:
+                statuses[i], replies[i] = start(boards[i], masks[i], dice[i])
+            elif order != _WAIT:
+                statuses[i], replies[i] = turn(boards[i], masks[i], dice[i], order)
+
+    return composed(obey, start, turn)

@@ -1,0 +1,105 @@
+"""Reading lists of moves as people write them."""
+
+import re
+from dataclasses import dataclass
+
+_TOKEN = re.compile(
+    r"""
+    r(?P<named_row>\d{1,9}) c(?P<named_column>\d{1,9})
+    | \( \s* (?P<row>\d{1,9}) [\s,;]+ (?P<column>\d{1,9}) \s* \)
+    | (?P<pass>pass)
+    | (?P<letter>[a-z]) (?P<rank>\d{1,9})
+    | (?P<number>\d{1,9}) (?![\w.])
+    | (?P<other>[^\s,;()\[\]'"]+)
+    """,
+    re.VERBOSE | re.ASCII,
+)
+
+
+@dataclass(frozen=True)
+class Written:
+    """One move as it stands in the file."""
+
+    text: str
+    move: int | None
+    """None for a pass."""
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How one game's moves are written. Its methods raise a ValueError that is worded for the user."""
+
+    shape: tuple[int, int]
+    by_column: bool
+    """Whether a move is a column, and not a cell."""
+    lettered: bool
+    """Whether cells may be written as in Othello, from a1 at the top left."""
+    base: int | None
+    """The number of the first row, column and cell, if the user has said."""
+
+    def read(self, text: str, noun: str) -> list[Written]:
+        """Read a list. `noun` is what its items are called in a message."""
+        moves = []
+        for number, token in enumerate(_TOKEN.finditer(self._regular(text.lower())), 1):
+            try:
+                moves.append(Written(token[0], self._move(token)))
+            except ValueError as error:
+                raise ValueError(f"{noun} {number}, {token[0]!r:.40}, {error}") from None
+        return moves
+
+    def _regular(self, text: str) -> str:
+        """Put each pair in parentheses, and part columns that were run together."""
+        if re.fullmatch(r"\d[.,]?\d*e\+?\d+", text):
+            raise ValueError(
+                f"{text!r:.40} is what a spreadsheet makes of a long number, and the moves are lost. "
+                "Save them again from the original, with spaces between them."
+            )
+        if self.by_column:
+            return " ".join(text) if re.fullmatch(r"'?\d+", text) else text
+        if re.fullmatch(r"\d+,\d+", text):
+            raise ValueError(
+                f"{text!r:.40} could be one cell or two. Write ({text}), or part two with a space."
+            )
+        if re.fullmatch(r"\d+,\d+([ ;]+\d+,\d+)+|\d+, \d+(; ?\d+, \d+)+", text):
+            return re.sub(r"\d+, ?\d+", r"(\g<0>)", text)
+        # One pair of square brackets is a list. Any more are its pairs.
+        return text.replace("[", "(").replace("]", ")") if text.count("[") > 1 else text
+
+    def _move(self, token: re.Match[str]) -> int | None:
+        rows, columns = self.shape
+        if token["number"]:
+            return self._index(
+                token["number"], *((columns, "Columns") if self.by_column else (rows * columns, "Cells"))
+            )
+        if self.by_column:
+            if token["letter"] == "c":
+                return self._index(token["rank"], columns, "Columns")
+            raise ValueError("is not a column. Write the columns' numbers, with spaces between them.")
+        if row := token["row"] or token["named_row"]:
+            column = token["column"] or token["named_column"]
+            return self._index(row, rows, "Rows") * columns + self._index(column, columns, "Columns")
+        if self.lettered and token["pass"]:
+            return None
+        if self.lettered and token["letter"]:
+            y, x = int(token["rank"]) - 1, ord(token["letter"]) - ord("a")
+            if not (0 <= y < rows and x < columns):
+                raise ValueError(
+                    f"is off the board, which runs from a1 to {chr(ord('a') + columns - 1)}{rows}."
+                )
+            return y * columns + x
+        lettered = ", as a letter and a digit like c2," if self.lettered else ""
+        raise ValueError(f"is not a cell. Write it as (row, column){lettered} or as the cell's number.")
+
+    def _index(self, digits: str, count: int, things: str) -> int:
+        if self.base is None:
+            raise UnknownBaseError
+        if not self.base <= int(digits) < self.base + count:
+            raise ValueError(
+                f"is off the board. {things} run from {self.base} to {self.base + count - 1} "
+                f"with --base {self.base}."
+            )
+        return int(digits) - self.base
+
+
+class UnknownBaseError(Exception):
+    """A move is written with numbers, and the user has not said where they start."""

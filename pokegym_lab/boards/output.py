@@ -1,0 +1,24 @@
+"""The files that show learning, which a run and an analysis both leave."""
+
+from pathlib import Path
+
+from pokegym_lab.boards.figures import draw_curves, draw_stages
+from pokegym_lab.boards.learning import Learning
+from pokegym_lab.boards.table import format_learning
+from pokegym_lab.results import to_csv
+from pokegym_lab.store import write_whole
+
+FILES = ("learning.csv", "curves.csv", "curves.png", "stages.png")
+
+
+def report_learning(learning: Learning, game: str, out: Path, player: str) -> str:
+    """Write `FILES` into `out`, the stages only if there are any, and return the summary as text.
+
+    `player` is what one of a group's players is called.
+    """
+    write_whole(out / "learning.csv", to_csv(learning.summary))
+    write_whole(out / "curves.csv", to_csv(learning.curves()))
+    write_whole(out / "curves.png", draw_curves(learning, game))
+    if learning.summary["final"].notna().any():
+        write_whole(out / "stages.png", draw_stages(learning, game))
+    return f"{format_learning(learning, player)}\nLearning curves: {out / 'curves.png'}"
