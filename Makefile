@@ -16,10 +16,17 @@ lint: .venv/dev-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-benchmark: .venv/dev-installed
+benchmark: .venv/dev-installed .venv/peers
 	$(BIN)/python benchmarks/steps.py
 	$(BIN)/python benchmarks/footprint.py
 	$(BIN)/python benchmarks/tasks.py
+	$(BIN)/python benchmarks/board_steps.py
+	PYTHONPATH=.venv/peers $(BIN)/python benchmarks/solver.py
+	$(BIN)/python benchmarks/opponents.py
+
+# bitbully is under the AGPL, so it is kept where only its benchmark can import it.
+.venv/peers: .venv/pip-installed
+	$(INSTALL) --no-deps --target $@ bitbully==0.0.79
 
 .venv/pip-installed:
 	$(PYTHON) -m venv .venv

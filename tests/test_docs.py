@@ -7,7 +7,10 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/environment.md", "docs/tasks.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["README.md", "docs/environment.md", "docs/tasks.md", "docs/board-games.md", "docs/move-quality.md"],
+)
 def test_the_python_examples_run(page):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     assert examples

@@ -28,6 +28,10 @@ def test_a_wheel_runs_the_main_job_with_no_display(tmp_path):
     with (tmp_path / "run" / "episodes.csv").open(encoding="utf-8-sig") as file:
         assert [row["success"] for row in csv.DictReader(file)] == ["1"] * 3
 
+    board_game = "--agent", "oracle", "--env", "FourInARow-v0", "--episodes", "1"
+    run(programs / "pokegym", "run", *board_game, "--out", "board", check=True)
+    assert (tmp_path / "board" / "curves.png").exists()
+
     for model, extra in (("local:any", "learn"), ("openai:any", "llm")):
         refused = run(programs / "pokegym", "run", "--agent", "zero-shot", "--model", model, "--out", extra)
         assert refused.returncode != 0

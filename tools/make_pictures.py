@@ -1,5 +1,9 @@
 """Render the pictures in the docs: python tools/make_pictures.py"""
 
+import shutil
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 import gymnasium as gym
@@ -50,8 +54,34 @@ def views() -> None:
     Image.fromarray(strip).save(FOLDER / "views.jpg", quality=88)
 
 
+def boards() -> None:
+    frames = []
+    for env_id, settings, moves in (
+        ("FourInARow-v0", {}, 8),
+        ("Othello6-v0", {}, 8),
+        ("CircleCat-v0", {"walls": 14, "opponent": "random"}, 5),
+    ):
+        env = gym.make(f"game_envs:{env_id}", render_mode="rgb_array", **settings)
+        env.reset(seed=1)
+        for _ in range(moves):
+            env.step(env.unwrapped.oracle_action())
+        frames.append(env.render())
+    Image.fromarray(np.hstack(frames)).save(FOLDER / "boards.png", optimize=True)
+
+
+def curves() -> None:
+    """The run that docs/move-quality.md shows."""
+    agents = "--agent random --agent examples/square_learner.py:SquareLearner"
+    with tempfile.TemporaryDirectory() as out:
+        command = f"-m pokegym_lab run {agents} --env Othello6-v0 --episodes 75 --trials 12"
+        subprocess.run([sys.executable, *command.split(), "--out", out], cwd=FOLDER.parents[1], check=True)
+        shutil.copy(Path(out, "curves.png"), FOLDER)
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     animation()
     contact_sheet()
     views()
+    boards()
+    curves()

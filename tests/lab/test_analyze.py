@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -210,3 +212,10 @@ def test_faulty_options_are_refused(analyze, pokegym, tmp_path):
 def test_the_input_is_never_overwritten(analyze, tmp_path):
     assert "would overwrite" in analyze(CLEAN, f"--env {FOUR} --base 0 --out .", "games.csv", status=1)
     assert (tmp_path / "games.csv").read_text() == CLEAN
+
+
+def test_the_manuals_files_are_read(read):
+    page = (Path(__file__).parents[2] / "docs" / "recorded-games.md").read_text(encoding="utf-8")
+    four, cat, same_cat = re.findall(r"```(?:csv|jsonl)\n(.*?)```", page, re.DOTALL)
+    assert read(four, base=1)["success"].tolist() == [1, 0]
+    pd.testing.assert_frame_equal(read(cat, CAT), read(same_cat, CAT))

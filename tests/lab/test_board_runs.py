@@ -131,13 +131,10 @@ def test_a_real_language_model_plays_legal_moves(pokegym, episodes, env_id):
 
 def test_the_example_learner_is_seen_to_learn(pokegym, tmp_path):
     agent = f"{Path(__file__).parents[2]}/examples/square_learner.py:SquareLearner"
-    pokegym(
-        f"run --agent {agent} --agent random --env {OTHELLO} --opponent greedy "
-        "--episodes 75 --trials 6 --out out"
-    )
-    learner, control = pd.read_csv(tmp_path / "out" / "learning.csv").query("metric == 'gvd'").itertuples()
-    assert learner.slope_low > 0
-    assert control.slope_low < 0 < control.slope_high
+    pokegym(f"run --agent {agent} --env {OTHELLO} --episodes 30 --trials 6 --out out")
+    gta = pd.read_csv(tmp_path / "out" / "learning.csv", index_col="metric").loc["gta"]
+    assert gta["slope_low"] > 0
+    assert gta["gain_p"] < 0.05
 
 
 def test_workers_change_nothing_and_a_finished_run_is_reported_again(pokegym, write_agent, tmp_path):
