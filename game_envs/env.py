@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from game_envs.board import FORFEITED, PLAYER, REWARDS, WON, Board
+from game_envs.board import FORFEITED, PLAYER, REWARDS, WON, Board, score_of
 from game_envs.catalog import evaluator_class, game_class
 from game_envs.dice import dice_from
 from game_envs.evaluator import Evaluator
@@ -127,7 +127,7 @@ class BoardGameEnv(gym.Env[Board, int]):
         return {
             "action_mask": self._mask.copy(),
             "success": self._status == WON,
-            "score": (REWARDS[self._status] + 1) / 2,
+            "score": score_of(REWARDS[self._status]),
             "illegal_move": self._status == FORFEITED,
         }
 

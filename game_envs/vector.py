@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from game_envs.board import FORFEITED, PLAYER, REWARDS, WON, Board, Mask
+from game_envs.board import FORFEITED, PLAYER, REWARDS, WON, Board, Mask, score_of
 from game_envs.catalog import game_class
 from game_envs.dice import Dice, dice_from
 from game_envs.env import METADATA, checked_render_mode, render, spaces_of
@@ -113,7 +113,7 @@ class BoardGameVectorEnv(VectorEnv[Board, Numbers, NDArray[Any]]):
         info = {
             "action_mask": self._masks.copy(),
             "success": self._statuses == WON,
-            "score": (_REWARDS[self._statuses] + 1) / 2,
+            "score": score_of(_REWARDS[self._statuses]),
             "illegal_move": self._statuses == FORFEITED,
         }
         if not reported.all():

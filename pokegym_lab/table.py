@@ -29,7 +29,7 @@ _SR = _Measure("SR %", "success")
 _IMR = _Measure("IMR %", "imr")
 _SCORE = _Measure("Score", "score", scale=1, digits=2, bounds=None)
 _GVD = _Measure("GVD", "gvd", scale=1, digits=2, bounds=None)
-_GTA = _Measure("GTA %", "gta")
+_GTA = _Measure("GTA", "gta", scale=1, digits=2)
 
 
 def format_results(experiment: Experiment, episodes: pd.DataFrame) -> str:
@@ -54,7 +54,8 @@ def format_results(experiment: Experiment, episodes: pd.DataFrame) -> str:
             "",
         ]
     for name in agents:
-        lines += _model_use(name, episodes[episodes["agent"] == name])
+        own = episodes[episodes["agent"] == name]
+        lines += [*_model_use(name, own), *_forfeits(name, own)]
     return "\n".join([*lines, *_legend(on_tasks)])
 
 
@@ -143,6 +144,12 @@ def _model_use(agent: str, episodes: pd.DataFrame) -> list[str]:
         f"Fallbacks: {fallbacks:,} of {steps:,} steps."
     )
     return [*wrap(summary), ""]
+
+
+def _forfeits(agent: str, episodes: pd.DataFrame) -> list[str]:
+    lost = int(episodes["illegal_move"].sum()) if "illegal_move" in episodes else 0
+    summary = f"{agent}: {lost:,} of {counted(len(episodes), 'game')} ended in an illegal move."
+    return [*wrap(summary), ""] if lost else []
 
 
 def _legend(on_tasks: bool) -> list[str]:

@@ -8,7 +8,15 @@ from pydantic import Field, NonNegativeInt, PositiveFloat
 from game_envs.board import PLAYER, Board
 from game_envs.evaluator import Readings, SearchEvaluator, Values, as_board, tidy
 from game_envs.othello.rules import SIZE, after, bit_of, flips_of, moves_of, position_of
-from game_envs.othello.search import TERMS, WEIGHTS, value_of
+from game_envs.othello.search import (
+    DISC_WEIGHT,
+    ENDGAME_EMPTIES,
+    MOBILITY_WEIGHT,
+    WEIGHTS,
+    WIN_VALUE,
+    terms_of,
+    value_of,
+)
 
 _Row = Annotated[tuple[float, ...], Field(min_length=SIZE, max_length=SIZE)]
 
@@ -21,12 +29,12 @@ class OthelloEvaluator(SearchEvaluator):
     weights: tuple[_Row, ...] = Field(
         WEIGHTS, min_length=SIZE, max_length=SIZE, description="Give 6 rows of 6 numbers"
     )
-    mobility_weight: float = TERMS[0]
-    disc_weight: float = TERMS[1]
-    endgame_empties: NonNegativeInt = int(TERMS[2])
+    mobility_weight: float = MOBILITY_WEIGHT
+    disc_weight: float = DISC_WEIGHT
+    endgame_empties: NonNegativeInt = ENDGAME_EMPTIES
     """Discs count once fewer cells than this are empty."""
-    win_value: float = TERMS[3]
-    pass_uses_ply: bool = bool(TERMS[4])
+    win_value: float = WIN_VALUE
+    pass_uses_ply: bool = True
 
     metrics = ("mci", "cpq")
 
@@ -36,13 +44,8 @@ class OthelloEvaluator(SearchEvaluator):
     def values(self, board: Board) -> Values:
         mine, theirs = position_of(board, PLAYER)
         moves, weights = moves_of(mine, theirs), np.array(self.weights, np.float64).ravel()
-        terms = (
-            self.mobility_weight,
-            self.disc_weight,
-            float(self.endgame_empties),
-            self.win_value,
-            float(self.pass_uses_ply),
-        )
+        numbers = self.mobility_weight, self.disc_weight, self.endgame_empties, self.win_value
+        terms = terms_of(*numbers, self.pass_uses_ply)
         return {
             cell: tidy(value_of(mine, theirs, bit_of(cell), self.depth, weights, terms))
             for cell in range(SIZE * SIZE)

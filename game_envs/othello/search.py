@@ -9,10 +9,17 @@ from game_envs.othello.rules import SIZE, after, cell_of, moves_of
 _TOP_HALF = ((100, -20, 10, 10, -20, 100), (-20, -50, -2, -2, -50, -20), (10, -2, 1, 1, -2, 10))
 WEIGHTS = _TOP_HALF + _TOP_HALF[::-1]
 
+MOBILITY_WEIGHT, DISC_WEIGHT, ENDGAME_EMPTIES, WIN_VALUE = 5, 3, 10, 10000
+
 Terms = tuple[float, float, float, float, float]
-TERMS: Terms = (5.0, 3.0, 10.0, 10000.0, 1.0)
-"""The worth of a move in hand, the worth of a disc, the number of empty cells below which discs count,
-the worth of a win, and the plies that a pass uses."""
+
+
+def terms_of(mobility: float, disc: float, endgame_empties: int, win: float, pass_uses_ply: bool) -> Terms:
+    """Pack the search's settings for its kernel."""
+    return float(mobility), float(disc), float(endgame_empties), float(win), float(pass_uses_ply)
+
+
+TERMS = terms_of(MOBILITY_WEIGHT, DISC_WEIGHT, ENDGAME_EMPTIES, WIN_VALUE, pass_uses_ply=True)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """The learning curves and the three stages, drawn."""
 
 import io
+import math
 import textwrap
 from collections.abc import Callable, Sequence
 
@@ -30,6 +31,7 @@ _TITLES = {
 _SHARES = ("gta", "ear", "cpq", "oci", WIN)
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 """Okabe and Ito's, which colour-blind readers can tell apart."""
+_LABEL_WIDTH = 50
 _DASHES = ("-", "--", ":")
 
 _Points = Callable[[Sequence[History]], pd.DataFrame]
@@ -56,10 +58,14 @@ def draw_stages(learning: Learning, game: str) -> bytes:
 
 @mpl.rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False})
 def _draw(learning: Learning, game: str, points: _Points, x_label: str) -> bytes:
-    figure = Figure(figsize=(12, 7), layout="constrained")
+    labels = [textwrap.fill(learning.label(group), _LABEL_WIDTH, max_lines=2) for group in learning.groups]
+    columns = min(len(labels), 2 * _LABEL_WIDTH // min(max(map(len, labels)), _LABEL_WIDTH), 5)
+    figure = Figure(figsize=(12, 6.7 + 0.35 * math.ceil(len(labels) / columns)), layout="constrained")
     alone = len(learning.groups) == 1
     for place, metric in enumerate((*learning.metrics, WIN), 1):
-        axes = figure.add_subplot(2, 3, place, title=_TITLES[metric], xlabel=x_label)
+        axes = figure.add_subplot(
+            2, 3, place, title=_TITLES[metric], xlabel=x_label, sharex=next(iter(figure.axes), None)
+        )
         medians = [
             _plot(axes, points(learning.histories(group, metric)), number, alone)
             for number, group in enumerate(learning.groups)
@@ -70,8 +76,7 @@ def _draw(learning: Learning, game: str, points: _Points, x_label: str) -> bytes
             axes.set_ylim(-0.04, 1.04)
     spread = "grey lines are players" if alone else "bands hold the middle half"
     figure.suptitle(f"{game}: median across players ({spread})", fontsize="x-large")
-    labels = [textwrap.fill(learning.label(group), 40, max_lines=2) for group in learning.groups]
-    figure.legend(medians, labels, loc="outside lower center", ncols=min(len(labels), 4), frameon=False)
+    figure.legend(medians, labels, loc="outside lower center", ncols=columns, frameon=False, handlelength=4)
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=120)
     return picture.getvalue()
@@ -81,7 +86,9 @@ def _plot(axes: Axes, players: pd.DataFrame, number: int, alone: bool) -> mpl.li
     x, colour = np.array(players.columns), _COLOURS[number % len(_COLOURS)]
     if alone:
         axes.plot(x, players.T, color="0.75", linewidth=0.8)
-    else:
+    # Where most players have left, a median would pass off the few who stayed as the whole group.
+    players = players.dropna(axis="columns", thresh=math.ceil(len(players) / 2)).reindex(columns=x)
+    if not alone:
         axes.fill_between(x, players.quantile(0.25), players.quantile(0.75), color=colour, alpha=0.13, lw=0)
     dashes = _DASHES[number // len(_COLOURS) % len(_DASHES)]
     (median,) = axes.plot(x, players.median(), dashes, color=colour, linewidth=2, marker="o", markersize=4)

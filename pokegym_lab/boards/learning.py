@@ -31,6 +31,10 @@ class Learning:
     def groups(self) -> list[str]:
         return list(self.games["group"].unique())
 
+    @property
+    def has_stages(self) -> bool:
+        return bool(self.games.groupby(["group", "player"]).size().max() >= trends.FEWEST_GAMES)
+
     def histories(self, group: str, metric: str) -> list[History]:
         players = self.games[self.games["group"] == group].groupby("player")[metric]
         return [values.to_numpy(dtype=float, na_value=np.nan) for _, values in players]
@@ -69,6 +73,7 @@ def _summarise(histories: Sequence[History]) -> dict[str, Any]:
         "slope": slope.mean if slope else np.nan,
         "slope_low": low,
         "slope_high": high,
+        "slope_players": slope.count if slope else 0,
         "durability": durability.kept if durability else np.nan,
         "gain_p": durability.p_value if durability else np.nan,
     }

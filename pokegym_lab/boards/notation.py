@@ -10,7 +10,7 @@ _TOKEN = re.compile(
     | (?P<pass>pass)
     | (?P<letter>[a-z]) (?P<rank>\d{1,9})
     | (?P<number>\d{1,9}) (?![\w.])
-    | (?P<other>[^\s,;()\[\]'"]+)
+    | (?P<other>[^\s,;()\[\]]+)
     """,
     re.VERBOSE | re.ASCII,
 )
@@ -54,27 +54,27 @@ class Notation:
                 f"{text!r:.40} is what a spreadsheet makes of a long number, and the moves are lost. "
                 "Save them again from the original, with spaces between them."
             )
+        text = re.sub(r"['\"]|(?<=\d)\.0+\b", "", text)  # Numbers that were saved as text or as floats.
+        if text.count("[") > 1:  # One pair of square brackets is a list. Any more are its pairs.
+            return text.replace("[", "(").replace("]", ")")
         if self.by_column:
-            return " ".join(text) if re.fullmatch(r"'?\d+", text) else text
+            return " ".join(text) if text.isdecimal() else text
         if re.fullmatch(r"\d+,\d+", text):
             raise ValueError(
                 f"{text!r:.40} could be one cell or two. Write ({text}), or part two with a space."
             )
         if re.fullmatch(r"\d+,\d+([ ;]+\d+,\d+)+|\d+, \d+(; ?\d+, \d+)+", text):
             return re.sub(r"\d+, ?\d+", r"(\g<0>)", text)
-        # One pair of square brackets is a list. Any more are its pairs.
-        return text.replace("[", "(").replace("]", ")") if text.count("[") > 1 else text
+        return text
 
     def _move(self, token: re.Match[str]) -> int | None:
         rows, columns = self.shape
-        if token["number"]:
-            return self._index(
-                token["number"], *((columns, "Columns") if self.by_column else (rows * columns, "Cells"))
-            )
         if self.by_column:
-            if token["letter"] == "c":
-                return self._index(token["rank"], columns, "Columns")
+            if token["number"] or token["letter"] == "c":
+                return self._index(token["number"] or token["rank"], columns, "Columns")
             raise ValueError("is not a column. Write the columns' numbers, with spaces between them.")
+        if token["number"]:
+            return self._index(token["number"], rows * columns, "Cells")
         if row := token["row"] or token["named_row"]:
             column = token["column"] or token["named_column"]
             return self._index(row, rows, "Rows") * columns + self._index(column, columns, "Columns")

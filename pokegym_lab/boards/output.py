@@ -19,6 +19,6 @@ def report_learning(learning: Learning, game: str, out: Path, player: str) -> st
     write_whole(out / "learning.csv", to_csv(learning.summary))
     write_whole(out / "curves.csv", to_csv(learning.curves()))
     write_whole(out / "curves.png", draw_curves(learning, game))
-    if learning.summary["final"].notna().any():
+    if learning.has_stages:
         write_whole(out / "stages.png", draw_stages(learning, game))
     return f"{format_learning(learning, player)}\nLearning curves: {out / 'curves.png'}"

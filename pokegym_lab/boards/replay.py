@@ -3,15 +3,13 @@
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from game_envs.board import OPPONENT, PLAYER, REWARDS, Board
-from game_envs.catalog import game_class
+from game_envs.board import OPPONENT, PLAYER, REWARDS, Board, score_of
 from game_envs.circle_cat.game import CircleCat
 from game_envs.four_in_a_row.game import FourInARow
-from game_envs.game import Rules
+from game_envs.game import Game
 from game_envs.metrics import Decision
 from game_envs.othello.game import Othello
 from pokegym_lab.boards.notation import Notation, Written
@@ -20,7 +18,7 @@ from pokegym_lab.boards.notation import Notation, Written
 @dataclass(frozen=True)
 class Replay:
     decisions: list[Decision]
-    reward: float | None
+    score: float | None
     """None if the record stops before the end of the game."""
 
 
@@ -38,49 +36,58 @@ class _Script:
         return written, f"{self.noun} {self._taken}, {written.text!r},"
 
     def skip_pass(self) -> None:
+        """A forced pass may be written down or left out."""
         if self.waiting and self.waiting[0].move is None:
             self.take()
+
+    def refuse_more(self, cause: str) -> None:
+        if self.waiting:
+            raise ValueError(f"{self.take()[1]} {cause}.")
 
 
 class Replayer:
     """Replays games of one kind. It raises a ValueError that names the move at fault."""
 
-    def __init__(self, env_id: str, settings: Mapping[str, Any], base: int | None) -> None:
-        self._game = game = game_class(env_id).of(settings)
-        self._rules: Rules = game.rules()
+    def __init__(self, game: Game, base: int | None) -> None:
+        self._game, self._rules = game, game.rules()
         self._notation = Notation(game.shape, isinstance(game, FourInARow), isinstance(game, Othello), base)
         self.columns = ("moves", "walls", "cat_moves") if isinstance(game, CircleCat) else ("moves",)
 
     def replay(self, cells: Mapping[str, str], first: bool) -> Replay:
-        moves = _Script(self._notation, cells["moves"], "move")
-        replies = _Script(self._notation, cells["cat_moves"], "cat move") if "cat_moves" in cells else moves
-        scripts = {PLAYER: moves, OPPONENT: replies}
-        board, status = self._opening(cells, first), PLAYER if first else OPPONENT
+        moves = replies = _Script(self._notation, cells["moves"], "move")
+        settings = self._game.model_dump() | {"first": first}
+        if isinstance(self._game, CircleCat):
+            replies = _Script(self._notation, cells["cat_moves"], "cat move")
+            settings["walls"] = self._walls(cells["walls"], moves)
+        board = self._game.of(settings).opening()
+        return self._play(board, PLAYER if first else OPPONENT, {PLAYER: moves, OPPONENT: replies})
+
+    def _play(self, board: Board, status: int, scripts: Mapping[int, _Script]) -> Replay:
         decisions: list[Decision] = []
-        while status in scripts and scripts[status].waiting:
-            side, move = status, self._legal_move(board, status, scripts[status])
+        while status in (PLAYER, OPPONENT):
+            side, script = status, scripts[status]
+            if not script.waiting:
+                scripts[-side].refuse_more(f"has no {script.noun} before it")
+                return Replay(decisions, None)
+            move = self._legal_move(board, side, script)
             if side == PLAYER:
                 decisions.append((board.copy(), move))
             status = self._rules.play(board, side, move)
-            if status != -side:  # A forced pass may be written down or left out, and so may two at the end.
-                for _ in range(1 if status == side else 2):
-                    moves.skip_pass()
+            if status == side:
+                scripts[-side].skip_pass()
+        for script in scripts.values():  # Some records close with a pass by each side.
+            script.skip_pass()
         for script in scripts.values():
-            if script.waiting:
-                cause = (
-                    f"has no {scripts[status].noun} before it"
-                    if status in scripts
-                    else "comes after the end of the game"
-                )
-                raise ValueError(f"{script.take()[1]} {cause}.")
-        return Replay(decisions, None if status in scripts else REWARDS[status])
+            script.refuse_more("comes after the end of the game")
+        return Replay(decisions, score_of(REWARDS[status]))
 
-    def _opening(self, cells: Mapping[str, str], first: bool) -> Board:
-        settings = self._game.model_dump() | {"first": first}
-        if isinstance(self._game, CircleCat):
-            walls = self._notation.read(cells["walls"], "wall")
-            settings["walls"] = [divmod(wall.move or 0, self._game.size) for wall in walls]
-        return self._game.of(settings).opening()
+    def _walls(self, text: str, moves: _Script) -> list[tuple[int, int]]:
+        """Misread walls would never show up as an illegal move, so any doubt is refused here."""
+        walls = self._notation.read(text, "wall")
+        numbers = any(wall.text.isdecimal() for wall in walls)
+        if text.isdecimal() or (numbers and not all(move.text.isdecimal() for move in moves.waiting)):
+            raise ValueError(f"'walls' is {text!r:.40}. List the cell of each wall, as (row, column).")
+        return [divmod(wall.move, self._game.shape[1]) for wall in walls if wall.move is not None]
 
     def _legal_move(self, board: Board, side: int, script: _Script) -> int:
         written, name = script.take()
@@ -90,6 +97,6 @@ class Replayer:
             return written.move
         mover = "the player" if side == PLAYER else "the opponent"
         raise ValueError(
-            f"{name} is illegal for {mover} on this board, which is numbered from 0:\n"
-            f"{self._game.describe(board)}"
+            f"{name} is illegal for {mover}. Check it, --base and who moved first. "
+            f"The board, numbered from 0, was:\n{self._game.describe(board)}"
         )

@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from pokegym_agents import SetupError
@@ -26,7 +26,7 @@ class Row:
 
 
 def read_rows(path: Path, required: Sequence[str], optional: Sequence[str]) -> list[Row]:
-    """Read CSV or JSON Lines, keeping the named columns. Every row has each of `required`."""
+    """Read CSV or JSON Lines. Every row has each of `required`, and each of `optional` that any row has."""
     text = _read_text(path)
     is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith("{")
     rows = []
@@ -37,11 +37,11 @@ def read_rows(path: Path, required: Sequence[str], optional: Sequence[str]) -> l
                 raise SetupError(f"{place} has {name!r} twice. Rename or remove one.")
         if missing := [name for name in required if name not in names]:
             raise SetupError(f"{place} has no {missing[0]!r}. Each game needs: {', '.join(required)}.")
-        cells = {name: _tidy(cell) for name, (_, cell) in zip(names, pairs, strict=True)}
-        rows.append(Row(place, {name: cells[name] for name in (*required, *optional) if name in cells}))
+        rows.append(Row(place, {name: _tidy(cell) for name, (_, cell) in zip(names, pairs, strict=True)}))
     if not rows:
         raise SetupError(f"{path} has no games. Give one on each line, with: {', '.join(required)}.")
-    return rows
+    blanks = {name: "" for name in optional if any(name in row.cells for row in rows)}
+    return [Row(row.place, blanks | row.cells) for row in rows]
 
 
 _Lines = Iterator[tuple[int, list[tuple[str, str]]]]
@@ -79,20 +79,21 @@ def _csv_lines(path: Path, text: str, required: Sequence[str]) -> _Lines:
     header_line, delimiter = _find_header(path, text, required)
     body = islice(io.StringIO(text), header_line, None)
     reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
+    header: list[str] = []
     try:
-        header = next(reader)
-        while not header[-1].strip():
-            header.pop()
         for cells in reader:
             line = header_line + reader.line_num
-            if any(cell.strip() for cell in cells[len(header) :]):
+            while cells and not cells[-1].strip():
+                cells.pop()
+            if set(required) <= set(map(_name, cells)):  # Files that were joined have several headers.
+                header = cells
+            elif len(cells) > len(header):
                 raise SetupError(
-                    f"{path}, line {line} has more cells than the header. "
-                    f"Put a list that contains {delimiter!r} in double quotes."
+                    f"{path}, line {line} has more cells than the header. Put all of a game's moves "
+                    f"in one cell, and in double quotes if they contain {delimiter!r}."
                 )
-            repeats_header = set(required) <= set(map(_name, cells))  # As when files are joined.
-            if any(cell.strip() for cell in cells) and not repeats_header:
-                yield line, list(zip(header, cells + [""] * len(header), strict=False))
+            elif cells:
+                yield line, list(zip_longest(header, cells, fillvalue=""))
     except csv.Error as error:
         raise SetupError(
             f"{path}, line {header_line + reader.line_num} is not valid CSV: {error}. Check its quotes."
@@ -120,4 +121,5 @@ def _name(heading: str) -> str:
 
 
 def _tidy(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", cell).split())
+    writable = cell.encode(errors="replace").decode()  # JSON can spell half of a character.
+    return " ".join(unicodedata.normalize("NFC", writable).split())

@@ -23,12 +23,15 @@ def format_learning(learning: Learning, player: str) -> str:
         size = f"{counted(rows[0]['players'], player)}, {counted(rows[0]['games'], 'game')}"
         lines += wrap(f"{learning.label(str(group))}: {size}")
         lines += [_wins(row) if row["metric"] == WIN else _metric(row) for row in rows] + [""]
-    legend = (
-        f"Early, Middle and Final are the first 3, middle 5 and last 3 games. Like the first and last 10, "
+    stages = (
+        "Early, Middle and Final are the first 3, middle 5 and last 3 games. Like the first and last 10, "
         f"they are medians over {player}s with {FEWEST_GAMES} games or more. Improved: Final is above Early. "
-        "Slopes have 95% intervals. Kept: the share of the best gain that is left at the end, in "
-        "parentheses where that gain could be chance."
+        "Kept: the share of the best gain that is left at the end, in parentheses where that gain could be "
+        "chance."
     )
+    if not learning.has_stages:
+        stages = f"The empty columns need {FEWEST_GAMES} games or more from a {player}."
+    legend = f"{stages} Slopes have 95% intervals."
     return "\n".join([*lines, *wrap(legend)])
 
 

@@ -64,10 +64,11 @@ def count_improved(stages: pd.DataFrame) -> tuple[int, int]:
 def slope(histories: Sequence[History]) -> Estimate | None:
     """Return the mean least-squares gain in ten games, with a 95% t interval.
 
-    The interval is over players. If there is only one, it is over that player's games.
+    The interval is over players. If there is only one, it is over that player's games. A few games give a
+    wild slope, so players with fewer than `FEWEST_GAMES` count only if nobody has that many.
     """
     fits = []
-    for history in histories:
+    for history in [history for history in histories if len(history) >= FEWEST_GAMES] or histories:
         (games,) = np.isfinite(history).nonzero()
         if len(games) >= 3:
             fits.append((stats.linregress(games / SLOPE_GAMES, history[games]), len(games)))

@@ -1,5 +1,6 @@
 """`pokegym analyze`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ import typer
 from pokegym_lab.cli.errors import fail
 from pokegym_lab.cli.options import parse_settings
 
-_TABLES = "games.csv", "moves.csv"
+_DEFAULT_OUT = Path("analysis")
 
 
 def analyze(
@@ -27,47 +28,19 @@ def analyze(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="A setting of the board or the metrics. Repeatable."),
     ] = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the tables and figures go.")] = Path(
-        "analysis"
-    ),
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the tables and figures go.")] = _DEFAULT_OUT,
 ) -> None:
     """Score board games that were recorded elsewhere, and draw their learning curves."""
     from rich.console import Console
     from rich.progress import track
 
     from game_envs.catalog import plain_id
-    from pokegym_lab.boards.output import FILES, report_learning
-    from pokegym_lab.boards.recorded import Analysis
-    from pokegym_lab.results import to_csv
-    from pokegym_lab.store import write_whole
+    from pokegym_lab.boards.analysis import Analysis, run_analysis
 
     try:
         env = plain_id(env)
     except ValueError as error:
         fail(str(error))
-    _refuse_to_overwrite(files, out, [*_TABLES, *FILES])
-    analysis = Analysis(env, parse_settings(settings), base)
-    recorded = analysis.read(files, first)
-    games, moves = analysis.score(track(recorded, "Games", console=Console(stderr=True), transient=True))
-    for name in FILES:  # An earlier analysis may have drawn what this one has too few games for.
-        (out / name).unlink(missing_ok=True)
-    for name, table in zip(_TABLES, (games, moves), strict=True):
-        write_whole(out / name, to_csv(table))
-    learning = analysis.learning(games)
-    typer.echo(f"Game: {env}")
-    if unfinished := games["score"].isna().sum():
-        short = len(games) - len(learning.games)
-        left_out = f" {short:,} of them are too short for the curves." if short else ""
-        typer.echo(f"Unfinished games, which count in no win rate: {unfinished:,}.{left_out}")
-    if len(learning.games):
-        typer.echo(f"\n{report_learning(learning, env, out, 'player')}")
-    typer.echo(f"Every game: {out / 'games.csv'}")
-
-
-def _refuse_to_overwrite(files: list[Path], out: Path, names: list[str]) -> None:
-    if out.is_file() or (out / "run.json").exists():
-        fail(f"{out} is a file or holds a run. Give --out another folder.")
-    outputs = {(out / name).resolve() for name in names}
-    for file in files:
-        if file.resolve() in outputs:
-            fail(f"The results would overwrite {file}. Give --out another folder.")
+    analysis = Analysis(env, files, base, first, parse_settings(settings))
+    progress = partial(track, description="Games", console=Console(stderr=True), transient=True)
+    typer.echo(run_analysis(analysis, out, progress))

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import game_envs
+from pokegym_lab.boards.analysis import Analysis
 
 from ..boards.conftest import CAT, FOUR, OTHELLO, random_steps
 
@@ -36,12 +37,11 @@ def analyze(pokegym, tmp_path):
 @pytest.fixture
 def read(tmp_path):
     """Return a function that reads and scores a file without the command, which is slow to draw."""
-    from pokegym_lab.boards.recorded import Analysis
 
     def games(content, env_id=FOUR, base=0, name="in.csv"):
         (tmp_path / name).write_bytes(content.encode())
-        analysis = Analysis(env_id, {}, base)
-        return analysis.score(analysis.read([tmp_path / name], first=True))[0]
+        analysis = Analysis(env_id, [tmp_path / name], base)
+        return analysis.score(analysis.read()[0])[0]
 
     return games
 
@@ -74,6 +74,7 @@ def test_games_are_scored_from_the_players_side(analyze, tmp_path):
         CLEAN.replace("ann,2", "player,game,moves\nANN,2"),
         CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
         CLEAN.replace(" ", ""),
+        CLEAN.replace("ann,2", "game,player,moves\n2,ann"),
         'notes,moves,game,player\n"late,\nagain","0, 3, 0, 3, 1, 3, 1, 3",2,ann\n,c3 C3 c4 c4 c5 c5 c6,1,ann',
         '{"Player": "ann", "game": 1, "moves": [3,3,4,4,5,5,6]}\r\n\r\n'
         '{"player":"ann","game":2,"moves":"03031313"}',
@@ -91,8 +92,22 @@ def test_the_base_is_stated_and_never_guessed(analyze, read):
 
 
 def test_numbered_games_are_sorted_and_others_keep_the_files_order(read):
-    games = read("player,game,moves\na,10,3\nb,g10,3\na,9,3\nb,g9,3\n")
-    assert games["game"].tolist() == ["9", "10", "g10", "g9"]
+    games = read("player,game,moves\na,10,3\nb,g10,3\na,9,3\nb,G9,3\nc,9/1,3\nc,1/2,3")
+    assert games["game"].tolist() == ["9", "10", "G9", "g10", "9/1", "1/2"]
+
+
+def test_what_was_set_and_assumed_is_printed_and_kept(pokegym, tmp_path):
+    (tmp_path / "in.csv").write_text("player,game,Went first,moves\na,one,no,3\na,two,no,3")
+    output = pokegym(f"analyze in.csv --env {FOUR} --base 1 --set scores=outcome").stdout
+    for said in (
+        "base 1; scores outcome",
+        "taken to move first",
+        "columns: went_first",
+        "order of the files",
+    ):
+        assert said in output
+    kept = json.loads((tmp_path / "analysis" / "analysis.json").read_bytes())
+    assert (kept["base"], kept["first"], kept["settings"]) == (1, True, {"scores": "outcome"})
 
 
 @pytest.mark.parametrize(
@@ -154,6 +169,7 @@ def test_names_stay_text_in_a_spreadsheet(analyze, tmp_path):
         assert set(pd.read_csv(tmp_path / "analysis" / f"{name}.csv")["group"]) == {"'+g"}
 
 
+GAME = '{"player": "a", "game": 1, "moves": [3]'
 HEAD, CAT_HEAD = "player,game,moves\n", "player;game;walls;moves;cat_moves\n"
 
 
@@ -184,6 +200,10 @@ HEAD, CAT_HEAD = "player,game,moves\n", "player;game;walls;moves;cat_moves\n"
         (FOUR, '{"player": "a", "game": 1}', "line 1 has no 'moves'"),
         (FOUR, '{"player": "a",\n"game": 1}', "line 1 is not a JSON object"),
         (OTHELLO, HEAD + "a,1,c2 a1", "move 2, 'a1', is illegal for the opponent"),
+        (FOUR, '{"player": "a", "game": 1, "moves": [[5, 3], [4, 3]]}', "'(5, 3)', is not a column"),
+        (FOUR, GAME + "}\n" + GAME + ', "first": false}', "line 1: 'first' is empty"),
+        (CAT, CAT_HEAD + "a;1;8;0;", "List the cell of each wall"),
+        (CAT, CAT_HEAD + "a;1;0, 3, 7, 1;(0,0);", "List the cell of each wall"),
         (OTHELLO, HEAD + "a,1,c2 pass", "move 2, 'pass', is illegal"),
         (OTHELLO, HEAD + "a,1,g1", "runs from a1 to f6"),
         (CAT, HEAD + "a,1,3", "has no column 'walls' or 'cat_moves'"),
@@ -209,13 +229,20 @@ def test_faulty_options_are_refused(analyze, pokegym, tmp_path):
     assert "over 50 MB" in pokegym(f"analyze huge.csv --env {FOUR}", status=1).stderr
 
 
-def test_the_input_is_never_overwritten(analyze, tmp_path):
-    assert "would overwrite" in analyze(CLEAN, f"--env {FOUR} --base 0 --out .", "games.csv", status=1)
+@pytest.mark.parametrize("source", ["games.csv", "other.csv"])
+def test_a_users_files_are_never_overwritten(analyze, tmp_path, source):
+    (tmp_path / "games.csv").write_text(CLEAN)
+    assert "would overwrite games.csv" in analyze(CLEAN, f"--env {FOUR} --base 0 --out .", source, status=1)
     assert (tmp_path / "games.csv").read_text() == CLEAN
+
+
+def test_half_of_a_character_in_a_name_is_replaced(analyze):
+    assert analyze(GAME.replace('"a"', '"a\\ud83d"') + "}")["player"].tolist() == ["a?"]
 
 
 def test_the_manuals_files_are_read(read):
     page = (Path(__file__).parents[2] / "docs" / "recorded-games.md").read_text(encoding="utf-8")
     four, cat, same_cat = re.findall(r"```(?:csv|jsonl)\n(.*?)```", page, re.DOTALL)
     assert read(four, base=1)["success"].tolist() == [1, 0]
-    pd.testing.assert_frame_equal(read(cat, CAT), read(same_cat, CAT))
+    for content in (same_cat, re.sub(r"(\d)]", r"\1.0]", same_cat), re.sub(r"(\d)]", r'"\1"]', same_cat)):
+        pd.testing.assert_frame_equal(read(content, CAT), read(cat, CAT))

@@ -54,6 +54,11 @@ def test_a_slope_is_per_ten_games_and_keeps_the_place_of_missing_ones():
     assert trends.slope([np.array([0, 1, NAN])]) is None
 
 
+def test_a_player_who_leaves_early_does_not_swing_the_slope():
+    found = trends.slope([np.arange(50) / 100, np.arange(20) / 100, np.array([1.0, 0, -1])])
+    assert (found.mean, found.count) == (pytest.approx(0.1), 2)
+
+
 @pytest.mark.parametrize(("players", "spread"), [(1, 0), (6, 0.1)])
 def test_slope_intervals_cover_the_truth_95_times_in_100(players, spread):
     rng, covered = np.random.default_rng(0), []
