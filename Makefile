@@ -20,6 +20,7 @@ benchmark: .venv/dev-installed .venv/peers
 	$(BIN)/python benchmarks/steps.py
 	$(BIN)/python benchmarks/footprint.py
 	$(BIN)/python benchmarks/tasks.py
+	$(BIN)/python benchmarks/pilot.py
 	$(BIN)/python benchmarks/board_steps.py
 	PYTHONPATH=.venv/peers $(BIN)/python benchmarks/solver.py
 	$(BIN)/python benchmarks/opponents.py

@@ -80,6 +80,10 @@ class BoardGameEnv(gym.Env[Board, int]):
         """Put an observation into words, for a language agent."""
         return self._game.describe(np.asarray(observation))
 
+    def draw(self, observation: Board) -> NDArray[np.uint8]:
+        """Paint an observation, for an agent that looks at pictures."""
+        return self._game.draw(np.asarray(observation), -1)
+
     def oracle_action(self) -> int:
         """The move that the evaluator values most. It is privileged: not for agents.
 

@@ -12,6 +12,7 @@ import gymnasium as gym
 import game_envs  # noqa: F401  (It registers its ids.)
 from pokegym_agents import SetupError
 from pokegym_agents.agent import Env
+from pokegym_agents.pilot.weights import PilotWeights
 from pokegym_env.tasks import Task, load_task, suite
 
 
@@ -20,6 +21,7 @@ class Experiment:
     """Every setting that can change a result. Those that cannot, such as workers, are not here."""
 
     agents: tuple[str, ...]
+    """Each is a name and any settings, as in "g-evomac,selector=thompson"."""
     env: str
     tasks: tuple[str, ...] = ()
     """Task ids or task files. With neither these nor a suite, all of the environment's tasks."""
@@ -28,6 +30,8 @@ class Experiment:
     """Keywords for `gym.make`."""
     model: str | None = None
     base_url: str | None = None
+    evolver_model: str | None = None
+    evolver_url: str | None = None
     episodes: int = 10
     """Learning episodes in each trial."""
     trials: int = 1
@@ -37,7 +41,9 @@ class Experiment:
     def __post_init__(self) -> None:
         if self.tasks and self.suite:
             raise SetupError("Give either --task or --suite, not both.")
-        if self.base_url and not self.model:
+        if self.evolver_url and not self.evolver_model:
+            raise SetupError("--evolver-url needs the name of a model. Add --evolver-model openai:NAME.")
+        if self.base_url and PilotWeights.named(self.model):
             raise SetupError("--base-url needs the name of the model to ask for. Add --model openai:NAME.")
         _refuse_repeats("agent", self.agents)
 

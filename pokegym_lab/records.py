@@ -70,6 +70,8 @@ class EpisodeRecord(_Record):
 class TrialRecord(_Record):
     agent: str
     privileged: bool
+    pilot: str = ""
+    """The digest of the pilot's weights, if it was the backbone."""
     task: str
     category: str
     trial: int

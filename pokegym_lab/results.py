@@ -30,6 +30,7 @@ _COLUMNS = {
     "invalid_replies": "int64",
     "fallbacks": "int64",
     "privileged": "int64",
+    "pilot": "str",
 }
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -51,7 +52,7 @@ def episodes_frame(env: str, records: Iterable[TrialRecord]) -> pd.DataFrame:
 def _row(env: str, record: TrialRecord, number: int, episode: EpisodeRecord) -> dict[str, Any]:
     return {
         **episode.metrics,
-        **record.model_dump(include={"agent", "task", "category", "trial", "privileged"}),
+        **record.model_dump(include={"agent", "task", "category", "trial", "privileged", "pilot"}),
         **episode.model_dump(include={"phase", "seed", "success", "score"}),
         **asdict(sum(episode.usage.values(), Usage())),
         "env": env,

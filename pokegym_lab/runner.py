@@ -43,6 +43,7 @@ class Outcome:
     episodes: pd.DataFrame
     """A row for each episode of each finished trial, as in episodes.csv."""
     failures: list[Failure]
+    trials: list[Trial]
 
 
 def run_experiment(
@@ -81,7 +82,7 @@ def run_experiment(
         write_whole(out / "episodes.csv", to_csv(episodes))
         if is_board_game(experiment.env):
             write_whole(out / "moves.csv", to_csv(moves_frame(folder.load(trials))))
-    return Outcome(episodes, failures)
+    return Outcome(episodes, failures, trials)
 
 
 def _play_here(

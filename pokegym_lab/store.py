@@ -12,13 +12,15 @@ from typing import Any
 import pydantic
 
 from pokegym_agents import SetupError
-from pokegym_agents.registry import agent_file
+from pokegym_agents.pilot.weights import PilotWeights
+from pokegym_lab.entrant import Entrant
 from pokegym_lab.experiment import Trial
 from pokegym_lab.records import TrialRecord
 
 FORMAT_VERSION = 1
 
 _Settings = dict[str, Any]
+_MODEL_KEYS = ("model", "base_url", "evolver_model", "evolver_url")
 
 
 class _Manifest(pydantic.BaseModel):
@@ -112,16 +114,18 @@ def write_whole(path: Path, content: str | bytes) -> None:
 
 
 def _describe(trials: Sequence[Trial]) -> _Settings:
-    """Flatten the settings. Agent files and tasks count by their content, because people edit them."""
+    """Flatten the settings. Files and tasks count by their content, because people edit them."""
     experiment = trials[0].experiment
     settings: _Settings = {
         "env": experiment.env,
         **{f"env {k}": v for k, v in experiment.env_options.items()},
     }
-    settings |= {key: getattr(experiment, key) for key in ("model", "base_url", "episodes", "trials", "seed")}
+    settings |= {key: getattr(experiment, key) for key in (*_MODEL_KEYS, "episodes", "trials", "seed")}
+    if pilot := PilotWeights.named(experiment.model):
+        settings |= {"model": None, "pilot": pilot.digest()}
     for agent in experiment.agents:
-        file = agent_file(agent)
-        settings[f"agent {agent}"] = _digest(file.read_bytes()) if file else "registered"
+        files = Entrant.find(agent).files
+        settings[f"agent {agent}"] = " ".join(_digest(file.read_bytes()) for file in files) or "registered"
     for task in {trial.task_id: trial.task for trial in trials if trial.task}.values():
         settings[f"task {task.id}"] = _digest(task.to_json().encode())
     return dict(json.loads(json.dumps(settings)))  # As they will be read back, with lists for tuples.
@@ -135,8 +139,10 @@ def _depends_on(record: TrialRecord, key: str, settings: _Settings) -> bool:
             return name == record.task
         case "trials", _, _:
             return bool(record.trial >= settings["trials"])
-        case "model" | "base_url", _, _:
-            return any(episode.usage for episode in record.episodes)
+        case "pilot", _, _:
+            return bool(record.pilot)
+    if key in _MODEL_KEYS:
+        return bool(record.pilot) or any(episode.usage for episode in record.episodes)
     return True
 
 

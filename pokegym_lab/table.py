@@ -42,7 +42,7 @@ def format_results(experiment: Experiment, episodes: pd.DataFrame) -> str:
     agents = {name: scored[scored["agent"] == name] for name in experiment.agents}
     agents = {name: own for name, own in agents.items() if len(own)}
 
-    lines = [*_heading(experiment, on_tasks), "", _line("", layout.titles), "-" * WIDTH]
+    lines = [*_heading(experiment, on_tasks), *_pilot_use(scored), "", _line("", layout.titles), "-" * WIDTH]
     for name, own in agents.items():
         privileged = " (privileged: reads the game's state)" if own["privileged"].any() else ""
         lines += [*wrap(name + privileged), *layout.rows(own), ""]
@@ -101,9 +101,18 @@ class _ByMeasure:
 
 def _heading(experiment: Experiment, on_tasks: bool) -> list[str]:
     game = ", the built-in city (not comparable with the paper)" if on_tasks else ""
-    settings = {**experiment.env_options, "model": experiment.model, "seed": experiment.seed}
+    models = {"model": experiment.model, "evolver": experiment.evolver_model}
+    settings = {**experiment.env_options, **models, "seed": experiment.seed}
     given = "; ".join(f"{key} {value}" for key, value in settings.items() if value is not None)
     return [*wrap(f"Game: {experiment.env}{game}"), *wrap(f"Settings: {given}")]
+
+
+def _pilot_use(scored: pd.DataFrame) -> list[str]:
+    flown = scored[scored["pilot"].fillna("") != ""]
+    if flown.empty:
+        return []
+    agents, weights = "; ".join(flown["agent"].unique()), flown["pilot"].iloc[0]
+    return wrap(f"Backbone of {agents}: the pilot ({weights}), a small network and not a language model.")
 
 
 def _level(measure: _Measure, part: pd.DataFrame) -> _Cell:

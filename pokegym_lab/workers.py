@@ -8,6 +8,8 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 
+import cv2
+
 from pokegym_agents import SetupError
 from pokegym_lab.experiment import Trial
 from pokegym_lab.records import TrialRecord
@@ -21,7 +23,7 @@ def play_in_workers(
     """Yield each trial with its record as it ends. Closing the generator stops the workers at once."""
     others = set(multiprocessing.active_children())
     # Spawned, because a forked copy of a process that has started torch or numba threads can deadlock.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_follow_parent)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (workers,))
     try:
         futures = {pool.submit(play_trial, trial, folder.state_path(trial)): trial for trial in trials}
         for future in as_completed(futures):
@@ -38,6 +40,14 @@ def play_in_workers(
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(workers: int) -> None:
+    # torch and OpenCV would each take every core in every worker, and spend the time fighting for them.
+    threads = max((os.cpu_count() or 1) // workers, 1)
+    os.environ.setdefault("OMP_NUM_THREADS", str(threads))
+    cv2.setNumThreads(threads)
+    _follow_parent()
 
 
 def _follow_parent() -> None:

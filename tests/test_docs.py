@@ -9,9 +9,18 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/environment.md", "docs/tasks.md", "docs/board-games.md", "docs/move-quality.md"],
+    [
+        "README.md",
+        "docs/environment.md",
+        "docs/tasks.md",
+        "docs/board-games.md",
+        "docs/move-quality.md",
+        "docs/configurations.md",
+        "docs/v-gps.md",
+    ],
 )
-def test_the_python_examples_run(page):
+def test_the_python_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     assert examples
     for example in examples:

@@ -32,8 +32,8 @@ def make(brief: Brief) -> Task:
     while True:
         plan = draw_plan(town_size(brief.level) + dice.integer(-1, 3), dice)
         for _ in range(3):
-            if (task := invent(brief, plan, dice)) and is_fit(task, brief):
-                return task
+            if (invention := invent(brief, plan, dice)) and is_fit(invention.task, brief):
+                return invention.task
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Agents that play Gymnasium environments again and again, and may learn between episodes."""
 
 from pokegym_agents.agent import Agent, Context
+from pokegym_agents.configuration.value import Configuration
 from pokegym_agents.episode import Episode, Step
 from pokegym_agents.errors import ModelError, SetupError
 from pokegym_agents.language.actor import Actor
@@ -12,6 +13,7 @@ from pokegym_agents.registry import find_agent
 __all__ = [
     "Actor",
     "Agent",
+    "Configuration",
     "Context",
     "Described",
     "Episode",

@@ -3,7 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -11,7 +11,8 @@ import gymnasium as gym
 import numpy as np
 
 from pokegym_agents.episode import Episode, InvalidReply
-from pokegym_agents.models import Model
+from pokegym_agents.models import Image, Model
+from pokegym_agents.pilot.weights import PilotWeights
 
 Env = gym.Env[Any, Any]
 Info = Mapping[str, Any]
@@ -47,28 +48,52 @@ class Context:
     """Puts an observation into words, where the environment has a text form."""
     rng: np.random.Generator
     model: Model | None = None
+    """The language model, if one was named."""
+    evolver_model: Model | None = None
+    """The model that improves an agent between episodes, if it is not `model`."""
+    pilot: PilotWeights = field(default_factory=PilotWeights)
+    """The backbone where there is no `model`."""
+    strategy: str = ""
+    """Advice for this episode, from a `Configuration`."""
+    draw: Callable[[Any], Image] | None = None
+    """Draws an observation that is no image, where the environment can."""
     phase: Phase = "learn"
     notebook: Notebook = field(default_factory=Notebook, repr=False)
 
     @classmethod
     def for_env(
-        cls, env: Env, *, seed: int | np.random.Generator | None = None, model: Model | None = None
+        cls,
+        env: Env,
+        *,
+        seed: int | np.random.Generator | None = None,
+        model: Model | None = None,
+        evolver_model: Model | None = None,
+        pilot: PilotWeights | None = None,
     ) -> Self:
         """Describe `env` to an agent. `seed` is for the agent's own randomness."""
         rng = np.random.default_rng(seed)
         action_space = copy.deepcopy(env.action_space)
         action_space.seed(int(rng.integers(2**32)))
-        describe = _attribute(env, "describe", None)
         return cls(
             observation_space=env.observation_space,
             action_space=action_space,
             action_names=tuple(_attribute(env, "action_names", ())),
             rules=_attribute(env, "rules", ""),
-            # A bound method would hand over the environment as its `__self__`.
-            describe=(lambda observation: describe(observation)) if describe else None,
+            describe=_detached(_attribute(env, "describe", None)),
             rng=rng,
             model=model,
+            evolver_model=evolver_model,
+            pilot=pilot or PilotWeights(),
+            strategy=_attribute(env, "strategy", ""),
+            draw=_detached(_attribute(env, "draw", None)),
         )
+
+    def within(self, env: Env) -> Self:
+        """Describe `env` instead, and keep the generator, the backbone, the phase and the notebook."""
+        context = self.for_env(
+            env, seed=self.rng, model=self.model, evolver_model=self.evolver_model, pilot=self.pilot
+        )
+        return replace(context, phase=self.phase, notebook=self.notebook)
 
     def note(self, text: str) -> None:
         """Record reasoning. It is kept with the current step or, inside `learn`, with the episode."""
@@ -85,6 +110,11 @@ class Context:
 
 def _attribute(env: Env, name: str, default: Any) -> Any:
     return env.get_wrapper_attr(name) if env.has_wrapper_attr(name) else default
+
+
+def _detached(method: Callable[[Any], Any] | None) -> Callable[[Any], Any] | None:
+    """A bound method would hand over the environment as its `__self__`."""
+    return (lambda observation: method(observation)) if method else None
 
 
 class Agent(ABC):

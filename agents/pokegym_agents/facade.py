@@ -8,7 +8,7 @@ import gymnasium as gym
 
 from pokegym_agents.agent import Context, Env
 
-VISIBLE_INFO = ("instruction", "commands_used", "budget", "action_mask")
+VISIBLE_INFO = ("instruction", "commands_used", "budget", "action_mask", "played")
 
 Transition = tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]
 
@@ -50,7 +50,7 @@ class Facade(gym.Env[Any, Any]):
         self.action_space = context.action_space
         self.action_names = context.action_names
         self.rules = context.rules
-        self.describe = context.describe
+        self.describe, self.draw, self.strategy = context.describe, context.draw, context.strategy
         self.np_random = context.rng
         self._start: tuple[Any, dict[str, Any]] | None = recorder.first_observation, recorder.visible_info()
         # A closure, so that no attribute leads to the recorder or the environment behind it.

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pokegym_agents.agent import Agent, Context, Env, Phase
+from pokegym_agents.agent import Agent, Env, Phase
 from pokegym_agents.episode import Episode, Step
 from pokegym_agents.facade import Facade, Recorder
 
@@ -34,10 +34,10 @@ def play_episode(
     if phase not in ("learn", "eval"):
         raise ValueError(f"phase must be 'learn' or 'eval', not {phase!r}.")
     recorder = Recorder(env, seed, options)
-    facade = Facade(recorder, _enter(agent, env, phase))
-    wrapped = agent.wrap(facade)
+    agent.context = replace(agent.context, phase=phase).within(env)
+    wrapped = agent.wrap(Facade(recorder, agent.context))
     observation, info = wrapped.reset()
-    context = _enter(agent, wrapped, phase)
+    context = agent.context = agent.context.within(wrapped)
     agent.begin(context)
 
     steps = []
@@ -62,14 +62,6 @@ def play_episode(
         agent.learn(episode)
     lesson, _, _ = context.notebook.collect()
     return replace(episode, lesson=lesson)
-
-
-def _enter(agent: Agent, env: Env, phase: Phase) -> Context:
-    """Give the agent a context that describes `env` and keeps its generator, model and notebook."""
-    previous = agent.context
-    context = Context.for_env(env, seed=previous.rng, model=previous.model)
-    agent.context = replace(context, phase=phase, notebook=previous.notebook)
-    return agent.context
 
 
 def _conclude(steps: list[Step], recorder: Recorder) -> Episode:

@@ -17,7 +17,9 @@ from pokegym_agents.errors import SetupError, suggest
 ENTRY_POINT_GROUP = "pokegym.agents"
 
 _BUILT_IN = {
+    "g-evomac": "pokegym_agents.g_evomac.agent:GEvoMAC",
     "random": "pokegym_agents.baselines.random:RandomAgent",
+    "v-gps": "pokegym_agents.baselines.v_gps:VGPS",
     "zero-shot": "pokegym_agents.baselines.zero_shot:ZeroShot",
 }
 

@@ -46,6 +46,10 @@ class Oracle:
                 return self._commands(world, wanted, count)
         return self._commands(world, options[-1], count)
 
+    def command_to_meet(self, world: World, number: int) -> Command:
+        """The next command on the way to press A at one of the cast."""
+        return _follow(world, self._leg_to_actor(world, number))
+
     def _commands(self, world: World, wanted: Ranges, count: int) -> list[Command]:
         """The commands are played out on a copy, and stop where `wanted` may change."""
         world = World(world.save, world.state.copy())
@@ -59,16 +63,16 @@ class Oracle:
 
     def _command(self, world: World, wanted: Ranges) -> Command:
         if _wants_a_stage(world, wanted):
-            return _follow(world, self._leg_to_actor(world))
-        if not _is_in_region(world, wanted):
+            number = world.next_in_quest()
+            assert number is not None, "a task cannot name a stage that its quest lacks"
+            return self.command_to_meet(world, number)
+        if not is_in_region(world, wanted):
             return _follow(world, self._leg_to_region(world, wanted))
         low, high = wanted.get("heading", (0, 360))
         turn = turn_until(world.player.heading, lambda heading: low <= heading % 360 <= high, Command.NONE)
         return turn or Command.NONE
 
-    def _leg_to_actor(self, world: World) -> _Leg:
-        number = world.next_in_quest()
-        assert number is not None, "a task cannot name a stage that its quest lacks"
+    def _leg_to_actor(self, world: World, number: int) -> _Leg:
         where, x, z, *_ = world.actor_poses()[number]
         if where == GONE:
             raise NoWayError(
@@ -102,7 +106,7 @@ def _wants_a_stage(world: World, wanted: Ranges) -> bool:
     return any(int(name.removeprefix("stage_")) > world.quest.stage for name in flags)
 
 
-def _is_in_region(world: World, wanted: Ranges) -> bool:
+def is_in_region(world: World, wanted: Ranges) -> bool:
     asked = wanted.keys() & {"place", "x", "y", "z"}
     return all(wanted[name][0] <= getattr(world.player, name) <= wanted[name][1] for name in asked)
 

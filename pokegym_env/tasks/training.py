@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 
 from pokegym_env.city.dice import Dice
-from pokegym_env.city.quests.generator import Brief, invent, town_size
+from pokegym_env.city.quests.generator import Brief, Invention, invent, town_size
 from pokegym_env.city.save import TimeOfDay
 from pokegym_env.city.town.layout import draw_plan
 from pokegym_env.city.town.plan import Plan
@@ -19,6 +19,10 @@ _TRIES_PER_TOWN = 20
 @lru_cache(maxsize=64)
 def training_task(category: Category, difficulty: int, number: int) -> Task:
     """The same arguments always give the same task."""
+    return training_invention(category, difficulty, number).task
+
+
+def training_invention(category: Category, difficulty: int, number: int) -> Invention:
     dice, town = (
         Dice("train", category, difficulty, number),
         Dice("train", difficulty, number // TASKS_PER_TOWN),
@@ -30,8 +34,8 @@ def training_task(category: Category, difficulty: int, number: int) -> Task:
     while True:
         plan = _unseen_plan(town_size(level), town)
         for _ in range(_TRIES_PER_TOWN):
-            if task := invent(brief, plan, dice):
-                return task
+            if invention := invent(brief, plan, dice):
+                return invention
 
 
 def _unseen_plan(size: int, dice: Dice) -> Plan:

@@ -8,6 +8,8 @@ from pokegym_lab.cli.errors import with_plain_errors
 from pokegym_lab.cli.play import play
 from pokegym_lab.cli.run import run
 from pokegym_lab.cli.tasks import tasks
+from pokegym_lab.cli.train_pilot import train_pilot
+from pokegym_lab.cli.warm_up import warm_up
 
 app = typer.Typer(
     help="Measure whether an agent learns from repeated play.",
@@ -15,7 +17,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _command in (run, analyze, tasks, agents, play):
+for _command in (run, analyze, tasks, agents, play, warm_up, train_pilot):
     app.command()(with_plain_errors(_command))
 
 

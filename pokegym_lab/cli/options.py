@@ -1,6 +1,5 @@
-"""The options that shape an environment."""
+"""The options that several commands share."""
 
-import json
 import re
 from typing import Annotated, Any
 
@@ -8,6 +7,24 @@ import typer
 
 _PANEL, _BOARD_PANEL = "City", "Board games"
 
+ModelName = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="openai:NAME, anthropic:NAME, google:NAME, local:HF_ID, pilot or pilot:FILE.",
+        show_default="pilot",
+    ),
+]
+BaseUrl = Annotated[
+    str | None, typer.Option(metavar="URL", help="Your own model server, such as vLLM or Ollama.")
+]
+EvolverModel = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The model that works between episodes.", show_default="--model"),
+]
+EvolverUrl = Annotated[str | None, typer.Option(metavar="URL", help="The server of --evolver-model.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="Every other seed is derived from this.")]
+Workers = Annotated[int, typer.Option(min=1, metavar="N", help="Processes that play trials.")]
 Resolution = Annotated[
     str | None,
     typer.Option(metavar="WxH", help="Size of each view.", show_default="512x288", rich_help_panel=_PANEL),
@@ -56,19 +73,13 @@ def env_options(*, resolution: str | None, views: str | None = None, **others: A
 
 
 def parse_settings(pairs: list[str] | None) -> dict[str, Any]:
-    """Read each KEY=VALUE of `--set`. A value is JSON if it can be, and otherwise text."""
-    settings = {}
-    for pair in pairs or ():
-        key, equals, value = pair.partition("=")
-        if not (equals and key.isidentifier()) or key in settings:
-            raise typer.BadParameter(
-                f"give each key once, as KEY=VALUE such as size=9, not {pair!r:.80}.", param_hint="--set"
-            )
-        try:
-            settings[key] = json.loads(value)
-        except ValueError:
-            settings[key] = value
-    return settings
+    from pokegym_agents import SetupError
+    from pokegym_lab.entrant import read_pairs
+
+    try:
+        return read_pairs(pairs or ())
+    except SetupError as error:
+        raise typer.BadParameter(str(error), param_hint="--set") from error
 
 
 def _parse_resolution(text: str) -> tuple[int, int]:

@@ -9,12 +9,18 @@ import typer
 
 from pokegym_lab.cli.errors import fail
 from pokegym_lab.cli.options import (
+    BaseUrl,
+    EvolverModel,
+    EvolverUrl,
     First,
     Guidance,
+    ModelName,
     Opponent,
     Quality,
     Resolution,
+    Seed,
     Views,
+    Workers,
     env_options,
     parse_settings,
 )
@@ -23,7 +29,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from pokegym_lab.experiment import Experiment
-    from pokegym_lab.runner import Failure
+    from pokegym_lab.runner import Failure, Outcome
 
 _RESUME = "Finished trials are saved; unfinished ones are not scored. The same command carries on."
 
@@ -31,7 +37,10 @@ _RESUME = "Finished trials are saved; unfinished ones are not scored. The same c
 def run(
     agent: Annotated[
         list[str],
-        typer.Option(metavar="NAME", help="A name from `pokegym agents`, or file.py:Class. Repeatable."),
+        typer.Option(
+            metavar="NAME",
+            help="A name from `pokegym agents` or file.py:Class, then any ,key=value. Repeatable.",
+        ),
     ],
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="The run folder. Giving it again carries the run on.")
@@ -43,17 +52,14 @@ def run(
     suite: Annotated[
         str | None, typer.Option(metavar="SUITE", help="all, lite or smoke.", show_default="all")
     ] = None,
-    model: Annotated[
-        str | None,
-        typer.Option(metavar="MODEL", help="openai:NAME, anthropic:NAME, google:NAME or local:HF_ID."),
-    ] = None,
-    base_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="Your own model server, such as vLLM or Ollama.")
-    ] = None,
+    model: ModelName = None,
+    base_url: BaseUrl = None,
+    evolver_model: EvolverModel = None,
+    evolver_url: EvolverUrl = None,
     episodes: Annotated[int, typer.Option(min=0, metavar="N", help="Learning episodes in each trial.")] = 10,
     trials: Annotated[int, typer.Option(min=1, metavar="N", help="Trials for each agent on each task.")] = 1,
-    seed: Annotated[int, typer.Option(metavar="N", help="Every other seed is derived from this.")] = 0,
-    workers: Annotated[int, typer.Option(min=1, metavar="N", help="Processes that play trials.")] = 1,
+    seed: Seed = 0,
+    workers: Workers = 1,
     settings: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Any other keyword of gym.make. Repeatable."),
@@ -79,32 +85,47 @@ def run(
         env_options=parse_settings(settings) | options,
         model=model,
         base_url=base_url,
+        evolver_model=evolver_model,
+        evolver_url=evolver_url,
         episodes=episodes,
         trials=trials,
         seed=seed,
     )
-    _run_and_report(experiment, out, workers)
+    outcome = play(experiment, out, workers)
+    if len(outcome.episodes):
+        _report(experiment, outcome, out)
+    fail_if_crashed(outcome)
 
 
-def _run_and_report(experiment: "Experiment", out: Path, workers: int) -> None:
+def play(experiment: "Experiment", out: Path, workers: int) -> "Outcome":
     from pokegym_agents import ModelError
     from pokegym_lab.cli.progress import ProgressBar
     from pokegym_lab.runner import run_experiment
-    from pokegym_lab.table import format_results
 
     try:
         with closing(ProgressBar()) as bar:
-            outcome = run_experiment(experiment, out, workers=workers, observer=bar)
+            return run_experiment(experiment, out, workers=workers, observer=bar)
     except ModelError as error:
         fail(f"{error}\n{_RESUME}")
     except KeyboardInterrupt:
         fail(f"Interrupted. {_RESUME}", status=130)
-    if len(outcome.episodes):
-        typer.echo(f"\n{format_results(experiment, outcome.episodes)}")
-        _report_learning(experiment.env, outcome.episodes, out)
-        typer.echo(f"Every episode: {out / 'episodes.csv'}")
+
+
+def fail_if_crashed(outcome: "Outcome") -> None:
     if outcome.failures:
         fail(_describe_failures(outcome.failures))
+
+
+def _report(experiment: "Experiment", outcome: "Outcome", out: Path) -> None:
+    from pokegym_lab.evolved import format_evolved
+    from pokegym_lab.store import RunFolder
+    from pokegym_lab.table import format_results
+
+    if evolved := format_evolved(RunFolder(out), outcome.trials):
+        typer.echo(f"\n{evolved}", nl=False)
+    typer.echo(f"\n{format_results(experiment, outcome.episodes)}")
+    _report_learning(experiment.env, outcome.episodes, out)
+    typer.echo(f"Every episode: {out / 'episodes.csv'}")
 
 
 def _report_learning(env: str, episodes: "pd.DataFrame", out: Path) -> None:

@@ -6,7 +6,15 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from pokegym_agents import Context, ModelError, SetupError, find_agent, load_model, play_episode
+from pokegym_agents import (
+    Configuration,
+    Context,
+    ModelError,
+    SetupError,
+    find_agent,
+    load_model,
+    play_episode,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -38,6 +46,11 @@ def test_a_text_model_follows_a_schema_and_samples_by_its_seed():
     )
     assert len(set(texts)) > 1
     assert samples(0) == texts
+
+
+def test_the_schema_of_a_configuration_can_be_enforced():
+    reply = load_model(TEXT).ask("Configure.", schema=Configuration.model_json_schema(), max_tokens=8)
+    assert reply.text.startswith("{")
 
 
 def test_a_reply_that_meets_the_token_limit_is_marked():

@@ -78,7 +78,7 @@ def test_an_answer_is_found_inside_its_wrapping(corridor, scripted, reply):
         ("go " * 17_000, "no JSON object"),
         ("-1", "no JSON object"),
         ("", "empty"),
-        (says(-1), "actions: Input should be a valid string"),
+        (says(-1), "actions.0: Input should be a valid string"),
         (says(), "gave 0 commands"),
         (says(*["MoveForward"] * 4), "gave 4 commands"),
         (says("MoveFoward"), "Did you mean 'MoveForward'"),

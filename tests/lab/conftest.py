@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from pokegym_lab.cli import app
 
-from ..agents.conftest import server  # noqa: F401
+from ..agents.conftest import server, tiny_encoder  # noqa: F401
 
 SMALL = "--resolution 64x36 --quality fast"
 

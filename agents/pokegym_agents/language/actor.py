@@ -1,21 +1,21 @@
 """Asking a model for the next action."""
 
 from collections import deque
-from importlib import resources
 from string import Template
 from typing import Any
 
+import numpy as np
 import pydantic
 
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.errors import SetupError
 from pokegym_agents.language.adapter import Adapter
-from pokegym_agents.models import Part, Reply
+from pokegym_agents.language.asking import load_prompt, parse
+from pokegym_agents.models import Part
 
-_PROMPTS = resources.files("pokegym_agents.language") / "prompts"
-_SYSTEM = (_PROMPTS / "actor_system.txt").read_text(encoding="utf-8")
-_TURN = Template((_PROMPTS / "actor_turn.txt").read_text(encoding="utf-8"))
-_RETRY = Template((_PROMPTS / "actor_retry.txt").read_text(encoding="utf-8"))
+_SYSTEM = load_prompt("pokegym_agents.language", "actor_system").template
+_TURN = load_prompt("pokegym_agents.language", "actor_turn")
+_RETRY = load_prompt("pokegym_agents.language", "actor_retry")
 
 _REASONING_LENGTH = 300
 """Characters of reasoning that a local model may write, and that any model is reminded of later."""
@@ -31,13 +31,21 @@ class Actor:
 
     Args:
         prompt: The system prompt, a `string.Template` of `$rules`, `$commands`, `$allowance` and
-            `$instruction`. It stays the same all episode, so providers can cache it.
+            `$instruction`. It stays the same all episode, so providers can cache it. The context's
+            strategy, if there is one, follows it.
         history: How many of its latest decisions the model is shown.
         attempts: How many replies it may give in one step before the fallback is played.
+        temperature: Left to the server unless it is given.
     """
 
     def __init__(
-        self, context: Context, *, prompt: str = _SYSTEM, history: int = 5, attempts: int = 2
+        self,
+        context: Context,
+        *,
+        prompt: str = _SYSTEM,
+        history: int = 5,
+        attempts: int = 2,
+        temperature: float | None = None,
     ) -> None:
         if context.model is None:
             raise SetupError("This agent needs a language model. Name one with --model, such as openai:NAME.")
@@ -47,40 +55,66 @@ class Actor:
         self._prompt = Template(prompt)
         self._history: deque[str] = deque(maxlen=history)
         self._attempts = attempts
+        self._temperature = temperature
         self._turns = 0
+        self._proposals: list[tuple[Any, _Decision]] = []
 
     def act(self, observation: Any, info: Info) -> Any:
         """Return the model's action, and note its reasoning and any replies that could not be played."""
+        (action,) = self.propose(observation, info, 1)
+        self.commit(action)
+        return action
+
+    def propose(self, observation: Any, info: Info, count: int) -> list[Any]:
+        """Ask for an action `count` times, in place of `act`. `commit` must follow."""
         self._turns += 1
-        decision = self._decide([*self._adapter.show(observation), self._turn(info)], info)
+        parts = [*self._adapter.show(observation), self._turn(info)]
+        decisions = [decision for _ in range(count) if (decision := self._decide(parts, info))]
+        if not decisions:
+            self._context.note_fallback()
+            decisions = [
+                _Decision(reasoning="No reply could be played.", actions=[self._adapter.fallback(info)])
+            ]
+        self._proposals = [
+            (self._adapter.to_action(decision.actions, info), decision) for decision in decisions
+        ]
+        return [action for action, _ in self._proposals]
+
+    def commit(self, action: Any) -> None:
+        """Remember and note the proposal that is played."""
+        decision = next(
+            decision for proposed, decision in self._proposals if np.array_equal(proposed, action)
+        )
         self._context.note(decision.reasoning)
         reasoning = " ".join(decision.reasoning[:_REASONING_LENGTH].split())
         self._history.append(f"Turn {self._turns}: {', '.join(decision.actions)}. {reasoning}")
-        return self._adapter.to_action(decision.actions, info)
 
-    def _decide(self, parts: list[Part], info: Info) -> _Decision:
+    def _decide(self, parts: list[Part], info: Info) -> _Decision | None:
         system, schema = self._system(info), self._schema(info)
         complaint: list[Part] = []
         for _ in range(self._attempts):
-            reply = self._model.ask([*parts, *complaint], system=system, schema=schema)
+            reply = self._model.ask(
+                [*parts, *complaint], system=system, schema=schema, temperature=self._temperature
+            )
             try:
-                decision = _parse(reply)
+                decision = parse(reply, _Decision)
                 self._adapter.to_action(decision.actions, info)
             except ValueError as error:
                 self._context.note_invalid_reply(reply.text, str(error))
                 complaint = [_RETRY.substitute(reason=error)]
             else:
                 return decision
-        self._context.note_fallback()
-        return _Decision(reasoning="No reply could be played.", actions=[self._adapter.fallback(info)])
+        return None
 
     def _system(self, info: Info) -> str:
-        return self._prompt.safe_substitute(
+        strategy = self._context.strategy
+        system = self._prompt.safe_substitute(
             rules=self._context.rules,
             commands=", ".join(self._adapter.names),
             allowance=self._adapter.allowance,
             instruction=info.get("instruction", "Play as well as you can."),
         )
+        return f"{system}\nFollow this strategy:\n{strategy}\n" if strategy else system
 
     def _turn(self, info: Info) -> str:
         status = [f"This is turn {self._turns}."]
@@ -106,19 +140,3 @@ class Actor:
             "required": ["reasoning", "actions"],
             "additionalProperties": False,
         }
-
-
-def _parse(reply: Reply) -> _Decision:
-    """Read the JSON object inside any fence or prose, or raise a ValueError worded for the model."""
-    answer = reply.answer
-    if reply.truncated:
-        raise ValueError("It was cut off at the token limit. Be brief.")
-    if not answer:
-        raise ValueError("It had thinking but no answer." if reply.text.strip() else "It was empty.")
-    if "{" not in answer:
-        raise ValueError("It had no JSON object.")
-    try:
-        return _Decision.model_validate_json(answer[answer.find("{") : answer.rfind("}") + 1])
-    except pydantic.ValidationError as error:
-        fault = error.errors()[0]
-        raise ValueError(": ".join([*map(str, fault["loc"][:1]), fault["msg"]]) + ".") from error

@@ -1,7 +1,7 @@
 """The one adapter between a Gymnasium environment and words and pictures."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 import gymnasium as gym
 import numpy as np
@@ -9,6 +9,7 @@ from gymnasium import spaces
 
 from pokegym_agents.agent import Context, Env, Info
 from pokegym_agents.errors import SetupError, suggest
+from pokegym_agents.frames import SCREEN, find_views, view_of
 from pokegym_agents.models import Part
 
 _PADDING = "None"
@@ -56,7 +57,7 @@ class Adapter:
         self._context = context
         self.names = context.action_names
         self.max_commands = _count_slots(context.action_space, self.names)
-        self._views = _find_views(context.observation_space)
+        self._views = find_views(context.observation_space)
         if not self._views and context.describe is None:
             raise SetupError(
                 f"A language agent cannot read observations from {context.observation_space}. "
@@ -68,7 +69,7 @@ class Adapter:
         describe = self._context.describe
         parts: list[Part] = [describe(observation) + "\n"] if describe else []
         for view in self._views:
-            parts += ["Screen:", observation] if view is None else [f"View {view!r}:", observation[view]]
+            parts += ["Screen:" if view == SCREEN else f"View {view!r}:", view_of(observation, view)]
         return parts
 
     def legal_names(self, info: Info) -> tuple[str, ...]:
@@ -102,10 +103,14 @@ class Adapter:
         return "exactly one command" if self.max_commands == 1 else f"1 to {self.max_commands} commands"
 
 
+def has_command_slots(space: gym.Space[Any], names: tuple[str, ...]) -> TypeGuard[spaces.MultiDiscrete]:
+    return isinstance(space, spaces.MultiDiscrete) and space.nvec.ndim == 1 and names[:1] == (_PADDING,)
+
+
 def _count_slots(space: gym.Space[Any], names: tuple[str, ...]) -> int:
     if isinstance(space, spaces.Discrete):
         sizes = [int(space.n)]
-    elif isinstance(space, spaces.MultiDiscrete) and space.nvec.ndim == 1 and names[:1] == (_PADDING,):
+    elif has_command_slots(space, names):
         sizes = space.nvec.tolist()
     else:
         raise SetupError(
@@ -118,16 +123,3 @@ def _count_slots(space: gym.Space[Any], names: tuple[str, ...]) -> int:
             "Name them with pokegym_agents.Described(env, action_names=...)."
         )
     return len(sizes)
-
-
-def _find_views(space: gym.Space[Any]) -> list[str | None]:
-    """Return the keys of the images in an observation; None stands for an observation that is one."""
-    if not isinstance(space, spaces.Dict):
-        return [None] if _is_image(space) else []
-    # Gymnasium may sort a Dict's keys. A model should meet the past before the present.
-    views = sorted((key for key, part in space.items() if _is_image(part)), key=lambda key: key != "previous")
-    return list(views)
-
-
-def _is_image(space: gym.Space[Any]) -> bool:
-    return isinstance(space, spaces.Box) and space.dtype == np.uint8 and space.shape[2:] == (3,)

@@ -1,10 +1,8 @@
 """From a model's name to its back end. The heavy libraries are imported only here, and only on demand."""
 
 import functools
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-from pokegym_agents.errors import SetupError, suggest
+from pokegym_agents.errors import SetupError, needs_extra, suggest
 from pokegym_agents.models.interface import Backend, Model
 
 PROVIDERS = ("openai", "anthropic", "google", "local")
@@ -44,20 +42,10 @@ def load_backend(name: str, base_url: str | None = None, timeout: float = DEFAUL
 @functools.cache
 def _load(provider: str, model: str, base_url: str | None, timeout: float) -> Backend:
     if provider == "local":
-        with _needs_extra("learn", provider):
+        with needs_extra("learn", "A local: model"):
             from pokegym_agents.models.local import LocalBackend
         return LocalBackend(model)
-    with _needs_extra("llm", provider):
+    with needs_extra("llm", "A hosted model"):
         from pokegym_agents.models.hosted import HostedBackend
 
         return HostedBackend(provider, model, base_url, timeout)
-
-
-@contextmanager
-def _needs_extra(extra: str, provider: str) -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        raise SetupError(
-            f"{provider}: models need the {extra} extra: pip install 'pokegym-env[{extra}]'"
-        ) from error

@@ -104,9 +104,9 @@ class _SchemaMask(transformers.LogitsProcessor):
 
     def __init__(self, vocabulary: llguidance.LLTokenizer, schema: Mapping[str, Any]) -> None:
         # With free whitespace a small model can fill its whole allowance with blank lines.
-        grammar = llguidance.LLMatcher.grammar_from_json_schema(
-            dict(schema), {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
-        )
+        layout: Any = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+        # pydantic writes a tagged union as oneOf, which llguidance takes only if it may read it as anyOf.
+        grammar = llguidance.LLMatcher.grammar_from_json_schema(dict(schema), layout, {"coerce_one_of": True})
         self._matcher = llguidance.LLMatcher(vocabulary, grammar, log_level=0)
         if self._matcher.is_error():
             raise ValueError(f"This JSON schema cannot be enforced: {self._matcher.get_error()}")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import groupby
+from typing import Literal, NamedTuple
 
 from pokegym_env.city.quests.routes import Pose, routes_from
 from pokegym_env.city.quests.sites import Site, landmark
@@ -28,13 +29,23 @@ class UnclearError(Exception):
     """No plain words would tell a newcomer this way."""
 
 
-def directions(plan: Plan, start: Pose, site: Site, landmarks: bool, leaving: Site | None) -> list[str]:
+class Leg(NamedTuple):
+    """One numbered step of an instruction, and what it means in the town."""
+
+    text: str
+    kind: Literal["walk", "enter", "deed", "leave"]
+    site: Site
+    end: Pose | None = None
+    """Of a walk."""
+
+
+def directions(plan: Plan, start: Pose, site: Site, landmarks: bool, leaving: Site | None) -> list[Leg]:
     """A sentence for each straight stretch. Distances stay vague, so that none can be walked blind."""
     tile, facing = start
     stretches = [
         (heading, len(list(steps))) for heading, steps in groupby(routes_from(plan, start)[site.tile])
     ]
-    sentences = []
+    legs = []
     for number, (heading, length) in enumerate(stretches):
         passed = [tile := beside(tile, heading) for _ in range(length)]
         if number == 0 and leaving and not leaving.way:
@@ -50,9 +61,9 @@ def directions(plan: Plan, start: Pose, site: Site, landmarks: bool, leaving: Si
                 else _until(plan, passed, heading, stretches[number + 1][0])
             )
             text = ", ".join([text, *_along(plan, passed[:-1], heading)[:2], end])
-        sentences.append(f"{text[0].upper()}{text[1:]}.")
+        legs.append(Leg(f"{text[0].upper()}{text[1:]}.", "walk", site, Pose(tile, heading)))
         facing = heading
-    return sentences
+    return legs
 
 
 def _set_off(plan: Plan, site: Site, passed: list[Tile], heading: int) -> str:

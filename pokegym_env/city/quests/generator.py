@@ -9,7 +9,7 @@ from pokegym_env.city.dice import Dice
 from pokegym_env.city.oracle import NoWayError, Oracle
 from pokegym_env.city.quests import stories
 from pokegym_env.city.quests.casting import Casting, NoRoomError
-from pokegym_env.city.quests.directions import UnclearError, directions
+from pokegym_env.city.quests.directions import Leg, UnclearError, directions
 from pokegym_env.city.quests.routes import Pose, pose_after, routes_from
 from pokegym_env.city.quests.sites import Site, sites_of
 from pokegym_env.city.save import Save, Spot, TimeOfDay
@@ -44,12 +44,18 @@ class Brief(NamedTuple):
         )
 
 
+class Invention(NamedTuple):
+    task: Task
+    legs: list[Leg]
+    """What the steps of its `visual` instruction mean. This is privileged: it is for teachers."""
+
+
 def town_size(level: float) -> int:
     """Tiles to walk on."""
     return round(4 + 38 * level)
 
 
-def invent(brief: Brief, plan: Plan, dice: Dice) -> Task | None:
+def invent(brief: Brief, plan: Plan, dice: Dice) -> Invention | None:
     """One try at a task. It fails if the town has no room for the cast, or no clear route of a fit length."""
     plot = _plot(brief, dice)
     starts, everywhere = _starts(plan), sites_of(plan)
@@ -62,7 +68,7 @@ def invent(brief: Brief, plan: Plan, dice: Dice) -> Task | None:
     casting = Casting(plan, spot, dice)
     try:
         story = _story(brief, plot, sites, casting, dice)
-        visual, steps = (_numbered(plan, start, sites, story, landmarks) for landmarks in (True, False))
+        visual, steps = (_legs(plan, start, sites, story, landmarks) for landmarks in (True, False))
     except (NoRoomError, UnclearError):
         return None
     casting.fill_town()
@@ -79,8 +85,10 @@ def invent(brief: Brief, plan: Plan, dice: Dice) -> Task | None:
     if needed is None or not SHORTEST <= needed <= LONGEST:
         return None
     budget = min(10 * math.ceil((2.5 * needed + 30) / 10), MAX_BUDGET)
-    instructions = Instructions(visual=visual, steps=steps, goal=story.goal)
-    return Task(
+    instructions = Instructions(
+        visual=_numbered(story, visual), steps=_numbered(story, steps), goal=story.goal
+    )
+    task = Task(
         id=brief.id,
         category=brief.category,
         budget=budget,
@@ -88,6 +96,7 @@ def invent(brief: Brief, plan: Plan, dice: Dice) -> Task | None:
         success=story.success,
         save=save,
     )
+    return Invention(task, visual)
 
 
 def oracle_commands(save: Save, success: Condition, seed: int) -> int | None:
@@ -163,12 +172,19 @@ def _story(
     return stories.interaction(plot, sites, casting, dice)
 
 
-def _numbered(plan: Plan, pose: Pose, sites: list[Site], story: stories.Story, landmarks: bool) -> str:
-    steps: list[str] = []
+def _legs(plan: Plan, pose: Pose, sites: list[Site], story: stories.Story, landmarks: bool) -> list[Leg]:
+    legs: list[Leg] = []
     for before, site, deed in zip([None, *sites], sites, story.at_each_site, strict=False):
         if before and before.way:
-            steps.append(before.way.leave)
-        steps += directions(plan, pose, site, landmarks, leaving=before)
-        steps += [step for step in (site.way and site.way.enter, deed) if step]
+            legs.append(Leg(before.way.leave, "leave", before))
+        legs += directions(plan, pose, site, landmarks, leaving=before)
+        if site.way:
+            legs.append(Leg(site.way.enter, "enter", site))
+        if deed:
+            legs.append(Leg(deed, "deed", site))
         pose = pose_after(pose, routes_from(plan, pose)[site.tile], site)
-    return "\n".join([story.goal, *(f"{number}. {step}" for number, step in enumerate(steps, 1))])
+    return legs
+
+
+def _numbered(story: stories.Story, legs: list[Leg]) -> str:
+    return "\n".join([story.goal, *(f"{number}. {leg.text}" for number, leg in enumerate(legs, 1))])

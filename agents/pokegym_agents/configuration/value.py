@@ -1,0 +1,109 @@
+"""A configuration (V, L, A): a value to save, read, compare and apply."""
+
+import difflib
+import json
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import gymnasium as gym
+from pydantic import Field
+
+from pokegym_agents.agent import Agent, Context, Env, Info
+from pokegym_agents.configuration.macros import MAX_MACROS, Macro, WithMacros
+from pokegym_agents.configuration.operations import Pipeline
+from pokegym_agents.configuration.vision import Enhanced, with_frames
+from pokegym_agents.episode import Episode
+from pokegym_agents.errors import SetupError
+from pokegym_agents.settings import Strict
+
+MAX_STRATEGY = 4000
+"""Characters."""
+_MAX_FILE = 1 << 20
+
+
+class Configuration(Strict):
+    """How a backbone sees, what it is told and what it can do. The default changes nothing."""
+
+    format_version: Literal[1] = 1
+    vision: dict[str, Pipeline] = Field(default_factory=dict)
+    """A pipeline for each view by name, and under "all" for the others."""
+    strategy: str = Field(default="", max_length=MAX_STRATEGY)
+    macros: tuple[Macro, ...] = Field(default=(), max_length=MAX_MACROS)
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """Read a JSON file, or raise `SetupError`."""
+        try:
+            with Path(path).expanduser().open("rb") as file:
+                content = file.read(_MAX_FILE + 1)
+            if len(content) > _MAX_FILE:
+                raise SetupError("It is over 1 MB. Is it the right file?")
+            return cls.checked(json.loads(content))
+        except (OSError, ValueError, RecursionError) as error:
+            raise SetupError(f"Cannot read {path} as a configuration in JSON. {error}") from error
+
+    def save(self, path: str | Path) -> None:
+        Path(path).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+
+    def __str__(self) -> str:
+        return "\n".join(self._lines()) or "(no pipeline, strategy or macros)"
+
+    def diff(self, newer: "Configuration") -> str:
+        """The lines that `newer` removes and adds; empty if it changes nothing."""
+        return "\n".join(line for line in difflib.ndiff(self._lines(), newer._lines()) if line[0] in "+-")
+
+    def _lines(self) -> list[str]:
+        return [
+            *(
+                f"V {view}: {', '.join(map(str, steps)) or 'as it is'}"
+                for view, steps in sorted(self.vision.items())
+            ),
+            *(f"L {line}" for line in self.strategy.splitlines()),
+            *(f"A {macro.name}: {macro.description} {macro.code!r}" for macro in self.macros),
+        ]
+
+    def wrap(self, env: Env) -> Env:
+        """Return `env` with the pipelines and macros, and with the strategy as its attribute `strategy`."""
+        env = Enhanced(with_frames(env), self.vision) if self.vision else env
+        env = WithMacros(env, self.macros) if self.macros else env
+        return _Advised(env, self.strategy) if self.strategy else env
+
+    def apply(self, agent: Agent) -> Agent:
+        """Return an agent that plays as `agent` does, under this configuration."""
+        return _Configured(agent.context, agent, self)
+
+
+class _Advised(gym.Wrapper[Any, Any, Any, Any]):
+    def __init__(self, env: Env, strategy: str) -> None:
+        super().__init__(env)
+        self.strategy = strategy
+
+
+class _Configured(Agent):
+    def __init__(self, context: Context, agent: Agent, configuration: Configuration) -> None:
+        self._agent, self._configuration = agent, configuration
+
+    @property
+    def learns(self) -> bool:
+        return self._agent.learns
+
+    def wrap(self, env: Env) -> Env:
+        env = self._configuration.wrap(env)
+        self._agent.context = self.context.within(env)
+        return self._agent.wrap(env)
+
+    def begin(self, context: Context) -> None:
+        self._agent.context = context
+        self._agent.begin(context)
+
+    def act(self, observation: Any, info: Info) -> Any:
+        return self._agent.act(observation, info)
+
+    def learn(self, episode: Episode) -> None:
+        self._agent.learn(episode)
+
+    def save(self, folder: Path) -> None:
+        self._agent.save(folder)
+
+    def load(self, folder: Path) -> None:
+        self._agent.load(folder)

@@ -1,0 +1,82 @@
+"""What one trial has tried, and what came of it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated, Literal, Self
+
+import pydantic
+
+from pokegym_agents.configuration.value import Configuration
+from pokegym_agents.errors import SetupError, explain
+from pokegym_agents.g_evomac.scores import ScoreName
+
+_Remarks = Annotated[list[Annotated[str, pydantic.Field(max_length=400)]], pydantic.Field(max_length=12)]
+
+
+class Summary(pydantic.BaseModel):
+    """An episode as the evolver's first stage tells it to the second."""
+
+    phases: _Remarks
+    errors: _Remarks
+    deadlocks: _Remarks
+    visual_bottlenecks: _Remarks
+
+    def __str__(self) -> str:
+        return "\n".join(f"{kind.replace('_', ' ')}: {'; '.join(found) or 'none'}" for kind, found in self)
+
+
+class Rollout(pydantic.BaseModel):
+    configuration: Configuration
+    round: int
+    """0 for the reference episode."""
+    instruction: str = ""
+    success: bool | None
+    scores: dict[ScoreName, float]
+    summary: Summary | None
+    """None if the evolver gave none that could be read."""
+
+
+class Candidate(pydantic.BaseModel):
+    configuration: Configuration
+    mean: float | None = None
+    spread: float | None = None
+    """The predictor's μ and σ, if it was asked."""
+    chosen: bool = True
+
+
+class History(pydantic.BaseModel):
+    format_version: Literal[1] = 1
+    rounds: list[list[Candidate]] = [[Candidate(configuration=Configuration())]]
+    """The first has only the reference: the backbone as it is."""
+    rollouts: list[Rollout] = []
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except pydantic.ValidationError as error:
+            raise SetupError(f"{path} is not a history that G-EvoMAC saved. {explain(error)}") from error
+
+    @property
+    def waiting(self) -> list[Configuration]:
+        """Those that were chosen and have not been played yet."""
+        chosen = [each.configuration for candidates in self.rounds for each in candidates if each.chosen]
+        return chosen[len(self.rollouts) :]
+
+    def best(self, score: ScoreName) -> Configuration:
+        return ranked(self.rollouts, score)[0].configuration if self.rollouts else Configuration()
+
+
+def ranked(rollouts: Sequence[Rollout], score: ScoreName) -> list[Rollout]:
+    """Best configuration first, and the latest first among equals.
+
+    One episode is weak evidence, so each configuration is credited with one more, of the overall mean.
+    """
+    overall = fmean(rollout.scores[score] for rollout in rollouts)
+
+    def merit(rollout: Rollout) -> float:
+        own = [other.scores[score] for other in rollouts if other.configuration == rollout.configuration]
+        return fmean([overall, *own])
+
+    return sorted(rollouts, key=merit)[::-1]

@@ -1,0 +1,1 @@
+"""Rating a configuration without playing it, from a graph of its embeddings."""

@@ -1,0 +1,88 @@
+"""The warm-up checkpoint: graphs of configurations that were played, their scores, and fitted weights."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self, get_args
+
+import safetensors.torch
+import torch
+from torch import Tensor
+from torch_geometric.data import Data
+
+from pokegym_agents.errors import SetupError
+from pokegym_agents.g_evomac.predictor.graph import connect
+from pokegym_agents.g_evomac.predictor.networks import RATERS, Rater
+from pokegym_agents.g_evomac.predictor.training import Example, fit
+from pokegym_agents.g_evomac.scores import ScoreName
+from pokegym_agents.g_evomac.settings import Settings
+
+FORMAT_VERSION = "1"
+_WATCHED = 0.2
+"""The share of the examples, from the end, on which training is stopped."""
+
+
+@dataclass
+class Checkpoint:
+    encoder: str
+    graphs: Sequence[Data]
+    scores: Mapping[ScoreName, Sequence[float]]
+    weights: dict[str, Tensor] = field(default_factory=dict)
+
+    def examples(self, score: ScoreName) -> list[Example]:
+        return list(map(Example, self.graphs, self.scores[score]))
+
+    def rater(self, settings: Settings, member: int = 0) -> Rater:
+        """A copy of a fitted network. One that the file does not hold, for an ablation, is fitted now."""
+        recipe = settings.predictor, settings.score, settings.learning_rate, settings.batch, settings.patience
+        prefix = "/".join(map(str, ("weights", *recipe, member, "")))
+        with torch.random.fork_rng():
+            torch.manual_seed(member)
+            rater = RATERS[settings.predictor](self.graphs[0].num_node_features)
+            if not any(name.startswith(prefix) for name in self.weights):
+                examples = self.examples(settings.score)
+                split = len(examples) - int(_WATCHED * len(examples))
+                fit(rater, examples[:split], settings, watch=examples[split:])
+                self.weights |= {prefix + name: value.clone() for name, value in rater.state_dict().items()}
+        rater.load_state_dict({name: self.weights[prefix + name] for name in rater.state_dict()})
+        return rater
+
+    def to_bytes(self) -> bytes:
+        tensors = {
+            "nodes": torch.cat([graph.x for graph in self.graphs]),
+            "kinds": torch.cat([graph.kind for graph in self.graphs]),
+            "sizes": torch.tensor([graph.num_nodes for graph in self.graphs]),
+            **{f"scores/{name}": torch.tensor(scores) for name, scores in self.scores.items()},
+        }
+        metadata = {"format_version": FORMAT_VERSION, "encoder": self.encoder}
+        return safetensors.torch.save(tensors | self.weights, metadata)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            with safetensors.safe_open(path, "pt") as file:
+                metadata, tensors = file.metadata() or {}, safetensors.torch.load_file(path)
+            if metadata["format_version"] != FORMAT_VERSION:
+                raise SetupError(f"{path} comes from a later version of PokeGym. Upgrade, or warm up again.")
+            sizes = tensors["sizes"].tolist()
+            return cls(
+                metadata["encoder"],
+                list(map(connect, *(torch.split(tensors[name], sizes) for name in ("nodes", "kinds")))),
+                {name: tensors[f"scores/{name}"].tolist() for name in get_args(ScoreName)},
+                {name: value for name, value in tensors.items() if name.startswith("weights/")},
+            )
+        except (OSError, KeyError, safetensors.SafetensorError) as error:
+            raise SetupError(f"{path} is not a checkpoint. `pokegym warm-up` makes one.") from error
+
+
+def load_checkpoint(path: Path, encoder: str) -> Checkpoint:
+    checkpoint = _load_once(path.resolve(), path.stat().st_mtime_ns)
+    if checkpoint.encoder != encoder:
+        raise SetupError(f"{path} was made with encoder={checkpoint.encoder}. Say so, or warm up again.")
+    return checkpoint
+
+
+@functools.lru_cache(maxsize=2)
+def _load_once(path: Path, modified: int) -> Checkpoint:
+    return Checkpoint.load(path)

@@ -1,0 +1,1 @@
+"""The evolver that needs no language model. It goes with the pilot."""

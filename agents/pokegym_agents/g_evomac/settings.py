@@ -1,0 +1,56 @@
+"""Everything about G-EvoMAC that can be set, which covers each ablation of the paper."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, FilePath, model_validator
+
+from pokegym_agents.g_evomac.scores import ScoreName
+from pokegym_agents.settings import Strict
+
+Selector = Literal["dropout", "explore", "exploit", "thompson", "ensemble", "linucb", "random"]
+Network = Literal["gnn", "mlp"]
+
+_PAPER = {"encoder": "google/siglip2-base-patch16-naflex", "score": "paper"}
+
+
+class Settings(Strict):
+    preset: Literal["paper"] | None = None
+    modalities: Literal["VLA", "VL", "VA", "LA", "V", "L", "A"] | None = None
+    """What may evolve. By default, all that the environment allows."""
+    candidates: int = Field(default=3, ge=1, le=32)
+    summaries: int = Field(default=4, ge=1, le=32)
+    attempts: int = Field(default=3, ge=1, le=10)
+    frames: bool = True
+    """False for a model that reads no images."""
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    score: ScoreName = "ground"
+
+    predictor: Network | Literal["judge", "none"] = "gnn"
+    encoder: str = "google/siglip2-base-patch16-224"
+    key_frame: FilePath | None = None
+    checkpoint: FilePath | None = None
+    learning_rate: float = Field(default=1e-3, gt=0, le=1)
+    batch: int = Field(default=4, ge=1)
+    patience: int = Field(default=50, ge=1)
+
+    selector: Selector = "dropout"
+    passes: int = Field(default=10, ge=2, le=1000)
+    """Forward passes with dropout, or members of an ensemble."""
+    exploration: float = Field(default=1, ge=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return _PAPER | given if given.get("preset") == "paper" else given
+
+    @model_validator(mode="after")
+    def _refuse_idle_settings(self) -> Self:
+        if self.predictor in ("judge", "none") and self.selector != "dropout":
+            raise ValueError(f"selector={self.selector} needs predictor=gnn or mlp. Leave one of them out.")
+        if self.checkpoint and not self.uses_network:
+            raise ValueError("A checkpoint is of no use without a network to consult. Leave it out.")
+        return self
+
+    @property
+    def uses_network(self) -> bool:
+        return self.predictor in ("gnn", "mlp") and self.selector != "random"

@@ -1,0 +1,68 @@
+"""Prompt files, and replies that must be JSON of a given shape."""
+
+from collections.abc import Callable, Sequence
+from importlib import resources
+from string import Template
+from typing import TypeVar
+
+import pydantic
+
+from pokegym_agents.agent import Context
+from pokegym_agents.errors import explain
+from pokegym_agents.models import Model, Part, Reply
+
+Shape = TypeVar("Shape", bound=pydantic.BaseModel)
+
+
+def load_prompt(package: str, name: str) -> Template:
+    return Template((resources.files(package) / "prompts" / f"{name}.txt").read_text(encoding="utf-8"))
+
+
+_REFUSAL = load_prompt("pokegym_agents.language", "refusal")
+
+
+def parse(reply: Reply, shape: type[Shape]) -> Shape:
+    """Read the JSON object inside any fence or prose, or raise a ValueError worded for the model."""
+    answer = reply.answer
+    if reply.truncated:
+        raise ValueError("It was cut off at the token limit. Be brief.")
+    if not answer:
+        raise ValueError("It had thinking but no answer." if reply.text.strip() else "It was empty.")
+    if "{" not in answer:
+        raise ValueError("It had no JSON object.")
+    try:
+        return shape.model_validate_json(answer[answer.find("{") : answer.rfind("}") + 1])
+    except pydantic.ValidationError as error:
+        raise ValueError(explain(error)) from error
+
+
+class Adviser:
+    """Asks the model that improves an agent between episodes, and asks again when a reply will not do."""
+
+    def __init__(self, context: Context, model: Model, attempts: int) -> None:
+        self._context, self._model, self._attempts = context, model, attempts
+
+    def ask(
+        self,
+        parts: Sequence[Part],
+        shape: type[Shape],
+        *,
+        system: str,
+        role: str = "evolver",
+        check: Callable[[Shape], None] = lambda answer: None,
+    ) -> Shape | None:
+        """Return the first reply that has the shape and passes `check`, or None if attempts run out."""
+        complaint: list[Part] = []
+        for _ in range(self._attempts):
+            reply = self._model.ask(
+                [*parts, *complaint], system=system, role=role, schema=shape.model_json_schema()
+            )
+            try:
+                answer = parse(reply, shape)
+                check(answer)
+            except ValueError as error:
+                self._context.note(f"The {role}'s reply was refused. {error}")
+                complaint = [_REFUSAL.substitute(reply=reply.answer[:4000], reason=error)]
+            else:
+                return answer
+        return None

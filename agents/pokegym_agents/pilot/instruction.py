@@ -1,0 +1,67 @@
+"""Read an instruction as numbered steps, and each step as a bag of known phrases."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from pokegym_agents.pilot.vocabulary import COLOURS, CROSSINGS, FACADES, KINDS, SHAPES, SIGHTS, WAYS
+
+LANDMARKS = (*FACADES, *SIGHTS, *CROSSINGS)
+CUES = (
+    *("^turn left", "^turn right", "^turn round", "^walk a", "^stand in the open", "^face .* and walk"),
+    *("short way", "fair way", "long way", "through an alley", "one alley after", "over a bridge"),
+    *("is just ahead", "until there is", "level with", ", to the [^,]*$", "first turning", "second turning"),
+    *("third turning", r"on your left\.$", r"on your right\.$", ", past "),
+    *("right up to", "the door of", "middle of the bridge", "to go in", "to leave", "up the stairs"),
+    *("down the stairs", "to climb to", "to climb down", "^look for", "described|sent you|asked for it"),
+)
+"""Patterns whose presence the network is told of. What they mean, it learns."""
+
+_TURNS = {"walk a": 0, "turn right": 90, "turn round": 180, "turn left": 270}
+_BEARINGS = {"in front of you": 0, "on your right": 90, "behind you": 180, "on your left": 270}
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str
+    cues: tuple[bool, ...]
+    landmarks: tuple[str, ...]
+    """In the order in which they are named."""
+    way: str | None
+    is_walk: bool
+    turn: int | None
+    """Degrees clockwise from the direction of the step before, if this one sets off by a turn."""
+    bearing: int
+    """Otherwise, the direction in which the first landmark should lie as it sets off."""
+    shapes: tuple[str, ...]
+    """Those that the figure to be found may have; none if no figure is."""
+    colour: str | None
+
+
+@lru_cache(maxsize=64)
+def read_steps(instruction: str) -> tuple[Step, ...]:
+    """An instruction without numbered steps counts as one step."""
+    return tuple(map(_read, re.findall(r"^\d+\. (.*)$", instruction, re.MULTILINE) or [instruction]))
+
+
+def _read(text: str) -> Step:
+    plain = text.replace(" with a house on its back", "").lower()
+    shapes = _named(SHAPES, plain) or [shape for kind in _named(KINDS, plain)[:1] for shape in KINDS[kind]]
+    bearings = _named(_BEARINGS, plain.partition("and walk")[0])
+    return Step(
+        text=text,
+        cues=tuple(bool(re.search(cue, plain)) for cue in CUES),
+        landmarks=tuple(_named(LANDMARKS, plain)),
+        way=next(reversed(_named(WAYS, plain)), None),
+        is_walk=bool(re.search(r"walk a \w+ way", plain)),
+        turn=next((turn for words, turn in _TURNS.items() if plain.startswith(words)), None),
+        bearing=_BEARINGS[bearings[0]] if bearings else 0,
+        shapes=tuple(shapes),
+        colour=next(iter(_named(COLOURS, plain.replace("red ladder", ""))), None),
+    )
+
+
+def _named(names: Iterable[str], text: str) -> list[str]:
+    by_words = {name.lower(): name for name in names}
+    return [by_words[words] for words in re.findall(rf"\b({'|'.join(by_words)})\b", text)]

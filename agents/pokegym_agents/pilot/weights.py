@@ -1,0 +1,45 @@
+"""Which pilot plays. This imports no torch, so an agent that never flies it needs none."""
+
+import functools
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from pokegym_agents.errors import SetupError, needs_extra
+
+if TYPE_CHECKING:
+    from pokegym_agents.pilot.network import Pilot
+
+_BUILT_IN = Path(__file__).with_name("weights.safetensors")
+
+
+@dataclass
+class PilotWeights:
+    path: Path = _BUILT_IN
+    used: bool = False
+    """Whether an agent has asked for the network, so that results can say so."""
+
+    @classmethod
+    def named(cls, model: str | None) -> Self | None:
+        """The pilot that `--model` names, which is the built-in one by default. None for a language model."""
+        provider, _, path = (model or "pilot").partition(":")
+        if provider != "pilot":
+            return None
+        if path and not Path(path).expanduser().is_file():
+            raise SetupError(f"There is no pilot at {path}. `pokegym train-pilot` makes one.")
+        return cls(Path(path).expanduser()) if path else cls()
+
+    def digest(self) -> str:
+        return hashlib.sha256(self.path.read_bytes()).hexdigest()[:12]
+
+    def network(self) -> "Pilot":
+        self.used = True
+        return _load(self.path, self.path.stat().st_mtime_ns)
+
+
+@functools.lru_cache(maxsize=4)
+def _load(path: Path, modified: int) -> "Pilot":
+    with needs_extra("learn", "With no --model the pilot plays, which"):
+        from pokegym_agents.pilot.network import Pilot
+    return Pilot.load(path)

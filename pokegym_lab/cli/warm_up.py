@@ -1,0 +1,86 @@
+"""`pokegym warm-up`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pokegym_lab.cli.options import (
+    BaseUrl,
+    EvolverModel,
+    EvolverUrl,
+    Guidance,
+    ModelName,
+    Quality,
+    Resolution,
+    Seed,
+    Workers,
+    env_options,
+    parse_settings,
+)
+from pokegym_lab.cli.run import fail_if_crashed, play
+
+_FOR_PLAY = ("modalities", "candidates", "summaries", "attempts", "frames", "temperature", "score")
+"""The other settings only shape the predictor, so changing them plays no episode again."""
+
+
+def warm_up(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A run folder, which also gets the checkpoint.")],
+    tasks: Annotated[int, typer.Option(min=4, max=600, metavar="N", help="Training tasks to play.")] = 45,
+    rounds: Annotated[int, typer.Option(min=1, metavar="N", help="Rounds of candidates on each.")] = 2,
+    model: ModelName = None,
+    base_url: BaseUrl = None,
+    evolver_model: EvolverModel = None,
+    evolver_url: EvolverUrl = None,
+    seed: Seed = 0,
+    workers: Workers = 1,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="A setting of g-evomac. Repeatable."),
+    ] = None,
+    resolution: Resolution = None,
+    quality: Quality = None,
+    guidance: Guidance = None,
+) -> None:
+    """Build G-EvoMAC's warm-up checkpoint from training tasks, and diagnose its predictor."""
+    from rich.progress import track
+
+    from pokegym_agents.errors import SetupError, needs_extra
+    from pokegym_agents.g_evomac.settings import Settings
+    from pokegym_lab.experiment import Experiment
+    from pokegym_lab.store import RunFolder, write_whole
+
+    chosen = Settings.checked(parse_settings(settings))
+    if not chosen.uses_network:
+        raise SetupError("These settings leave no network to warm up. Use predictor=gnn or mlp.")
+    with needs_extra("learn", "A warm-up"):
+        from pokegym_agents.g_evomac.predictor.encoder import load_encoder
+        from pokegym_lab import warm_up as fitting
+    load_encoder(chosen.encoder)  # So that a wrong name is refused before any episode is paid for.
+
+    for_play = chosen.model_dump(mode="json", include=set(_FOR_PLAY), exclude_defaults=True)
+    experiment = Experiment(
+        agents=(
+            ",".join(["g-evomac,predictor=none", *(f"{key}={value}" for key, value in for_play.items())]),
+        ),
+        env="PokeGym-v0",
+        tasks=fitting.warm_up_tasks(tasks),
+        env_options=env_options(resolution=resolution, quality=quality, guidance=guidance),
+        model=model,
+        base_url=base_url,
+        evolver_model=evolver_model,
+        evolver_url=evolver_url,
+        episodes=1 + rounds * chosen.candidates,
+        seed=seed,
+    )
+    outcome = play(experiment, out, workers)
+    fail_if_crashed(outcome)
+    played = [
+        fitting.embed_trial(RunFolder(out), trial, chosen) for trial in track(outcome.trials, "Embedding")
+    ]
+    typer.echo("Fitting the predictor.")
+    checkpoint, path = fitting.make_checkpoint(played, chosen), out / "checkpoint.safetensors"
+    write_whole(path, checkpoint.to_bytes())
+    typer.echo(
+        f"{fitting.format_report(checkpoint, played, chosen)}\nUse it as --agent g-evomac,checkpoint={path}"
+    )

@@ -1,0 +1,38 @@
+"""The tasks that the pilot may learn from, and the light in which it sees them."""
+
+import cv2
+import numpy as np
+
+from pokegym_env.city.kernel import Array
+from pokegym_env.tasks.catalogue import COUNTS
+from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.task import Category, Task
+
+HELD_OUT = 10_000
+"""Generated tasks with a lower number, and their towns, are never trained on."""
+RESOLUTIONS = ((128, 72), (128, 72), (160, 90), (192, 108), (256, 144))
+"""Frames are drawn at several sizes and then shrunk, since each size letters the dialogue its own way."""
+
+
+def draw_town(rng: np.random.Generator, tasks: int) -> list[tuple[Category, int, int]]:
+    """The category, difficulty and number of some training tasks that share a town."""
+    first = int(rng.integers(HELD_OUT, 2**40)) * TASKS_PER_TOWN
+    difficulty = int(rng.choice(DIFFICULTIES))
+    return [(list(COUNTS)[rng.integers(len(COUNTS))], difficulty, first + number) for number in range(tasks)]
+
+
+def by_day(task: Task) -> Task:
+    save = task.save.model_copy(update={"lighting": "day", "dim_rooms": False})
+    return task.model_copy(update={"save": save})
+
+
+def draw_tint(rng: np.random.Generator) -> Array:
+    """A look-up table for a mild change of brightness, contrast, gamma and colour cast."""
+    gamma, contrast, gain = np.exp(rng.normal(0, (0.16, 0.16, 0.18)))
+    cast = np.exp(rng.normal(0, 0.05, 3))
+    levels = (np.linspace(0, 1, 256)[:, None] ** gamma - 0.5) * contrast + 0.5
+    return np.asarray((levels * gain * cast * 255).clip(0, 255), np.uint8)[:, None]
+
+
+def tinted(views: Array, tint: Array) -> Array:
+    return cv2.LUT(views.reshape(-1, *views.shape[-2:]), tint).reshape(views.shape)

@@ -1,0 +1,103 @@
+"""G-EvoMAC's warm-up: play every candidate on training tasks, and fit the predictor to the scores."""
+
+import itertools
+from collections.abc import Sequence
+from typing import NamedTuple, get_args
+
+import numpy as np
+import torch
+from torch_geometric.data import Batch, Data
+
+from pokegym_agents.frames import find_views
+from pokegym_agents.g_evomac.agent import HISTORY, KEY_FRAME
+from pokegym_agents.g_evomac.history import History, Rollout
+from pokegym_agents.g_evomac.key_frame import load_frame
+from pokegym_agents.g_evomac.predictor.checkpoint import Checkpoint
+from pokegym_agents.g_evomac.predictor.diagnostics import Diagnostics, diagnose
+from pokegym_agents.g_evomac.predictor.encoder import load_encoder
+from pokegym_agents.g_evomac.predictor.graph import KINDS, embed
+from pokegym_agents.g_evomac.predictor.networks import GraphRater
+from pokegym_agents.g_evomac.predictor.training import with_dropout
+from pokegym_agents.g_evomac.scores import ScoreName
+from pokegym_agents.g_evomac.selector import Forecast
+from pokegym_agents.g_evomac.settings import Settings
+from pokegym_env.tasks.catalogue import COUNTS
+from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_lab.experiment import Trial
+from pokegym_lab.store import RunFolder
+
+_FIRST_TASK = 5000
+"""From here to `pilot.lessons.HELD_OUT`, tasks are as new to the pilot as the benchmark's are."""
+_FOLDS = 4
+
+
+class Played(NamedTuple):
+    """One trial's episodes."""
+
+    rollouts: list[Rollout]
+    graphs: list[Data]
+
+
+def warm_up_tasks(count: int) -> tuple[str, ...]:
+    """Each from a town of its own, with the categories and difficulties in turn."""
+    kinds = zip(itertools.cycle(COUNTS), itertools.cycle(DIFFICULTIES), range(count))
+    return tuple(
+        f"train-{kind}-{level}-{_FIRST_TASK + number * TASKS_PER_TOWN}" for kind, level, number in kinds
+    )
+
+
+def embed_trial(folder: RunFolder, trial: Trial, settings: Settings) -> Played:
+    state, encoder = folder.state_path(trial), load_encoder(settings.encoder)
+    with trial.experiment.make_env(trial.task) as env:
+        key_frame = load_frame(state / KEY_FRAME, find_views(env.observation_space))
+    rollouts = History.load(state / HISTORY).rollouts
+    return Played(rollouts, [embed(each.configuration, key_frame, encoder) for each in rollouts])
+
+
+def make_checkpoint(played: Sequence[Played], settings: Settings) -> Checkpoint:
+    rollouts = [rollout for trial in played for rollout in trial.rollouts]
+    scores = {name: [rollout.scores[name] for rollout in rollouts] for name in get_args(ScoreName)}
+    checkpoint = Checkpoint(settings.encoder, [graph for trial in played for graph in trial.graphs], scores)
+    checkpoint.rater(settings)
+    return checkpoint
+
+
+def cross_validate(played: Sequence[Played], settings: Settings) -> Diagnostics:
+    """Forecast each trial's episodes with a network that was fitted to other tasks."""
+    folds = [range(fold, len(played), _FOLDS) for fold in range(_FOLDS)]
+    forecasts = []
+    for fold in folds:
+        others = [trial for number, trial in enumerate(played) if number not in fold]
+        graphs = [graph for number in fold for graph in played[number].graphs]
+        forecasts.append(
+            with_dropout(make_checkpoint(others, settings).rater(settings), graphs, settings.passes)
+        )
+    rollouts = [(number, each) for fold in folds for number in fold for each in played[number].rollouts]
+    rounds: dict[tuple[int, int], list[int]] = {}
+    for index, (number, rollout) in enumerate(rollouts):
+        rounds.setdefault((number, rollout.round), []).append(index)
+    scores = np.array([rollout.scores[settings.score] for _, rollout in rollouts])
+    return diagnose(Forecast(*np.hstack(forecasts)), scores, list(rounds.values()), settings.exploration)
+
+
+def format_report(checkpoint: Checkpoint, played: Sequence[Played], settings: Settings) -> str:
+    torch.manual_seed(0)
+    found = cross_validate(played, settings)
+    lines = [
+        f"{len(checkpoint.graphs):,} warm-up episodes on {len(played):,} tasks. On tasks held out in turn:",
+        f"  Calibration  ECE {found.ece:.3f}; error against sigma, r = {found.error_against_spread:.2f}",
+        f"  Ranking      Spearman {found.spearman:.2f}; within a round, top-1 {found.top_1:.0%} "
+        f"(chance {found.top_1_by_chance:.0%}), pairwise {found.pairwise:.0%} (50%)",
+    ]
+    if isinstance(rater := checkpoint.rater(settings), GraphRater):
+        shares = rater.eval().attention(Batch.from_data_list(checkpoint.graphs)).tolist()
+        lines += [
+            "Attention of each kind of node (rows) to each kind:",
+            "   " + "".join(f"{kind:>6}" for kind in KINDS),
+        ]
+        lines += [
+            f"  {kind}" + "".join(f"{share:6.2f}" for share in row)
+            for kind, row in zip(KINDS, shares, strict=True)
+            if np.isfinite(row).all()  # Otherwise no graph has such a node.
+        ]
+    return "\n".join(lines)
