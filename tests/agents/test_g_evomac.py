@@ -259,7 +259,9 @@ def test_walking_sees_new_ground_and_standing_does_not():
 def test_the_scores_give_worked_values():
     failed = Episode((), (), False, 0.25 * 0.5 + 0.25 * 0.8, {"imr": 0.2, "moves": 10})
     expected = {"paper": 0.325, "no_recovery": 0.4, "ground": 0.75 * 0.325 + 0.25 * 0.5}
-    assert score_episode(failed, new_sights=30) == pytest.approx(expected)
+    assert score_episode(failed, new_sights=60) == pytest.approx(expected)
+    won = Episode((), (), True, 1, {"imr": 0, "commands_used": 40, "budget": 100})
+    assert score_episode(won, new_sights=0)["ground"] == pytest.approx(0.75 + 0.25 * 0.8)
     assert set(score_episode(Episode((), (), False, 0, {"imr": 0, "moves": 0}), 0).values()) == {0}
 
 

@@ -107,8 +107,9 @@ class GEvoMAC(Agent):
 
     def _choose(self, configurations: list[Configuration]) -> list[Candidate]:
         settings, rng = self._settings, self.context.rng
-        is_warm_up = settings.uses_network and not settings.checkpoint and len(self.history.rounds) == 1
-        if settings.predictor == "none" or is_warm_up:
+        is_first_contest = all(len(rivals) == 1 for rivals in self.history.rounds)
+        is_warm_up = settings.uses_network and not settings.checkpoint and is_first_contest
+        if settings.predictor == "none" or is_warm_up or len(configurations) == 1:
             return [Candidate(configuration=each) for each in configurations]
         if self._predictor is None:
             choice = int(rng.integers(len(configurations)))

@@ -7,7 +7,7 @@ from pokegym_agents.episode import Episode
 ScoreName = Literal["ground", "paper", "no_recovery"]
 
 _GROUND_WEIGHT = 0.25
-_HALF_THE_GROUND = 30
+_HALF_THE_GROUND = 60
 """New sights. The number has no ceiling, so it counts for less and less."""
 
 
@@ -16,8 +16,9 @@ def score_episode(episode: Episode, new_sights: int) -> dict[ScoreName, float]:
     if "imr" not in episode.metrics:  # The variants are about moving through a world.
         return {"paper": episode.score, "no_recovery": episode.score, "ground": episode.score}
     success, has_moved = bool(episode.success), episode.metrics.get("moves", 1) > 0
-    # A success counts as all the ground, or the longest way to the goal would score best.
-    ground = 1 if success else new_sights / (new_sights + _HALF_THE_GROUND)
+    # By new sights the longest way to the goal would score best, but a quick success is likelier to recur.
+    spent = episode.metrics.get("commands_used", 0) / episode.metrics.get("budget", 1)
+    ground = 1 - spent / 2 if success else new_sights / (new_sights + _HALF_THE_GROUND)
     return {
         "paper": episode.score,
         "no_recovery": 0.5 * success + 0.5 * has_moved * (1 - episode.metrics["imr"]),

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import logging
 from typing import Any
 
 import torch
@@ -21,6 +22,8 @@ class Encoder:
 
     def __init__(self, name: str) -> None:
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        # SigLIP2's files leave two unused token ids at CLIP's values, which transformers warns of.
+        logging.getLogger("transformers.configuration_utils").setLevel(logging.ERROR)
         try:
             self._model: Any = transformers.AutoModel.from_pretrained(name, dtype=torch.float32)
             self._processor: Any = transformers.AutoProcessor.from_pretrained(name)  # type: ignore[no-untyped-call]

@@ -1,6 +1,6 @@
 """Stage two with no language model: mutate and recombine the best configurations."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -14,7 +14,7 @@ from pokegym_agents.g_evomac.evolver import Check
 from pokegym_agents.g_evomac.history import Rollout, Summary, ranked
 from pokegym_agents.g_evomac.search import mutations
 from pokegym_agents.g_evomac.search.light import REMEDIES
-from pokegym_agents.g_evomac.search.summaries import summarise, troubles_in
+from pokegym_agents.g_evomac.search.summaries import Trouble, summarise, troubles_in
 from pokegym_agents.g_evomac.settings import Settings
 
 _TRIES = 60
@@ -30,43 +30,55 @@ class SearchEvolver:
         return summarise(episode, frames)
 
     def propose(self, rollouts: Sequence[Rollout], check: Check) -> list[Configuration]:
-        best = ranked(rollouts, self._settings.score)
-        played = [rollout.configuration for rollout in rollouts]
-        # One success may be luck, and only playing it again can tell.
-        proposed = [best[0].configuration] if best[0].success else []
+        parents = ranked(rollouts, self._settings.score)
+        best, played = parents[0].configuration, [rollout.configuration for rollout in rollouts]
+        wins = [bool(rollout.success) for rollout in rollouts if rollout.configuration == best]
+        remedy = self._in_better_light(parents[0])
+        # A success may be luck, which only playing it again can tell. Until it fails, nothing needs mending.
+        proposed = [best] if 2 * sum(wins) > len(wins) else []
+        if all(wins):
+            return proposed if remedy in played else [remedy]
+        failures = [rollout.summary for rollout in rollouts if rollout.summary and not rollout.success]
+        troubles = [
+            trouble for each in failures[-self._settings.summaries :] for trouble in troubles_in(each)
+        ]
         for _ in range(_TRIES):
             if len(proposed) == self._settings.candidates:
                 break
             with suppress(SetupError):  # A strength may have been nudged out of its bounds.
-                child = self._breed(best[: self._settings.summaries])
+                child = self._breed(parents[: self._settings.summaries], troubles)
                 if child not in played + proposed:
                     check(child)
                     proposed.append(child)
         return proposed
 
-    def _breed(self, parents: Sequence[Rollout]) -> Configuration:
-        weights, changes = zip(*self._changes(parents), strict=True)
-        change: Callable[[], Configuration] = changes[
-            self._rng.choice(len(changes), p=weights / np.sum(weights))
-        ]
-        return change()
+    def _in_better_light(self, rollout: Rollout) -> Configuration:
+        """Its configuration, with a pipeline for the gravest fault of light if it has none yet."""
+        faults = rollout.summary.visual_bottlenecks if rollout.summary else []
+        if "V" not in self._modalities or rollout.configuration.vision or not faults:
+            return rollout.configuration
+        return mutations.with_pipeline(rollout.configuration, REMEDIES.get(faults[0], ()))
 
-    def _changes(self, parents: Sequence[Rollout]) -> Iterator[tuple[float, Callable[[], Configuration]]]:
-        """What could be done to one of the parents, each with its weight."""
+    def _breed(self, parents: Sequence[Rollout], troubles: Sequence[Trouble]) -> Configuration:
+        """One change to one parent, most often the best. The odds were set on training tasks."""
         rng, allowed = self._rng, self._modalities
         chosen = parents[min(rng.geometric(0.6), len(parents)) - 1]
-        parent, summary = chosen.configuration, chosen.summary
-        assert summary is not None
-        faults = [fault for fault in summary.visual_bottlenecks if fault in REMEDIES]
-        if "V" in allowed and faults and not parent.vision:
-            parent = mutations.with_pipeline(parent, REMEDIES[faults[0]])
-            yield 3, lambda: parent
-        troubles = troubles_in(summary)
-        yield 0.3, lambda: mutations.cross(mutations.pick(parents, rng).configuration, parent)
-        yield 0.3, lambda: mutations.drop_rule(parent, rng)
+        parent = self._in_better_light(chosen) if rng.random() < 0.8 else chosen.configuration
+        changes: list[tuple[float, Callable[[], Configuration]]] = [
+            (3, lambda: parent),
+            (0.5, lambda: mutations.cross(mutations.pick(parents, rng).configuration, parent)),
+            (0.5, lambda: mutations.drop_rule(parent, rng)),
+        ]
         if "V" in allowed:
-            yield 1, lambda: mutations.nudge_vision(parent, rng)
+            changes.append((1, lambda: mutations.nudge_vision(parent, rng)))
         if "L" in allowed and troubles:
-            yield 2, lambda: mutations.answer_with_rule(parent, mutations.pick(troubles, rng), rng)
+            changes.append(
+                (3, lambda: mutations.answer_with_rule(parent, mutations.pick(troubles, rng), rng))
+            )
         if "A" in allowed and troubles:
-            yield 1, lambda: mutations.answer_with_macro(parent, mutations.pick(troubles, rng), rng)
+            changes.append(
+                (2, lambda: mutations.answer_with_macro(parent, mutations.pick(troubles, rng), rng))
+            )
+        odds = np.array([weight for weight, _ in changes])
+        _, change = changes[rng.choice(len(changes), p=odds / odds.sum())]
+        return change()

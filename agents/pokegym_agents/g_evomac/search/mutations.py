@@ -50,20 +50,20 @@ def nudge_vision(parent: Configuration, rng: np.random.Generator) -> Configurati
 
 
 def answer_with_rule(parent: Configuration, trouble: Trouble, rng: np.random.Generator) -> Configuration:
-    """A pilot that is lost has often ended this step or the one before at the wrong place."""
-    steps = [f"on step {step}" for step in range(max(trouble.step - 2, 1), trouble.step + 1)]
-    responses = rules.SOONER, rules.LATER, rules.CAREFUL, rules.VARY
-    options = [Rule(step, response) for step in steps for response in responses]
-    if trouble.kind != "out of time":
-        options += 2 * [Rule(trouble.kind, rules.VARY)]
-    if trouble.kind == "lost":
-        options += [Rule("lost", rules.BACK), Rule("lost", rules.SKIP)]
-    return with_rule(parent, pick(options, rng))
+    """Sampling gets a pilot out of a loop. One that is lost may have ended the step before too soon."""
+    here, before = f"on step {trouble.step}", f"on step {max(trouble.step - 1, 1)}"
+    kind = trouble.kind if trouble.kind in rules.CONDITIONS else "searching"
+    likely = [Rule(kind, rules.VARY), Rule(here, rules.VARY), Rule("searching", rules.VARY)]
+    others = [
+        *(Rule(before, response) for response in (rules.VARY, rules.LATER, rules.SOONER, rules.CAREFUL)),
+        *(Rule(here, rules.SOONER), Rule("lost", rules.BACK), Rule("lost", rules.SKIP)),
+    ]
+    return with_rule(parent, pick(3 * likely + others, rng))
 
 
 def answer_with_macro(parent: Configuration, trouble: Trouble, rng: np.random.Generator) -> Configuration:
     """The macro comes with the rule that calls for it, since the pilot would never choose it unbidden."""
-    condition = trouble.kind if trouble.kind in rules.CONDITIONS else pick(("blocked", "circling"), rng)
+    condition = "blocked" if trouble.kind == "blocked" else "circling"
     macro = _draw_macro(condition, rng)
     macros = (*(each for each in parent.macros if each.name != macro.name), macro)[-MAX_MACROS:]
     return with_rule(parent.model_copy(update={"macros": macros}), Rule(condition, f"use {macro.name}"))
