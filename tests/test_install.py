@@ -32,8 +32,9 @@ def test_a_wheel_runs_the_main_job_with_no_display(tmp_path):
     run(programs / "pokegym", "run", *board_game, "--out", "board", check=True)
     assert (tmp_path / "board" / "curves.png").exists()
 
-    for model, extra in (("local:any", "learn"), ("openai:any", "llm")):
+    for model, extra in (("pilot", "learn"), ("local:any", "learn"), ("openai:any", "llm")):
         refused = run(programs / "pokegym", "run", "--agent", "zero-shot", "--model", model, "--out", extra)
         assert refused.returncode != 0
         assert f"pokegym-env[{extra}]" in refused.stderr
+    assert list(programs.parent.glob("**/pokegym_agents/pilot/weights.safetensors"))
     assert "pokegym-env[play]" in run(programs / "pokegym", "play").stderr

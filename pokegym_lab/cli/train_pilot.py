@@ -8,7 +8,7 @@ import typer
 
 def train_pilot(
     out: Annotated[Path, typer.Option(metavar="FILE", dir_okay=False, help="Where the weights go.")],
-    minutes: Annotated[float, typer.Option(min=0.1, metavar="N", help="How long to train.")] = 59,
+    minutes: Annotated[float, typer.Option(min=5, metavar="N", help="How long to train.")] = 59,
     lighting: Annotated[Literal["day", "all"], typer.Option(help="The light that it learns in.")] = "day",
     workers: Annotated[int, typer.Option(min=1, metavar="N", help="Processes, of about 2 GB each.")] = 2,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Draws the tasks and first weights.")] = 0,

@@ -116,6 +116,13 @@ def test_a_board_game_is_played_from_rendered_boards_without_macros(server, tiny
     assert [episode.primitive_actions for episode in episodes] == [(legal[0],)] * 2
 
 
+def test_the_predictor_reads_a_drawn_board(trial, tmp_path):
+    agent = trial(5, env=gym.make("game_envs:FourInARow-v0", max_episode_steps=2), attempts=1)
+    assert all(0 < candidate.mean < 1 for candidate in agent.history.rounds[2])
+    agent.save(tmp_path)
+    assert min(PIL.Image.open(tmp_path / "key_frame.png").size) > 100
+
+
 def test_an_environment_without_frames_evolves_its_strategy(trial):
     lake = Described(gym.make("FrozenLake-v1"), action_names="LDRU", describe=str)
     agent = trial(5, env=lake, actor='{"actions": ["D"]}')
