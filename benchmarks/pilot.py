@@ -14,7 +14,7 @@ from pokegym_lab.experiment import Experiment
 from pokegym_lab.runner import run_experiment
 from pokegym_lab.table import format_results
 
-TOWNS = 80
+TOWNS = 60
 
 
 def main() -> None:

@@ -131,8 +131,8 @@ def test_a_category_environment_plays_its_share_of_a_suite(run, episodes):
         ("--agent oracel", "Did you mean 'oracle'"),
         ("--agent random --agent random", "given 2 times"),
         (
-            "--agent random --agent zero-shot --env Othello6-v0",
-            "zero-shot cannot play Othello6-v0. The pilot plays only the city",
+            "--agent random --agent zero-shot --views front",
+            "zero-shot cannot play PokeGym-v0. The pilot needs the left, front and right views",
         ),
         ("--agent random --env PokeGym-Nv-v0", "PokeGym-Nav"),
         ("--agent random --task nav-999", "nav-999"),
