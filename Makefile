@@ -4,8 +4,12 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 .PHONY: demo test lint benchmark
 
-demo: .venv/base-installed
-	$(BIN)/pokegym run --agent random --agent oracle --env PokeGym-v0 --suite lite --out runs/demo
+# Training tasks that the pilot has been seen to fail, so that there is something to learn.
+DEMO_TASKS := interact-2-5088 interact-2-5168 interact-5-5272 locate-5-5192
+
+demo: .venv/learn-installed
+	$(BIN)/pokegym run --agent zero-shot --agent g-evomac $(DEMO_TASKS:%=--task train-%) \
+		--resolution 128x72 --workers 2 --out runs/demo
 
 test: .venv/dev-installed
 	$(BIN)/pytest
@@ -34,8 +38,8 @@ benchmark: .venv/dev-installed .venv/peers
 	$(INSTALL) --upgrade pip
 	touch $@
 
-.venv/base-installed: .venv/pip-installed pyproject.toml constraints.txt
-	$(INSTALL) --editable .
+.venv/learn-installed: .venv/pip-installed pyproject.toml constraints.txt
+	$(INSTALL) --editable ".[learn]"
 	touch $@
 
 .venv/dev-installed: .venv/pip-installed pyproject.toml constraints.txt
