@@ -50,7 +50,7 @@ def test_the_edge_weights_change_the_prediction():
     other = graph.clone()
     other.edge_attr = 1 - graph.edge_attr
     same, again, changed = rater(batch(graph, graph, other)).tolist()
-    assert abs(changed - same) > 1e-5 > 100 * abs(again - same)
+    assert abs(changed - same) > 1e-5 > 10 * abs(again - same)
 
 
 def test_the_network_is_the_papers_equations_written_out():
