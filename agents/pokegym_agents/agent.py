@@ -77,15 +77,15 @@ class Context:
         return cls(
             observation_space=env.observation_space,
             action_space=action_space,
-            action_names=tuple(_attribute(env, "action_names", ())),
-            rules=_attribute(env, "rules", ""),
-            describe=_detached(_attribute(env, "describe", None)),
+            action_names=tuple(attribute_of(env, "action_names", ())),
+            rules=attribute_of(env, "rules", ""),
+            describe=_detached(attribute_of(env, "describe", None)),
             rng=rng,
             model=model,
             evolver_model=evolver_model,
             pilot=pilot or PilotWeights(),
-            strategy=_attribute(env, "strategy", ""),
-            draw=_detached(_attribute(env, "draw", None)),
+            strategy=attribute_of(env, "strategy", ""),
+            draw=_detached(attribute_of(env, "draw", None)),
         )
 
     def within(self, env: Env) -> Self:
@@ -108,7 +108,7 @@ class Context:
         self.notebook.fallback = True
 
 
-def _attribute(env: Env, name: str, default: Any) -> Any:
+def attribute_of(env: Env, name: str, default: Any) -> Any:
     return env.get_wrapper_attr(name) if env.has_wrapper_attr(name) else default
 
 

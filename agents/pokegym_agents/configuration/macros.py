@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 from pydantic import Field
 
-from pokegym_agents.agent import Env
+from pokegym_agents.agent import Env, attribute_of
 from pokegym_agents.configuration.sandbox import MAX_CODE, CodeError, expand
 from pokegym_agents.errors import SetupError
 from pokegym_agents.facade import Transition
@@ -47,13 +47,13 @@ class WithMacros(gym.Wrapper[Any, Any, Any, Any]):
 
     def __init__(self, env: Env, macros: Sequence[Macro]) -> None:
         super().__init__(env)
-        names = tuple(env.get_wrapper_attr("action_names")) if env.has_wrapper_attr("action_names") else ()
+        names = tuple(attribute_of(env, "action_names", ()))
         expansions = expand_macros(macros, env.action_space, names)
         self._expansions = [[], *([command] for command in range(1, len(names))), *expansions]
         (self._slots,) = env.action_space.shape or ()
         self.action_names = (*names, *(macro.name for macro in macros))
         self.action_space = gym.spaces.MultiDiscrete([len(self.action_names)] * self._slots)
-        rules = env.get_wrapper_attr("rules") if env.has_wrapper_attr("rules") else ""
+        rules = attribute_of(env, "rules", "")
         listed = (
             f"- {macro.name} (costs {len(commands)}): {macro.description}"
             for macro, commands in zip(macros, expansions, strict=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 import gymnasium as gym
 
-from pokegym_agents.agent import Env
+from pokegym_agents.agent import Env, attribute_of
 from pokegym_agents.configuration.operations import Pipeline, run_pipeline
 from pokegym_agents.errors import SetupError, suggest
 from pokegym_agents.frames import SCREEN, find_views, view_of
@@ -40,7 +40,7 @@ class Enhanced(gym.ObservationWrapper[Any, Any, Any]):
 
 def with_frames(env: Env) -> Env:
     """Add a picture to observations that have none, if the environment can draw them."""
-    draw = env.get_wrapper_attr("draw") if env.has_wrapper_attr("draw") else None
+    draw = attribute_of(env, "draw", None)
     return _Drawn(env, draw) if draw and not find_views(env.observation_space) else env
 
 
@@ -51,7 +51,7 @@ class _Drawn(gym.ObservationWrapper[Any, Any, Any]):
         blank = draw(gym.vector.utils.create_empty_array(env.observation_space, 1)[0])  # type: ignore[index]
         screen = gym.spaces.Box(0, 255, blank.shape, blank.dtype.type)
         self.observation_space = gym.spaces.Dict({"state": env.observation_space, SCREEN: screen})
-        if env.has_wrapper_attr("describe") and (describe := env.get_wrapper_attr("describe")):
+        if describe := attribute_of(env, "describe", None):
             self.describe = lambda observation: describe(observation["state"])
 
     def observation(self, observation: Any) -> Any:
