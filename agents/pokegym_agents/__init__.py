@@ -3,7 +3,7 @@
 from pokegym_agents.agent import Agent, Context
 from pokegym_agents.configuration.value import Configuration
 from pokegym_agents.episode import Episode, Step
-from pokegym_agents.errors import ModelError, SetupError
+from pokegym_agents.errors import ModelError, PromptError, SetupError
 from pokegym_agents.language.actor import Actor
 from pokegym_agents.language.adapter import Described
 from pokegym_agents.loop import play_episode
@@ -19,6 +19,7 @@ __all__ = [
     "Episode",
     "Model",
     "ModelError",
+    "PromptError",
     "SetupError",
     "Step",
     "find_agent",

@@ -158,7 +158,7 @@ class Agent(ABC):
         """Learn from a finished episode. This is the first that the agent hears of its outcome."""
 
     def save(self, folder: Path) -> None:  # noqa: B027
-        """Write what has been learned into `folder`, which exists."""
+        """Write what has been learned into `folder`, which is empty. It may follow any episode."""
 
     def load(self, folder: Path) -> None:  # noqa: B027
-        """Restore what `save` wrote."""
+        """Restore what `save` wrote, into a fresh agent. A stopped run carries on from here."""

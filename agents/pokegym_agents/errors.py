@@ -15,6 +15,22 @@ class ModelError(RuntimeError):
     """A model could not be reached or refused a request. This is never the agent's fault or its loss."""
 
 
+class TransientError(ModelError):
+    """A failure that may pass. `billed` if the server may have charged for the attempt."""
+
+    def __init__(self, message: str, *, retry_after: float | None = None, billed: bool = False) -> None:
+        super().__init__(message)
+        self.retry_after, self.billed = retry_after, billed
+
+
+class PromptError(ModelError):
+    """The model is up, and will never take this prompt. An agent may catch this and send another."""
+
+    def __init__(self, message: str, *, too_long: bool = False) -> None:
+        super().__init__(message)
+        self.too_long = too_long
+
+
 def suggest(name: str, known: Collection[str]) -> str:
     """Return a sentence that offers the known name nearest to `name`, or all of them if none is near."""
     nearest = difflib.get_close_matches(name, known, n=1)

@@ -82,7 +82,8 @@ def _from_file(path: Path, class_name: str) -> object:
 
 def _import_file(path: Path) -> ModuleType:
     # Named after its path, so that two files called agent.py, or one called random.py, clash with nothing.
-    name = f"pokegym_agent_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
+    # And after its content, so that a notebook which edits the file gets the new class.
+    name = f"pokegym_agent_{hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()[:12]}"
     if name in sys.modules:
         return sys.modules[name]
     if str(path.parent) not in sys.path:

@@ -10,7 +10,9 @@ from pokegym_agents.errors import SetupError, explain, suggest
 class Strict(pydantic.BaseModel):
     """Immutable, and refuses an unknown key with the nearest known one."""
 
-    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = pydantic.ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True
+    )
 
     @pydantic.model_validator(mode="before")
     @classmethod

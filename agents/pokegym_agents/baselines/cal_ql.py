@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from pokegym_agents.errors import SetupError
+from pokegym_agents.seeding import seeded_torch
 
 DISCOUNT = 0.98
 HORIZON = 1 / (1 - DISCOUNT)
@@ -95,8 +96,7 @@ class Critic:
 
     def _build(self) -> None:
         sizes = self._replay["states"].shape[-1], self._replay["actions"].shape[-1]
-        with torch.random.fork_rng():
-            torch.manual_seed(int(self._rng.integers(2**32)))
+        with seeded_torch(int(self._rng.integers(2**32))):
             online = nn.ModuleList([_Q(*sizes), _Q(*sizes)])
         self._networks = nn.ModuleDict(
             {"online": online, "target": copy.deepcopy(online).requires_grad_(False)}

@@ -8,13 +8,13 @@ from typing import Any, Literal, Self
 import gymnasium as gym
 from pydantic import Field
 
-from pokegym_agents.agent import Agent, Context, Env, Info
+from pokegym_agents.agent import Agent, Env
 from pokegym_agents.configuration.macros import MAX_MACROS, Macro, WithMacros
 from pokegym_agents.configuration.operations import Pipeline
 from pokegym_agents.configuration.vision import Enhanced, with_frames
-from pokegym_agents.episode import Episode
 from pokegym_agents.errors import SetupError
 from pokegym_agents.settings import Strict
+from pokegym_agents.wrapped import Wrapped
 
 MAX_STRATEGY = 4000
 """Characters."""
@@ -70,40 +70,10 @@ class Configuration(Strict):
 
     def apply(self, agent: Agent) -> Agent:
         """Return an agent that plays as `agent` does, under this configuration."""
-        return _Configured(agent.context, agent, self)
+        return Wrapped(agent.context, agent, self.wrap)
 
 
 class _Advised(gym.Wrapper[Any, Any, Any, Any]):
     def __init__(self, env: Env, strategy: str) -> None:
         super().__init__(env)
         self.strategy = strategy
-
-
-class _Configured(Agent):
-    def __init__(self, context: Context, agent: Agent, configuration: Configuration) -> None:
-        self._agent, self._configuration = agent, configuration
-
-    @property
-    def learns(self) -> bool:
-        return self._agent.learns
-
-    def wrap(self, env: Env) -> Env:
-        env = self._configuration.wrap(env)
-        self._agent.context = self.context.within(env)
-        return self._agent.wrap(env)
-
-    def begin(self, context: Context) -> None:
-        self._agent.context = context
-        self._agent.begin(context)
-
-    def act(self, observation: Any, info: Info) -> Any:
-        return self._agent.act(observation, info)
-
-    def learn(self, episode: Episode) -> None:
-        self._agent.learn(episode)
-
-    def save(self, folder: Path) -> None:
-        self._agent.save(folder)
-
-    def load(self, folder: Path) -> None:
-        self._agent.load(folder)

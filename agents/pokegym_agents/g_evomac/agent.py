@@ -9,10 +9,10 @@ from pokegym_agents.backbone import make_policy
 from pokegym_agents.configuration.value import Configuration
 from pokegym_agents.configuration.vision import enhance, with_frames
 from pokegym_agents.episode import Episode
-from pokegym_agents.frames import Views, find_views
+from pokegym_agents.frames import find_views
 from pokegym_agents.g_evomac import parts
 from pokegym_agents.g_evomac.history import Candidate, History, Rollout
-from pokegym_agents.g_evomac.key_frame import load_frame, most_typical, save_frame
+from pokegym_agents.g_evomac.key_frame import encode_frame, load_frame, most_typical
 from pokegym_agents.g_evomac.scores import score_episode
 from pokegym_agents.g_evomac.selector import select
 from pokegym_agents.g_evomac.settings import Settings
@@ -35,7 +35,7 @@ class GEvoMAC(Agent):
         self._modalities = parts.choose_modalities(context, self._settings)
         self._evolver = parts.make_evolver(context, self._settings, self._modalities)
         self._predictor = parts.make_predictor(context, self._settings)
-        self._bank: list[Views] = []
+        self._bank: list[bytes] = []  # Encoded once, or each save and load would blur it further.
         self._key_frame = load_frame(path, self._views) if (path := self._settings.key_frame) else {}
         self._instruction = self._remarks = ""
         self.history = History()
@@ -67,7 +67,8 @@ class GEvoMAC(Agent):
     def learn(self, episode: Episode) -> None:
         played, bank = self.history.waiting[0], self._watcher.bank
         if not self.history.rollouts:
-            self._bank, self._key_frame = bank, self._key_frame or most_typical(bank)
+            self._bank = [encode_frame(frame, "jpeg") for frame in bank]
+            self._key_frame = self._key_frame or most_typical(bank)
         frames = [enhance(played.vision, frame) for frame in bank]
         rollout = Rollout(
             configuration=played,
@@ -86,10 +87,10 @@ class GEvoMAC(Agent):
         (folder / HISTORY).write_text(self.history.model_dump_json(indent=1) + "\n", encoding="utf-8")
         self.configuration.save(folder / CONFIGURATION)
         if self._key_frame:
-            save_frame(self._key_frame, folder / KEY_FRAME)
+            (folder / KEY_FRAME).write_bytes(encode_frame(self._key_frame, "png"))
         for number, frame in enumerate(self._bank):
             (folder / "bank").mkdir(exist_ok=True)
-            save_frame(frame, folder / "bank" / f"{number}.jpg")
+            (folder / "bank" / f"{number}.jpg").write_bytes(frame)
         if isinstance(self._predictor, parts.Trained):
             self._predictor.save(folder)
 
@@ -97,7 +98,7 @@ class GEvoMAC(Agent):
         self.history = History.load(folder / HISTORY)
         if (folder / KEY_FRAME).exists():
             self._key_frame = load_frame(folder / KEY_FRAME, self._views)
-        self._bank = [load_frame(path, self._views) for path in sorted(folder.glob("bank/*.jpg"))]
+        self._bank = [path.read_bytes() for path in sorted(folder.glob("bank/*.jpg"))]
         if isinstance(self._predictor, parts.Trained):
             self._predictor.load(folder)
 

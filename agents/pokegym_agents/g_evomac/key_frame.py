@@ -1,7 +1,9 @@
 """The one frame on which the predictor compares every pipeline. A file holds its views side by side."""
 
+import io
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import PIL.Image
@@ -19,8 +21,10 @@ def most_typical(bank: Sequence[Views]) -> Views:
     return bank[int(np.abs(light[:, None] - light).sum((1, 2)).argmin())]
 
 
-def save_frame(frame: Views, path: Path) -> None:
-    PIL.Image.fromarray(_side_by_side(frame)).save(path)
+def encode_frame(frame: Views, kind: Literal["png", "jpeg"]) -> bytes:
+    file = io.BytesIO()
+    PIL.Image.fromarray(_side_by_side(frame)).save(file, kind)
+    return file.getvalue()
 
 
 def load_frame(path: Path, views: Sequence[str]) -> Views:

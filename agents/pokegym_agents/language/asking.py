@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from importlib import resources
 from string import Template
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pydantic
 
 from pokegym_agents.agent import Context
-from pokegym_agents.errors import explain
+from pokegym_agents.errors import PromptError, explain
 from pokegym_agents.models import Model, Part, Reply
 
 Shape = TypeVar("Shape", bound=pydantic.BaseModel)
@@ -19,6 +19,8 @@ def load_prompt(package: str, name: str) -> Template:
 
 
 _REFUSAL = load_prompt("pokegym_agents.language", "refusal")
+_SHORTEST_CUT = 500
+"""Characters. If a prompt of texts this short still overflows, the context is too small to be of use."""
 
 
 def parse(reply: Reply, shape: type[Shape]) -> Shape:
@@ -54,8 +56,8 @@ class Adviser:
         """Return the first reply that has the shape and passes `check`, or None if attempts run out."""
         complaint: list[Part] = []
         for _ in range(self._attempts):
-            reply = self._model.ask(
-                [*parts, *complaint], system=system, role=role, schema=shape.model_json_schema()
+            parts, reply = self._ask_what_fits(
+                parts, complaint, system=system, role=role, schema=shape.model_json_schema()
             )
             try:
                 answer = parse(reply, shape)
@@ -66,3 +68,21 @@ class Adviser:
             else:
                 return answer
         return None
+
+    def _ask_what_fits(
+        self, parts: Sequence[Part], complaint: Sequence[Part], **options: Any
+    ) -> tuple[Sequence[Part], Reply]:
+        """Each time the prompt overflows the model's context, its longest text loses its middle half."""
+        while True:
+            try:
+                return parts, self._model.ask([*parts, *complaint], **options)
+            except PromptError as error:
+                longest = max((part for part in parts if isinstance(part, str)), key=len, default="")
+                if not error.too_long or len(longest) < _SHORTEST_CUT:
+                    raise
+                kept = len(longest) // 4
+                shorter = f"{longest[:kept]}\n(left out)\n{longest[-kept:]}"
+                parts = [shorter if part is longest else part for part in parts]
+                self._context.note(
+                    f"The prompt was too long, so {len(longest) - 2 * kept:,} characters were cut."
+                )

@@ -1,6 +1,6 @@
 """Language and vision-language models, behind one small metered interface."""
 
 from pokegym_agents.models.interface import Backend, Image, Model, Part, Reply, Request, Usage
-from pokegym_agents.models.loading import load_backend, load_model
+from pokegym_agents.models.loading import load_model
 
-__all__ = ["Backend", "Image", "Model", "Part", "Reply", "Request", "Usage", "load_backend", "load_model"]
+__all__ = ["Backend", "Image", "Model", "Part", "Reply", "Request", "Usage", "load_model"]

@@ -1,8 +1,8 @@
 """Requests, replies and the meter that every call passes through."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,29 +11,34 @@ Image = NDArray[np.uint8]
 """RGB, of shape (height, width, 3)."""
 Part = str | Image
 
-_Number = TypeVar("_Number", int, float)
-
 
 @dataclass(frozen=True)
 class Usage:
-    """What some calls consumed. None means unknown, and a sum with an unknown term is unknown."""
+    """What some calls consumed."""
 
     calls: int = 0
-    input_tokens: int | None = 0
-    output_tokens: int | None = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
     cost_usd: float | None = 0.0
+    """None if a model has no known price. A sum with an unknown term is unknown."""
+    cached_tokens: int = 0
+    """Those of the input tokens that the provider read from its cache."""
+    estimated_calls: int = 0
+    """Those of the calls whose tokens are our estimate, because no server counted them."""
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
             self.calls + other.calls,
-            _add(self.input_tokens, other.input_tokens),
-            _add(self.output_tokens, other.output_tokens),
-            _add(self.cost_usd, other.cost_usd),
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd,
+            self.cached_tokens + other.cached_tokens,
+            self.estimated_calls + other.estimated_calls,
         )
-
-
-def _add(left: _Number | None, right: _Number | None) -> _Number | None:
-    return None if left is None or right is None else left + right
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,7 @@ class Request:
     max_tokens: int | None
     seed: int
     """Differs from call to call, so that several samples of one prompt stay several samples."""
+    role: str = "actor"
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,10 @@ class Reply:
     usage: Usage
     truncated: bool = False
     """True if a token limit cut the reply short."""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    """The temperature, token limit and so on that were really used."""
+    warnings: tuple[str, ...] = ()
+    """Reasons to doubt that the model was asked what was meant."""
 
     @property
     def answer(self) -> str:
@@ -76,7 +86,7 @@ class Model:
 
     def __init__(self, backend: Backend, *, seed: int | None = None) -> None:
         self._backend = backend
-        self._rng = np.random.default_rng(seed)
+        self.rng = np.random.default_rng(seed)
         self.usage: dict[str, Usage] = {}
 
     def ask(
@@ -103,8 +113,8 @@ class Model:
         parts = (prompt,) if isinstance(prompt, str) else tuple(prompt)
         for part in parts:
             _check(part)
-        seed = int(self._rng.integers(2**32))
-        reply = self._backend.complete(Request(system, parts, schema, temperature, max_tokens, seed))
+        seed = int(self.rng.integers(2**32))
+        reply = self._backend.complete(Request(system, parts, schema, temperature, max_tokens, seed, role))
         self.usage[role] = self.usage.get(role, Usage()) + reply.usage
         return reply
 

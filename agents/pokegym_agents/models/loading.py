@@ -1,51 +1,72 @@
 """From a model's name to its back end. The heavy libraries are imported only here, and only on demand."""
 
 import functools
+import os
+from dataclasses import replace
+from typing import Any
 
-from pokegym_agents.errors import SetupError, needs_extra, suggest
-from pokegym_agents.models.interface import Backend, Model
+from pokegym_agents.errors import needs_extra
+from pokegym_agents.models.interface import Backend, Model, Reply, Request
+from pokegym_agents.models.pricing import price
+from pokegym_agents.models.retrying import Retrying
+from pokegym_agents.models.spec import ModelSpec
+from pokegym_agents.models.tiling import tile
 
-PROVIDERS = ("openai", "anthropic", "google", "local")
-DEFAULT_TIMEOUT = 300.0
 
-
-def load_model(
-    name: str, *, base_url: str | None = None, timeout: float = DEFAULT_TIMEOUT, seed: int | None = None
-) -> Model:
+def load_model(name: str, *, seed: int | None = None, **settings: Any) -> Model:
     """Return a model with a fresh meter.
 
     Args:
         name: `openai:NAME`, `anthropic:NAME`, `google:NAME`, or `local:` and a Hugging Face id or folder.
-        base_url: A server that speaks the provider's API, such as vLLM, Ollama or llama.cpp for `openai:`.
-        timeout: Seconds allowed for a hosted request, retries included.
         seed: Seeds a local model's sampling.
+        settings: Those of `ModelSpec`, such as `base_url`, `max_tokens` and `timeout`.
     """
-    return Model(load_backend(name, base_url, timeout), seed=seed)
+    spec = ModelSpec.checked({"name": name, **settings})
+    return Model(Retrying(load_backend(spec), spec.retries), seed=seed)
 
 
-def load_backend(name: str, base_url: str | None = None, timeout: float = DEFAULT_TIMEOUT) -> Backend:
-    """Return the back end for `name`, which a process loads once and then shares."""
-    provider, _, model = name.partition(":")
-    if not model:
-        raise SetupError(f"Name the model as PROVIDER:NAME, not {name!r}. Providers: {', '.join(PROVIDERS)}.")
-    if provider not in PROVIDERS:
-        raise SetupError(f"There is no model provider called {provider!r}. {suggest(provider, PROVIDERS)}")
-    if base_url and provider == "local":
-        raise SetupError(
-            f"A local: model runs in this process. To use the server at {base_url}, say openai:{model}."
-        )
-    if base_url and not base_url.startswith(("http://", "https://")):
-        raise SetupError(f"The base URL must start with http:// or https://, and {base_url!r} does not.")
-    return _load(provider, model, base_url, timeout)
+def load_backend(spec: ModelSpec) -> Backend:
+    """Return a back end that makes one attempt at each request. A process loads each model once."""
+    if spec.is_local:
+        return _Tuned(_load_local(spec.model), spec)
+    key = os.environ.get(spec.key_variable, "").strip() or None
+    return _Tuned(_load_hosted(spec.model_dump_json(), key), spec)
+
+
+def as_sent(request: Request, spec: ModelSpec) -> Request:
+    """Return the request under the model's settings."""
+    temperature = spec.temperature if request.temperature is None else request.temperature
+    max_tokens = min(filter(None, [request.max_tokens, spec.max_tokens]), default=None)
+    return replace(
+        request,
+        parts=tile(request.parts) if spec.tile else request.parts,
+        temperature=None if "temperature" in spec.omit else temperature,
+        max_tokens=None if "max_tokens" in spec.omit else max_tokens,
+    )
+
+
+class _Tuned:
+    def __init__(self, backend: Backend, spec: ModelSpec) -> None:
+        self._backend, self._spec = backend, spec
+
+    def complete(self, request: Request) -> Reply:
+        reply = self._backend.complete(as_sent(request, self._spec))
+        if self._spec.input_price is None and reply.usage.cost_usd is not None:
+            return reply
+        cost = price(self._spec, reply.usage.input_tokens, reply.usage.output_tokens)
+        return replace(reply, usage=replace(reply.usage, cost_usd=cost))
 
 
 @functools.cache
-def _load(provider: str, model: str, base_url: str | None, timeout: float) -> Backend:
-    if provider == "local":
-        with needs_extra("learn", "A local: model"):
-            from pokegym_agents.models.local import LocalBackend
-        return LocalBackend(model)
+def _load_local(name: str) -> Backend:
+    with needs_extra("learn", "A local: model"):
+        from pokegym_agents.models.local import LocalBackend
+    return LocalBackend(name)
+
+
+@functools.cache
+def _load_hosted(spec: str, key: str | None) -> Backend:
     with needs_extra("llm", "A hosted model"):
         from pokegym_agents.models.hosted import HostedBackend
 
-        return HostedBackend(provider, model, base_url, timeout)
+        return HostedBackend(ModelSpec.model_validate_json(spec), key)

@@ -10,6 +10,7 @@ import transformers
 
 from pokegym_agents.errors import ModelError, SetupError
 from pokegym_agents.models.interface import Reply, Request, Usage
+from pokegym_agents.seeding import seeded_torch
 
 _DEFAULT_MAX_TOKENS = 1024
 
@@ -51,8 +52,7 @@ class LocalBackend:
         sampling = {"temperature": request.temperature} if request.temperature else {}
         constraints = [_SchemaMask(self._vocabulary, request.schema)] if request.schema else []
         try:
-            with torch.random.fork_rng():  # Leave an agent's own torch randomness as it was.
-                torch.manual_seed(request.seed)
+            with seeded_torch(request.seed):
                 output = self._model.generate(
                     **inputs,
                     max_new_tokens=limit,
@@ -68,6 +68,7 @@ class LocalBackend:
             text=self._tokenizer.decode(tokens, skip_special_tokens=True),
             usage=Usage(calls=1, input_tokens=prompt_length, output_tokens=len(tokens), cost_usd=0.0),
             truncated=tokens[-1] not in self._vocabulary.eos_tokens,
+            parameters={"max_tokens": limit, "temperature": request.temperature or 0},
         )
 
     def _encode(self, request: Request) -> Any:

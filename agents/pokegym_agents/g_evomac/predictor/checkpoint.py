@@ -17,6 +17,7 @@ from pokegym_agents.g_evomac.predictor.networks import RATERS, Rater
 from pokegym_agents.g_evomac.predictor.training import Example, fit
 from pokegym_agents.g_evomac.scores import ScoreName
 from pokegym_agents.g_evomac.settings import Settings
+from pokegym_agents.seeding import seeded_torch
 
 FORMAT_VERSION = "1"
 _WATCHED = 0.2
@@ -37,8 +38,7 @@ class Checkpoint:
         """A copy of a fitted network. One that the file does not hold, for an ablation, is fitted now."""
         recipe = settings.predictor, settings.score, settings.learning_rate, settings.batch, settings.patience
         prefix = "/".join(map(str, ("weights", *recipe, member, "")))
-        with torch.random.fork_rng():
-            torch.manual_seed(member)
+        with seeded_torch(member):
             rater = RATERS[settings.predictor](self.graphs[0].num_node_features)
             if not any(name.startswith(prefix) for name in self.weights):
                 examples = self.examples(settings.score)

@@ -1,7 +1,7 @@
 """One trial's predictor, which goes on learning from that trial's episodes."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +20,7 @@ from pokegym_agents.g_evomac.predictor.networks import RATERS
 from pokegym_agents.g_evomac.predictor.training import Example, fit, with_dropout
 from pokegym_agents.g_evomac.selector import Forecast, linear_forecast
 from pokegym_agents.g_evomac.settings import Settings
+from pokegym_agents.seeding import seeded_torch
 
 _FILE = "predictor.safetensors"
 _REPLAYED = 8
@@ -76,12 +77,8 @@ class LearnedPredictor:
             return linear_forecast(pooled[: len(played)], np.array(scores), pooled[len(played) :])
         return with_dropout(rater, graphs, self._settings.passes)
 
-    @contextmanager
-    def _seeded(self) -> Iterator[None]:
-        """Draw from the agent's generator, and leave torch's own as the user had it."""
-        with torch.random.fork_rng():
-            torch.manual_seed(int(self._rng.integers(2**32)))
-            yield
+    def _seeded(self) -> AbstractContextManager[None]:
+        return seeded_torch(int(self._rng.integers(2**32)))
 
 
 def _within_unit(scores: list[float]) -> list[float]:

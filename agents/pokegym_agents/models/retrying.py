@@ -1,0 +1,46 @@
+"""Asking again after a failure that may pass.
+
+The providers' own clients can retry too, but they do it unseen, beyond the reach of a spending cap, and even
+when the quota is spent.
+"""
+
+import logging
+import random
+import time
+from collections import Counter
+from collections.abc import Callable
+
+from pokegym_agents.errors import TransientError
+from pokegym_agents.models.interface import Backend, Reply, Request
+
+_LOG = logging.getLogger("pokegym")
+_JITTER = random.SystemRandom()
+"""Not the global generator, or a retry would change what an agent draws from it."""
+_LONGEST_BACKOFF, _LONGEST_WAIT = 60, 600
+"""Seconds. A server that asks for more than the second is as good as down."""
+_PATIENCE = 10
+"""A server that says when to come back is busy and not broken, so it gets this many times the retries."""
+
+
+class Retrying:
+    def __init__(self, backend: Backend, retries: int, warn: Callable[[str], None] = _LOG.warning) -> None:
+        self._backend, self._retries, self._warn = backend, retries, warn
+
+    def complete(self, request: Request) -> Reply:
+        failures = Counter[bool]()
+        while True:
+            try:
+                return self._backend.complete(request)
+            except TransientError as error:
+                is_busy = error.retry_after is not None
+                failures[is_busy] += 1
+                count, limit = failures[is_busy], self._retries * (_PATIENCE if is_busy else 1)
+                seconds = _backoff(count) if error.retry_after is None else error.retry_after
+                if count > limit or seconds > _LONGEST_WAIT:
+                    raise
+                self._warn(f"Retry {count} of {limit} in {seconds:.0f} s. {error}")
+                time.sleep(seconds)
+
+
+def _backoff(failures: int) -> float:
+    return float(min(2 ** (failures - 1), _LONGEST_BACKOFF)) + _JITTER.random()
