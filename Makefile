@@ -28,6 +28,9 @@ benchmark: .venv/dev-installed .venv/peers
 	$(BIN)/python benchmarks/board_steps.py
 	PYTHONPATH=.venv/peers $(BIN)/python benchmarks/solver.py
 	$(BIN)/python benchmarks/opponents.py
+	$(BIN)/python benchmarks/runner_overhead.py
+	$(BIN)/python benchmarks/runner_workers.py
+	$(BIN)/python benchmarks/runner_growth.py
 
 # bitbully is under the AGPL, so it is kept where only its benchmark can import it.
 .venv/peers: .venv/pip-installed

@@ -5,14 +5,12 @@ make benchmark
 
 import itertools
 import tempfile
-from pathlib import Path
 
 from pokegym_env.tasks import load_task
 from pokegym_env.tasks.catalogue import COUNTS
 from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
-from pokegym_lab.experiment import Experiment
-from pokegym_lab.runner import run_experiment
-from pokegym_lab.table import format_results
+from pokegym_lab import Results, run
+from pokegym_lab.reporting.output import report
 
 TOWNS = 60
 
@@ -24,10 +22,11 @@ def main() -> None:
         for category in COUNTS
     )
     lighting = {task: load_task(task).save.lighting for task in tasks}
-    experiment = Experiment(("zero-shot",), "PokeGym-v0", tasks, env_options={"resolution": (128, 72)})
-    with tempfile.TemporaryDirectory() as folder:
-        episodes = run_experiment(experiment, Path(folder), workers=2).episodes
-    print(format_results(experiment, episodes))
+    with tempfile.TemporaryDirectory() as out:
+        episodes = run(
+            agents="zero-shot", tasks=tasks, env_options={"resolution": (128, 72)}, workers=2, out=out
+        )
+        print(report(Results.load(out), None))
     print(episodes.groupby(episodes["task"].map(lighting))["success"].agg(["sum", "size", "mean"]))
 
 

@@ -3,6 +3,8 @@
 pokegym run --agent examples/wall_follower.py:WallFollower --suite smoke --episodes 4 --out runs/mine
 """
 
+import json
+
 import numpy as np
 
 from pokegym_agents import Agent
@@ -27,3 +29,9 @@ class WallFollower(Agent):
     def learn(self, episode):
         self.scores[self.turn].append(episode.score)
         self.context.note(f"{self.turn} scored {episode.score:.2f}")
+
+    def save(self, folder):
+        (folder / "scores.json").write_text(json.dumps(self.scores))
+
+    def load(self, folder):
+        self.scores = json.loads((folder / "scores.json").read_text())

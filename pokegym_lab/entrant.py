@@ -1,19 +1,24 @@
-"""An agent as a command line names it: `NAME,key=value,...`."""
+"""An agent as it takes part in an experiment: with its settings, its backbone and its wrappers."""
 
+import hashlib
 import inspect
-import json
 import os
-import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+import pkgutil
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from pokegym_agents import Agent, Configuration, Context, SetupError, find_agent
 from pokegym_agents.agent import Env
 from pokegym_agents.errors import suggest
 from pokegym_agents.g_evomac.agent import GEvoMAC
+from pokegym_agents.models.spec import ModelSpec
+from pokegym_agents.pilot.weights import PilotWeights
 from pokegym_agents.registry import agent_file
+from pokegym_agents.wrapped import Wrapped
+from pokegym_lab.experiment import read_name
 from pokegym_lab.privileged import LAB_AGENTS, PrivilegedAgent
 
 _CONFIGURATION = "configuration"
@@ -22,57 +27,107 @@ _CONFIGURATION = "configuration"
 
 @dataclass(frozen=True)
 class Entrant:
-    name: str
-    agent_class: type[Agent]
-    settings: dict[str, Any]
-
-    @classmethod
-    def find(cls, text: str) -> Self:
-        # Only a comma before `key=` separates, so paths and JSON lists may hold commas.
-        name, *pairs = (part.strip() for part in re.split(r",(?=\s*\w+=)", text))
-        return cls(name, find_agent(name, LAB_AGENTS), read_pairs(pairs))
-
-    @property
-    def files(self) -> list[Path]:
-        """Those whose content can change a result."""
-        # os.path, unlike pathlib, takes text that could be no path without raising.
-        named = (os.path.expanduser(value) for value in self.settings.values() if isinstance(value, str))  # noqa: PTH111
-        return [Path(path) for path in (agent_file(self.name), *named) if path and os.path.isfile(path)]  # noqa: PTH113
+    label: str
+    name: str | type[Agent]
+    """Workers look a name up for themselves, since a class from a file cannot be sent to them."""
+    settings: Mapping[str, Any]
+    backbone: ModelSpec | str
+    evolver: ModelSpec | None
+    env_options: Mapping[str, Any]
+    wrappers: tuple[str, ...]
+    identity: dict[str, Any] = field(default_factory=dict)
+    """All about it that can change a result. Files count by their content, because people edit them."""
 
     @property
-    def evolves(self) -> bool:
-        return issubclass(self.agent_class, GEvoMAC)
+    def agent_class(self) -> type[Agent]:
+        return find_agent(self.name, LAB_AGENTS) if isinstance(self.name, str) else self.name
+
+    @property
+    def is_privileged(self) -> bool:
+        return issubclass(self.agent_class, PrivilegedAgent)
+
+    def defines(self, method: str) -> bool:
+        return getattr(self.agent_class, method) is not getattr(Agent, method)
+
+    @property
+    def models(self) -> dict[str, ModelSpec]:
+        """Its language models, by their names in a `Context`."""
+        named = {"model": self.backbone, "evolver_model": self.evolver}
+        return {key: spec for key, spec in named.items() if isinstance(spec, ModelSpec)}
+
+    def pilot(self) -> PilotWeights | None:
+        return PilotWeights.named(self.backbone) if isinstance(self.backbone, str) else None
+
+    def __post_init__(self) -> None:
+        self.identity.update(self._identify())
+
+    def has_changed(self) -> bool:
+        """Whether one of its files is no longer what it was when the experiment was read."""
+        return isinstance(self.name, str) and self._identify() != self.identity
+
+    def _identify(self) -> dict[str, Any]:
+        pilot = self.pilot()
+        return {
+            "agent": self._class_name,
+            "agent code": digest(code) if (code := self._code()) else None,
+            "agent wrappers": list(self.wrappers) or None,
+            **{f"agent {key}": value for key, value in self.settings.items()},
+            **{f"agent {key} file": digest(path.read_bytes()) for key, path in self._files().items()},
+            "model pilot": pilot.digest() if pilot else None,
+            **{
+                role if key == "name" else f"{role} {key}": value
+                for role, spec in self.models.items()
+                for key, value in spec.identity().items()
+            },
+        }
 
     def make(self, context: Context, env: Env) -> Agent:
-        settings = dict(self.settings)
+        settings, agent_class = dict(self.settings), self.agent_class
         file = settings.pop(_CONFIGURATION, None)
-        if file is not None and self.evolves:
+        if file is not None and issubclass(agent_class, GEvoMAC):
             raise SetupError("It evolves its own configuration. Give the file to zero-shot instead.")
-        arguments: list[Any] = [context, env] if issubclass(self.agent_class, PrivilegedAgent) else [context]
-        _self, *parameters = inspect.signature(self.agent_class.__init__).parameters.values()
+        arguments: list[Any] = [context, env] if self.is_privileged else [context]
+        _self, *parameters = inspect.signature(agent_class.__init__).parameters.values()
         _refuse_unknown(settings, parameters[len(arguments) :])
-        agent = self.agent_class(*arguments, **settings)
-        return agent if file is None else Configuration.load(str(file)).apply(agent)
+        agent = agent_class(*arguments, **settings)
+        agent = agent if file is None else Configuration.load(str(file)).apply(agent)
+        return Wrapped(context, agent, self._wrap) if self.wrappers else agent
 
     def check(self, context: Context, env: Env) -> None:
-        """Raise `SetupError` if the agent refuses the game, or its configuration does not fit."""
+        """Raise `SetupError` if the agent refuses the game, or its configuration or wrappers do not fit."""
         agent = self.make(context, env)
-        if _CONFIGURATION in self.settings:
-            agent.begin(context.within(agent.wrap(env)))
+        if isinstance(agent, Wrapped):
+            agent.begin(context.within(agent.wrapper(env)))
+
+    def _wrap(self, env: Env) -> Env:
+        for name, settings in map(read_name, self.wrappers):
+            try:
+                env = pkgutil.resolve_name(name)(env, **settings)
+            except (ImportError, AttributeError, AssertionError, TypeError, ValueError) as error:
+                raise SetupError(
+                    f"Cannot apply the wrapper {name}: {error}. Name it as module:Class,key=value."
+                ) from error
+        return env
+
+    @property
+    def _class_name(self) -> str:
+        return self.name if isinstance(self.name, str) else self.name.__qualname__
+
+    def _code(self) -> bytes | None:
+        if isinstance(self.name, str):
+            return file.read_bytes() if (file := agent_file(self.name)) and file.is_file() else None
+        with suppress(OSError, TypeError):  # A class typed at a prompt has no source.
+            return inspect.getsource(self.name).encode()
+        return None
+
+    def _files(self) -> dict[str, Path]:
+        # os.path, unlike pathlib, takes text that could be no path without raising.
+        paths = {key: os.path.expanduser(str(value)) for key, value in self.settings.items()}  # noqa: PTH111
+        return {key: Path(path) for key, path in paths.items() if os.path.isfile(path)}  # noqa: PTH113
 
 
-def read_pairs(pairs: Iterable[str]) -> dict[str, Any]:
-    """Read each KEY=VALUE. A value is JSON if it can be, and otherwise text."""
-    settings = {}
-    for pair in pairs:
-        key, equals, value = pair.partition("=")
-        if not (equals and key.isidentifier()) or key in settings:
-            raise SetupError(f"Give each key once, as KEY=VALUE such as size=9, not {pair!r:.80}.")
-        try:
-            settings[key] = json.loads(value)
-        except ValueError:
-            settings[key] = value
-    return settings
+def digest(content: bytes) -> str:
+    return f"sha256:{hashlib.sha256(content).hexdigest()[:16]}"
 
 
 def _refuse_unknown(settings: dict[str, Any], parameters: list[inspect.Parameter]) -> None:

@@ -1,116 +1,188 @@
-"""What a run is asked to do, and the trials that this comes to."""
+"""An experiment as its file, the command line or Python describes it."""
 
-import hashlib
 import json
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+import re
+import tomllib
+from collections.abc import Iterable
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Self
 
-import gymnasium as gym
+import pydantic_core
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
-import game_envs  # noqa: F401  (It registers its ids.)
-from pokegym_agents import SetupError
-from pokegym_agents.agent import Env
+from pokegym_agents import Agent, SetupError
+from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.pilot.weights import PilotWeights
-from pokegym_env.tasks import Task, load_task, suite
+from pokegym_agents.settings import Strict
+
+_MAX_FILE = 1 << 20
 
 
-@dataclass(frozen=True)
-class Experiment:
-    """Every setting that can change a result. Those that cannot, such as workers, are not here."""
+def read_pairs(pairs: Iterable[str]) -> dict[str, Any]:
+    """Read each KEY=VALUE. A value is JSON if it can be, and otherwise text."""
+    settings = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not (equals and key.isidentifier()) or key in settings:
+            raise SetupError(f"Give each key once, as KEY=VALUE such as size=9, not {pair!r:.80}.")
+        try:
+            settings[key] = json.loads(value)
+        except ValueError:
+            settings[key] = value
+    return settings
 
-    agents: tuple[str, ...]
-    """Each is a name and any settings, as in "g-evomac,selector=thompson"."""
-    env: str
-    tasks: tuple[str, ...] = ()
+
+def read_name(text: str) -> tuple[str, dict[str, Any]]:
+    """Read `NAME,key=value,...`."""
+    # Only a comma before `key=` separates, so paths and JSON lists may hold commas.
+    name, *pairs = (part.strip() for part in re.split(r",(?=\s*\w+=)", text))
+    return name, read_pairs(pairs)
+
+
+def _as_list(given: Any) -> Any:
+    return [given] if isinstance(given, str | type | Path) else given
+
+
+def _as_json(given: Any) -> Any:
+    def refuse(value: Any) -> None:
+        raise ValueError(f"Settings are stored as JSON, which cannot hold a {type(value).__name__}.")
+
+    return pydantic_core.to_jsonable_python(given, fallback=refuse)
+
+
+def _as_backbone(given: Any) -> ModelSpec | str:
+    if isinstance(given, str) and PilotWeights.named(given):
+        return given
+    if isinstance(given, str):
+        name, settings = read_name(given)
+        given = {**settings, "name": name}
+    return ModelSpec.checked(given)
+
+
+def _as_agent(given: Any) -> str | type[Agent]:
+    if isinstance(given, str) or (isinstance(given, type) and issubclass(given, Agent)):
+        return given
+    raise ValueError("Give an agent's name, file.py:Class, or a subclass of pokegym_agents.Agent.")
+
+
+Backbone = Annotated[ModelSpec | str, PlainValidator(_as_backbone)]
+"""A language model, or the name of a pilot."""
+Options = Annotated[dict[str, Any], BeforeValidator(_as_json)]
+_Names = Annotated[tuple[str, ...], BeforeValidator(_as_json), BeforeValidator(_as_list)]
+_Choices = Annotated[dict[str, Annotated[list[Any], Field(min_length=1)]], BeforeValidator(_as_json)]
+
+
+class Sweep(Strict):
+    """Values to try for an agent's keys. Each combination plays as an agent of its own."""
+
+    settings: _Choices = {}  # noqa: RUF012
+    env_options: _Choices = {}  # noqa: RUF012
+    model: tuple[Backbone, ...] = ()
+    evolver_model: tuple[Backbone, ...] = ()
+
+
+class AgentSpec(Strict):
+    name: Annotated[str | type[Agent], PlainValidator(_as_agent)]
+    label: str | None = Field(default=None, min_length=1)
+    """What results call it. By default, its name and what is set here."""
+    settings: Options = {}  # noqa: RUF012
+    model: Backbone | None = None
+    evolver_model: Backbone | None = None
+    env_options: Options = {}  # noqa: RUF012
+    wrappers: _Names = ()
+    """Each is `module:Class,key=value,...`, innermost first."""
+    sweep: Sweep = Sweep()
+
+
+def _as_agent_spec(given: Any) -> Any:
+    if isinstance(given, dict):
+        _refuse_misplaced(given)
+    if not isinstance(given, str):
+        return {"name": given} if isinstance(given, type) else given
+    name, settings = read_name(given)
+    return {"name": name, "label": given, "settings": settings}
+
+
+def _refuse_misplaced(table: dict[str, Any]) -> None:
+    """TOML puts a key into whichever table was opened last, which surprises many."""
+    for key in table.keys() - AgentSpec.model_fields.keys():
+        if key in Experiment.model_fields:
+            raise ValueError(f"{key} belongs at the top of the file, above the first [table].")
+        if not get_close_matches(str(key), AgentSpec.model_fields, cutoff=0.75):
+            raise ValueError(f"{key!r:.40} is not known. If the agent takes it, write settings.{key!s:.40}.")
+
+
+class Experiment(Strict):
+    agents: Annotated[
+        tuple[Annotated[AgentSpec, BeforeValidator(_as_agent_spec)], ...],
+        BeforeValidator(_as_list),
+        Field(min_length=1),
+    ]
+    env: Annotated[_Names, Field(min_length=1)] = ("PokeGym-v0",)
+    tasks: _Names = ()
     """Task ids or task files. With neither these nor a suite, all of the environment's tasks."""
     suite: str | None = None
-    env_options: Mapping[str, Any] = field(default_factory=dict)
-    """Keywords for `gym.make`."""
-    model: str | None = None
+    env_options: Options = {}  # noqa: RUF012
+    """Keywords for `gym.make`. A table under an environment's id is for that one alone."""
+    metrics: Options = {}  # noqa: RUF012
+    """Keywords for a board game's metrics, likewise."""
+    model: Backbone = "pilot"
     base_url: str | None = None
-    evolver_model: str | None = None
+    evolver_model: Backbone | None = None
     evolver_url: str | None = None
-    episodes: int = 10
+    sweep: Sweep = Sweep()
+    """For every agent."""
+    episodes: int = Field(default=10, ge=0, le=1_000_000, strict=True)
     """Learning episodes in each trial."""
-    trials: int = 1
+    trials: int = Field(default=1, ge=1, strict=True)
     """Trials for each agent on each task."""
-    seed: int = 0
+    seed: int = Field(default=0, strict=True)
 
-    def __post_init__(self) -> None:
+    # The rest changes no result.
+    out: Path | None = None
+    workers: int = Field(default=1, ge=1, le=1024, strict=True)
+    scheduler: str | None = None
+    max_cost: float | None = Field(default=None, gt=0, strict=True)
+    max_total_tokens: int | None = Field(default=None, gt=0, strict=True)
+
+    @classmethod
+    def read(cls, file: str | Path | None = None, /, **keys: Any) -> Self:
+        """Read an experiment file, with `keys` in place of its own. Keys in `env_options` go one by one."""
+        if file is None:
+            return cls.checked(keys)
+        path = Path(file).expanduser()
+        try:
+            given = {"out": Path("runs", path.stem), **_read_toml(path)}
+            if isinstance(own := given.get("env_options"), dict):
+                keys["env_options"] = own | keys.get("env_options", {})
+            if keys.keys() & {"tasks", "suite"}:
+                given = {key: value for key, value in given.items() if key not in ("tasks", "suite")}
+            return cls.checked(given | keys)
+        except SetupError as error:
+            raise SetupError(f"{path}: {error}") from error
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
         if self.tasks and self.suite:
-            raise SetupError("Give either --task or --suite, not both.")
+            raise ValueError("Give either tasks or a suite, not both.")
         if self.evolver_url and not self.evolver_model:
-            raise SetupError("--evolver-url needs the name of a model. Add --evolver-model openai:NAME.")
-        if self.base_url and PilotWeights.named(self.model):
-            raise SetupError("--base-url needs the name of the model to ask for. Add --model openai:NAME.")
-        _refuse_repeats("agent", self.agents)
-
-    def make_env(self, task: Task | None = None) -> Env:
-        options = {**self.env_options, "task": task} if task else self.env_options
-        return make_env(self.env, **options)
+            raise ValueError("--evolver-url needs the name of a model. Add --evolver-model openai:NAME.")
+        if self.base_url and isinstance(self.model, str):
+            raise ValueError("--base-url needs the name of the model to ask for. Add --model openai:NAME.")
+        return self
 
 
-def make_env(env_id: str, **options: Any) -> Env:
-    """Call `gym.make`, and turn an unknown id or a bad keyword into a `SetupError`."""
+def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        return gym.make(env_id, **options)
-    except (gym.error.Error, ImportError, TypeError, ValueError) as error:
-        # Gymnasium appends every keyword to a TypeError, and a task is pages long.
-        cause = str(error).partition(" was raised from the environment creator")[0]
-        raise SetupError(f"Cannot make {env_id}: {cause}") from error
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One fresh agent on one task: its learning episodes, then one evaluation episode."""
-
-    experiment: Experiment
-    agent: str
-    task: Task | None
-    """None in an environment that has no tasks."""
-    number: int
-
-    @property
-    def task_id(self) -> str:
-        return self.task.id if self.task else ""
-
-    def seed(self, purpose: str, episode: int = 0) -> int:
-        """Derive a seed. The agent plays no part in it, so all agents meet the same episodes."""
-        key = json.dumps([self.experiment.seed, self.task_id, self.number, purpose, episode])
-        return int.from_bytes(hashlib.sha256(key.encode()).digest()[:4])
-
-
-def plan_trials(experiment: Experiment) -> list[Trial]:
-    """List the trials, with the agents innermost so that a run stopped early still compares them all."""
-    tasks = _choose_tasks(experiment)
-    return [
-        Trial(experiment, agent, task, number)
-        for number in range(experiment.trials)
-        for task in tasks
-        for agent in experiment.agents
-    ]
-
-
-def _choose_tasks(experiment: Experiment) -> Sequence[Task | None]:
-    with experiment.make_env() as env:
-        offered: tuple[str, ...] = getattr(env.unwrapped, "task_ids", ())
-    if not offered:
-        if experiment.tasks or experiment.suite:
-            raise SetupError(f"{experiment.env} has no tasks. Leave out --task and --suite.")
-        return [None]
-    names = experiment.tasks or [name for name in suite(experiment.suite or "all") if name in offered]
-    tasks = [load_task(name) for name in names]
-    _refuse_repeats("task id", [task.id for task in tasks])
-    for task in tasks:
-        experiment.make_env(task).close()  # An environment refuses a task of another category.
-    return tasks
-
-
-def _refuse_repeats(kind: str, names: Sequence[str]) -> None:
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise SetupError(
-                f"The {kind} {name!r} is given {count} times. Give each once; --trials repeats a trial."
-            )
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(_MAX_FILE + 1)
+        if len(text) <= _MAX_FILE:
+            return tomllib.loads(text)
+    except OSError as error:
+        raise SetupError(f"{error.strerror}. Give the path of an experiment file.") from error
+    except UnicodeDecodeError as error:
+        raise SetupError("It is not UTF-8 text. Save it again with the UTF-8 encoding.") from error
+    except (ValueError, RecursionError) as error:
+        raise SetupError(f"It is not valid TOML: {error}.") from error
+    raise SetupError("It is over 1 MB, far more than an experiment needs. Is it the right file?")

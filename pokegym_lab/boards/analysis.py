@@ -18,9 +18,9 @@ from pokegym_lab.boards.output import FILES, report_learning
 from pokegym_lab.boards.recorded import RecordedGame, read_games
 from pokegym_lab.boards.replay import Replayer
 from pokegym_lab.boards.scoring import game_cells, metrics_of, move_cells
-from pokegym_lab.results import to_csv
-from pokegym_lab.store import write_whole
-from pokegym_lab.table import wrap
+from pokegym_lab.reporting.frames import to_csv
+from pokegym_lab.reporting.text import wrap
+from pokegym_lab.stored.files import write_whole
 
 FORMAT_VERSION = 1
 _MANIFEST, _GAMES, _MOVES = "analysis.json", "games.csv", "moves.csv"

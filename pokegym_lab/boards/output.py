@@ -5,8 +5,8 @@ from pathlib import Path
 from pokegym_lab.boards.figures import draw_curves, draw_stages
 from pokegym_lab.boards.learning import Learning
 from pokegym_lab.boards.table import format_learning
-from pokegym_lab.results import to_csv
-from pokegym_lab.store import write_whole
+from pokegym_lab.reporting.frames import to_csv
+from pokegym_lab.stored.files import write_whole
 
 FILES = ("learning.csv", "curves.csv", "curves.png", "stages.png")
 

@@ -1,5 +1,6 @@
 """A game's move quality as cells for a table."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium as gym
@@ -11,7 +12,7 @@ from game_envs.metrics import Decision, Review, metric_names
 from pokegym_agents import Step
 from pokegym_agents.agent import Env
 from pokegym_agents.facade import Transition
-from pokegym_lab.records import Cells, EpisodeRecord
+from pokegym_lab.stored.records import Cells, EpisodeRecord
 
 
 def metrics_of(env_id: str) -> tuple[str, ...]:
@@ -66,8 +67,9 @@ class MoveLog(gym.Wrapper[Any, Any, Any, Any]):
             ]
         self._settled = len(self._decisions)
 
-    def scored(self, record: EpisodeRecord) -> EpisodeRecord:
+    def scored(self, record: EpisodeRecord, settings: Mapping[str, Any]) -> EpisodeRecord:
         """Return the record of the episode just played, with its move quality added."""
-        review = game_envs.review(self._id, self._decisions, **self.get_wrapper_attr("metric_settings"))
+        settings = {**settings, **self.get_wrapper_attr("metric_settings")}
+        review = game_envs.review(self._id, self._decisions, **settings)
         added = {"metrics": record.metrics | game_cells(review), "move_quality": move_cells(review)}
         return record.model_copy(update=added)

@@ -6,7 +6,7 @@ from typing import Any
 
 from pokegym_lab.boards.learning import WIN, Learning
 from pokegym_lab.boards.trends import FEWEST_GAMES, SLOPE_GAMES
-from pokegym_lab.table import WIDTH, counted, wrap
+from pokegym_lab.reporting.text import WIDTH, counted, wrap
 
 _TITLES = ("", "Mean", "Early", "Middle", "Final", "Improved", f"Slope in {SLOPE_GAMES} games", "Kept")
 _WIDTHS = (5, 7, 7, 7, 7, 10, 26, 9)

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
-from pokegym_lab.statistics import Estimate
+from pokegym_lab.reporting.statistics import Estimate
 
 History = NDArray[np.float64]
 

@@ -7,11 +7,22 @@ import typer
 
 _PANEL, _BOARD_PANEL = "City", "Board games"
 
+EnvId = Annotated[
+    list[str] | None,
+    typer.Option(metavar="ID", help="A Gymnasium id, or module:id. Repeatable.", show_default="PokeGym-v0"),
+]
+Tasks = Annotated[
+    list[str] | None, typer.Option(metavar="TASK", help="A task id or a task file. Repeatable.")
+]
+EnvSettings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Any other keyword of gym.make. Repeatable."),
+]
 ModelName = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="openai:NAME, anthropic:NAME, google:NAME, local:HF_ID, pilot or pilot:FILE.",
+        help="openai:NAME, anthropic:NAME, google:NAME or local:HF_ID, then any ,key=value. Or pilot.",
         show_default="pilot",
     ),
 ]
@@ -23,8 +34,13 @@ EvolverModel = Annotated[
     typer.Option(metavar="NAME", help="The model that works between episodes.", show_default="--model"),
 ]
 EvolverUrl = Annotated[str | None, typer.Option(metavar="URL", help="The server of --evolver-model.")]
-Seed = Annotated[int, typer.Option(metavar="N", help="Every other seed is derived from this.")]
-Workers = Annotated[int, typer.Option(min=1, metavar="N", help="Processes that play trials.")]
+Seed = Annotated[
+    int | None, typer.Option(metavar="N", help="Every other seed is derived from this.", show_default="0")
+]
+Workers = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Processes that play trials.", show_default="1")
+]
+MaxCost = Annotated[float | None, typer.Option(metavar="USD", help="The most that the whole run may spend.")]
 Resolution = Annotated[
     str | None,
     typer.Option(metavar="WxH", help="Size of each view.", show_default="512x288", rich_help_panel=_PANEL),
@@ -64,17 +80,20 @@ First = Annotated[
 
 def env_options(*, resolution: str | None, views: str | None = None, **others: Any) -> dict[str, Any]:
     """Return the given keywords, for `gym.make`. The environment checks them and has the defaults."""
-    options = {
-        "resolution": None if resolution is None else _parse_resolution(resolution),
+    return given(
+        resolution=None if resolution is None else _parse_resolution(resolution),
         **others,
-        "views": None if views is None else tuple(view.strip() for view in views.split(",")),
-    }
+        views=None if views is None else tuple(view.strip() for view in views.split(",")),
+    )
+
+
+def given(**options: Any) -> dict[str, Any]:
     return {key: value for key, value in options.items() if value is not None}
 
 
 def parse_settings(pairs: list[str] | None) -> dict[str, Any]:
     from pokegym_agents import SetupError
-    from pokegym_lab.entrant import read_pairs
+    from pokegym_lab.experiment import read_pairs
 
     try:
         return read_pairs(pairs or ())

@@ -3,43 +3,50 @@
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from pokegym_agents import Step
-from pokegym_lab.experiment import Trial
-from pokegym_lab.records import TrialRecord
-from pokegym_lab.runner import Observer
+from pokegym_agents.models import Usage
+from pokegym_lab.plan import Trial
+from pokegym_lab.reporting.text import counted, spell_dollars
+from pokegym_lab.running.observer import Observer
+from pokegym_lab.stored.records import TrialRecord
 
 
 class ProgressBar(Observer):
-    """Counts trials on standard error, and steps too, since a model can take an hour over one trial."""
+    """Counts trials on standard error, and calls and steps too, since one trial can take an hour."""
 
     def __init__(self) -> None:
         self._progress = Progress(
             "Trials",
-            BarColumn(20),
+            BarColumn(16),
             MofNCompleteColumn(),
             TimeElapsedColumn(),
+            TextColumn("{task.fields[spent]}"),
             TextColumn("{task.description}", markup=False),
             console=Console(stderr=True),
         )
-        self._bar = self._progress.add_task("")
+        self._bar = self._progress.add_task("", spent="")
         self._steps = 0
 
     def run_started(self, finished: int, total: int) -> None:
         if finished:
-            self._progress.console.print(
-                f"{finished} of {total} trials are already finished.", highlight=False
-            )
+            self.warned(f"{finished} of {total} trials are already finished.")
         self._progress.update(self._bar, completed=finished, total=total)
         self._progress.start()
 
-    def step_played(self, trial: Trial, step: Step) -> None:
+    def step_played(self, trial: Trial) -> None:
         self._steps += 1
-        agent = trial.agent.rpartition(":")[2]
-        self._progress.update(self._bar, description=f"{agent} {trial.task_id} step {self._steps}")
+        agent = trial.entrant.label.rpartition(".py:")[2]
+        self._progress.update(self._bar, description=f"{agent} {trial.arena.task_id} step {self._steps}")
 
     def trial_ended(self, record: TrialRecord) -> None:
         self._steps = 0
         self._progress.update(self._bar, advance=1, description="")
+
+    def spent(self, usage: Usage) -> None:
+        cost = f" {spell_dollars(usage.cost_usd)}" if usage.cost_usd else ""
+        self._progress.update(self._bar, spent=counted(usage.calls, "call") + cost if usage.calls else "")
+
+    def warned(self, text: str) -> None:
+        self._progress.console.out(text, highlight=False)
 
     def close(self) -> None:
         if self._progress.live.is_started:

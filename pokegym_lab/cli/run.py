@@ -1,54 +1,57 @@
 """`pokegym run`."""
 
-from collections import Counter
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
 from pokegym_lab.cli.errors import fail
 from pokegym_lab.cli.options import (
     BaseUrl,
+    EnvId,
+    EnvSettings,
     EvolverModel,
     EvolverUrl,
     First,
     Guidance,
+    MaxCost,
     ModelName,
     Opponent,
     Quality,
     Resolution,
     Seed,
+    Tasks,
     Views,
     Workers,
     env_options,
+    given,
     parse_settings,
 )
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from pokegym_lab.experiment import Experiment
-    from pokegym_lab.runner import Failure, Outcome
+    from pokegym_lab.running.runner import Outcome
 
-_RESUME = "Finished trials are saved; unfinished ones are not scored. The same command carries on."
+_STOPPED, _INTERRUPTED = 3, 130
 
 
 def run(
+    file: Annotated[
+        Path | None, typer.Argument(metavar="[EXPERIMENT.toml]", help="Options replace its keys.")
+    ] = None,
     agent: Annotated[
-        list[str],
+        list[str] | None,
         typer.Option(
             metavar="NAME",
             help="A name from `pokegym agents` or file.py:Class, then any ,key=value. Repeatable.",
         ),
-    ],
-    out: Annotated[
-        Path, typer.Option(metavar="DIR", help="The run folder. Giving it again carries the run on.")
-    ],
-    env: Annotated[str, typer.Option(metavar="ID", help="A Gymnasium id, or module:id.")] = "PokeGym-v0",
-    task: Annotated[
-        list[str] | None, typer.Option(metavar="TASK", help="A task id or a task file. Repeatable.")
     ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run folder. Giving it again carries the run on.")
+    ] = None,
+    env: EnvId = None,
+    task: Tasks = None,
     suite: Annotated[
         str | None, typer.Option(metavar="SUITE", help="all, lite or smoke.", show_default="all")
     ] = None,
@@ -56,14 +59,27 @@ def run(
     base_url: BaseUrl = None,
     evolver_model: EvolverModel = None,
     evolver_url: EvolverUrl = None,
-    episodes: Annotated[int, typer.Option(min=0, metavar="N", help="Learning episodes in each trial.")] = 10,
-    trials: Annotated[int, typer.Option(min=1, metavar="N", help="Trials for each agent on each task.")] = 1,
-    seed: Seed = 0,
-    workers: Workers = 1,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Any other keyword of gym.make. Repeatable."),
+    episodes: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="Learning episodes in each trial.", show_default="10"),
     ] = None,
+    trials: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Trials for each agent on each task.", show_default="1"),
+    ] = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers play the trials.")
+    ] = None,
+    max_cost: MaxCost = None,
+    max_total_tokens: Annotated[
+        int | None, typer.Option(metavar="N", help="The most tokens that the whole run may use.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check everything, and estimate calls, dollars and hours.")
+    ] = False,
+    settings: EnvSettings = None,
     opponent: Opponent = None,
     first: First = None,
     resolution: Resolution = None,
@@ -72,17 +88,19 @@ def run(
     views: Views = None,
 ) -> None:
     """Play trials, write episodes.csv and print the results."""
+    if not (file or agent):
+        fail("Give an experiment file, or at least one --agent.")
     from pokegym_lab.experiment import Experiment
 
     options = env_options(
         resolution=resolution, quality=quality, guidance=guidance, views=views, opponent=opponent, first=first
     )
-    experiment = Experiment(
-        agents=tuple(agent),
+    keys = given(
+        agents=agent,
         env=env,
-        tasks=tuple(task or ()),
+        tasks=task,
         suite=suite,
-        env_options=parse_settings(settings) | options,
+        env_options=parse_settings(settings) | options or None,
         model=model,
         base_url=base_url,
         evolver_model=evolver_model,
@@ -90,61 +108,61 @@ def run(
         episodes=episodes,
         trials=trials,
         seed=seed,
+        out=out,
+        workers=workers,
+        scheduler=scheduler,
+        max_cost=max_cost,
+        max_total_tokens=max_total_tokens,
     )
-    outcome = play(experiment, out, workers)
-    if len(outcome.episodes):
-        _report(experiment, outcome, out)
-    fail_if_crashed(outcome)
+    experiment = Experiment.read(file, **keys)
+    if dry_run:
+        from pokegym_lab.cli.estimate import format_estimate
+
+        typer.echo(format_estimate(experiment))
+        return
+    outcome = play(experiment)
+    if not isinstance(outcome.stop, KeyboardInterrupt):
+        _report(outcome)
+    fail_if_unfinished(outcome)
 
 
-def play(experiment: "Experiment", out: Path, workers: int) -> "Outcome":
-    from pokegym_agents import ModelError
+def play(experiment: "Experiment") -> "Outcome":
     from pokegym_lab.cli.progress import ProgressBar
-    from pokegym_lab.runner import run_experiment
+    from pokegym_lab.running.runner import run_experiment
+    from pokegym_lab.running.stops import RunStopped
 
     try:
         with closing(ProgressBar()) as bar:
-            return run_experiment(experiment, out, workers=workers, observer=bar)
-    except ModelError as error:
-        fail(f"{error}\n{_RESUME}")
-    except KeyboardInterrupt:
-        fail(f"Interrupted. {_RESUME}", status=130)
+            return run_experiment(experiment, bar)
+    except (RunStopped, KeyboardInterrupt) as stop:
+        _fail_for_now(stop)
 
 
-def fail_if_crashed(outcome: "Outcome") -> None:
-    if outcome.failures:
-        fail(_describe_failures(outcome.failures))
+def fail_if_unfinished(outcome: "Outcome") -> None:
+    from pokegym_lab.reporting.notes import failures
+
+    crashes = failures(outcome.results)
+    if outcome.stop:
+        typer.echo(crashes, err=True, nl=bool(crashes))
+        _fail_for_now(outcome.stop)
+    if crashes:
+        fail(crashes)
 
 
-def _report(experiment: "Experiment", outcome: "Outcome", out: Path) -> None:
-    from pokegym_lab.evolved import format_evolved
-    from pokegym_lab.store import RunFolder
-    from pokegym_lab.table import format_results
+def _fail_for_now(stop: BaseException) -> NoReturn:
+    from pokegym_lab.running.stops import RESUME
 
-    if evolved := format_evolved(RunFolder(out), outcome.trials):
+    if isinstance(stop, KeyboardInterrupt):
+        fail(f"Interrupted. {RESUME}", _INTERRUPTED)
+    fail(f"{stop}\n{RESUME}", _STOPPED)
+
+
+def _report(outcome: "Outcome") -> None:
+    from pokegym_lab.reporting.evolved import format_evolved
+    from pokegym_lab.reporting.output import report
+
+    folder = outcome.results.runs[0].folder
+    if evolved := format_evolved(folder, outcome.plan):
         typer.echo(f"\n{evolved}", nl=False)
-    typer.echo(f"\n{format_results(experiment, outcome.episodes)}")
-    _report_learning(experiment.env, outcome.episodes, out)
-    typer.echo(f"Every episode: {out / 'episodes.csv'}")
-
-
-def _report_learning(env: str, episodes: "pd.DataFrame", out: Path) -> None:
-    from game_envs.catalog import is_board_game, plain_id
-
-    games = episodes[episodes["phase"] == "learn"].rename(columns={"agent": "group", "trial": "player"})
-    if is_board_game(env) and len(games):
-        from pokegym_lab.boards.learning import Learning
-        from pokegym_lab.boards.output import report_learning
-        from pokegym_lab.boards.scoring import metrics_of
-
-        learning = Learning(games, metrics_of(env), set(games["group"][games["privileged"] == 1]))
-        summary = report_learning(learning, plain_id(env), out, "trial")
-        typer.echo(f"\nLearning episodes:\n\n{summary}")
-
-
-def _describe_failures(failures: "list[Failure]") -> str:
-    lines = ["Some trials crashed and are left out of the results. The same command tries them again."]
-    for agent, count in Counter(failure.trial.agent for failure in failures).items():
-        first = next(failure for failure in failures if failure.trial.agent == agent)
-        lines += [f"\n{agent}: {count} failed. The first is in {first.path}", first.traceback.rstrip()]
-    return "\n".join(lines)
+    typer.echo(f"\n{report(outcome.results, folder.path)}")
+    typer.echo(f"Every episode: {folder.path / 'episodes.csv'}")

@@ -57,7 +57,7 @@ def _list(name: str) -> None:
 def _check(file: str) -> None:
     from pokegym_agents import Context, play_episode
     from pokegym_env.tasks import load_task
-    from pokegym_lab.experiment import make_env
+    from pokegym_lab.plan import make_env
     from pokegym_lab.privileged import Oracle
 
     task = load_task(file)

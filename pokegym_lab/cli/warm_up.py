@@ -10,6 +10,7 @@ from pokegym_lab.cli.options import (
     EvolverModel,
     EvolverUrl,
     Guidance,
+    MaxCost,
     ModelName,
     Quality,
     Resolution,
@@ -18,7 +19,7 @@ from pokegym_lab.cli.options import (
     env_options,
     parse_settings,
 )
-from pokegym_lab.cli.run import fail_if_crashed, play
+from pokegym_lab.cli.run import fail_if_unfinished, play
 
 _FOR_PLAY = ("modalities", "candidates", "summaries", "attempts", "frames", "temperature", "score")
 """The other settings only shape the predictor, so changing them plays no episode again."""
@@ -34,6 +35,7 @@ def warm_up(
     evolver_url: EvolverUrl = None,
     seed: Seed = 0,
     workers: Workers = 1,
+    max_cost: MaxCost = None,
     settings: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="A setting of g-evomac. Repeatable."),
@@ -48,7 +50,8 @@ def warm_up(
     from pokegym_agents.errors import SetupError, needs_extra
     from pokegym_agents.g_evomac.settings import Settings
     from pokegym_lab.experiment import Experiment
-    from pokegym_lab.store import RunFolder, write_whole
+    from pokegym_lab.stored.files import write_whole
+    from pokegym_lab.stored.run_folder import RunFolder
 
     chosen = Settings.checked(parse_settings(settings))
     if not chosen.uses_network:
@@ -59,25 +62,24 @@ def warm_up(
     load_encoder(chosen.encoder)  # So that a wrong name is refused before any episode is paid for.
 
     for_play = chosen.model_dump(mode="json", include=set(_FOR_PLAY), exclude_defaults=True)
-    experiment = Experiment(
-        agents=(
-            ",".join(["g-evomac,predictor=none", *(f"{key}={value}" for key, value in for_play.items())]),
-        ),
-        env="PokeGym-v0",
+    experiment = Experiment.read(
+        agents=[{"name": "g-evomac", "settings": {"predictor": "none", **for_play}}],
         tasks=fitting.warm_up_tasks(tasks),
         env_options=env_options(resolution=resolution, quality=quality, guidance=guidance),
-        model=model,
+        model=model or "pilot",
         base_url=base_url,
         evolver_model=evolver_model,
         evolver_url=evolver_url,
         episodes=1 + rounds * chosen.candidates,
         seed=seed,
+        out=out,
+        workers=workers,
+        max_cost=max_cost,
     )
-    outcome = play(experiment, out, workers)
-    fail_if_crashed(outcome)
-    played = [
-        fitting.embed_trial(RunFolder(out), trial, chosen) for trial in track(outcome.trials, "Embedding")
-    ]
+    outcome = play(experiment)
+    fail_if_unfinished(outcome)
+    trials = track(list(outcome.plan.trials()), "Embedding")
+    played = [fitting.embed_trial(RunFolder(out), trial, chosen) for trial in trials]
     typer.echo("Fitting the predictor.")
     checkpoint, path = fitting.make_checkpoint(played, chosen), out / "checkpoint.safetensors"
     write_whole(path, checkpoint.to_bytes())

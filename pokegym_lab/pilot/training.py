@@ -8,7 +8,7 @@ from pokegym_agents.pilot.network import Pilot
 from pokegym_lab.pilot.flying import teach_mind
 from pokegym_lab.pilot.hogwild import hogwild
 from pokegym_lab.pilot.seeing import teach_eyes
-from pokegym_lab.store import write_whole
+from pokegym_lab.stored.files import write_whole
 
 _EYES_SHARE = 0.62
 

@@ -1,27 +1,23 @@
 """What G-EvoMAC evolved in a run, as text."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from pokegym_agents import Configuration
-from pokegym_agents.g_evomac.agent import CONFIGURATION, HISTORY
+from pokegym_agents.g_evomac.agent import CONFIGURATION, HISTORY, GEvoMAC
 from pokegym_agents.g_evomac.history import History
-from pokegym_lab.entrant import Entrant
-from pokegym_lab.experiment import Trial
-from pokegym_lab.store import RunFolder
-from pokegym_lab.table import WIDTH, wrap
+from pokegym_lab.plan import Plan, Trial
+from pokegym_lab.reporting.text import WIDTH, wrap
+from pokegym_lab.stored.run_folder import RunFolder
 
 _SHOWN = 12
 
 
-def format_evolved(folder: RunFolder, trials: Sequence[Trial]) -> str:
+def format_evolved(folder: RunFolder, plan: Plan) -> str:
     """Empty if no agent evolved anything."""
+    evolvers = {entrant.label for entrant in plan.entrants if issubclass(entrant.agent_class, GEvoMAC)}
     evolved = [
-        trial
-        for trial in trials
-        if folder.is_finished(trial)
-        and Entrant.find(trial.agent).evolves
-        and (folder.state_path(trial) / HISTORY).exists()
+        trial for trial in plan.trials() if trial.entrant.label in evolvers and _is_done(folder, trial)
     ]
     if not evolved:
         return ""
@@ -31,13 +27,19 @@ def format_evolved(folder: RunFolder, trials: Sequence[Trial]) -> str:
     for trial in evolved[:_SHOWN]:
         lines += ["", *_describe(folder, trial)]
     more = f"{len(evolved) - _SHOWN:,} more trials are not shown. " if len(evolved) > _SHOWN else ""
-    return "\n".join([*lines, "", f"{more}Every configuration: {folder.path / 'states'}", ""])
+    return "\n".join([*lines, "", f"{more}Every configuration: {folder.path / 'trials'}", ""])
+
+
+def _is_done(folder: RunFolder, trial: Trial) -> bool:
+    own = folder.folder_of(trial)
+    record = own.read_record()
+    return record is not None and record.status == "finished" and (own.state_path / HISTORY).exists()
 
 
 def _describe(folder: RunFolder, trial: Trial) -> Iterator[str]:
-    state = folder.state_path(trial)
+    state = folder.folder_of(trial).state_path
     marks = "".join("+" if rollout.success else "." for rollout in History.load(state / HISTORY).rollouts)
-    yield f"{trial.agent}, {trial.task_id or 'trial'} #{trial.number}: {marks}"
+    yield f"{trial}: {marks}"
     configuration = Configuration.load(state / CONFIGURATION)
     on_one_line = configuration.model_copy(update={"strategy": " ".join(configuration.strategy.split())})
     for line in str(on_one_line).splitlines():

@@ -1,13 +1,13 @@
-"""Trial records as tables."""
+"""Episode records as tables."""
 
-from collections.abc import Iterable
-from dataclasses import asdict
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 
 from pokegym_agents.models import Usage
-from pokegym_lab.records import EpisodeRecord, TrialRecord
+from pokegym_lab.stored.records import EpisodeRecord
 
 _COLUMNS = {
     "agent": "str",
@@ -24,62 +24,63 @@ _COLUMNS = {
     "moves": "Int64",
     "cost_usd": "float64",
     "calls": "int64",
-    "input_tokens": "Int64",
-    "output_tokens": "Int64",
+    "input_tokens": "int64",
+    "output_tokens": "int64",
+    "cached_tokens": "int64",
+    "estimated_calls": "int64",
     "steps": "int64",
     "invalid_replies": "int64",
     "fallbacks": "int64",
     "privileged": "int64",
+    "model": "str",
     "pilot": "str",
+    "warnings": "str",
 }
+_ROWS_AT_ONCE = 1000
+"""A row takes ten times the memory as a dict that it does in a table."""
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def episodes_frame(env: str, records: Iterable[TrialRecord]) -> pd.DataFrame:
-    """Return the fixed columns, then any further metrics of the environment. Unknown values are missing."""
-    frame = pd.DataFrame(
-        [
-            _row(env, record, number, episode)
-            for record in records
-            for number, episode in enumerate(record.episodes)
-        ]
-    )
+def in_tables(rows: Iterable[Mapping[str, Any]], **options: Any) -> Iterator[pd.DataFrame]:
+    rest = iter(rows)
+    while some := list(itertools.islice(rest, _ROWS_AT_ONCE)):
+        yield pd.DataFrame(some, **options)
+
+
+def episodes_frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
+    """Return the fixed columns, then each role's use and the environment's metrics. Unknowns are missing."""
+    frame = pd.concat([pd.DataFrame(), *in_tables(rows)], ignore_index=True).infer_objects()
     further = [name for name in frame.columns if name not in _COLUMNS]
     return frame.reindex(columns=[*_COLUMNS, *further]).astype(_COLUMNS)
 
 
-def _row(env: str, record: TrialRecord, number: int, episode: EpisodeRecord) -> dict[str, Any]:
+def episode_row(trial: Mapping[str, Any], number: int, episode: EpisodeRecord) -> dict[str, Any]:
+    """`trial` has the columns that all of a trial's episodes share."""
     return {
         **episode.metrics,
-        **record.model_dump(include={"agent", "task", "category", "trial", "privileged", "pilot"}),
+        **{
+            f"{role}_{name}": getattr(usage, name)
+            for role, usage in episode.usage.items()
+            for name in ("calls", "tokens", "cost_usd")
+        },
+        **{name: value for name, value in trial.items() if name in _COLUMNS},
         **episode.model_dump(include={"phase", "seed", "success", "score"}),
-        **asdict(sum(episode.usage.values(), Usage())),
-        "env": env,
+        **vars(sum(episode.usage.values(), Usage())),
         "episode": number,
         "steps": len(episode.steps),
         "invalid_replies": sum(len(step.invalid_replies) for step in episode.steps),
         "fallbacks": sum(step.fallback for step in episode.steps),
+        "warnings": "\n".join(episode.warnings),
     }
 
 
-def moves_frame(records: Iterable[TrialRecord]) -> pd.DataFrame:
-    """Return a row for each move of a board game."""
-    rows = [
-        {"agent": record.agent, "trial": record.trial, "episode": number, "phase": episode.phase, **move}
-        for record in records
-        for number, episode in enumerate(record.episodes)
-        for move in episode.move_quality
-    ]
-    return pd.DataFrame(rows, dtype=object)  # So that a missing action does not turn the rest into floats.
-
-
-def to_csv(table: pd.DataFrame) -> str:
+def to_csv(table: pd.DataFrame, *, header: bool = True) -> str:
     """Format the table so that a spreadsheet runs none of its text as a formula."""
     safe = table.copy()
     for name in table.select_dtypes(exclude="number"):
         safe[name] = pd.Series(map(_as_text, table[name]), table.index, dtype=object)
-    return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
+    return safe.rename(columns=_as_text).to_csv(index=False, header=header, lineterminator="\n")
 
 
 def _as_text(cell: Any) -> Any:

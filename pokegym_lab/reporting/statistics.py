@@ -1,4 +1,4 @@
-"""Means and 95% intervals in which every task weighs the same.
+"""Means, standard errors and 95% intervals in which every task weighs the same.
 
 Samples are Series indexed by (task, trial). Missing values are left out.
 """
@@ -9,9 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy import special
 
 _RESAMPLES = 5000
 _TAIL = 0.025
+_DRAWS_AT_ONCE = 250_000
+FEWEST_PAIRS = 6
+"""One agent ahead in all of five pairs happens by chance more than one time in twenty."""
 
 Range = tuple[float, float]
 
@@ -22,6 +26,13 @@ class Estimate:
     interval: Range | None
     """None if the sample says nothing about its own spread."""
     count: int
+    standard_error: float | None = None
+
+    @property
+    def excludes_zero(self) -> bool:
+        """For a paired difference: whether the data separate the two."""
+        low, high = self.interval or (0, 0)
+        return self.count >= FEWEST_PAIRS and not low <= 0 <= high
 
 
 def estimate(sample: "pd.Series[float]", bounds: Range | None = None) -> Estimate | None:
@@ -37,7 +48,25 @@ def estimate(sample: "pd.Series[float]", bounds: Range | None = None) -> Estimat
     if bounds and np.isin(values, (-1, 0, 1)).all():
         unseen_low, unseen_high = _allow_for_unseen(mean, len(values), bounds)
         low, high = min(low, unseen_low), max(high, unseen_high)
-    return Estimate(mean, (low, high) if low < high else None, len(values))
+    else:
+        low, high = np.clip(_allow_for_few(mean, (low, high), len(values)), *bounds or (-np.inf, np.inf))
+    return Estimate(mean, (low, high) if low < high else None, len(values), standard_error(sample))
+
+
+def standard_error(sample: "pd.Series[float]") -> float | None:
+    """The paper's: that of the mean of the trials' scores, where a trial's score is its mean over the tasks.
+
+    Where some values are missing, each is measured from its own task's mean, so that a trial which lacks the
+    hard tasks does not look lucky. None if a task has one trial, or if no spread was seen: never 0.
+    """
+    values = sample.dropna()
+    by_task = values.groupby(level="task")
+    counts = by_task.transform("size")
+    if counts.min() < 2:
+        return None
+    shares = (values - by_task.transform("mean")) / (counts * (counts - 1)) ** 0.5 / by_task.ngroups
+    error = float(np.linalg.norm(shares.groupby(level="trial").sum()))
+    return error if error > 1e-12 else None
 
 
 def paired_difference(
@@ -50,13 +79,25 @@ def paired_difference(
 def _bootstrap(tasks: Sequence[NDArray[np.floating]]) -> Range:
     """Resample the tasks, and the trials within each task drawn."""
     rng = np.random.default_rng(0)  # The same results always print the same table.
-    task_means = np.array([rng.choice(trials, (_RESAMPLES, len(trials))).mean(axis=1) for trials in tasks])
+    task_means = np.array([_resampled_means(trials, rng) for trials in tasks])
     shape = (_RESAMPLES, len(tasks))
     means = task_means[rng.integers(len(tasks), size=shape), rng.integers(_RESAMPLES, size=shape)].mean(
         axis=1
     )
     low, high = np.quantile(means, [_TAIL, 1 - _TAIL])
     return float(low), float(high)
+
+
+def _resampled_means(values: NDArray[np.floating], rng: np.random.Generator) -> NDArray[np.floating]:
+    rows = max(_DRAWS_AT_ONCE // len(values), 1)
+    sizes = (min(rows, _RESAMPLES - done) for done in range(0, _RESAMPLES, rows))
+    return np.concatenate([rng.choice(values, (size, len(values))).mean(axis=1) for size in sizes])
+
+
+def _allow_for_few(mean: float, interval: Range, count: int) -> Range:
+    """A bootstrap of five values misses the truth one time in six. Widen it as Student's t would."""
+    factor = float(special.stdtrit(count - 1, _TAIL) / special.ndtri(_TAIL)) * (count / (count - 1)) ** 0.5
+    return mean + factor * (interval[0] - mean), mean + factor * (interval[1] - mean)
 
 
 def _allow_for_unseen(mean: float, count: int, bounds: Range) -> Range:

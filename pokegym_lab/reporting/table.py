@@ -1,180 +1,159 @@
-"""The results as text for an 80-column terminal."""
+"""One environment's results as text for an 80-column terminal."""
 
-import textwrap
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from pokegym_lab.experiment import Experiment
-from pokegym_lab.statistics import Estimate, Range, estimate, paired_difference
+from pokegym_lab.reporting import notes
+from pokegym_lab.reporting.results import Results
+from pokegym_lab.reporting.statistics import FEWEST_PAIRS
+from pokegym_lab.reporting.summary import ALL
+from pokegym_lab.reporting.text import WIDTH, wrap
 
-_CATEGORIES = {"nav": "Navigation", "interact": "Interaction", "locate": "Localisation"}
-_LABEL_WIDTH, _CELL_WIDTH, WIDTH = 14, 16, 78
+_CATEGORIES = {"nav": "Navigation", "interact": "Interaction", "locate": "Localisation", ALL: "Average"}
+_LABEL_WIDTH, _CELL_WIDTH = 14, 16
 
-_Cell = tuple[str, str]
-"""A figure, and the interval that goes beneath it."""
+_Cells = Mapping[tuple[str, str], Mapping[Any, Any]]
+"""An agent's rows of the summary, by category and measure."""
 
 
-@dataclass(frozen=True)
-class _Measure:
+class _Measure(NamedTuple):
     label: str
-    column: str
-    scale: float = 100
-    digits: int = 1
-    bounds: Range | None = (0, 1)
+    scale: float
+    digits: int
 
 
-_SR = _Measure("SR %", "success")
-_IMR = _Measure("IMR %", "imr")
-_SCORE = _Measure("Score", "score", scale=1, digits=2, bounds=None)
-_GVD = _Measure("GVD", "gvd", scale=1, digits=2, bounds=None)
-_GTA = _Measure("GTA", "gta", scale=1, digits=2)
+_MEASURES = {
+    "success": _Measure("SR %", 100, 1),
+    "imr": _Measure("IMR %", 100, 1),
+    "score": _Measure("Score", 1, 2),
+    "gvd": _Measure("GVD", 1, 2),
+    "gta": _Measure("GTA", 1, 2),
+}
 
 
-def format_results(experiment: Experiment, episodes: pd.DataFrame) -> str:
-    """Tabulate the evaluation episodes by agent and category, then each agent's lead over the first."""
-    scored = episodes[episodes["phase"] == "eval"].set_index(["task", "trial"])
-    # The environment reports an IMR of 0 until the first move, which would make standing still look skilful.
-    scored = scored.assign(imr=scored["imr"].mask(scored["moves"].fillna(1) == 0))
-    on_tasks = bool(scored["category"].isin(_CATEGORIES).any())
-    layout = _ByCategory(scored) if on_tasks else _ByMeasure(scored)
-    agents = {name: scored[scored["agent"] == name] for name in experiment.agents}
-    agents = {name: own for name, own in agents.items() if len(own)}
+class _Layout(NamedTuple):
+    titles: list[str]
+    rows: dict[str, list[tuple[str, str]]]
+    """Under each row's label, the category and measure of each of its cells."""
 
-    lines = [*_heading(experiment, on_tasks), *_pilot_use(scored), "", _line("", layout.titles), "-" * WIDTH]
-    for name, own in agents.items():
-        privileged = " (privileged: reads the game's state)" if own["privileged"].any() else ""
-        lines += [*wrap(name + privileged), *layout.rows(own), ""]
-    first, *others = agents
-    for name in others:
+
+def format_results(results: Results, env: str, baseline: str | None = None) -> str:
+    """Tabulate each agent, then each agent's lead over the baseline."""
+    levels, leads = (
+        table[table["env"] == env] for table in (results.summary(), results.differences(baseline))
+    )
+    heading = [*notes.heading(results, env), ""]
+    if levels.empty:
+        return "\n".join([*heading, "No task and seed has been finished by every agent."])
+    on_tasks = levels["category"].nunique() > 1
+    layout = _by_category(levels) if on_tasks else _by_measure(levels)
+    episodes = results.scored_episodes(env)
+    lines = [*heading, _line("", layout.titles), "-" * WIDTH]
+    for agent, own in levels.groupby("agent", sort=False):
+        played = episodes[(episodes["agent"] == agent) & (episodes["phase"] == "eval")]
+        privileged = " (privileged: reads the game's state)" if played["privileged"].any() else ""
+        lines += [*wrap(f"{agent}{privileged}"), *_rows(layout, own, _moves(layout, played)), ""]
+    for (name, other), own in leads.groupby(["agent", "baseline"], sort=False):
         lines += [
-            *wrap(f"{name} minus {first}, paired"),
-            *layout.paired_rows(agents[name], agents[first]),
+            *wrap(f"{name} minus {other}, paired"),
+            *_rows(layout, own, sign="+"),
+            *_verdict(layout, own),
             "",
         ]
-    for name in agents:
-        own = episodes[episodes["agent"] == name]
-        lines += [*_model_use(name, own), *_forfeits(name, own)]
-    return "\n".join([*lines, *_legend(on_tasks)])
+    return "\n".join([*lines, *notes.footnotes(results, env), *_legend(levels, on_tasks)])
 
 
-class _ByCategory:
-    """The paper's table: a column for each category of task."""
-
-    def __init__(self, scored: pd.DataFrame) -> None:
-        self._categories = [category for category in _CATEGORIES if (scored["category"] == category).any()]
-        self.titles = [*(_CATEGORIES[category] for category in self._categories), "Average"]
-
-    def rows(self, own: pd.DataFrame) -> Iterator[str]:
-        parts = self._split(own)
-        for measure in (_SR, _IMR):
-            yield from _cell_rows(measure.label, [_level(measure, part) for part in parts])
-        yield _line("  moves", [f"{part['moves'].sum():,}" for part in parts])
-        if own["imr"].isna().any():
-            yield _line("  no moves in", [str(part["imr"].isna().sum()) for part in parts])
-        yield _line("  trials", [str(len(part)) for part in parts])
-
-    def paired_rows(self, own: pd.DataFrame, baseline: pd.DataFrame) -> Iterator[str]:
-        pairs = list(zip(self._split(own), self._split(baseline), strict=True))
-        for measure in (_SR, _IMR):
-            yield from _cell_rows(measure.label, [_lead(measure, *pair) for pair in pairs])
-
-    def _split(self, scored: pd.DataFrame) -> list[pd.DataFrame]:
-        return [*(scored[scored["category"] == category] for category in self._categories), scored]
-
-
-class _ByMeasure:
-    """For a game with no tasks: a column for each measure that it reports."""
-
-    def __init__(self, scored: pd.DataFrame) -> None:
-        reported = scored.dropna(axis="columns", how="all")
-        self._measures = [measure for measure in (_SR, _SCORE, _GVD, _GTA) if measure.column in reported]
-        self.titles = [measure.label for measure in self._measures]
-
-    def rows(self, own: pd.DataFrame) -> list[str]:
-        return _cell_rows(counted(len(own), "trial"), [_level(measure, own) for measure in self._measures])
-
-    def paired_rows(self, own: pd.DataFrame, baseline: pd.DataFrame) -> list[str]:
-        return _cell_rows("", [_lead(measure, own, baseline) for measure in self._measures])
-
-
-def _heading(experiment: Experiment, on_tasks: bool) -> list[str]:
-    game = ", the built-in city (not comparable with the paper)" if on_tasks else ""
-    models = {"model": experiment.model, "evolver": experiment.evolver_model}
-    settings = {**experiment.env_options, **models, "seed": experiment.seed}
-    given = "; ".join(f"{key} {value}" for key, value in settings.items() if value is not None)
-    return [*wrap(f"Game: {experiment.env}{game}"), *wrap(f"Settings: {given}")]
-
-
-def _pilot_use(scored: pd.DataFrame) -> list[str]:
-    flown = scored[scored["pilot"].fillna("") != ""]
-    if flown.empty:
-        return []
-    agents, weights = "; ".join(flown["agent"].unique()), flown["pilot"].iloc[0]
-    return wrap(f"Backbone of {agents}: the pilot ({weights}), a small network and not a language model.")
-
-
-def _level(measure: _Measure, part: pd.DataFrame) -> _Cell:
-    return _cell(measure, estimate(part[measure.column].astype(float), measure.bounds))
-
-
-def _lead(measure: _Measure, part: pd.DataFrame, baseline: pd.DataFrame) -> _Cell:
-    samples = part[measure.column].astype(float), baseline[measure.column].astype(float)
-    return _cell(measure, paired_difference(*samples, measure.bounds), sign="+")
-
-
-def _cell(measure: _Measure, found: Estimate | None, sign: str = "") -> _Cell:
-    def number(value: float) -> str:
-        return f"{value * measure.scale:{sign}z.{measure.digits}f}"
-
-    if found is None:
-        return "-", ""
-    ends = found.interval
-    return number(found.mean), f"[{number(ends[0])}, {number(ends[1])}]" if ends else "no interval"
-
-
-def _cell_rows(label: str, cells: Sequence[_Cell]) -> list[str]:
-    return [_line(f"  {label}", [mean for mean, _ in cells]), _line("", [interval for _, interval in cells])]
-
-
-def _model_use(agent: str, episodes: pd.DataFrame) -> list[str]:
-    calls, invalid, fallbacks, steps = episodes[["calls", "invalid_replies", "fallbacks", "steps"]].sum()
-    if not calls:
-        return []
-    tokens = episodes[["input_tokens", "output_tokens"]]
-    spent = (
-        "tokens unknown" if tokens.isna().any(axis=None) else "{:,} tokens in, {:,} out".format(*tokens.sum())
+def _by_category(levels: pd.DataFrame) -> _Layout:
+    """The paper's table."""
+    categories = [name for name in _CATEGORIES if (levels["category"] == name).any()]
+    rows = {"SR %": "success", "IMR %": "imr", "SR gain": "success_gain", "SR AUC": "success_auc"}
+    return _Layout(
+        [_CATEGORIES[name] for name in categories],
+        {label: [(name, measure) for name in categories] for label, measure in rows.items()},
     )
-    cost = "cost unknown" if episodes["cost_usd"].isna().any() else f"${episodes['cost_usd'].sum():,.4f}"
-    summary = (
-        f"{agent}: {calls:,} model calls, {spent}, {cost}. "
-        f"Invalid replies: {invalid:,} ({invalid / calls:.1%}). "
-        f"Fallbacks: {fallbacks:,} of {steps:,} steps."
+
+
+def _by_measure(levels: pd.DataFrame) -> _Layout:
+    """For a game with no tasks."""
+    measures = [name for name in ("success", "score", "gvd", "gta") if (levels["measure"] == name).any()]
+    rows = {"Evaluation": "", "Gain": "_gain", "AUC": "_auc"}
+    return _Layout(
+        [_MEASURES[name].label for name in measures],
+        {label: [(ALL, name + kind) for name in measures] for label, kind in rows.items()},
     )
-    return [*wrap(summary), ""]
 
 
-def _forfeits(agent: str, episodes: pd.DataFrame) -> list[str]:
-    lost = int(episodes["illegal_move"].sum()) if "illegal_move" in episodes else 0
-    summary = f"{agent}: {lost:,} of {counted(len(episodes), 'game')} ended in an illegal move."
-    return [*wrap(summary), ""] if lost else []
+def _cells(own: pd.DataFrame) -> _Cells:
+    return {(row["category"], row["measure"]): row for row in own.to_dict("records")}
 
 
-def _legend(on_tasks: bool) -> list[str]:
-    text = "Evaluation episodes only, with 95% bootstrap intervals."
+def _rows(layout: _Layout, own: pd.DataFrame, moves: Sequence[str] = (), sign: str = "") -> Iterator[str]:
+    cells = _cells(own)
+    for label, places in layout.rows.items():
+        if cells.keys() & places:
+            texts = [_spell(cells[place], sign) if place in cells else ("-", "", "") for place in places]
+            for name, line in zip((f"  {label}", "", ""), zip(*texts, strict=True), strict=True):
+                yield _line(name, line)
+        if label == "IMR %" and moves:
+            yield _line("  moves", moves)
+
+
+def _spell(cell: Mapping[Any, Any], sign: str) -> tuple[str, str, str]:
+    """A figure, its interval and its count, to go one above another."""
+    measure = _MEASURES[cell["measure"].partition("_")[0]]
+
+    def number(name: str, sign: str = sign) -> str:
+        return f"{cell[name] * measure.scale:{sign}z.{measure.digits}f}"
+
+    count = f"n={cell['n']}" + (f" (-{cell['excluded']})" if cell["excluded"] else "")
+    if not cell["n"]:
+        return "-", "", count
+    smallest = 10**-measure.digits
+    error = f"{max(cell['se'] * measure.scale, smallest):.{measure.digits}f}"  # Rounding must not make it 0.
+    return (
+        number("mean") + ("" if math.isnan(cell["se"]) else f" ± {error}"),
+        "no interval" if math.isnan(cell["low"]) else f"[{number('low')}, {number('high')}]",
+        count,
+    )
+
+
+def _moves(layout: _Layout, played: pd.DataFrame) -> list[str]:
+    parts = (
+        played if name == ALL else played[played["category"] == name]
+        for name, _ in layout.rows.get("IMR %", ())
+    )
+    return [f"{part['moves'].sum():,}" for part in parts]
+
+
+def _verdict(layout: _Layout, own: pd.DataFrame) -> list[str]:
+    """On the headline figure: the first measure, over all tasks."""
+    place = next(place for places in layout.rows.values() for place in places if place[0] == ALL)
+    cell, measure = _cells(own)[place], _MEASURES[place[1]].label.removesuffix(" %")
+    if cell["separated"]:
+        text = f"{cell['agent'] if cell['mean'] > 0 else cell['baseline']} is ahead in {measure}."
+    else:
+        text = f"The data cannot separate the two in {measure}."
+        text += f" That takes at least {FEWEST_PAIRS} pairs." if cell["n"] < FEWEST_PAIRS else ""
+    return [f"  {line}" for line in wrap(text, WIDTH - 2)]
+
+
+def _legend(levels: pd.DataFrame, on_tasks: bool) -> list[str]:
+    text = (
+        "Mean ± standard error over trials, a 95% bootstrap interval, and the number of trials counted (and "
+        "left out)."
+    )
     if on_tasks:
-        text += " Tasks weigh equally. SR: success rate. IMR: ineffective move rate, in episodes with moves."
+        text += (
+            " Tasks weigh equally. SR: success rate, and IMR: ineffective move rate, of evaluation episodes."
+            " IMR leaves out those with no move."
+        )
+    if levels["measure"].str.endswith("_auc").any():
+        text += " Gain: the evaluation episode minus the first. AUC: the mean of the learning episodes."
     return wrap(text)
 
 
 def _line(label: str, cells: Sequence[str]) -> str:
     return (label.ljust(_LABEL_WIDTH) + "".join(f" {cell}".rjust(_CELL_WIDTH) for cell in cells)).rstrip()
-
-
-def wrap(text: str) -> list[str]:
-    return textwrap.wrap(text, WIDTH, break_on_hyphens=False)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

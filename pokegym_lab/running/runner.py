@@ -1,92 +1,96 @@
 """Running an experiment into a run folder."""
 
-from collections.abc import Generator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 
-import pandas as pd
-
-from game_envs.catalog import is_board_game
-from pokegym_agents import Step
-from pokegym_lab.experiment import Experiment, Trial, plan_trials
-from pokegym_lab.records import TrialRecord
-from pokegym_lab.results import episodes_frame, moves_frame, to_csv
-from pokegym_lab.store import RunFolder, write_whole
-from pokegym_lab.trial import check_trial, play_trial
-from pokegym_lab.workers import play_in_workers
-
-
-class Observer:
-    """Hears how a run is going. Override what is of interest."""
-
-    def run_started(self, finished: int, total: int) -> None:
-        """`finished` of the `total` trials were already in the folder."""
-
-    def step_played(self, trial: Trial, step: Step) -> None:
-        """Called only for trials played in this process."""
-
-    def trial_ended(self, record: TrialRecord) -> None:
-        """Called for failed trials too."""
-
-
-@dataclass(frozen=True)
-class Failure:
-    trial: Trial
-    traceback: str
-    path: Path
+from pokegym_agents import SetupError
+from pokegym_agents.errors import needs_extra
+from pokegym_agents.models.loading import load_backend
+from pokegym_lab.experiment import Experiment
+from pokegym_lab.lineup import models_of
+from pokegym_lab.plan import Plan, Trial
+from pokegym_lab.reporting.output import write_tables
+from pokegym_lab.reporting.results import Results
+from pokegym_lab.running.calling import Line
+from pokegym_lab.running.checks import check_plan, preflight
+from pokegym_lab.running.dispatch import Dispatcher
+from pokegym_lab.running.ledger import Ledger
+from pokegym_lab.running.observer import Observer, watching
+from pokegym_lab.running.stops import RunStopped, is_out_of_space
+from pokegym_lab.running.trial import Job, threads_for
+from pokegym_lab.running.workers import Here, Processes, Workers
+from pokegym_lab.stored.books import Cap
+from pokegym_lab.stored.run_folder import RunFolder
+from pokegym_lab.stored.run_log import RunLog
 
 
 @dataclass(frozen=True)
 class Outcome:
-    episodes: pd.DataFrame
-    """A row for each episode of each finished trial, as in episodes.csv."""
-    failures: list[Failure]
-    trials: list[Trial]
+    plan: Plan
+    results: Results
+    stop: RunStopped | KeyboardInterrupt | None
+    """Why the run ended early, if it did."""
 
 
-def run_experiment(
-    experiment: Experiment, out: Path, *, workers: int = 1, observer: Observer | None = None
-) -> Outcome:
-    """Play the trials that `out` does not hold yet, and write `out/episodes.csv`.
+def run_experiment(experiment: Experiment, observer: Observer | None = None) -> Outcome:
+    """Play the trials that the run folder does not hold yet, and write its tables.
 
     Raises:
-        SetupError: The experiment cannot be played, or `out` holds results from other settings.
-        ModelError: The model went down. Finished trials are saved, and the same call carries on.
+        SetupError: The experiment cannot be played, or the folder holds the work of other settings.
+        RunStopped: The disk is full.
     """
+    if experiment.out is None:
+        raise SetupError("Name a run folder with --out.")
+    plan, folder = Plan.of(experiment), RunFolder(experiment.out.expanduser())
+    for spec in models_of(plan.entrants):
+        load_backend(spec)
+    check_plan(plan)
     observer = observer or Observer()
-    trials = plan_trials(experiment)
-    for trial in {trial.agent: trial for trial in trials}.values():
-        check_trial(trial)
-    folder = RunFolder(out)
-    folder.open(trials)
-    pending = [trial for trial in trials if not folder.is_finished(trial)]
-    for trial in pending:
-        folder.clear(trial)
-    observer.run_started(len(trials) - len(pending), len(trials))
-
-    failures = []
-    results = (
-        play_in_workers(pending, folder, workers) if workers > 1 else _play_here(pending, folder, observer)
-    )
     try:
-        with closing(results):
-            for trial, record in results:
-                folder.save(trial, record)
-                if record.error:
-                    failures.append(Failure(trial, record.error, folder.failure_path(trial)))
-                observer.trial_ended(record)
-    finally:  # A run that is stopped still shows what it finished.
-        episodes = episodes_frame(experiment.env, folder.load(trials))
-        write_whole(out / "episodes.csv", to_csv(episodes))
-        if is_board_game(experiment.env):
-            write_whole(out / "moves.csv", to_csv(moves_frame(folder.load(trials))))
-    return Outcome(episodes, failures, trials)
+        with closing(_hire(plan, observer)) as workers, folder.locked():
+            pending = folder.pending(plan)
+            folder.write_plan(plan)
+            stop = _play(plan, pending, folder, workers, observer)
+            results = Results.load(folder.path)
+            write_tables(results, folder.path)
+    except OSError as error:
+        if not is_out_of_space(error):
+            raise
+        raise RunStopped(f"Cannot write to {folder.path}: {error.strerror}. Free some space.") from error
+    return Outcome(plan, results, stop)
 
 
-def _play_here(
-    trials: Sequence[Trial], folder: RunFolder, observer: Observer
-) -> Generator[tuple[Trial, TrialRecord], None, None]:
-    for trial in trials:
-        yield trial, play_trial(trial, folder.state_path(trial), partial(observer.step_played, trial))
+def _play(
+    plan: Plan, pending: Sequence[Trial], folder: RunFolder, workers: Workers, observer: Observer
+) -> RunStopped | KeyboardInterrupt | None:
+    experiment, anywhere = plan.experiment, RunFolder(folder.path.absolute())
+    cap = Cap(cost_usd=experiment.max_cost, tokens=experiment.max_total_tokens)
+    line = Line(Ledger.open(anywhere.spending_path, cap, models_of(plan.entrants)), RunLog(anywhere.log_path))
+
+    def make_job(trial: Trial) -> Job:
+        return Job(trial, anywhere.folder_of(trial), line, threads_for(trial, experiment.workers))
+
+    observer.run_started(len(plan) - len(pending), len(plan))
+    try:
+        with watching(line, observer):
+            preflight(pending, make_job, line)
+            Dispatcher(workers, make_job, line.ledger, observer).play(pending)
+    except (RunStopped, KeyboardInterrupt) as stop:
+        return stop
+    finally:
+        workers.close()
+        with suppress(OSError):  # The next command puts the books right in any case.
+            line.ledger.close(give_up=True)
+    return None
+
+
+def _hire(plan: Plan, observer: Observer) -> Workers:
+    experiment = plan.experiment
+    if experiment.scheduler:
+        with needs_extra("cluster", "A scheduler"):
+            from pokegym_lab.running.cluster import Cluster
+        return Cluster(experiment.scheduler)
+    if experiment.workers == 1:
+        return Here(observer.step_played)
+    return Processes(experiment.workers, plan.entrants)

@@ -1,99 +1,151 @@
-"""Playing one trial."""
+"""Playing one trial into its folder, from wherever an earlier attempt stopped."""
 
+import os
+import sys
 import traceback
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from game_envs.catalog import is_board_game
-from pokegym_agents import Agent, ModelError, SetupError, Step, play_episode
-from pokegym_agents.agent import Env, Phase
+from pokegym_agents.models import Backend
+from pokegym_agents.models.spec import ModelSpec, without_keys
 from pokegym_env.tasks import TaskError
-from pokegym_lab.backbones import Backbones
-from pokegym_lab.boards.scoring import MoveLog
-from pokegym_lab.entrant import Entrant
-from pokegym_lab.experiment import Trial
-from pokegym_lab.privileged import PrivilegedAgent
-from pokegym_lab.records import EpisodeRecord, TrialRecord
+from pokegym_lab.plan import Trial
+from pokegym_lab.running.calling import Line, Recorded
+from pokegym_lab.running.player import Equipment, Player
+from pokegym_lab.running.stops import Halt, RunStopped, is_out_of_space
+from pokegym_lab.stored.calls import CallLog
+from pokegym_lab.stored.records import EpisodeRecord, Progress, TrialRecord
+from pokegym_lab.stored.trial_folder import TrialFolder
 
-OnStep = Callable[[Step], None]
-
-
-def check_trial(trial: Trial) -> None:
-    """Raise `SetupError` if the agent or the model cannot be loaded, or the agent refuses the game."""
-    entrant, backbones = Entrant.find(trial.agent), Backbones(trial)
-    with trial.experiment.make_env(trial.task) as env:
-        try:
-            entrant.check(backbones.context(env), env)
-        except SetupError as error:
-            raise SetupError(f"{trial.agent} cannot play {trial.experiment.env}. {error}") from error
-        except (Exception, SystemExit):
-            return  # A crash is no refusal: it fails the agent's trials, which keep the traceback.
+OnStep = Callable[[], None]
 
 
-def play_trial(trial: Trial, state_folder: Path | None = None, on_step: OnStep | None = None) -> TrialRecord:
-    """Play a trial, and save what the agent learned into `state_folder`.
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs. Playing it twice does no harm."""
 
-    A crash gives a record with its traceback. What is not the agent's doing gives no record: a model outage
-    raises `ModelError`, and a task that cannot start raises `TaskError`.
-    """
-    entrant, backbones = Entrant.find(trial.agent), Backbones(trial)
-    episodes, error = [], None
-    with trial.experiment.make_env(trial.task) as env:
-        try:
-            agent = entrant.make(backbones.context(env), env)
-            for episode in _play_episodes(agent, trial, env, backbones, state_folder, on_step):
-                episodes.append(episode)
-                if backbones.outage:
-                    break
-        except (ModelError, TaskError):
-            raise
-        except (Exception, SystemExit):
-            error = traceback.format_exc()
-    if backbones.outage:
-        raise backbones.outage
-    return TrialRecord(
-        agent=trial.agent,
-        privileged=issubclass(entrant.agent_class, PrivilegedAgent),
-        pilot=backbones.pilot_used,
-        task=trial.task_id,
-        category=trial.task.category if trial.task else "",
-        trial=trial.number,
-        error=error,
-        episodes=episodes,
-    )
+    trial: Trial
+    folder: TrialFolder
+    line: Line
+    threads: int
+    """For PyTorch, whose sums come out a little differently for each number."""
+    working_folder: Path = field(default_factory=Path.cwd)
+    """Where the experiment's paths start from."""
 
-
-def _play_episodes(
-    agent: Agent,
-    trial: Trial,
-    env: Env,
-    backbones: Backbones,
-    state_folder: Path | None,
-    on_step: OnStep | None,
-) -> Iterator[EpisodeRecord]:
-    log = MoveLog(env, trial.experiment.env) if is_board_game(trial.experiment.env) else None
-
-    def hear(step: Step) -> None:
-        if log:
-            log.settle(step)
-        if on_step:
-            on_step(step)
-
-    def play(phase: Phase, number: int) -> EpisodeRecord:
-        # Frames are kept only for `learn`, and are released on return: one episode's at most are ever held.
-        seed, keep = trial.seed(phase, number), phase == "learn" and agent.learns
-        episode = play_episode(
-            agent, log or env, seed=seed, phase=phase, keep_observations=keep, on_step=hear
+    def record(self, **fields: object) -> TrialRecord:
+        trial = self.trial
+        record = TrialRecord(
+            env=trial.arena.id,
+            agent=trial.entrant.label,
+            task=trial.arena.task_id,
+            trial=trial.number,
+            privileged=trial.entrant.is_privileged,
+            settings=trial.settings(),
         )
-        record = EpisodeRecord.of(episode, phase, seed, backbones.take_usage())
-        return log.scored(record) if log else record
+        return record.model_copy(update=fields)
 
-    # A task is scored by its evaluation episode alone. Other games are also read as learning curves,
-    # on which an agent that does not learn is the control.
-    if agent.learns or trial.task is None:
-        for number in range(trial.experiment.episodes):
-            yield play("learn", number)
-    if state_folder and type(agent).save is not Agent.save:
-        state_folder.mkdir(parents=True, exist_ok=True)
-        agent.save(state_folder)
-    yield play("eval", 0)
+    def abandon(self, reason: str) -> TrialRecord:
+        """Fail the trial of a worker that died."""
+        self.line.ledger.forfeit(str(self.trial))
+        with self.folder.lock():
+            record = self.folder.read_record()
+            if not record or record.status != "finished":
+                self.folder.write_record(record := self.record(status="failed", error=reason))
+        return record
+
+
+def play_trial(job: Job, on_step: OnStep | None = None) -> TrialRecord:
+    """Return a finished record, or a failed one with the traceback of the agent's crash.
+
+    What is not the agent's doing is raised: `RunStopped`, a full disk, or a task that cannot start.
+    """
+    with job.folder.lock():
+        earlier = job.folder.read_record()
+        if earlier and earlier.status == "finished":
+            return earlier
+        job.line.ledger.check_open()
+        job.line.ledger.forfeit(str(job.trial))
+        if job.trial.entrant.has_changed():
+            raise RunStopped(f"A file of {job.trial.entrant.label} was changed during the run. Put it back.")
+        can_resume = (
+            earlier and earlier.settings == job.trial.settings() and job.trial.entrant.defines("load")
+        )
+        if not can_resume:
+            job.folder.clear()
+        try:
+            record = _Attempt(job, on_step).play()
+        except Halt as halt:
+            raise halt.args[0] from None
+        job.folder.write_record(record)
+        return record
+
+
+class _Attempt:
+    def __init__(self, job: Job, on_step: OnStep | None) -> None:
+        self._job, self._on_step = job, on_step
+        self._calls = CallLog(job.folder.calls_path)
+        self._warned: set[str] = set()
+
+    def play(self) -> TrialRecord:
+        job = self._job
+        progress = job.folder.rewind()
+        with job.trial.make_env() as env:
+            equipment = Equipment(job.trial, env, self._connect)
+            try:
+                player = Player(job.trial, env, equipment)
+                job.folder.write_record(job.record(pilot=equipment.pilot_used))
+                with _torch_threads(job.threads):
+                    self._play_episodes(player, equipment, progress)
+            except (Exception, SystemExit) as error:
+                equipment.check()
+                if isinstance(error, TaskError | RunStopped) or is_out_of_space(error):
+                    raise
+                trace = without_keys(traceback.format_exc(), *job.trial.entrant.models.values())
+                return job.record(status="failed", error=trace.encode(errors="replace").decode())
+        return job.record(status="finished", pilot=equipment.pilot_used)
+
+    def _connect(self, spec: ModelSpec) -> Backend:
+        return Recorded(self._job.line.connect(spec, str(self._job.trial)), spec, self._calls)
+
+    def _play_episodes(self, player: Player, equipment: Equipment, progress: Progress | None) -> None:
+        """An agent that cannot save and load starts again, and its recorded replies bring it back."""
+        folder, entrant, count = self._job.folder, self._job.trial.entrant, player.learning_episodes
+        saves, loads = entrant.defines("save"), entrant.defines("load")
+        if progress:
+            player.agent.load(folder.state_path)
+            equipment.restore(progress.generators)
+        for number in range(progress.episodes if progress else 0, count):
+            self._add(player.play("learn", number, self._on_step))
+            if saves and (loads or number + 1 == count):
+                folder.save_checkpoint(player.agent.save, number + 1, equipment.random_state())
+            self._job.line.ledger.check_open()
+        self._add(player.play("eval", 0, self._on_step))
+
+    def _add(self, episode: EpisodeRecord) -> None:
+        self._job.folder.add_episode(episode)
+        for warning in set(episode.warnings) - self._warned:
+            self._job.line.warn(str(self._job.trial), warning)
+        self._warned.update(episode.warnings)
+
+
+@contextmanager
+def _torch_threads(count: int) -> Iterator[None]:
+    if not (torch := sys.modules.get("torch")):
+        yield
+        return
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def threads_for(trial: Trial, workers: int) -> int:
+    """One, so that results do not depend on the number of workers. A local model is too slow for that."""
+    if (chosen := os.environ.get("OMP_NUM_THREADS", "")).isdigit():
+        return max(int(chosen), 1)
+    is_local = any(spec.is_local for spec in trial.entrant.models.values())
+    return max((os.cpu_count() or 1) // workers, 1) if is_local else 1

@@ -1,62 +1,118 @@
-"""Playing trials in other processes."""
+"""Where trials are played: in this process, or in others on this machine."""
 
 import multiprocessing
 import os
 import signal
+import sys
 import threading
-from collections.abc import Generator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from functools import partial
+from typing import Protocol
 
+import cloudpickle
 import cv2
 
-from pokegym_agents import SetupError
-from pokegym_lab.experiment import Trial
-from pokegym_lab.records import TrialRecord
-from pokegym_lab.store import RunFolder
-from pokegym_lab.trial import play_trial
+from pokegym_lab.entrant import Entrant
+from pokegym_lab.lineup import models_of
+from pokegym_lab.plan import Trial
+from pokegym_lab.running.trial import Job, play_trial
+from pokegym_lab.stored.records import TrialRecord
 
 
-def play_in_workers(
-    trials: Sequence[Trial], folder: RunFolder, workers: int
-) -> Generator[tuple[Trial, TrialRecord], None, None]:
-    """Yield each trial with its record as it ends. Closing the generator stops the workers at once."""
-    others = set(multiprocessing.active_children())
-    # Spawned, because a forked copy of a process that has started torch or numba threads can deadlock.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (workers,))
-    try:
-        futures = {pool.submit(play_trial, trial, folder.state_path(trial)): trial for trial in trials}
-        for future in as_completed(futures):
-            yield futures.pop(future), future.result()
-    except BaseException as error:
-        # An executor would wait for the trials under way, and those can take an hour.
-        for worker in set(multiprocessing.active_children()) - others:
-            worker.terminate()
-        if isinstance(error, BrokenProcessPool):
-            raise SetupError(
-                "A worker process died, perhaps for lack of memory. Finished trials are saved: "
-                "run the command again with fewer --workers."
-            ) from error
-        raise
-    finally:
-        pool.shutdown(cancel_futures=True)
+class Workers(Protocol):
+    deaths: tuple[type[Exception], ...]
+    """What a future raises when its worker has died."""
+
+    def capacity(self) -> int:
+        """How many trials can be played at once."""
+
+    def submit(self, job: Job) -> Future[TrialRecord]: ...
+
+    def close(self) -> None:
+        """Stop without waiting for the trials under way, which can take an hour."""
 
 
-def _start_worker(workers: int) -> None:
-    # torch and OpenCV would each take every core in every worker, and spend the time fighting for them.
-    threads = max((os.cpu_count() or 1) // workers, 1)
-    os.environ.setdefault("OMP_NUM_THREADS", str(threads))
-    cv2.setNumThreads(threads)
-    _follow_parent()
+class Here:
+    """This process, where a debugger works."""
+
+    deaths: tuple[type[Exception], ...] = ()
+
+    def __init__(self, on_step: Callable[[Trial], None]) -> None:
+        self._on_step = on_step
+
+    def capacity(self) -> int:
+        return 1
+
+    def submit(self, job: Job) -> Future[TrialRecord]:
+        future = Future[TrialRecord]()
+        future.set_result(play_trial(job, partial(self._on_step, job.trial)))
+        return future
+
+    def close(self) -> None:
+        pass
 
 
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and stop if it is killed: an orphan would go on paying for calls."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+class Processes:
+    """A pool of one for each worker, because a death in a pool breaks every trial in it."""
+
+    deaths: tuple[type[Exception], ...] = (BrokenProcessPool,)
+
+    def __init__(self, count: int, entrants: Sequence[Entrant]) -> None:
+        self._count, self._others = count, set(multiprocessing.active_children())
+        self._latest: dict[ProcessPoolExecutor, Future[TrialRecord]] = {}
+        # A fork of this process could deadlock on torch's threads. A fork of a clean server cannot, and
+        # shares the server's imports, which would otherwise cost each worker seconds and 200 MB.
+        self._context = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
+        self._context.set_forkserver_preload(_needed_by(entrants))
+
+    def capacity(self) -> int:
+        return self._count
+
+    def submit(self, job: Job) -> Future[TrialRecord]:
+        idle = next((pool for pool, future in self._latest.items() if future.done()), None)
+        pool = idle or ProcessPoolExecutor(1, self._context, _start_worker, (dict(os.environ),))
+        try:
+            self._latest[pool] = pool.submit(_play_packed, cloudpickle.dumps(job))
+        except BrokenProcessPool:
+            del self._latest[pool]
+            pool.shutdown()
+            return self.submit(job)
+        return self._latest[pool]
+
+    def close(self) -> None:
+        if not all(future.done() for future in self._latest.values()):
+            for worker in set(multiprocessing.active_children()) - self._others:
+                worker.kill()
+        for pool in self._latest:
+            pool.shutdown()
+
+
+def _needed_by(entrants: Sequence[Entrant]) -> list[str]:
+    hosted = {spec.provider for spec in models_of(entrants) if not spec.is_local}
+    clients = [f"pydantic_ai.{part}.{provider}" for provider in hosted for part in ("models", "providers")]
+    return [__name__, "pokegym_env.env", *(["pokegym_agents.models.hosted", *clients] if hosted else [])]
+
+
+def _play_packed(packed: bytes) -> TrialRecord:
+    """Packed by cloudpickle, which can send a class that was written in a notebook."""
+    job: Job = cloudpickle.loads(packed)
+    if job.working_folder.is_dir():
+        os.chdir(job.working_folder)
+    return play_trial(job)
+
+
+def _start_worker(environment: Mapping[str, str]) -> None:
+    os.environ.clear()  # The server's are those of the first run in this process.
+    os.environ.update(environment)
+    cv2.setNumThreads(1)  # It would take every core in every worker, and spend the time fighting for them.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to deal with.
     threading.Thread(target=_exit_after_parent, daemon=True).start()
 
 
 def _exit_after_parent() -> None:
+    """An orphan would go on paying for calls."""
     parent = multiprocessing.parent_process()
     assert parent is not None
     parent.join()

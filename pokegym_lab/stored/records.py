@@ -1,7 +1,7 @@
-"""The results of a trial as they are stored: enough to replay each episode, and no frames."""
+"""A run as it is stored: enough to report it and to replay each episode, and no frames."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import pydantic
 import pydantic_core
@@ -10,6 +10,8 @@ from pokegym_agents import Episode
 from pokegym_agents.agent import Phase
 from pokegym_agents.episode import InvalidReply
 from pokegym_agents.models import Usage
+
+FORMAT_VERSION = 1
 
 Cells = dict[str, int | float | None]
 """Numbers by name; None where one does not apply."""
@@ -37,6 +39,8 @@ class EpisodeRecord(_Record):
     metrics: Cells
     usage: dict[str, Usage]
     """By role. The learning that follows an episode is charged to it."""
+    warnings: list[str] = []
+    """Reasons to doubt that a model was asked what was meant."""
     lesson: str
     primitive_actions: list[Any]
     steps: list[StepRecord]
@@ -44,7 +48,9 @@ class EpisodeRecord(_Record):
     """In a board game, the values and metrics of each primitive action."""
 
     @classmethod
-    def of(cls, episode: Episode, phase: Phase, seed: int, usage: Mapping[str, Usage]) -> Self:
+    def of(
+        cls, episode: Episode, phase: Phase, seed: int, usage: Mapping[str, Usage], warnings: list[str]
+    ) -> Self:
         steps = [
             StepRecord(
                 action=_plain(step.action),
@@ -61,6 +67,7 @@ class EpisodeRecord(_Record):
             score=episode.score,
             metrics=dict(episode.metrics),
             usage=dict(usage),
+            warnings=warnings,
             lesson=episode.lesson,
             primitive_actions=_plain(episode.primitive_actions),
             steps=steps,
@@ -68,16 +75,53 @@ class EpisodeRecord(_Record):
 
 
 class TrialRecord(_Record):
+    env: str
     agent: str
+    task: str
+    trial: int
     privileged: bool
     pilot: str = ""
     """The digest of the pilot's weights, if it was the backbone."""
-    task: str
-    category: str
-    trial: int
-    error: str | None
-    """The traceback, if the trial failed. A failed trial is kept for diagnosis and never scored."""
-    episodes: list[EpisodeRecord]
+    settings: dict[str, Any]
+    """All that can change its result."""
+    status: Literal["unfinished", "failed", "finished"] = "unfinished"
+    error: str | None = None
+    """The traceback, if it failed. A failed trial is kept for diagnosis and never scored."""
+    log_bytes: int = 0
+    """The length of its episodes.jsonl."""
+
+
+class Progress(_Record):
+    """Where a checkpoint stands."""
+
+    episodes: int
+    log_bytes: int
+    generators: list[Any]
+
+
+class EnvRecord(_Record):
+    name: str
+    """For `gym.make`."""
+    options: dict[str, Any]
+    metrics: dict[str, Any]
+    tasks: dict[str, str]
+    """The category of each. An environment with no tasks has one, whose id is empty."""
+
+
+class Format(_Record):
+    format_version: int
+
+
+class RunRecord(Format):
+    """What was asked for."""
+
+    versions: dict[str, str]
+    envs: dict[str, EnvRecord]
+    agents: dict[str, dict[str, str]]
+    """The language models of each."""
+    episodes: int
+    trials: int
+    seed: int
 
 
 def _plain(value: Any) -> Any:

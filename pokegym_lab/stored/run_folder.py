@@ -1,164 +1,167 @@
-"""The run folder: the settings, one file for each trial, and the rules for carrying a run on."""
+"""The run folder, and the rules for carrying a run on."""
 
 import hashlib
 import importlib.metadata
 import json
 import re
-import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import pydantic
+import filelock
 
 from pokegym_agents import SetupError
-from pokegym_agents.pilot.weights import PilotWeights
-from pokegym_lab.entrant import Entrant
-from pokegym_lab.experiment import Trial
-from pokegym_lab.records import TrialRecord
+from pokegym_lab.lineup import spell_value
+from pokegym_lab.plan import Plan, Trial
+from pokegym_lab.stored.files import lock_for, read_json, size_of, write_json, write_whole
+from pokegym_lab.stored.records import FORMAT_VERSION, EnvRecord, Format, RunRecord, TrialRecord
+from pokegym_lab.stored.trial_folder import TrialFolder
 
-FORMAT_VERSION = 1
-
-_Settings = dict[str, Any]
-_MODEL_KEYS = ("model", "base_url", "evolver_model", "evolver_url")
-
-
-class _Manifest(pydantic.BaseModel):
-    format_version: int
-    pokegym_version: str = ""
-    settings: _Settings = {}
+_PACKAGES = ("pokegym-env", "gymnasium", "numpy", "pydantic-ai-slim", "genai-prices", "torch", "transformers")
 
 
 class RunFolder:
-    """The files of one run. Each is written whole or not at all, so a run can be killed at any moment."""
-
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._manifest = path / "run.json"
+        self._record = path / "run.json"
+        self.spending_path, self.log_path = path / "spending.json", path / "run.log"
 
-    def open(self, trials: Sequence[Trial]) -> None:
-        """Make the folder ready for `trials`, or refuse to mix them with results of other settings."""
-        settings = _describe(trials)
-        if self._manifest.exists():
-            self._refuse_changes(self._read_settings(), settings)
-        elif self.path.exists() and (self.path.is_file() or any(self.path.glob("[!.]*"))):
-            raise SetupError(f"{self.path} exists and is not a run folder. Give --out a new or empty folder.")
-        version = importlib.metadata.version("pokegym-env")
-        manifest = _Manifest(format_version=FORMAT_VERSION, pokegym_version=version, settings=settings)
-        write_whole(self._manifest, manifest.model_dump_json(indent=2) + "\n")
-
-    def is_finished(self, trial: Trial) -> bool:
-        return self._result_path(trial).exists()
-
-    def state_path(self, trial: Trial) -> Path:
-        """Return the folder for what the trial's agent saves."""
-        return self._result_path(trial, "states").with_suffix("")
-
-    def failure_path(self, trial: Trial) -> Path:
-        return self._result_path(trial, "failures")
-
-    def clear(self, trial: Trial) -> None:
-        """Remove what an earlier, unfinished attempt at this trial left behind."""
-        self.failure_path(trial).unlink(missing_ok=True)
-        shutil.rmtree(self.state_path(trial), ignore_errors=True)
-
-    def save(self, trial: Trial, record: TrialRecord) -> None:
-        path = self.failure_path(trial) if record.error else self._result_path(trial)
-        write_whole(path, record.model_dump_json() + "\n")
-
-    def load(self, trials: Sequence[Trial]) -> Iterator[TrialRecord]:
-        """Yield the records of those of `trials` that are finished, one at a time."""
-        return (_read_record(self._result_path(trial)) for trial in trials if self.is_finished(trial))
-
-    def _result_path(self, trial: Trial, kind: str = "trials") -> Path:
-        name = f"{_file_name(trial.task_id or 'trial')}-{trial.number}.json"
-        return self.path / kind / _file_name(trial.agent) / name
-
-    def _read_settings(self) -> _Settings:
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Hold the folder for one command."""
+        self._refuse_strangers()
+        self.path.mkdir(parents=True, exist_ok=True)
         try:
-            manifest = _Manifest.model_validate_json(self._manifest.read_bytes())
-        except pydantic.ValidationError as error:
+            held = lock_for(self._record).acquire(blocking=False)
+        except filelock.Timeout:
             raise SetupError(
-                f"{self._manifest} is damaged or is not PokeGym's. Give --out a new folder."
-            ) from error
-        if manifest.format_version != FORMAT_VERSION:
-            raise SetupError(
-                f"{self.path} is in run format {manifest.format_version}, and this version of PokeGym "
-                f"reads format {FORMAT_VERSION}. Give --out a new folder."
-            )
-        return manifest.settings
+                f"Another command is using {self.path}. Wait for it, or stop it first."
+            ) from None
+        with held:
+            yield
 
-    def _refuse_changes(self, old: _Settings, new: _Settings) -> None:
-        """A setting is fixed once a finished trial depends on it. Agents, tasks and trials can be added."""
-        changed = {key for key in old.keys() | new.keys() if old.get(key) != new.get(key)}
-        if not changed:
-            return
-        conflicts: set[str] = set()
-        for path in self.path.glob("trials/*/*.json"):
-            record = _read_record(path)
-            conflicts |= {key for key in changed if _depends_on(record, key, new)}
+    def trial_folder(self, env: str, agent: str, task: str, number: int) -> TrialFolder:
+        name = f"{_file_name(task or 'trial')}-{number}"
+        return TrialFolder(self.path / "trials" / re.sub(r"[^\w.-]", "-", env) / _file_name(agent) / name)
+
+    def folder_of(self, trial: Trial) -> TrialFolder:
+        return self.trial_folder(trial.arena.id, trial.entrant.label, trial.arena.task_id, trial.number)
+
+    def task_path(self, task: str) -> Path:
+        return self.path / "tasks" / f"{_file_name(task)}.json"
+
+    def read_record(self) -> RunRecord:
+        if not self._record.exists():
+            raise SetupError(f"{self.path} is not a run folder: it has no run.json.")
+        remedy = "If this is a run folder, put the file back from a copy. Otherwise give another folder."
+        if (version := read_json(self._record, Format, remedy).format_version) != FORMAT_VERSION:
+            raise SetupError(
+                f"{self.path} is in run format {version}, and this version of PokeGym reads format "
+                f"{FORMAT_VERSION}. Upgrade pokegym-env."
+            )
+        return read_json(self._record, RunRecord, remedy)
+
+    def write_plan(self, plan: Plan) -> None:
+        write_json(self._record, _describe(plan))
+        for arena in plan.arenas:
+            if arena.task and plan.experiment.tasks and arena.task_id not in plan.experiment.tasks:
+                write_whole(self.task_path(arena.task_id), arena.task.to_json())  # For replays.
+
+    def pending(self, plan: Plan) -> list[Trial]:
+        """Return the trials that are not finished, or refuse to mix them with the work of other settings."""
+        self._refuse_strangers()
+        if not self._record.exists():
+            return list(plan.trials())
+        old = self.read_record()
+        unplanned = {path.parent for path in self.path.glob("trials/*/*/*/trial.json")}
+        pending, conflicts = [], {}
+        for trial in plan.trials():
+            folder = self.folder_of(trial)
+            unplanned.discard(folder.path)
+            record = folder.read_record()
+            if record and _holds_work(record, folder):
+                for change in _changes(record, folder, trial):
+                    conflicts[change] = folder.path
+            if not record or record.status != "finished":
+                pending.append(trial)
+        for folder in map(TrialFolder, sorted(unplanned)):
+            if (record := folder.read_record()) and _holds_work(record, folder):
+                conflicts[_why_unplanned(record, old, plan)] = folder.path
         if conflicts:
-            diff = "".join(f"  {key}: {_show(old, key)} -> {_show(new, key)}\n" for key in sorted(conflicts))
+            diff = "".join(f"  {change}\n" for change in sorted(conflicts))
             raise SetupError(
-                f"{self.path} holds results from other settings:\n{diff}"
-                "Restore them to carry on, or give --out a new folder."
+                f"{self.path} holds results from other settings:\n{diff}Restore them to carry on, or name a "
+                f"new folder. Or delete the trials that used them, such as {min(conflicts.values())}"
             )
+        return pending
+
+    def _refuse_strangers(self) -> None:
+        if self.path.is_file() or (any(self.path.glob("[!.]*")) and not self._record.exists()):
+            raise SetupError(f"{self.path} exists and is not a run folder. Give --out a new or empty folder.")
 
 
-def write_whole(path: Path, content: str | bytes) -> None:
-    """Write a file whole or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.tmp")
-    draft.write_bytes(content.encode() if isinstance(content, str) else content)
-    draft.replace(path)
+def _holds_work(record: TrialRecord, folder: TrialFolder) -> bool:
+    """A failed trial binds no setting, so that the fault can be put right."""
+    if record.status == "unfinished":
+        return folder.has_checkpoint or size_of(folder.calls_path) > 0
+    return record.status == "finished"
 
 
-def _describe(trials: Sequence[Trial]) -> _Settings:
-    """Flatten the settings. Files and tasks count by their content, because people edit them."""
-    experiment = trials[0].experiment
-    settings: _Settings = {
-        "env": experiment.env,
-        **{f"env {k}": v for k, v in experiment.env_options.items()},
-    }
-    settings |= {key: getattr(experiment, key) for key in (*_MODEL_KEYS, "episodes", "trials", "seed")}
-    if pilot := PilotWeights.named(experiment.model):
-        settings |= {"model": None, "pilot": pilot.digest()}
-    for agent in experiment.agents:
-        files = Entrant.find(agent).files
-        settings[f"agent {agent}"] = " ".join(_digest(file.read_bytes()) for file in files) or "registered"
-    for task in {trial.task_id: trial.task for trial in trials if trial.task}.values():
-        settings[f"task {task.id}"] = _digest(task.to_json().encode())
-    return dict(json.loads(json.dumps(settings)))  # As they will be read back, with lists for tuples.
+def _changes(record: TrialRecord, folder: TrialFolder, trial: Trial) -> Iterator[str]:
+    used_backbone = record.pilot or size_of(folder.calls_path)
+    for key, change in differences(record.settings, trial.settings()).items():
+        if key.startswith("agent"):
+            yield f"agent {record.agent}{key.removeprefix('agent')}: {change}"
+        elif key == "task":
+            yield f"task {record.task}: {change}"
+        elif used_backbone or not is_about_backbone(key):
+            yield f"{key}: {change}"
 
 
-def _depends_on(record: TrialRecord, key: str, settings: _Settings) -> bool:
-    match key.partition(" "):
-        case "agent", _, name:
-            return name == record.agent
-        case "task", _, name:
-            return name == record.task
-        case "trials", _, _:
-            return bool(record.trial >= settings["trials"])
-        case "pilot", _, _:
-            return bool(record.pilot)
-    if key in _MODEL_KEYS:
-        return bool(record.pilot) or any(episode.usage for episode in record.episodes)
-    return True
+def is_about_backbone(key: str) -> bool:
+    return key.startswith(("model", "evolver_model"))
 
 
-def _read_record(path: Path) -> TrialRecord:
-    try:
-        return TrialRecord.model_validate_json(path.read_bytes())
-    except pydantic.ValidationError as error:
-        raise SetupError(f"{path} is damaged. Delete it, and that trial will be played again.") from error
+def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, str]:
+    def show(value: Any) -> str:
+        return "(not given)" if value is None else value if isinstance(value, str) else json.dumps(value)
+
+    changed = (key for key in {**old, **new} if old.get(key) != new.get(key))
+    return {key: f"{show(old.get(key))} -> {show(new.get(key))}" for key in changed}
 
 
-def _show(settings: _Settings, key: str) -> str:
-    return "(not given)" if settings.get(key) is None else str(settings[key])
+def _why_unplanned(record: TrialRecord, old: RunRecord, plan: Plan) -> str:
+    if all(arena.id != record.env for arena in plan.arenas):
+        return f"env: {record.env} -> {', '.join(dict.fromkeys(arena.id for arena in plan.arenas))}"
+    if all(entrant.label != record.agent for entrant in plan.entrants):
+        return f"agent {record.agent}: played -> (not given)"
+    if record.trial >= plan.experiment.trials:
+        return f"trials: {old.trials} -> {plan.experiment.trials}"
+    return f"task {record.task}: played -> (not given)"
 
 
-def _digest(content: bytes) -> str:
-    return f"sha256:{hashlib.sha256(content).hexdigest()[:16]}"
+def _describe(plan: Plan) -> RunRecord:
+    experiment, envs = plan.experiment, dict[str, EnvRecord]()
+    for arena in plan.arenas:
+        blank = EnvRecord(name=arena.name, options=dict(arena.options), metrics=dict(arena.metrics), tasks={})
+        envs.setdefault(arena.id, blank).tasks[arena.task_id] = arena.category
+    versions = {}
+    for package in _PACKAGES:
+        with suppress(importlib.metadata.PackageNotFoundError):
+            versions[package] = importlib.metadata.version(package)
+    return RunRecord(
+        format_version=FORMAT_VERSION,
+        versions=versions,
+        envs=envs,
+        agents={
+            entrant.label: {role: spell_value(spec) for role, spec in entrant.models.items()}
+            for entrant in plan.entrants
+        },
+        episodes=experiment.episodes,
+        trials=experiment.trials,
+        seed=experiment.seed,
+    )
 
 
 def _file_name(name: str) -> str:

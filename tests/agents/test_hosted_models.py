@@ -1,6 +1,9 @@
+import asyncio
 import base64
 import subprocess
 import sys
+import traceback
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -8,6 +11,7 @@ import pytest
 
 from pokegym_agents import ModelError, SetupError, load_model
 from pokegym_agents.models import Usage
+from pokegym_agents.models.tiling import tile
 
 # The priced models below are named for their known prices, and their providers will retire them.
 pytestmark = pytest.mark.filterwarnings("ignore:Model .* is deprecated")
@@ -56,17 +60,110 @@ def test_tokens_and_cost_are_kept_by_role(server, model):
     assert model.usage == {}
 
 
-def test_an_unknown_price_or_token_count_is_never_zero(server, model):
-    server.script = [
-        "Yes.",
-        server.completion("Yes.", model="my-own"),
-        server.completion("Yes.", usage=False),
-    ]
-    model.ask("Hello")
-    model.ask("Hello")
-    assert model.usage["actor"] == Usage(2, 2000, 200, None)
-    model.ask("Hello")
-    assert model.usage["actor"] == Usage(3, None, None, None)
+def test_an_unknown_price_is_never_zero_and_can_be_given(server):
+    server.script = [server.completion("Yes.", model="my-own")]
+    unpriced = load_model("openai:my-own", base_url=server.url)
+    priced = load_model("openai:my-own", base_url=server.url, input_price=2, output_price=10)
+    assert unpriced.ask("Hello").usage == Usage(1, 1000, 100, None)
+    assert priced.ask("Hello").usage == Usage(1, 1000, 100, pytest.approx(0.003))
+
+
+@pytest.mark.parametrize("usage", [None, (0, 0)])
+def test_tokens_that_the_server_did_not_count_are_estimated_and_marked(server, model, usage):
+    server.script = [server.completion("word" * 10, usage=usage)]
+    cost = pytest.approx(356 * 2.5e-6 + 10 * 10e-6)
+    assert model.ask(["word" * 100, RED]).usage == Usage(1, 100 + 256, 10, cost, estimated_calls=1)
+
+
+def test_cached_tokens_are_counted_and_cost_less(server, model):
+    status, body = server.completion("Yes.")
+    body["usage"]["prompt_tokens_details"] = {"cached_tokens": 800}
+    server.script = [(status, body)]
+    cost = pytest.approx(200 * 2.5e-6 + 800 * 1.25e-6 + 100 * 10e-6)
+    assert model.ask("Hello").usage == Usage(1, 1000, 100, cost, cached_tokens=800)
+
+
+def test_a_prompt_that_the_server_cut_short_gets_a_warning(server, model):
+    server.script = [server.completion("Yes.", usage=(count, 5)) for count in (8100, 2048)]
+    whole, cut = (model.ask("word " * 8000) for _ in range(2))
+    assert whole.warnings == ()
+    assert "context length" in cut.warnings[0]
+
+
+@pytest.mark.filterwarnings("ignore:Sampling parameters")
+def test_the_parameters_that_were_really_sent_are_kept(server):
+    server.script = ["Yes."]
+    tuned = load_model("openai:gpt-4o", base_url=server.url, temperature=0.5, top_p=0.9, max_tokens=50)
+    expected = {"temperature": 0, "top_p": 0.9, "max_completion_tokens": 50}
+    assert tuned.ask("Hello", temperature=0, max_tokens=99).parameters == expected
+
+    reasoner = load_model("openai:o3", base_url=server.url, temperature=0.5).ask("Hello")
+    assert "temperature" not in server.requests[-1]
+    assert reasoner.parameters == {}
+    assert "takes no temperature" in reasoner.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("settings", "complaint", "remedy"),
+    [
+        ({"max_tokens": 9}, "Unknown field max_completion_tokens", "Change max_tokens in the model's"),
+        ({"temperature": 1}, "temperature is not supported", "Change temperature in the model's"),
+        (
+            {"temperature": 1, "top_p": 0.5},
+            "Give temperature or top_p, not both",
+            "Change temperature or top_p",
+        ),
+    ],
+)
+def test_a_refused_parameter_is_named(server, settings, complaint, remedy):
+    server.script = [server.error(400, "invalid_request_error", complaint)]
+    with pytest.raises(ModelError, match=remedy):
+        load_model("openai:gpt-4o", base_url=server.url, **settings).ask("Hello")
+    assert len(server.requests) == 1
+
+
+def test_a_refused_parameter_that_an_agent_sets_can_be_omitted(server, model):
+    refusal = server.error(400, "invalid_request_error", "temperature is not supported")
+    server.script = [lambda request: refusal if "temperature" in request else "Yes."]
+    with pytest.raises(ModelError, match=r'omit=\["temperature"\]'):
+        model.ask("Hello", temperature=1)
+    assert (
+        load_model("openai:gpt-4o", base_url=server.url, omit=["temperature"]).ask("Hi", temperature=1).text
+    )
+
+
+def test_a_tile_holds_every_image_unchanged_and_in_order():
+    views = [np.full((18, 64, 3), level, np.uint8) for level in (10, 20, 30, 40)]
+    *text, grid = tile([part for name, view in zip("abcd", views, strict=True) for part in (name, view)])
+    assert "".join(text).split("\n")[:4] == ["a (panel 1)", "b (panel 2)", "c (panel 3)", "d (panel 4)"]
+    panels = [panel for row in np.vsplit(grid, 2) for panel in np.hsplit(row, 2)]
+    assert np.array_equal([panel[-18:] for panel in panels], views)
+    assert len({panel[:-18].tobytes() for panel in panels}) == 4
+
+
+def test_a_key_goes_to_the_server_and_never_into_an_error(server, monkeypatch):
+    monkeypatch.setenv("LAB_KEY", "sk-very-secret")
+    server.script = [server.error(401, "invalid_api_key", "Wrong key: sk-very-secret")]
+    with pytest.raises(ModelError, match=r"Wrong key: \$LAB_KEY") as caught:
+        load_model("openai:gpt-4o", base_url=server.url, key_env="LAB_KEY").ask("Hello")
+    assert server.keys == ["Bearer sk-very-secret"]
+    assert "very-secret" not in "".join(traceback.format_exception(caught.value))
+
+
+def test_threads_and_a_notebooks_event_loop_can_ask(server, model):
+    server.script = [lambda request: request["messages"][0]["content"][0]["text"]]
+
+    async def cell():
+        return model.ask("In a cell").text
+
+    assert asyncio.run(cell()) == "In a cell"
+    with ThreadPoolExecutor(4) as pool:
+        assert [reply.text for reply in pool.map(model.ask, "abcdefgh")] == list("abcdefgh")
+
+
+def test_half_a_character_cannot_reach_a_log(server, model):
+    server.script = ["Yes \ud83d"]
+    assert model.ask("Hello").text == "Yes ?"
 
 
 def test_thinking_is_kept_but_is_not_the_answer(server, model):
@@ -86,33 +183,36 @@ def test_thinking_is_kept_but_is_not_the_answer(server, model):
     assert model.usage["actor"].output_tokens == 300
 
 
-def test_a_rate_limit_is_waited_out(server, model):
-    server.script = [server.error(429, "rate_limit_exceeded", "Slow down"), "Yes."]
+def test_a_rate_limit_is_waited_out_for_as_long_as_the_server_asks(server, model, caplog):
+    server.script = [*[server.error(429, "rate_limit_exceeded", "Slow down")] * 10, "Yes."]
     assert model.ask("Hello").text == "Yes."
-    assert (len(server.requests), model.usage["actor"].calls) == (2, 1)
+    assert (len(server.requests), model.usage["actor"].calls) == (11, 1)
+    assert "Retry 1 of 60 in 0 s" in caplog.text  # Without Retry-After it would be a second or more.
 
 
 @pytest.mark.parametrize(
-    ("status", "code", "message"),
+    ("status", "code", "message", "attempts"),
     [
-        (401, "invalid_api_key", "Check the API key"),
-        (404, "model_not_found", "Check the model's name"),
-        (429, "insufficient_quota", "quota is spent"),
-        (400, "unsupported_parameter", "the server's words"),
-        (503, "overloaded", "the server's words"),
-        (200, "upstream_error", "the server's words"),
+        (401, "invalid_api_key", "Check the API key", 1),
+        (404, "model_not_found", "Check the model's name", 1),
+        (429, "insufficient_quota", "quota is spent", 1),
+        (400, "unsupported_parameter", "the server's words", 1),
+        (400, "context_length_exceeded", "longer than the server's context", 1),
+        (503, "overloaded", "the server's words", 2),
+        (200, "upstream_error", "the server's words", 2),
     ],
 )
-def test_a_refusal_is_an_error_and_never_a_reply(server, model, status, code, message):
+def test_a_refusal_is_an_error_and_is_retried_only_if_it_may_pass(server, status, code, message, attempts):
     server.script = [server.error(status, code, "the server's words")]
     with pytest.raises(ModelError, match=message):
-        model.ask("Hello")
+        load_model("openai:gpt-4o", base_url=server.url, retries=1).ask("Hello")
+    assert len(server.requests) == attempts
 
 
 def test_a_silent_server_times_out(server):
     server.script = [None]
-    with pytest.raises(ModelError, match=r"timed out after 0\.3 seconds"):
-        load_model("openai:gpt-4o", base_url=server.url, timeout=0.3).ask("Hello")
+    with pytest.raises(ModelError, match="raise the model's timeout"):
+        load_model("openai:gpt-4o", base_url=server.url, timeout=0.3, retries=0).ask("Hello")
 
 
 def test_anthropic_is_spoken_to_in_its_own_api(server):
@@ -130,6 +230,7 @@ def test_anthropic_is_spoken_to_in_its_own_api(server):
 
     assert (reply.text, reply.usage) == ("Red.", Usage(1, 1000, 100, pytest.approx(0.0045)))
     assert server.requests[0]["messages"][0]["content"][0]["source"]["media_type"] == "image/jpeg"
+    assert server.requests[0]["system"][-1]["cache_control"]["type"] == "ephemeral"
 
 
 def test_google_is_spoken_to_in_its_own_api(server):
@@ -152,6 +253,7 @@ def test_google_is_spoken_to_in_its_own_api(server):
         ("opnai:gpt-4o", None, "Did you mean 'openai'"),
         ("anthropic:claude", None, "Set ANTHROPIC_API_KEY"),
         ("openai:llama", "localhost:8000", "must start with http"),
+        ("openai:llama", "http://me:secret@localhost", "leave out any key"),
         ("local:llama", "http://localhost:8000", "say openai:llama"),
     ],
 )

@@ -1,4 +1,10 @@
+import hashlib
+import json
 import shlex
+import subprocess
+import sys
+import time
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -9,6 +15,7 @@ from pokegym_lab.cli import app
 from ..agents.conftest import server, tiny_encoder  # noqa: F401
 
 SMALL = "--resolution 64x36 --quality fast"
+LEARNERS = Path(__file__).with_name("learners.py")
 
 
 @pytest.fixture
@@ -31,8 +38,60 @@ def run(pokegym):
 
 
 @pytest.fixture
+def launch(tmp_path):
+    """Return a function that starts a command line as a process, and kill any that are left."""
+    started = []
+
+    def start(line, **options):
+        command = [sys.executable, "-m", "pokegym_lab", *shlex.split(line)]
+        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+        started.append(subprocess.Popen(command, cwd=tmp_path, **pipes, **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            process.kill()
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def reply_by_digest(request):
+    """A deterministic model that any change in its prompt shows up in. It can also be an evolver."""
+    digest = hashlib.sha256(json.dumps(request["messages"]).encode()).hexdigest()
+    if "Propose a configuration" in str(request):
+        return json.dumps({"strategy": digest})
+    actions = [("MoveForward", "RotateLeft", "RotateRight")[int(digest, 16) % 3]]
+    summary = {"phases": [digest], "errors": [], "deadlocks": [], "visual_bottlenecks": []}
+    return json.dumps({"reasoning": digest, "actions": actions, **summary})
+
+
+def results_in(out):
+    """All that a run has found and learned, byte for byte."""
+    patterns = "*.csv", "trials/**/*.jsonl", "trials/**/trial.json", "trials/**/checkpoint*/**/*.*"
+    return {path.relative_to(out): path.read_bytes() for each in patterns for path in Path(out).glob(each)}
+
+
+@pytest.fixture
 def episodes(tmp_path):
     return lambda out="out": pd.read_csv(tmp_path / out / "episodes.csv")
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """Return a function that reads each trial.json in a run folder, and adds its `episodes` and `folder`."""
+
+    def read(file):
+        log = file.with_name("episodes.jsonl")
+        episodes = list(map(json.loads, log.read_bytes().splitlines())) if log.exists() else []
+        return json.loads(file.read_bytes()) | {"episodes": episodes, "folder": file.parent}
+
+    return lambda out="out": [read(file) for file in sorted((tmp_path / out).glob("trials/*/*/*/trial.json"))]
 
 
 @pytest.fixture

@@ -14,8 +14,8 @@ FIRST_LEGAL = "    def act(self, observation, info):\n        return info['actio
 
 
 def stored_episodes(folder):
-    (file,) = folder.glob("trials/*/*.json")
-    return json.loads(file.read_bytes())["episodes"]
+    (file,) = folder.glob("trials/*/*/*/episodes.jsonl")
+    return list(map(json.loads, file.read_bytes().splitlines()))
 
 
 def replayed(env_id, episode, **settings):

@@ -1,11 +1,9 @@
 """Settings after an agent's name, and a second model."""
 
-import json
-
 import pytest
 
 from pokegym_agents import Configuration
-from pokegym_lab.entrant import Entrant
+from pokegym_lab.experiment import read_name
 
 from ..agents.test_g_evomac import SUMMARY
 
@@ -18,8 +16,8 @@ TAKES_SETTINGS = """
 
 
 def test_values_are_json_or_text_and_may_hold_commas():
-    entrant = Entrant.find("random,a=1, b=[1,2],c=x,y.json,d=false")
-    assert (entrant.name, entrant.settings) == ("random", {"a": 1, "b": [1, 2], "c": "x,y.json", "d": False})
+    found = read_name("random,a=1, b=[1,2],c=x,y.json,d=false")
+    assert found == ("random", {"a": 1, "b": [1, 2], "c": "x,y.json", "d": False})
 
 
 def test_settings_reach_the_constructor_and_tell_agents_apart(run, write_agent, episodes):
@@ -58,21 +56,21 @@ def test_g_evomac_refuses_a_configuration(run):
     assert "evolves its own" in run("--agent g-evomac,configuration=c.json", status=1).output
 
 
-def test_the_evolver_can_be_another_model_and_is_paid_for_apart(pokegym, server, tmp_path):
+def test_the_evolver_can_be_another_model_and_is_paid_for_apart(pokegym, server, episodes):
     server.script = [SUMMARY[:-1] + ', "actions": ["nonsense"]}']
     models = " ".join(
         f"--{model} openai:{name} --{url} {server.url}/v1"
         for model, url, name in (("model", "base-url", "small"), ("evolver-model", "evolver-url", "large"))
     )
     pokegym(f"run --agent g-evomac,predictor=none --env FourInARow-v0 --episodes 1 {models} --out out")
-    (trial,) = tmp_path.glob("out/trials/*/*.json")
-    assert json.loads(trial.read_text())["episodes"][0]["usage"]["evolver"]["calls"] == 1
+    first = episodes().iloc[0]
+    assert (first.evolver_calls, first.evolver_tokens, first.actor_calls) == (1, 1100, first.calls - 1)
     assert [request["model"] for request in server.requests if "You review" in str(request)] == ["large"]
-    assert sum(request["model"] == "large" for request in server.requests) == 1
+    assert sum(request["model"] == "large" for request in server.requests) == 2  # One is the preflight.
 
 
 def test_an_outage_of_the_evolver_stops_the_run(run, server):
     server.script = [server.error(401, "invalid_api_key", "No.")]
     evolver = f"--evolver-model openai:large --evolver-url {server.url}/v1"
-    result = run(f"--agent g-evomac,predictor=none --task nav-001 --episodes 1 {evolver}", status=1)
-    assert "unfinished ones are not scored" in " ".join(result.output.split())
+    result = run(f"--agent g-evomac,predictor=none --task nav-001 --episodes 1 {evolver}", status=3)
+    assert "unfinished trials are not scored" in " ".join(result.output.split())

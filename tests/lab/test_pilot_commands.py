@@ -59,7 +59,7 @@ def test_a_warm_up_makes_a_checkpoint_that_trials_start_from(pokegym, run, tiny_
 
     agent = f"g-evomac,checkpoint=warm/checkpoint.safetensors,encoder={tiny_encoder},patience=2"
     run(f"--agent {agent} --episodes 2 {BRIEF}")
-    (history,) = tmp_path.glob("out/states/*/*/history.json")
+    (history,) = tmp_path.glob("out/trials/*/*/*/checkpoint/agent/history.json")
     assert history.read_text().count('"chosen": false') == 2, "no episode went on a warm-up of its own"
 
 

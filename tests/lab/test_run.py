@@ -1,6 +1,5 @@
 """`pokegym run` on the real city."""
 
-import json
 from pathlib import Path
 
 import gymnasium as gym
@@ -20,10 +19,6 @@ LEARNER = """
 """
 
 
-def stored(pattern="trials/*/*.json"):
-    return [json.loads(path.read_text()) for path in sorted(Path("out").glob(pattern))]
-
-
 def test_the_demo_compares_random_with_the_oracle(run, episodes):
     text = run("--agent random --agent oracle --suite smoke").stdout
     frame = episodes()
@@ -38,7 +33,7 @@ def test_the_demo_compares_random_with_the_oracle(run, episodes):
     )
 
 
-def test_a_learner_is_fresh_each_trial_and_is_evaluated_after_learning(run, write_agent):
+def test_a_learner_is_fresh_each_trial_and_is_evaluated_after_learning(run, write_agent, stored):
     run(f"--agent {write_agent(LEARNER)} --task nav-001 --episodes 2 --trials 2")
 
     assert len(stored()) == 2
@@ -46,7 +41,10 @@ def test_a_learner_is_fresh_each_trial_and_is_evaluated_after_learning(run, writ
         notes = [episode["steps"][0]["note"] for episode in trial["episodes"]]
         assert notes == ["learn after 0", "learn after 1", "eval after 2"]
         assert [episode["lesson"] for episode in trial["episodes"]] == ["saw (36, 64, 3)"] * 2 + [""]
-    assert [path.read_text() for path in Path("out").glob("states/*/*/lessons.txt")] == ["2", "2"]
+    assert [path.read_text() for path in Path("out").glob("trials/*/*/*/checkpoint/agent/lessons.txt")] == [
+        "2",
+        "2",
+    ]
 
 
 def test_seeds_are_distinct_and_shared_between_agents(run, episodes, write_agent):
@@ -59,7 +57,7 @@ def test_seeds_are_distinct_and_shared_between_agents(run, episodes, write_agent
     assert list(oracle.seed) == list(learner[learner.phase == "eval"].seed)
 
 
-def test_a_stored_episode_replays_from_its_seed_and_actions(run):
+def test_a_stored_episode_replays_from_its_seed_and_actions(run, stored):
     run("--agent random --task nav-001")
     (episode,) = stored()[0]["episodes"]
 
@@ -79,7 +77,7 @@ def test_the_example_agent_gives_the_same_results_in_workers(run, episodes):
     assert (episodes().moves > 0).all()
 
 
-def test_a_crash_fails_one_trial_and_is_tried_again(run, episodes, write_agent):
+def test_a_crash_fails_one_trial_and_is_tried_again(run, episodes, write_agent, stored):
     crash_once = """
     def begin(self, context):
         if not pathlib.Path("crashed").exists():
@@ -92,9 +90,9 @@ def test_a_crash_fails_one_trial_and_is_tried_again(run, episodes, write_agent):
     assert all(words in result.stderr for words in ("mine.py:Mine: 1 failed", "in begin", "my own bug"))
     assert "oracle minus" in result.stdout
     assert len(episodes()) == 3
-    assert "my own bug" in stored("failures/*/*.json")[0]["error"]
+    assert "my own bug" in stored()[0]["error"]
     run(line)
-    assert (len(episodes()), stored("failures/*/*.json")) == (4, [])
+    assert (len(episodes()), {trial["status"] for trial in stored()}) == (4, {"finished"})
 
 
 @pytest.mark.parametrize(
@@ -106,9 +104,27 @@ def test_every_kind_of_crash_is_a_failed_trial(run, episodes, write_agent, metho
     assert episodes().empty
 
 
-def test_a_worker_that_dies_stops_the_run(run, write_agent):
+def test_an_agent_that_kills_its_worker_fails_no_other_trial(run, episodes, write_agent):
     agent = write_agent("    def begin(self, context): os._exit(9)")
-    assert "worker process died" in run(f"--agent {agent} --task nav-001 --workers 2", status=1).stderr
+    message = run(f"--agent {agent} --agent oracle --task nav-001 --trials 3 --workers 2", status=1).stderr
+    assert all(words in message for words in ("mine.py:Mine: 3 failed", "worker process died"))
+    assert list(episodes().agent) == ["oracle"] * 3
+
+
+def test_the_global_generators_are_seeded_for_each_trial_whichever_worker_plays_it(run, stored, write_agent):
+    agent = write_agent("""
+    def begin(self, context):
+        import random, numpy
+        context.note([random.random(), numpy.random.random()])
+    """)
+    line = f"--agent {agent} --task nav-001 --trials 4 --set max_episode_steps=1"
+    run(line)
+    run(f"{line} --workers 4 --out parallel")
+    here, there = (
+        [trial["episodes"][0]["steps"][0]["note"] for trial in stored(out)] for out in ("out", "parallel")
+    )
+    assert here == there
+    assert len(set(here)) == 4
 
 
 def test_another_gymnasium_environment_is_scored_by_its_rewards(pokegym, episodes):

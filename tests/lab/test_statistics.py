@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from pokegym_lab.statistics import estimate, paired_difference
+from pokegym_lab.reporting.statistics import estimate, paired_difference
 
 
 def sample(**tasks):
@@ -61,3 +61,30 @@ def test_pairs_that_all_tie_leave_room_for_a_difference_either_way():
     found = paired_difference(sample(a=[0] * 20, b=[1]), sample(a=[0] * 20), (0, 1))
     assert (found.mean, found.count) == (0, 20)
     assert found.interval == pytest.approx((-0.168, 0.168), abs=1e-3)
+
+
+def test_the_standard_error_is_that_of_the_trials_means():
+    table = np.random.default_rng(0).random((7, 5))
+    found = estimate(sample(**{f"task{n}": row for n, row in enumerate(table)}))
+    assert found.standard_error == pytest.approx(stats.sem(table.mean(axis=0)))
+
+
+def test_a_trial_that_lacks_the_hard_task_adds_no_error():
+    assert estimate(sample(easy=[1, 1, 1], hard=[0, 0])).standard_error is None
+    assert estimate(sample(easy=[1, 0, 1], hard=[0])).standard_error is None
+
+
+def test_intervals_of_five_trials_cover_the_true_mean():
+    intervals = [estimate(sample(a=row)).interval for row in np.random.default_rng(0).normal(size=(300, 5))]
+    assert 0.92 <= np.mean([low <= 0 <= high for low, high in intervals]) <= 0.98
+
+
+def test_equal_agents_are_seldom_separated_and_a_few_pairs_never_are():
+    rng = np.random.default_rng(0)
+
+    def separated(pairs):
+        first, second = (sample(a=rng.random(pairs) < 0.5) for _ in range(2))
+        return paired_difference(first, second, (0, 1)).excludes_zero
+
+    assert np.mean([separated(10) for _ in range(200)]) <= 0.05
+    assert not paired_difference(sample(a=[5.0, 5.1, 5.2]), sample(a=[0, 0, 0])).excludes_zero

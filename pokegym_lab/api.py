@@ -1,0 +1,56 @@
+"""Experiments from Python. Each function takes an experiment file, its keys as keywords, or both."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pokegym_agents import Agent
+from pokegym_lab.experiment import Experiment
+from pokegym_lab.plan import Plan
+from pokegym_lab.reporting.notes import failures
+from pokegym_lab.running.checks import check_plan
+from pokegym_lab.running.conformance import find_faults
+from pokegym_lab.running.dry_run import estimate
+from pokegym_lab.running.runner import run_experiment
+from pokegym_lab.running.stops import RESUME, Halt, RunStopped
+
+
+def run(file: str | Path | None = None, /, **keys: Any) -> pd.DataFrame:
+    """Play what the run folder does not hold yet, and return a row for each episode of each finished trial.
+
+    Trials that crash are left out, with a warning.
+
+    Raises:
+        SetupError: The experiment cannot be played, or the folder holds the work of other settings.
+        RunStopped: An outage, the cap or a full disk. `Results.load` reads what there is so far.
+    """
+    outcome = run_experiment(Experiment.read(file, **keys))
+    if outcome.stop:
+        raise (
+            RunStopped(f"{outcome.stop}\n{RESUME}") if isinstance(outcome.stop, RunStopped) else outcome.stop
+        )
+    if crashes := failures(outcome.results):
+        warnings.warn(crashes, stacklevel=2)
+    return outcome.results.episodes
+
+
+def dry_run(file: str | Path | None = None, /, **keys: Any) -> pd.DataFrame:
+    """Estimate each agent's calls, tokens, dollars and hours. Nothing is written, and no model is asked."""
+    return estimate(Experiment.read(file, **keys))
+
+
+def check_agent(agent: str | type[Agent], **keys: Any) -> None:
+    """Raise `AssertionError` if the agent's `save` and `load` lose state.
+
+    It plays 3 learning episodes of the first task, unless `keys` say otherwise. A `model` is really asked.
+    """
+    plan = Plan.of(Experiment.read(**{"episodes": 3, **keys}, agents=[agent]))
+    check_plan(plan)
+    try:
+        faults = find_faults(next(plan.trials()))
+    except Halt as halt:
+        raise halt.args[0] from None
+    if faults:
+        raise AssertionError(" ".join(faults))

@@ -1,0 +1,69 @@
+"""What `pokegym run --dry-run` prints."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from pokegym_agents.models import Usage
+from pokegym_lab.experiment import Experiment
+from pokegym_lab.reporting.text import WIDTH, counted, wrap
+from pokegym_lab.running.dry_run import ASSUMED_SECONDS, ASSUMED_TOKENS, estimate
+from pokegym_lab.stored.books import Cap, read_books
+from pokegym_lab.stored.run_folder import RunFolder
+
+_COLUMNS = {
+    "trials": ("Trials", "{:,.0f}"),
+    "calls": ("Calls", "{:,.0f}"),
+    "input_tokens": ("Tokens in", "{:,.0f}"),
+    "output_tokens": ("Tokens out", "{:,.0f}"),
+    "cost_usd": ("Dollars", "{:,.2f}"),
+    "hours": ("Hours", "{:,.2f}"),
+}
+_WIDTHS = (9, 13, 17, 15, 13, 11)
+
+
+def format_estimate(experiment: Experiment) -> str:
+    table = estimate(experiment)
+    if table.empty:
+        return "Every trial is finished, so there is nothing left to pay for."
+    lines = [_line([title for title, _ in _COLUMNS.values()]), "-" * WIDTH]
+    for row in table.to_dict("records"):
+        lines += [*wrap(f"{row['agent']} on {row['env']}"), _figures(row)]
+    total = table[list(_COLUMNS)].sum(skipna=False)
+    method = (
+        f"An estimate for the unfinished trials, with {counted(experiment.workers, 'worker')}. Each agent "
+        "was rehearsed against random replies, so episodes that are won early will cost less, as will cached "
+        f"prompts. A reply is taken to be {ASSUMED_TOKENS} tokens and {ASSUMED_SECONDS} s until its model "
+        "has answered in the run folder, and a model that thinks can need ten times that. To measure it, "
+        "run with a small cap first."
+    )
+    return "\n".join(
+        [*lines, "Total", _figures(total.to_dict()), "", *_reach(total, experiment), *wrap(method)]
+    )
+
+
+def _reach(total: "pd.Series[float]", experiment: Experiment) -> list[str]:
+    cap = Cap(cost_usd=experiment.max_cost, tokens=experiment.max_total_tokens)
+    needed = cap.share(Usage(0, int(total["input_tokens"]), int(total["output_tokens"]), total["cost_usd"]))
+    spent = (
+        read_books(RunFolder(experiment.out.expanduser()).spending_path).spent if experiment.out else Usage()
+    )
+    left = max(1 - cap.share(spent), 0)
+    return (
+        [f"The cap will stop the run after about {left / needed:.0%} of this.", ""] if needed > left else []
+    )
+
+
+def _figures(row: Mapping[Any, Any]) -> str:
+    return _line(
+        [
+            "unknown" if math.isnan(row[name]) else form.format(row[name])
+            for name, (_, form) in _COLUMNS.items()
+        ]
+    )
+
+
+def _line(cells: list[str]) -> str:
+    return "".join(f" {cell}".rjust(width) for cell, width in zip(cells, _WIDTHS, strict=True))

@@ -1,0 +1,79 @@
+"""From an experiment's agents and sweeps to its entrants."""
+
+import itertools
+import json
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from pokegym_agents import SetupError, find_agent
+from pokegym_agents.models.spec import ModelSpec
+from pokegym_lab.entrant import Entrant
+from pokegym_lab.experiment import AgentSpec, Experiment, Sweep
+from pokegym_lab.privileged import LAB_AGENTS
+
+_MAX_SWEEP = 1000
+
+
+class _Key(NamedTuple):
+    """Something that an agent can set: `model`, or one of its `settings` or `env_options`."""
+
+    table: str
+    name: str
+
+
+def line_up(experiment: Experiment) -> list[Entrant]:
+    return [entrant for spec in experiment.agents for entrant in _variants(spec, experiment)]
+
+
+def _variants(spec: AgentSpec, experiment: Experiment) -> Iterator[Entrant]:
+    if isinstance(spec.name, str):
+        find_agent(spec.name, LAB_AGENTS)
+    axes = _keys_of(experiment.sweep) | _keys_of(spec.sweep)
+    if (count := math.prod(map(len, axes.values()))) > _MAX_SWEEP:
+        raise SetupError(f"A sweep comes to {count:,} agents, and the limit is {_MAX_SWEEP:,}. Narrow it.")
+    fixed = {key: value for key, value in _keys_of(spec).items() if key not in axes}
+    name = spec.name if isinstance(spec.name, str) else spec.name.__name__
+    stem = spec.label or name + _spell(fixed)
+    for values in itertools.product(*axes.values()):
+        swept = dict(zip(axes, values, strict=True))
+        chosen = fixed | swept
+        model = chosen.get(_Key("", "model")) or _served_at(experiment.model, experiment.base_url)
+        evolver = chosen.get(_Key("", "evolver_model")) or _served_at(
+            experiment.evolver_model, experiment.evolver_url
+        )
+        if isinstance(evolver, str):
+            raise SetupError("The pilot cannot be the evolver. Name a language model, or leave it out.")
+        settings, env_options = (
+            {key.name: value for key, value in chosen.items() if key.table == table}
+            for table in ("settings", "env_options")
+        )
+        yield Entrant(stem + _spell(swept), spec.name, settings, model, evolver, env_options, spec.wrappers)
+
+
+def _keys_of(given: AgentSpec | Sweep) -> dict[_Key, Any]:
+    return {
+        **{_Key("settings", name): value for name, value in given.settings.items()},
+        **{_Key("", name): value for name in ("model", "evolver_model") if (value := getattr(given, name))},
+        **{_Key("env_options", name): value for name, value in given.env_options.items()},
+    }
+
+
+def _served_at(model: Any, url: str | None) -> Any:
+    return ModelSpec.checked(model.model_dump() | {"base_url": url}) if url else model
+
+
+def _spell(keys: dict[_Key, Any]) -> str:
+    return "".join(f",{key.name}={spell_value(value)}" for key, value in keys.items())
+
+
+def spell_value(value: Any) -> str:
+    """As the command line would take it. A model's address is left out."""
+    if isinstance(value, ModelSpec):
+        settings = {key: each for key, each in value.identity().items() if key not in ("name", "base_url")}
+        return value.name + "".join(f",{key}={spell_value(each)}" for key, each in settings.items())
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+
+
+def models_of(entrants: Sequence[Entrant]) -> list[ModelSpec]:
+    return list({spec.model_dump_json(): spec for each in entrants for spec in each.models.values()}.values())

@@ -1,0 +1,181 @@
+"""The trials that an experiment comes to."""
+
+import hashlib
+import inspect
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import gymnasium as gym
+from gymnasium.envs.registration import load_env_creator
+
+from game_envs.catalog import evaluator_class, is_board_game
+from pokegym_agents import SetupError
+from pokegym_agents.agent import Env
+from pokegym_agents.errors import suggest
+from pokegym_env.tasks import Task, load_task, suite
+from pokegym_lab.entrant import Entrant, digest
+from pokegym_lab.experiment import Experiment
+from pokegym_lab.lineup import line_up
+
+_MAX_TRIALS = 1_000_000
+
+
+def make_env(env_id: str, **options: Any) -> Env:
+    """Call `gym.make`, and turn an unknown id or a bad keyword into a `SetupError`."""
+    try:
+        return gym.make(env_id, **options)
+    except (gym.error.Error, ImportError, TypeError, ValueError) as error:
+        # Gymnasium appends every keyword to a TypeError, and a task is pages long.
+        cause = str(error).partition(" was raised from the environment creator")[0]
+        raise SetupError(f"Cannot make {env_id}: {_name_nearest_keyword(cause, env_id)}") from error
+
+
+def _name_nearest_keyword(cause: str, env_id: str) -> str:
+    unknown = re.search(r"unexpected keyword argument '(.*?)'", cause)
+    spec = gym.registry.get(env_id.rpartition(":")[2])
+    if not (unknown and spec and spec.entry_point):
+        return cause
+    creator = spec.entry_point if callable(spec.entry_point) else load_env_creator(spec.entry_point)
+    known = [*inspect.signature(creator).parameters, "max_episode_steps"]
+    return f"it has no keyword {unknown[1]!r}. {suggest(unknown[1], known)}"
+
+
+@dataclass(frozen=True)
+class Arena:
+    """An environment with its options, and one task if it has tasks."""
+
+    name: str
+    """As `gym.make` needs it, with any module in front."""
+    id: str
+    """As it is registered, with its version."""
+    options: Mapping[str, Any]
+    metrics: Mapping[str, Any]
+    task: Task | None
+    task_digest: str | None
+
+    @property
+    def task_id(self) -> str:
+        return self.task.id if self.task else ""
+
+    @property
+    def category(self) -> str:
+        return self.task.category if self.task else ""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One fresh agent on one task: its learning episodes, then one evaluation episode."""
+
+    arena: Arena
+    entrant: Entrant
+    number: int
+    episodes: int
+    root_seed: int
+
+    def __str__(self) -> str:
+        return f"{self.entrant.label}, {self.arena.task_id or self.arena.id} #{self.number}"
+
+    @property
+    def block(self) -> tuple[str, str, int]:
+        """The trials of a block differ only in their agent."""
+        return self.arena.id, self.arena.task_id, self.number
+
+    @property
+    def env_options(self) -> dict[str, Any]:
+        return {**self.arena.options, **self.entrant.env_options}
+
+    def make_env(self) -> Env:
+        task = {"task": self.arena.task} if self.arena.task else {}
+        return make_env(self.arena.name, **self.env_options | task)
+
+    def seed(self, purpose: str, episode: int = 0) -> int:
+        """Derive a seed. The agent plays no part in it, so all agents meet the same episodes."""
+        key = json.dumps([self.root_seed, self.arena.task_id, self.number, purpose, episode])
+        return int.from_bytes(hashlib.sha256(key.encode()).digest()[:4])
+
+    def settings(self) -> dict[str, Any]:
+        """All that can change its result."""
+        settings = {
+            "episodes": self.episodes,
+            "seed": self.root_seed,
+            "task": self.arena.task_digest,
+            **{f"env {key}": value for key, value in self.env_options.items()},
+            **{f"metrics {key}": value for key, value in self.arena.metrics.items()},
+            **self.entrant.identity,
+        }
+        return {key: value for key, value in settings.items() if value is not None}
+
+
+@dataclass(frozen=True)
+class Plan:
+    experiment: Experiment
+    arenas: list[Arena]
+    entrants: list[Entrant]
+
+    @classmethod
+    def of(cls, experiment: Experiment) -> Self:
+        """Raise `SetupError` if an agent, an environment or a task is unknown."""
+        arenas = [arena for name in experiment.env for arena in _arenas(name, experiment)]
+        entrants = line_up(experiment)
+        if (experiment.tasks or experiment.suite) and not any(arena.task for arena in arenas):
+            raise SetupError(f"{experiment.env[0]} has no tasks. Leave out the tasks and the suite.")
+        if experiment.metrics and not any(arena.metrics for arena in arenas):
+            raise SetupError("Only the board games' metrics have settings. Leave out metrics.")
+        _refuse_repeats("agent", [entrant.label for entrant in entrants])
+        _refuse_repeats("task or environment", [arena.task_id or arena.id for arena in arenas])
+        if (count := len(arenas) * len(entrants) * experiment.trials) > _MAX_TRIALS:
+            raise SetupError(
+                f"This comes to {count:,} trials, and the limit is {_MAX_TRIALS:,}. Ask for fewer."
+            )
+        return cls(experiment, arenas, entrants)
+
+    def __len__(self) -> int:
+        return len(self.arenas) * len(self.entrants) * self.experiment.trials
+
+    def trials(self) -> Iterator[Trial]:
+        """Block by block, so that a run stopped early still compares all its agents."""
+        for number in range(self.experiment.trials):
+            for arena in self.arenas:
+                for entrant in self.entrants:
+                    yield Trial(arena, entrant, number, self.experiment.episodes, self.experiment.seed)
+
+
+def _arenas(name: str, experiment: Experiment) -> list[Arena]:
+    options = _for_env(experiment.env_options, name, experiment)
+    with make_env(name, **options) as env:
+        assert env.spec is not None
+        env_id, offered = env.spec.id, getattr(env.unwrapped, "task_ids", ())
+    metrics = _for_env(experiment.metrics, name, experiment) if is_board_game(env_id) else {}
+    if metrics:
+        _check_metrics(env_id, metrics)
+    if not offered:
+        return [Arena(name, env_id, options, metrics, None, None)]
+    names = experiment.tasks or [each for each in suite(experiment.suite or "all") if each in offered]
+    tasks = [load_task(each) for each in names]
+    for task in tasks:
+        make_env(name, **options | {"task": task}).close()  # It refuses a task of another category.
+    return [Arena(name, env_id, options, metrics, task, digest(task.to_json().encode())) for task in tasks]
+
+
+def _for_env(options: Mapping[str, Any], name: str, experiment: Experiment) -> dict[str, Any]:
+    own = options.get(name, {})
+    if not isinstance(own, dict):
+        raise SetupError(f"What is set for {name} must be a table of keywords, not {own!r:.40}.")
+    return {key: value for key, value in options.items() if key not in experiment.env} | own
+
+
+def _check_metrics(env_id: str, metrics: Mapping[str, Any]) -> None:
+    try:
+        evaluator_class(env_id).of(metrics)
+    except ValueError as error:
+        raise SetupError(f"The metrics of {env_id}: {error}") from error
+
+
+def _refuse_repeats(kind: str, names: Sequence[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise SetupError(f"The {kind} {name!r} is given {count} times. Give each once; trials repeat it.")

@@ -1,0 +1,1 @@
+"""What a run shows, worked out from its files alone."""

@@ -1,0 +1,103 @@
+"""What a reader must know besides the figures: what was played, what is left out, and what it cost."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from pokegym_lab.lineup import spell_value
+from pokegym_lab.reporting.results import Results
+from pokegym_lab.reporting.text import counted, spell_dollars, spell_usage, wrap
+from pokegym_lab.stored.books import read_books
+from pokegym_lab.stored.run_folder import RunFolder
+from pokegym_lab.stored.trial_folder import TrialFolder
+
+
+def heading(results: Results, env: str) -> list[str]:
+    records = [run.record for run in results.runs]
+    game = ", the built-in city (not comparable with the paper)" if env.startswith("PokeGym-") else ""
+    settings = [
+        *(
+            pair
+            for record in records
+            for pair in (record.envs[env].options | record.envs[env].metrics).items()
+        ),
+        *(pair for record in records for models in record.agents.values() for pair in models.items()),
+        *(("seed", record.seed) for record in records),
+    ]
+    given = "; ".join(dict.fromkeys(f"{key} {spell_value(value)}" for key, value in settings))
+    lines = [*wrap(f"Game: {env}{game}"), *wrap(f"Settings: {given}")]
+    flown = results.trials[(results.trials["env"] == env) & (results.trials["pilot"] != "")]
+    for weights, agents in flown.groupby("pilot")["agent"]:
+        names = "; ".join(agents.unique())
+        lines += wrap(
+            f"Backbone of {names}: the pilot ({weights}), a small network and not a language model."
+        )
+    return lines
+
+
+def footnotes(results: Results, env: str) -> list[str]:
+    trials, episodes = (table[table["env"] == env] for table in (results.trials, results.episodes))
+    notes = []
+    for agent in results.agents:
+        own = episodes[episodes["agent"] == agent]
+        remarks = [*_left_out(trials[trials["agent"] == agent]), *_model_use(own), *_forfeits(own)]
+        notes += [f"{agent}: {' '.join(remarks)}"] if remarks else []
+    warnings = episodes["warnings"][episodes["warnings"] != ""].map(str.splitlines).explode().value_counts()
+    notes += [f"Warning, in {counted(count, 'episode')}: {text}" for text, count in warnings.items()]
+    return [line for note in notes for line in (*wrap(note), "")]
+
+
+def _left_out(trials: pd.DataFrame) -> Iterator[str]:
+    reasons = {"failed": "crashed", "unfinished": "unfinished", "finished": "waiting for other agents"}
+    counts = trials.loc[~trials["scored"], "status"].value_counts()
+    if len(counts):
+        why = ", ".join(
+            f"{counts[status]:,} {reason}" for status, reason in reasons.items() if status in counts
+        )
+        yield f"{counts.sum():,} of {counted(len(trials), 'trial')} left out ({why})."
+
+
+def _model_use(episodes: pd.DataFrame) -> Iterator[str]:
+    names = ["calls", "input_tokens", "output_tokens", "cached_tokens", "estimated_calls"]
+    calls, tokens_in, tokens_out, cached, estimated = episodes[names].sum()
+    if not calls:
+        return
+    cost = "cost unknown" if episodes["cost_usd"].isna().any() else spell_dollars(episodes["cost_usd"].sum())
+    from_cache = f" ({cached:,} cached)" if cached else ""
+    yield f"{counted(calls, 'model call')}, {tokens_in:,} tokens in{from_cache}, {tokens_out:,} out, {cost}."
+    if estimated:
+        yield f"The tokens and cost of {counted(estimated, 'call')} are estimates: the server counted none."
+    invalid, fallbacks, steps = episodes[["invalid_replies", "fallbacks", "steps"]].sum()
+    yield f"Invalid replies: {invalid:,} ({invalid / calls:.1%})."
+    yield f"Fallbacks: {fallbacks:,} of {steps:,} steps."
+
+
+def _forfeits(episodes: pd.DataFrame) -> Iterator[str]:
+    if "illegal_move" in episodes and (lost := int(episodes["illegal_move"].sum())):
+        yield f"{lost:,} of {counted(len(episodes), 'game')} ended in an illegal move."
+
+
+def failures(results: Results) -> str:
+    """Each agent's crashes, with the first traceback. Empty if there were none."""
+    failed = results.trials[results.trials["status"] == "failed"]
+    lines = ["Some trials crashed and are left out of the results. The same command tries them again."]
+    for agent, paths in failed.groupby("agent", sort=False)["folder"]:
+        first = TrialFolder(Path(paths.iloc[0]))
+        lines.append(f"\n{agent}: {len(paths)} failed. The first is in {first.record_path}")
+        lines += [record.error.rstrip()] if (record := first.read_record()) and record.error else []
+    return "\n".join(lines) if len(failed) else ""
+
+
+def spending(results: Results) -> list[str]:
+    """Everything that was paid for, whether or not it ended up in a finished trial."""
+    return [line for run in results.runs for line in wrap(_spent_in(run.folder))]
+
+
+def _spent_in(folder: RunFolder) -> str:
+    books = read_books(folder.spending_path)
+    spent, lost = books.spent, sum(account.lost.calls for account in books.accounts.values())
+    text = f"Spent in {folder.path}: {counted(spent.calls, 'call')}, {spell_usage(spent)}."
+    if lost:
+        text += f" That counts {counted(lost, 'call')} with no reply, each at the most that it could cost."
+    return text if spent.calls else ""

@@ -1,0 +1,94 @@
+"""From episodes to one number for each trial and measure, and from those to a table's cells."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pokegym_lab.reporting.statistics import Estimate, Range, estimate, paired_difference
+
+ALL = "all"
+"""The category that has every task."""
+
+_TRIAL = ["agent", "task", "trial"]
+_OF_EVALUATION: dict[str, Range | None] = {
+    "success": (0, 1),
+    "imr": (0, 1),
+    "score": None,
+    "gvd": None,
+    "gta": (0, 1),
+}
+_BOUNDS = {**_OF_EVALUATION, "success_gain": (-1, 1), "success_auc": (0, 1)}
+_LEARNING = ("_gain", "_auc")
+_CELL = ["env", "agent", "category", "measure", "mean", "se", "low", "high", "n", "excluded"]
+
+Scores = Mapping[str, pd.DataFrame]
+"""For each environment, what `score_trials` returns."""
+
+
+def score_trials(trials: pd.DataFrame, episodes: pd.DataFrame) -> pd.DataFrame:
+    """Return `category` and a column for each measure. A trial with none of the episodes has no values.
+
+    A measure is that of the evaluation episode. Its *gain* is that minus the first learning episode's. Its
+    *AUC* is the area under the learning curve over the curve's length: the mean of the learning episodes.
+    """
+    # The environment reports an IMR of 0 until the first move, which would make standing still look skilful.
+    episodes = episodes.assign(imr=episodes["imr"].mask(episodes["moves"].fillna(1) == 0))
+    values = episodes.set_index(_TRIAL).filter(list(_OF_EVALUATION)).astype(float)
+    values = values.where(np.isfinite(values))
+    is_learning = (episodes["phase"] == "learn").to_numpy()
+    final, learning = values[~is_learning], values[is_learning].drop(columns="imr")
+    first = learning[~learning.index.duplicated()]
+    columns: list[pd.DataFrame | pd.Series[Any]] = [
+        final,
+        (final[first.columns] - first).add_suffix("_gain"),
+        learning.groupby(level=_TRIAL).mean().add_suffix("_auc"),
+    ]
+    return trials.set_index(_TRIAL)[["category"]].join(columns, how="left").dropna(axis="columns", how="all")
+
+
+def levels(scores: Scores) -> pd.DataFrame:
+    rows = [
+        names | _cell(estimate(sample, _BOUNDS.get(names["measure"])), len(sample))
+        for names, sample in _samples(scores)
+    ]
+    return pd.DataFrame(rows, columns=_CELL)
+
+
+def differences(scores: Scores, baseline: str) -> pd.DataFrame:
+    samples = list(_samples(scores))
+    baselines = {_place(names): sample for names, sample in samples if names["agent"] == baseline}
+    rows = []
+    for names, sample in samples:
+        if names["agent"] != baseline and (other := baselines.get(_place(names))) is not None:
+            found = paired_difference(sample, other, _BOUNDS.get(names["measure"]))
+            verdict = {"baseline": baseline, "separated": bool(found and found.excludes_zero)}
+            rows.append(names | _cell(found, len(sample.index.union(other.index))) | verdict)
+    return pd.DataFrame(rows, columns=[*_CELL[:2], "baseline", *_CELL[2:], "separated"])
+
+
+def _place(names: Mapping[str, str]) -> tuple[str, ...]:
+    return names["env"], names["category"], names["measure"]
+
+
+def _samples(scores: Scores) -> Iterator[tuple[dict[str, str], "pd.Series[float]"]]:
+    for env, table in scores.items():
+        for agent, own in table.groupby(level="agent", sort=False):
+            own = own.droplevel("agent")
+            parts = {str(name): part for name, part in own.groupby("category") if name} | {ALL: own}
+            for measure in own.columns.drop("category"):
+                if measure.endswith(_LEARNING) and own[measure].isna().all():
+                    continue  # The agent has no learning episodes.
+                for category, part in parts.items():
+                    yield (
+                        {"env": env, "agent": str(agent), "category": category, "measure": measure},
+                        part[measure],
+                    )
+
+
+def _cell(found: Estimate | None, asked_for: int) -> dict[str, Any]:
+    found = found or Estimate(np.nan, None, 0)
+    low, high = found.interval or (np.nan, np.nan)
+    spread = {"se": found.standard_error or np.nan, "low": low, "high": high}
+    return {"mean": found.mean, **spread, "n": found.count, "excluded": asked_for - found.count}

@@ -1,0 +1,24 @@
+"""Words and numbers for an 80-column terminal."""
+
+import textwrap
+
+from pokegym_agents.models import Usage
+
+WIDTH = 78
+
+
+def wrap(text: str, width: int = WIDTH) -> list[str]:
+    return textwrap.wrap(text, width, break_on_hyphens=False)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def spell_dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 1 or amount == 0 else f"${amount:.4f}"
+
+
+def spell_usage(usage: Usage) -> str:
+    cost = "cost unknown" if usage.cost_usd is None else spell_dollars(usage.cost_usd)
+    return f"{counted(usage.tokens, 'token')}, {cost}"

@@ -1,0 +1,81 @@
+"""Finding out what will go wrong before hours or dollars are spent on it."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from pokegym_agents import Model, ModelError, SetupError
+from pokegym_agents.models import Backend, Reply, Request
+from pokegym_agents.models.pricing import price
+from pokegym_agents.models.spec import ModelSpec
+from pokegym_lab.lineup import models_of
+from pokegym_lab.plan import Plan, Trial
+from pokegym_lab.running.calling import Line
+from pokegym_lab.running.player import Equipment
+from pokegym_lab.running.stops import Halt, RunStopped
+from pokegym_lab.running.trial import Job, play_trial
+
+GREETING = "Reply with the one word: ready."
+_PREFLIGHT_RETRIES = 2
+
+
+class _Enough(BaseException):
+    """Ends a try-out from inside an agent's code."""
+
+
+class _Unplugged:
+    def complete(self, request: Request) -> Reply:
+        raise _Enough
+
+
+def check_plan(plan: Plan) -> None:
+    """Raise `SetupError` if the cap cannot be kept, or an agent refuses its game. No model is asked."""
+    for spec in models_of(plan.entrants) if plan.experiment.max_cost else ():
+        if price(spec, 0, 0) is None:
+            raise SetupError(
+                f"{spec.name} has no known price, so dollars cannot be capped. Give its prices for a million "
+                f"tokens, as in {spec.name},input_price=0.5,output_price=2 or use --max-total-tokens."
+            )
+    for arena in {arena.id: arena for arena in plan.arenas}.values():
+        for entrant in plan.entrants:
+            _check_trial(Trial(arena, entrant, 0, plan.experiment.episodes, plan.experiment.seed))
+
+
+def _check_trial(trial: Trial) -> None:
+    def unplugged(spec: ModelSpec) -> Backend:
+        return _Unplugged()
+
+    with trial.make_env() as env:
+        try:
+            trial.entrant.check(Equipment(trial, env, unplugged).context, env)
+        except SetupError as error:
+            raise SetupError(f"{trial.entrant.label} cannot play {trial.arena.id}. {error}") from error
+        except (Exception, SystemExit, _Enough, Halt):
+            return  # A crash is no refusal: it fails the agent's trials, which keep the traceback.
+
+
+def preflight(pending: Sequence[Trial], make_job: Callable[[Trial], Job], line: Line) -> None:
+    """Have a reply from each model that has not yet given this run one, or raise `RunStopped`.
+
+    The request is the first that a trial makes, so it has the real images and parameters. Its reply is
+    recorded, and so is not paid for again.
+    """
+    line = replace(line, max_retries=_PREFLIGHT_RETRIES)
+
+    def is_untried(spec: ModelSpec | str) -> bool:
+        return isinstance(spec, ModelSpec) and not line.ledger.read().account_of(spec).answered.calls
+
+    firsts = {trial.entrant.label: trial for trial in reversed(pending)}
+    for trial in reversed(firsts.values()):
+        if is_untried(trial.entrant.backbone):
+            with suppress(_Enough):
+                play_trial(replace(make_job(trial), line=line), on_step=_stop)
+    for spec in filter(is_untried, models_of([trial.entrant for trial in firsts.values()])):
+        try:
+            Model(line.connect(spec, "preflight")).ask(GREETING)
+        except ModelError as error:
+            raise RunStopped(str(error)) from None
+
+
+def _stop() -> None:
+    raise _Enough

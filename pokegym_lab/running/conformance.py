@@ -1,0 +1,133 @@
+"""Whether an agent that is saved, and loaded into a fresh one, goes on as if nothing had happened."""
+
+import tempfile
+import zipfile
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from pokegym_agents import Context, Model
+from pokegym_agents.models import Backend
+from pokegym_agents.models.loading import load_backend
+from pokegym_agents.models.retrying import Retrying
+from pokegym_agents.models.spec import ModelSpec
+from pokegym_lab.plan import Trial
+from pokegym_lab.running.calling import Recorded
+from pokegym_lab.running.player import Equipment, Player
+from pokegym_lab.stored.calls import CallLog
+
+_NOT_STATE = (Context, Model, gym.Env, gym.Space, ModuleType, type)
+_PICKLE_STARTS = tuple(b"\x80" + bytes([protocol]) for protocol in range(2, 6))
+
+
+def find_faults(trial: Trial) -> list[str]:
+    """Return what is wrong with the agent's `save` and `load`, in sentences.
+
+    After each learning episode the agent is saved, and a fresh one loads that. Both then play the next
+    episode, with the same random state and replies. They must play it alike, and end up alike.
+    """
+    if trial.entrant.defines("save") != trial.entrant.defines("load"):
+        return ["It has only one of `save` and `load`. Write the other."]
+    with tempfile.TemporaryDirectory() as name, ExitStack() as envs:
+        scratch = Path(name)
+
+        def recorded(spec: ModelSpec) -> Backend:
+            return Recorded(
+                Retrying(load_backend(spec), spec.retries), spec, CallLog(scratch / "calls.jsonl")
+            )
+
+        def fresh() -> tuple[Player, Equipment]:
+            env = envs.enter_context(trial.make_env())
+            equipment = Equipment(trial, env, recorded)
+            return Player(trial, env, equipment), equipment
+
+        faults = list(_compare_play(trial, fresh, scratch))
+    if faults and not trial.entrant.defines("save"):
+        faults.append("It has no `save` and `load`, so a stopped trial is replayed from its first episode.")
+    return faults
+
+
+def _compare_play(
+    trial: Trial, fresh: Callable[[], tuple[Player, Equipment]], scratch: Path
+) -> Iterator[str]:
+    steady, equipment = fresh()
+    steady.play("learn", 0)
+    for number in range(1, trial.episodes + 1):
+        folder = scratch / str(number)
+        folder.mkdir()
+        steady.agent.save(folder)
+        random_state = equipment.random_state()
+        turn: Any = ("learn", number) if number < trial.episodes else ("eval", 0)
+        expected = steady.play(*turn)
+        restored, its_equipment = fresh()
+        restored.agent.load(folder)
+        its_equipment.restore(random_state)
+        found = restored.play(*turn)
+        faults = [f"{path.name} is a pickle. Save JSON or safetensors." for path in _pickles(folder)]
+        if (found.steps, found.lesson) != (expected.steps, expected.lesson):
+            faults.append(f"Loaded after episode {number}, it did not play the next as it would have.")
+        # After an evaluation episode, the two also differ in the scraps of the last learning episode.
+        if turn[0] == "learn" and (lost := list(_unlike(steady.agent, restored.agent, "self", set()))):
+            faults.append(f"Loaded after episode {number}, it had lost state in: {', '.join(lost[:10])}.")
+        if faults:
+            yield from faults
+            return
+
+
+def _pickles(folder: Path) -> Iterator[Path]:
+    for path in filter(Path.is_file, sorted(folder.rglob("*"))):
+        if zipfile.is_zipfile(path):  # As torch.save writes.
+            with zipfile.ZipFile(path) as archive:
+                is_pickle = any(name.endswith((".pkl", ".pth")) for name in archive.namelist())
+        else:
+            content = path.read_bytes()
+            is_pickle = content.startswith(_PICKLE_STARTS) and content.endswith(b".")
+        if is_pickle:
+            yield path
+
+
+def _unlike(left: Any, right: Any, name: str, seen: set[int]) -> Iterator[str]:
+    """Name the places at which two objects differ. A tuple may come back from JSON as a list."""
+    if left is right or isinstance(left, _NOT_STATE):
+        return
+    if hasattr(left, "__dict__"):
+        if id(left) in seen:
+            return
+        seen.add(id(left))
+    left, right = _contents(left), _contents(right)
+    if isinstance(left, dict) and isinstance(right, dict):
+        yield from [name + key for key in {**left, **right} if key not in left or key not in right][:1]
+        for key in filter(right.__contains__, left):
+            yield from _unlike(left[key], right[key], name + key, seen)
+    elif isinstance(left, np.ndarray | int | float | str | bytes | dict | set | None) and not _equal(
+        left, right
+    ):
+        yield name
+
+
+def _contents(value: Any) -> Any:
+    """A container as a dict, whose keys say how each part is reached. A tensor as an array."""
+    if hasattr(value, "detach"):
+        return value.detach().cpu().double().numpy()
+    if isinstance(value, np.random.Generator):
+        value = value.bit_generator.state
+    if isinstance(value, Mapping):
+        return {f"[{key!r}]": each for key, each in value.items()}
+    if isinstance(value, list | tuple | deque):
+        return {f"[{index}]": each for index, each in enumerate(value)}
+    if hasattr(value, "__dict__"):
+        return {f".{key}": each for key, each in vars(value).items()}
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _equal(left: Any, right: Any) -> bool:
+    if isinstance(left, dict) or isinstance(right, dict):
+        return False
+    is_float = np.asarray(left).dtype.kind == np.asarray(right).dtype.kind == "f"
+    return np.array_equal(left, right, equal_nan=is_float)

@@ -1,0 +1,67 @@
+"""Handing trials to workers, block by block."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+
+from pokegym_lab.plan import Trial
+from pokegym_lab.running.ledger import Ledger
+from pokegym_lab.running.observer import Observer
+from pokegym_lab.running.pacing import Pacer
+from pokegym_lab.running.stops import RunStopped
+from pokegym_lab.running.trial import Job
+from pokegym_lab.running.workers import Workers
+from pokegym_lab.stored.records import TrialRecord
+
+_SECONDS_BETWEEN_LOOKS = 2
+_DIED = (
+    "Its worker process died. It may have run out of memory, which fewer workers would cure. "
+    'A script that uses workers must start the run under `if __name__ == "__main__":`.'
+)
+
+
+class Dispatcher:
+    def __init__(
+        self, workers: Workers, make_job: Callable[[Trial], Job], ledger: Ledger, observer: Observer
+    ) -> None:
+        self._workers, self._make_job, self._ledger, self._observer = workers, make_job, ledger, observer
+        self._running: dict[Future[TrialRecord], Job] = {}
+        self._pacer = Pacer() if any(ledger.read().cap.model_dump().values()) else None
+
+    def play(self, trials: Sequence[Trial]) -> None:
+        try:
+            for _, group in itertools.groupby(trials, lambda trial: trial.block):
+                self._start(list(group))
+            while self._running:
+                self._collect()
+        except RunStopped:
+            self._ledger.close()
+            wait(self._running)  # Calls in flight are being paid for, so their replies are worth recording.
+            raise
+
+    def _start(self, block: Sequence[Trial]) -> None:
+        while not (self._has_room() and self._can_afford(block)):
+            self._collect()
+        for trial in block:
+            while not self._has_room():
+                self._collect()
+            job = self._make_job(trial)
+            self._running[self._workers.submit(job)] = job
+
+    def _has_room(self) -> bool:
+        return len(self._running) < self._workers.capacity()
+
+    def _can_afford(self, block: Sequence[Trial]) -> bool:
+        running = [job.trial for job in self._running.values()]
+        return not self._pacer or self._pacer.admits(block, running, self._ledger.read())
+
+    def _collect(self) -> None:
+        for future in wait(self._running, _SECONDS_BETWEEN_LOOKS, FIRST_COMPLETED).done:
+            job = self._running.pop(future)
+            try:
+                record = future.result()
+            except self._workers.deaths:
+                record = job.abandon(_DIED)
+            if self._pacer and record.status == "finished":
+                self._pacer.note(job.trial, job.folder)
+            self._observer.trial_ended(record)

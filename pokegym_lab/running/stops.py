@@ -1,0 +1,17 @@
+"""The ways in which a run stops with nothing lost."""
+
+import errno
+
+RESUME = "Nothing finished is lost, and unfinished trials are not scored. The same command carries on."
+
+
+class RunStopped(RuntimeError):  # noqa: N818
+    """An outage, the cap or a full disk stopped the run. Running the same experiment again carries on."""
+
+
+class Halt(BaseException):
+    """Carries a stop out through an agent's code, past any `except Exception` that would play on."""
+
+
+def is_out_of_space(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
