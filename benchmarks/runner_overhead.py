@@ -3,9 +3,12 @@
 make benchmark
 """
 
+import multiprocessing
+import os
 import statistics
 import tempfile
 import time
+from concurrent.futures import Executor, ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +17,13 @@ import gymnasium as gym
 from pokegym_agents import Episode
 from pokegym_agents.baselines.random import RandomAgent
 from pokegym_env.tasks import suite
-from pokegym_lab import Results, run
+from pokegym_lab.experiment import Experiment
+from pokegym_lab.running.observer import Observer
+from pokegym_lab.running.runner import run_experiment
+from pokegym_lab.stored.records import EpisodeRecord, TrialRecord
+from pokegym_lab.stored.run_folder import RunFolder
 
-ROUNDS = 5
+ROUNDS = 3
 PICTURES = {"512x288 high": {}, "160x120 fast": {"resolution": (160, 120), "quality": "fast"}}
 
 
@@ -35,44 +42,59 @@ class Learner(RandomAgent):
 
 EXPERIMENTS: dict[str, dict[str, Any]] = {
     "random, 1 episode a trial": {"agents": "random", "suite": "lite"},
-    "a learner, 11 episodes a trial": {"agents": Learner, "tasks": suite("lite")[::6]},
+    "a learner, 3 episodes a trial": {"agents": Learner, "tasks": suite("lite")[::3], "episodes": 2},
 }
 
 
-def bare_loop(results: Results, options: dict[str, Any]) -> float:
-    """Play the same episodes, and pay for sampling actions as the agents do."""
-    episodes = [(trial["task"], number, episode) for trial, number, episode in results.records()]
+def bare_loop(task: str, options: dict[str, Any], episodes: list[EpisodeRecord]) -> float:
+    """Play a trial again. Like its agent, sample actions, and keep the frames of a learning episode."""
     start = time.perf_counter()
-    for task, number, episode in episodes:
-        if number == 0:
-            env = gym.make("pokegym_env:PokeGym-v0", task=task, **options)
-        env.reset(seed=episode.seed)
+    env = gym.make("pokegym_env:PokeGym-v0", task=task, **options)
+    for episode in episodes:
+        frames = [env.reset(seed=episode.seed)[0]]
         for action in episode.primitive_actions:
             env.action_space.sample()
-            env.step(action)
+            observation, *_ = env.step(action)
+            if episode.phase == "learn":
+                frames.append(observation)
     return time.perf_counter() - start
 
 
-def one_round(keys: dict[str, Any], options: dict[str, Any]) -> tuple[float, float]:
-    with tempfile.TemporaryDirectory() as out:
+class TakingTurns(Observer):
+    """Has the bare loop repeat each trial as it ends, so that a busy spell of the machine slows both."""
+
+    def __init__(self, folder: RunFolder, options: dict[str, Any], peer: Executor) -> None:
+        self._folder, self._options, self._peer = folder, options, peer
+        self.bare = self.paused = 0.0
+
+    def trial_ended(self, record: TrialRecord) -> None:
         start = time.perf_counter()
-        run(**keys, env_options=options, out=out)
-        return time.perf_counter() - start, bare_loop(Results.load(out), options)
+        episodes = self._folder.trial_folder(record.env, record.agent, record.task, record.trial).episodes()
+        self.bare += self._peer.submit(bare_loop, record.task, self._options, list(episodes)).result()
+        self.paused += time.perf_counter() - start
+
+
+def one_round(keys: dict[str, Any], options: dict[str, Any], peer: Executor) -> tuple[float, float]:
+    with tempfile.TemporaryDirectory() as out:
+        turns, start = TakingTurns(RunFolder(Path(out)), options, peer), time.perf_counter()
+        run_experiment(Experiment.read(**keys, env_options=options, out=out), turns)
+        return time.perf_counter() - start - turns.paused, turns.bare
 
 
 def main() -> None:
-    one_round(
-        {"agents": "random", "suite": "lite"}, {"max_episode_steps": 1}
-    )  # Compiles, and builds the art.
-    for picture, options in PICTURES.items():
-        for name, keys in EXPERIMENTS.items():
-            rounds = [one_round(keys, options) for _ in range(ROUNDS)]
-            overheads = [ours / bare - 1 for ours, bare in rounds]
-            print(
-                f"{picture}, {name}: overhead {statistics.median(overheads):.1%} ({min(overheads):.1%} to "
-                f"{max(overheads):.1%}) on {statistics.median(bare for _, bare in rounds):.1f} s",
-                flush=True,
-            )
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    # A process of its own, or it would find each town already built.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as peer:
+        one_round({"agents": "random", "suite": "lite"}, {"max_episode_steps": 1}, peer)  # Builds the art.
+        for picture, options in PICTURES.items():
+            for name, keys in EXPERIMENTS.items():
+                rounds = [one_round(keys, options, peer) for _ in range(ROUNDS)]
+                low, middle, high = sorted(ours / bare - 1 for ours, bare in rounds)
+                seconds = statistics.median(bare for _, bare in rounds)
+                print(
+                    f"{picture}, {name}: {middle:.1%} ({low:.1%} to {high:.1%}) on {seconds:.0f} s",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

@@ -53,10 +53,10 @@ class Server(ThreadingHTTPServer):
 
 
 def calls_a_second(url: str, workers: int) -> float:
-    """One trial for each worker, at the default resolution and under a cap. Start-up counts."""
+    """Two episodes for each worker, at the default resolution and under a cap. Start-up counts."""
     with tempfile.TemporaryDirectory() as out:
         line = f"run --agent zero-shot --task {TASK} --model openai:gpt-4o --base-url {url} --max-cost 1000"
-        sizes = f"--trials {workers} --workers {workers} --out"
+        sizes = f"--trials {2 * workers} --workers {workers} --out"
         command = [sys.executable, "-m", "pokegym_lab", *line.split(), *sizes.split(), out]
         start = time.perf_counter()
         subprocess.run(command, check=True, capture_output=True, env=os.environ | {"OPENAI_API_KEY": "none"})

@@ -51,6 +51,6 @@ def check_agent(agent: str | type[Agent], **keys: Any) -> None:
     try:
         faults = find_faults(next(plan.trials()))
     except Halt as halt:
-        raise halt.args[0] from None
+        raise halt.cause from None
     if faults:
         raise AssertionError(" ".join(faults))

@@ -121,7 +121,7 @@ def _play_a_turn(model: Model, spec: ModelSpec, trial: Trial) -> Finding:
 def agent(name: str, keys: Mapping[str, Any]) -> Iterator[Finding]:
     try:
         check_agent(name, **keys)
-    except (AssertionError, RunStopped) as error:
+    except (AssertionError, ModelError, RunStopped) as error:
         yield Finding("FAIL", f"{name}: {error}")
     else:
         yield Finding("ok", f"{name} loses nothing when it is saved and loaded.")

@@ -1,5 +1,6 @@
 """An agent as it takes part in an experiment: with its settings, its backbone and its wrappers."""
 
+import functools
 import hashlib
 import inspect
 import os
@@ -40,7 +41,7 @@ class Entrant:
 
     @property
     def agent_class(self) -> type[Agent]:
-        return find_agent(self.name, LAB_AGENTS) if isinstance(self.name, str) else self.name
+        return _find(self.name, self.identity["agent code"]) if isinstance(self.name, str) else self.name
 
     @property
     def is_privileged(self) -> bool:
@@ -71,8 +72,8 @@ class Entrant:
             "agent": self._class_name,
             "agent code": digest(code) if (code := self._code()) else None,
             "agent wrappers": list(self.wrappers) or None,
-            **{f"agent {key}": value for key, value in self.settings.items()},
-            **{f"agent {key} file": digest(path.read_bytes()) for key, path in self._files().items()},
+            **{f"agent setting {key}": value for key, value in self.settings.items()},
+            **{f"agent file {key}": digest(path.read_bytes()) for key, path in self._files().items()},
             "model pilot": pilot.digest() if pilot else None,
             **{
                 role if key == "name" else f"{role} {key}": value
@@ -124,6 +125,12 @@ class Entrant:
         # os.path, unlike pathlib, takes text that could be no path without raising.
         paths = {key: os.path.expanduser(str(value)) for key, value in self.settings.items()}  # noqa: PTH111
         return {key: Path(path) for key, path in paths.items() if os.path.isfile(path)}  # noqa: PTH113
+
+
+@functools.cache
+def _find(name: str, code: str | None) -> type[Agent]:
+    """A search of the installed plugins takes longer than a board game does."""
+    return find_agent(name, LAB_AGENTS)
 
 
 def digest(content: bytes) -> str:

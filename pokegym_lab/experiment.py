@@ -48,7 +48,8 @@ def _as_json(given: Any) -> Any:
     def refuse(value: Any) -> None:
         raise ValueError(f"Settings are stored as JSON, which cannot hold a {type(value).__name__}.")
 
-    return pydantic_core.to_jsonable_python(given, fallback=refuse)
+    plain = pydantic_core.to_jsonable_python(given, fallback=refuse)
+    return json.loads(json.dumps(plain, allow_nan=False))
 
 
 def _as_backbone(given: Any) -> ModelSpec | str:
@@ -166,10 +167,6 @@ class Experiment(Strict):
     def _check_together(self) -> Self:
         if self.tasks and self.suite:
             raise ValueError("Give either tasks or a suite, not both.")
-        if self.evolver_url and not self.evolver_model:
-            raise ValueError("--evolver-url needs the name of a model. Add --evolver-model openai:NAME.")
-        if self.base_url and isinstance(self.model, str):
-            raise ValueError("--base-url needs the name of the model to ask for. Add --model openai:NAME.")
         return self
 
 

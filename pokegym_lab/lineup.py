@@ -3,16 +3,22 @@
 import itertools
 import json
 import math
+import os
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pokegym_agents import SetupError, find_agent
-from pokegym_agents.models.spec import ModelSpec
+from pokegym_agents.models.spec import ModelSpec, without_keys
 from pokegym_lab.entrant import Entrant
 from pokegym_lab.experiment import AgentSpec, Experiment, Sweep
 from pokegym_lab.privileged import LAB_AGENTS
 
 _MAX_SWEEP = 1000
+_URL_VARIABLES = {
+    "openai": "OPENAI_BASE_URL",
+    "anthropic": "ANTHROPIC_BASE_URL",
+    "google": "GOOGLE_GEMINI_BASE_URL",
+}
 
 
 class _Key(NamedTuple):
@@ -23,7 +29,16 @@ class _Key(NamedTuple):
 
 
 def line_up(experiment: Experiment) -> list[Entrant]:
-    return [entrant for spec in experiment.agents for entrant in _variants(spec, experiment)]
+    entrants = [entrant for spec in experiment.agents for entrant in _variants(spec, experiment)]
+    roles = {role for entrant in entrants for role in entrant.models}
+    if experiment.base_url and "model" not in roles:
+        raise SetupError("--base-url needs the name of the model to ask for. Add --model openai:NAME.")
+    if experiment.evolver_url and "evolver_model" not in roles:
+        raise SetupError("--evolver-url needs the name of a model. Add --evolver-model openai:NAME.")
+    stored = str([experiment.env_options, *((each.label, each.identity) for each in entrants)])
+    if without_keys(stored, *models_of(entrants)) != stored:
+        raise SetupError("A setting holds an API key, and settings are stored. Read it from the environment.")
+    return entrants
 
 
 def _variants(spec: AgentSpec, experiment: Experiment) -> Iterator[Entrant]:
@@ -38,9 +53,9 @@ def _variants(spec: AgentSpec, experiment: Experiment) -> Iterator[Entrant]:
     for values in itertools.product(*axes.values()):
         swept = dict(zip(axes, values, strict=True))
         chosen = fixed | swept
-        model = chosen.get(_Key("", "model")) or _served_at(experiment.model, experiment.base_url)
-        evolver = chosen.get(_Key("", "evolver_model")) or _served_at(
-            experiment.evolver_model, experiment.evolver_url
+        model = _served_at(chosen.get(_Key("", "model"), experiment.model), experiment.base_url)
+        evolver = _served_at(
+            chosen.get(_Key("", "evolver_model"), experiment.evolver_model), experiment.evolver_url
         )
         if isinstance(evolver, str):
             raise SetupError("The pilot cannot be the evolver. Name a language model, or leave it out.")
@@ -60,6 +75,10 @@ def _keys_of(given: AgentSpec | Sweep) -> dict[_Key, Any]:
 
 
 def _served_at(model: Any, url: str | None) -> Any:
+    """The providers' clients read an address from the environment, and results must record that too."""
+    if not isinstance(model, ModelSpec) or model.base_url:
+        return model
+    url = url or os.environ.get(_URL_VARIABLES.get(model.provider, ""))
     return ModelSpec.checked(model.model_dump() | {"base_url": url}) if url else model
 
 

@@ -136,6 +136,15 @@ class Plan:
     def __len__(self) -> int:
         return len(self.arenas) * len(self.entrants) * self.experiment.trials
 
+    def examples(self) -> list[Trial]:
+        """A trial of each agent in each environment."""
+        arenas, experiment = {arena.id: arena for arena in self.arenas}.values(), self.experiment
+        return [
+            Trial(arena, each, 0, experiment.episodes, experiment.seed)
+            for arena in arenas
+            for each in self.entrants
+        ]
+
     def trials(self) -> Iterator[Trial]:
         """Block by block, so that a run stopped early still compares all its agents."""
         for number in range(self.experiment.trials):
@@ -154,6 +163,8 @@ def _arenas(name: str, experiment: Experiment) -> list[Arena]:
         _check_metrics(env_id, metrics)
     if not offered:
         return [Arena(name, env_id, options, metrics, None, None)]
+    if "task" in options:
+        raise SetupError("A run sets the keyword `task` itself. Use --task, or `tasks` in a file.")
     names = experiment.tasks or [each for each in suite(experiment.suite or "all") if each in offered]
     tasks = [load_task(each) for each in names]
     for task in tasks:

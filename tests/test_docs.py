@@ -3,6 +3,10 @@ from pathlib import Path
 
 import pytest
 
+import pokegym_lab
+from pokegym_lab.experiment import Experiment
+from pokegym_lab.plan import Plan
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -17,6 +21,8 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
         "docs/move-quality.md",
         "docs/configurations.md",
         "docs/v-gps.md",
+        "docs/running.md",
+        "docs/results.md",
     ],
 )
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
@@ -25,6 +31,21 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
     assert examples
     for example in examples:
         exec(example, {})
+
+
+def test_the_manuals_experiment_file_passes_a_dry_run(tmp_path):
+    (text,) = re.findall(
+        r"```toml\n(.*?)```", (ROOT / "docs/running.md").read_text(encoding="utf-8"), re.DOTALL
+    )
+    (tmp_path / "study.toml").write_text(text)
+    short = {"max_episode_steps": 2}
+    table = pokegym_lab.dry_run(tmp_path / "study.toml", env_options=short, out=tmp_path / "out")
+    assert (table.trials.tolist(), table.cost_usd.gt(0).all()) == ([120] * 3, True)
+
+
+@pytest.mark.parametrize("file", ROOT.glob("experiments/*.toml"), ids=lambda file: file.name)
+def test_the_published_experiments_can_be_planned(file):
+    assert len(Plan.of(Experiment.read(file))) > 0
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

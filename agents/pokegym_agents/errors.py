@@ -23,6 +23,10 @@ class TransientError(ModelError):
         self.retry_after, self.billed = retry_after, billed
 
 
+class RejectedError(ModelError):
+    """The server refused one request, for no reason that we know. Others may still be taken."""
+
+
 class PromptError(ModelError):
     """The model is up, and will never take this prompt. An agent may catch this and send another."""
 

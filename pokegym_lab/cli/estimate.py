@@ -48,7 +48,9 @@ def _reach(total: "pd.Series[float]", experiment: Experiment) -> list[str]:
     cap = Cap(cost_usd=experiment.max_cost, tokens=experiment.max_total_tokens)
     needed = cap.share(Usage(0, int(total["input_tokens"]), int(total["output_tokens"]), total["cost_usd"]))
     spent = (
-        read_books(RunFolder(experiment.out.expanduser()).spending_path).spent if experiment.out else Usage()
+        read_books(RunFolder(experiment.out.expanduser()).spending_path).charged
+        if experiment.out
+        else Usage()
     )
     left = max(1 - cap.share(spent), 0)
     return (

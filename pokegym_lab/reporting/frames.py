@@ -31,6 +31,7 @@ _COLUMNS = {
     "steps": "int64",
     "invalid_replies": "int64",
     "fallbacks": "int64",
+    "scored": "int64",
     "privileged": "int64",
     "model": "str",
     "pilot": "str",

@@ -45,6 +45,10 @@ def footnotes(results: Results, env: str) -> list[str]:
         notes += [f"{agent}: {' '.join(remarks)}"] if remarks else []
     warnings = episodes["warnings"][episodes["warnings"] != ""].map(str.splitlines).explode().value_counts()
     notes += [f"Warning, in {counted(count, 'episode')}: {text}" for text, count in warnings.items()]
+    if len(versions := trials.loc[trials["scored"], "version"].unique()) > 1:
+        notes.append(
+            f"Warning: the trials were played by different versions of PokeGym: {', '.join(versions)}."
+        )
     return [line for note in notes for line in (*wrap(note), "")]
 
 
@@ -69,7 +73,8 @@ def _model_use(episodes: pd.DataFrame) -> Iterator[str]:
     if estimated:
         yield f"The tokens and cost of {counted(estimated, 'call')} are estimates: the server counted none."
     invalid, fallbacks, steps = episodes[["invalid_replies", "fallbacks", "steps"]].sum()
-    yield f"Invalid replies: {invalid:,} ({invalid / calls:.1%})."
+    asked = episodes["actor_calls"].sum() if "actor_calls" in episodes else 0
+    yield f"Invalid replies: {invalid:,} ({invalid / (asked or calls):.1%})."
     yield f"Fallbacks: {fallbacks:,} of {steps:,} steps."
 
 
@@ -99,5 +104,5 @@ def _spent_in(folder: RunFolder) -> str:
     spent, lost = books.spent, sum(account.lost.calls for account in books.accounts.values())
     text = f"Spent in {folder.path}: {counted(spent.calls, 'call')}, {spell_usage(spent)}."
     if lost:
-        text += f" That counts {counted(lost, 'call')} with no reply, each at the most that it could cost."
+        text += f" That counts {counted(lost, 'call')} with no reply, at what was set aside for each."
     return text if spent.calls else ""

@@ -47,6 +47,7 @@ def _trials_of(run: Run) -> Iterator[tuple[dict[str, Any], TrialRecord | None]]:
                     if record and folder.calls_path.exists()
                     else "",
                     "pilot": record.pilot if record else "",
+                    "version": record.version if record else "",
                     "folder": str(folder.path),
                 }
                 yield row, record

@@ -21,11 +21,12 @@ _BLOCK = ["env", "task", "trial"]
 
 
 class Results:
-    """Attributes:
-    trials: A row for each trial that was asked for. It is `scored` if it has finished, and no other agent
-        has yet to finish that task and seed.
-    episodes: A row for each episode of each finished trial, as in episodes.csv.
-    """
+    """Read from run folders alone. Make one with `load`."""
+
+    trials: pd.DataFrame
+    """A row for each trial that was asked for. It is `scored` once it and its block have ended."""
+    episodes: pd.DataFrame
+    """A row for each episode of each finished trial, as in episodes.csv."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
         self.runs = runs
@@ -78,8 +79,7 @@ class Results:
                     yield trial, number, episode
 
     def scored_episodes(self, env: str) -> pd.DataFrame:
-        trials = self.trials[self.trials["scored"] & (self.trials["env"] == env)]
-        return self.episodes.merge(trials[["agent", *_BLOCK]])
+        return self.episodes[(self.episodes["scored"] == 1) & (self.episodes["env"] == env)]
 
     @cached_property
     def _scores(self) -> dict[str, pd.DataFrame]:

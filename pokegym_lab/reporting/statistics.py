@@ -27,12 +27,13 @@ class Estimate:
     """None if the sample says nothing about its own spread."""
     count: int
     standard_error: float | None = None
+    nonzero: int = 0
 
     @property
     def excludes_zero(self) -> bool:
-        """For a paired difference: whether the data separate the two."""
+        """For a paired difference: whether the data separate the two. Ties are no evidence either way."""
         low, high = self.interval or (0, 0)
-        return self.count >= FEWEST_PAIRS and not low <= 0 <= high
+        return self.nonzero >= FEWEST_PAIRS and not low <= 0 <= high
 
 
 def estimate(sample: "pd.Series[float]", bounds: Range | None = None) -> Estimate | None:
@@ -50,7 +51,13 @@ def estimate(sample: "pd.Series[float]", bounds: Range | None = None) -> Estimat
         low, high = min(low, unseen_low), max(high, unseen_high)
     else:
         low, high = np.clip(_allow_for_few(mean, (low, high), len(values)), *bounds or (-np.inf, np.inf))
-    return Estimate(mean, (low, high) if low < high else None, len(values), standard_error(sample))
+    return Estimate(
+        mean,
+        (low, high) if low < high else None,
+        len(values),
+        standard_error(sample),
+        int(np.count_nonzero(values)),
+    )
 
 
 def standard_error(sample: "pd.Series[float]") -> float | None:

@@ -136,7 +136,7 @@ def _verdict(layout: _Layout, own: pd.DataFrame) -> list[str]:
         text = f"{cell['agent'] if cell['mean'] > 0 else cell['baseline']} is ahead in {measure}."
     else:
         text = f"The data cannot separate the two in {measure}."
-        text += f" That takes at least {FEWEST_PAIRS} pairs." if cell["n"] < FEWEST_PAIRS else ""
+        text += f" That takes at least {FEWEST_PAIRS} pairs that differ." if cell["n"] < FEWEST_PAIRS else ""
     return [f"  {line}" for line in wrap(text, WIDTH - 2)]
 
 

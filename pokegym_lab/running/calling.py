@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from pokegym_agents import ModelError, PromptError
+from pokegym_agents.errors import RejectedError
 from pokegym_agents.models import Backend, Reply, Request
 from pokegym_agents.models.loading import load_backend
 from pokegym_agents.models.retrying import Retrying
@@ -63,7 +64,8 @@ class Guarded:
         except PromptError:
             raise
         except (ModelError, RunStopped, OSError) as error:
-            self._stop = RunStopped(str(error)) if isinstance(error, ModelError) else error
+            is_outage = isinstance(error, ModelError) and not isinstance(error, RejectedError)
+            self._stop = RunStopped(str(error)) if is_outage else error
             raise Halt(self._stop) from None
         self.warnings.update(reply.warnings)
         return reply

@@ -36,9 +36,8 @@ def check_plan(plan: Plan) -> None:
                 f"{spec.name} has no known price, so dollars cannot be capped. Give its prices for a million "
                 f"tokens, as in {spec.name},input_price=0.5,output_price=2 or use --max-total-tokens."
             )
-    for arena in {arena.id: arena for arena in plan.arenas}.values():
-        for entrant in plan.entrants:
-            _check_trial(Trial(arena, entrant, 0, plan.experiment.episodes, plan.experiment.seed))
+    for trial in plan.examples():
+        _check_trial(trial)
 
 
 def _check_trial(trial: Trial) -> None:
@@ -55,27 +54,35 @@ def _check_trial(trial: Trial) -> None:
 
 
 def preflight(pending: Sequence[Trial], make_job: Callable[[Trial], Job], line: Line) -> None:
-    """Have a reply from each model that has not yet given this run one, or raise `RunStopped`.
+    """Make each agent's first request, and greet any model that has yet to answer. Or raise `RunStopped`.
 
-    The request is the first that a trial makes, so it has the real images and parameters. Its reply is
-    recorded, and so is not paid for again.
+    A first request has the real images and parameters. Its reply is recorded, and so is not paid for again.
     """
     line = replace(line, max_retries=_PREFLIGHT_RETRIES)
-
-    def is_untried(spec: ModelSpec | str) -> bool:
-        return isinstance(spec, ModelSpec) and not line.ledger.read().account_of(spec).answered.calls
-
-    firsts = {trial.entrant.label: trial for trial in reversed(pending)}
-    for trial in reversed(firsts.values()):
-        if is_untried(trial.entrant.backbone):
-            with suppress(_Enough):
-                play_trial(replace(make_job(trial), line=line), on_step=_stop)
-    for spec in filter(is_untried, models_of([trial.entrant for trial in firsts.values()])):
-        try:
-            Model(line.connect(spec, "preflight")).ask(GREETING)
-        except ModelError as error:
-            raise RunStopped(str(error)) from None
+    firsts: dict[tuple[str, str], Trial] = {}
+    for trial in pending:
+        firsts.setdefault((trial.arena.id, trial.entrant.label), trial)
+    for trial in firsts.values():
+        if trial.number == 0 and "model" in trial.entrant.models:
+            _take_first_step(replace(make_job(trial), line=line))
+    for spec in models_of([trial.entrant for trial in firsts.values()]):
+        if not line.ledger.read().account_of(spec).answered.calls:
+            try:
+                Model(line.connect(spec, "preflight")).ask(GREETING)
+            except ModelError as error:
+                raise RunStopped(str(error)) from None
 
 
-def _stop() -> None:
-    raise _Enough
+def _take_first_step(job: Job) -> None:
+    """The trial is left as not begun, so that a setting which proves wrong can still be changed."""
+
+    def stop() -> None:
+        raise _Enough
+
+    if job.folder.record_path.exists():
+        return
+    try:
+        with suppress(_Enough):
+            play_trial(job, on_step=stop)
+    finally:
+        job.folder.record_path.unlink(missing_ok=True)

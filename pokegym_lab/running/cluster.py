@@ -8,6 +8,7 @@ from typing import Any
 import distributed
 
 from pokegym_agents import SetupError
+from pokegym_lab.running.stops import RunStopped
 from pokegym_lab.running.trial import Job
 from pokegym_lab.running.workers import Processes
 from pokegym_lab.stored.records import TrialRecord
@@ -32,7 +33,10 @@ class Cluster:
 
     def capacity(self) -> int:
         """It follows the cluster as workers come and go. With none, one trial waits for the first."""
-        return max(sum(self._client.nthreads().values()), 1)
+        try:
+            return max(sum(self._client.nthreads().values()), 1)
+        except (OSError, RuntimeError, AttributeError) as error:  # The last, once the client has given up.
+            raise RunStopped("The scheduler was lost.") from error
 
     def submit(self, job: Job) -> Future[TrialRecord]:
         future: Future[TrialRecord] = self._executor.submit(_play_on_worker, job)
@@ -55,6 +59,6 @@ def _play_on_worker(job: Job) -> TrialRecord:
             _here.process.close()
         # A daemon, which a Dask worker is, may have no children lest it orphan them. Ours follow it out.
         multiprocessing.current_process().daemon = False
-        _here.command, _here.process = ledger.command, Processes(1, [job.trial.entrant])
+        _here.command, _here.process = ledger.command, Processes(1, [job.trial])
     record: TrialRecord = _here.process.submit(job).result()
     return record

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 
 from pokegym_lab.plan import Trial
 from pokegym_lab.running.ledger import Ledger
@@ -11,6 +11,7 @@ from pokegym_lab.running.pacing import Pacer
 from pokegym_lab.running.stops import RunStopped
 from pokegym_lab.running.trial import Job
 from pokegym_lab.running.workers import Workers
+from pokegym_lab.stored.books import Cap
 from pokegym_lab.stored.records import TrialRecord
 
 _SECONDS_BETWEEN_LOOKS = 2
@@ -26,7 +27,7 @@ class Dispatcher:
     ) -> None:
         self._workers, self._make_job, self._ledger, self._observer = workers, make_job, ledger, observer
         self._running: dict[Future[TrialRecord], Job] = {}
-        self._pacer = Pacer() if any(ledger.read().cap.model_dump().values()) else None
+        self._pacer = Pacer() if ledger.read().cap != Cap() else None
 
     def play(self, trials: Sequence[Trial]) -> None:
         try:
@@ -34,7 +35,7 @@ class Dispatcher:
                 self._start(list(group))
             while self._running:
                 self._collect()
-        except RunStopped:
+        except Exception:
             self._ledger.close()
             wait(self._running)  # Calls in flight are being paid for, so their replies are worth recording.
             raise
@@ -62,6 +63,8 @@ class Dispatcher:
                 record = future.result()
             except self._workers.deaths:
                 record = job.abandon(_DIED)
+            except CancelledError:
+                raise RunStopped("The scheduler was lost.") from None
             if self._pacer and record.status == "finished":
                 self._pacer.note(job.trial, job.folder)
             self._observer.trial_ended(record)

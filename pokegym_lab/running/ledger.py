@@ -10,13 +10,14 @@ from typing import Self
 
 from pokegym_agents import ModelError
 from pokegym_agents.models import Backend, Reply, Request, Usage
+from pokegym_agents.models.loading import as_sent
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_lab.reporting.text import spell_usage
 from pokegym_lab.running.stops import RunStopped
-from pokegym_lab.stored.books import Books, Cap, Hold, account_name, read_books
-from pokegym_lab.stored.files import lock_for, write_json
+from pokegym_lab.stored.books import Books, Cap, read_books
+from pokegym_lab.stored.files import lock_for, write_whole
 
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,8 @@ class Ledger:
             books = read_books(self.path)
             before = books.model_dump_json()
             yield books
-            if books.model_dump_json() != before:
-                write_json(self.path, books)
+            if (after := books.model_dump_json()) != before:
+                write_whole(self.path, after)
 
     def close(self, *, give_up: bool = False) -> None:
         """Stop every worker at its next call or episode. `give_up` counts the calls in flight as lost."""
@@ -86,22 +87,23 @@ class Capped:
 
     def _reserve(self, request: Request) -> str:
         """Calls in flight mostly cost less than is held for them, so there may be room after a wait."""
-        hold, deadline = uuid.uuid4().hex, time.monotonic() + 2 * self._spec.timeout
+        name, deadline = uuid.uuid4().hex, time.monotonic() + 2 * self._spec.timeout
+        request = as_sent(request, self._spec)
         while True:
-            usage = self._ledger.read().most_it_could_take(self._spec, request)
             with self._ledger.edit() as books:
                 self._ledger.check_open(books)
-                if books.cap.allows(books.spent + books.held + usage):
-                    books.holds[hold] = Hold(account=account_name(self._spec), trial=self._trial, usage=usage)
-                    return hold
-            if not books.cap.allows(books.spent + usage) or time.monotonic() > deadline:
-                raise _cap_reached(books, usage)
+                hold = books.hold_for(self._spec, request, self._trial)
+                if books.cap.allows(books.charged + books.held + hold.usage):
+                    books.holds[name] = hold
+                    return name
+            if not books.cap.allows(books.charged + hold.usage) or time.monotonic() > deadline:
+                raise _cap_reached(books, hold.usage)
             time.sleep(_POLL_SECONDS)
 
 
 def _cap_reached(books: Books, usage: Usage) -> RunStopped:
     cap = books.cap
-    in_dollars = not Cap(cost_usd=cap.cost_usd).allows(books.spent + books.held + usage)
+    in_dollars = not Cap(cost_usd=cap.cost_usd).allows(books.charged + books.held + usage)
     limit = f"${cap.cost_usd:,g}" if in_dollars else f"{cap.tokens:,} tokens"
     return RunStopped(
         f"The cap of {limit} is reached: the next call could take {spell_usage(usage)}. "

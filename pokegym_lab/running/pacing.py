@@ -24,7 +24,7 @@ class Pacer:
 
     def admits(self, block: Sequence[Trial], running: Collection[Trial], books: Books) -> bool:
         expected = sum(self._share(trial, books) for trial in (*block, *running))
-        return not running or books.cap.share(books.spent) + expected <= 1
+        return not running or books.cap.share(books.charged) + expected <= 1
 
     def _share(self, trial: Trial, books: Books) -> float:
         if _kind(trial) in self._seen:

@@ -68,6 +68,7 @@ class Equipment:
 class Player:
     def __init__(self, trial: Trial, env: Env, equipment: Equipment) -> None:
         self._trial, self._equipment = trial, equipment
+        _ = trial.entrant.agent_class  # Its file may import torch, which must happen before that is seeded.
         seed_globals(trial.seed("globals"))
         self.agent = trial.entrant.make(equipment.context, env)
         self._log = MoveLog(env, trial.arena.id) if is_board_game(trial.arena.id) else None

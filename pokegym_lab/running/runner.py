@@ -20,7 +20,7 @@ from pokegym_lab.running.observer import Observer, watching
 from pokegym_lab.running.stops import RunStopped, is_out_of_space
 from pokegym_lab.running.trial import Job, threads_for
 from pokegym_lab.running.workers import Here, Processes, Workers
-from pokegym_lab.stored.books import Cap
+from pokegym_lab.stored.books import Cap, read_books
 from pokegym_lab.stored.run_folder import RunFolder
 from pokegym_lab.stored.run_log import RunLog
 
@@ -66,6 +66,8 @@ def _play(
 ) -> RunStopped | KeyboardInterrupt | None:
     experiment, anywhere = plan.experiment, RunFolder(folder.path.absolute())
     cap = Cap(cost_usd=experiment.max_cost, tokens=experiment.max_total_tokens)
+    if read_books(folder.spending_path).cap != cap == Cap():
+        observer.warned("This run had a cap, and now has none. To keep one, stop it and give the cap again.")
     line = Line(Ledger.open(anywhere.spending_path, cap, models_of(plan.entrants)), RunLog(anywhere.log_path))
 
     def make_job(trial: Trial) -> Job:
@@ -93,4 +95,4 @@ def _hire(plan: Plan, observer: Observer) -> Workers:
         return Cluster(experiment.scheduler)
     if experiment.workers == 1:
         return Here(observer.step_played)
-    return Processes(experiment.workers, plan.entrants)
+    return Processes(experiment.workers, plan.examples())

@@ -12,6 +12,9 @@ class RunStopped(RuntimeError):  # noqa: N818
 class Halt(BaseException):
     """Carries a stop out through an agent's code, past any `except Exception` that would play on."""
 
+    def __init__(self, cause: Exception) -> None:
+        self.cause = cause
+
 
 def is_out_of_space(error: BaseException) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -1,5 +1,6 @@
 """Playing one trial into its folder, from wherever an earlier attempt stopped."""
 
+import importlib.metadata
 import os
 import sys
 import traceback
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pokegym_agents.errors import RejectedError
 from pokegym_agents.models import Backend
 from pokegym_agents.models.spec import ModelSpec, without_keys
 from pokegym_env.tasks import TaskError
@@ -20,6 +22,7 @@ from pokegym_lab.stored.records import EpisodeRecord, Progress, TrialRecord
 from pokegym_lab.stored.trial_folder import TrialFolder
 
 OnStep = Callable[[], None]
+_VERSION = importlib.metadata.version("pokegym-env")
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Job:
             trial=trial.number,
             privileged=trial.entrant.is_privileged,
             settings=trial.settings(),
+            version=_VERSION,
         )
         return record.model_copy(update=fields)
 
@@ -68,7 +72,10 @@ def play_trial(job: Job, on_step: OnStep | None = None) -> TrialRecord:
         job.line.ledger.check_open()
         job.line.ledger.forfeit(str(job.trial))
         if job.trial.entrant.has_changed():
-            raise RunStopped(f"A file of {job.trial.entrant.label} was changed during the run. Put it back.")
+            raise RunStopped(
+                f"A file of {job.trial.entrant.label} was changed during the run. "
+                "Put it back. If the agent writes to that file, give it the name of a folder instead."
+            )
         can_resume = (
             earlier and earlier.settings == job.trial.settings() and job.trial.entrant.defines("load")
         )
@@ -77,7 +84,9 @@ def play_trial(job: Job, on_step: OnStep | None = None) -> TrialRecord:
         try:
             record = _Attempt(job, on_step).play()
         except Halt as halt:
-            raise halt.args[0] from None
+            if not isinstance(halt.cause, RejectedError):
+                raise halt.cause from None
+            record = job.record(status="failed", error=str(halt.cause))
         job.folder.write_record(record)
         return record
 

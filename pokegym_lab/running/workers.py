@@ -1,5 +1,6 @@
 """Where trials are played: in this process, or in others on this machine."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -14,7 +15,6 @@ from typing import Protocol
 import cloudpickle
 import cv2
 
-from pokegym_lab.entrant import Entrant
 from pokegym_lab.lineup import models_of
 from pokegym_lab.plan import Trial
 from pokegym_lab.running.trial import Job, play_trial
@@ -59,13 +59,13 @@ class Processes:
 
     deaths: tuple[type[Exception], ...] = (BrokenProcessPool,)
 
-    def __init__(self, count: int, entrants: Sequence[Entrant]) -> None:
+    def __init__(self, count: int, examples: Sequence[Trial]) -> None:
         self._count, self._others = count, set(multiprocessing.active_children())
         self._latest: dict[ProcessPoolExecutor, Future[TrialRecord]] = {}
         # A fork of this process could deadlock on torch's threads. A fork of a clean server cannot, and
         # shares the server's imports, which would otherwise cost each worker seconds and 200 MB.
         self._context = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
-        self._context.set_forkserver_preload(_needed_by(entrants))
+        self._context.set_forkserver_preload(_needed_by(examples))
 
     def capacity(self) -> int:
         return self._count
@@ -89,10 +89,15 @@ class Processes:
             pool.shutdown()
 
 
-def _needed_by(entrants: Sequence[Entrant]) -> list[str]:
-    hosted = {spec.provider for spec in models_of(entrants) if not spec.is_local}
-    clients = [f"pydantic_ai.{part}.{provider}" for provider in hosted for part in ("models", "providers")]
-    return [__name__, "pokegym_env.env", *(["pokegym_agents.models.hosted", *clients] if hosted else [])]
+def _needed_by(trials: Sequence[Trial]) -> list[str]:
+    modules = [__name__]
+    if any(trial.arena.task for trial in trials):
+        modules.append("pokegym_lab.running.warm_city")
+    for spec in models_of([trial.entrant for trial in trials]):
+        if not spec.is_local:
+            modules += ["pokegym_agents.models.hosted", "genai_prices.data", f"{spec.provider}.resources"]
+            modules += [f"pydantic_ai.{part}.{spec.provider}" for part in ("models", "providers")]
+    return modules
 
 
 def _play_packed(packed: bytes) -> TrialRecord:
@@ -104,6 +109,7 @@ def _play_packed(packed: bytes) -> TrialRecord:
 
 
 def _start_worker(environment: Mapping[str, str]) -> None:
+    gc.freeze()  # A collection would touch, and so copy, every page that is shared with the server.
     os.environ.clear()  # The server's are those of the first run in this process.
     os.environ.update(environment)
     cv2.setNumThreads(1)  # It would take every core in every worker, and spend the time fighting for them.

@@ -1,18 +1,23 @@
 """spending.json: what has been paid, what is set aside for calls in flight, and the cap."""
 
+import math
+from dataclasses import replace
 from pathlib import Path
 
 import pydantic
 
 from pokegym_agents.models import Request, Usage
-from pokegym_agents.models.loading import as_sent
 from pokegym_agents.models.pricing import estimate_tokens, price
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_lab.stored.files import read_json
 
 _MARGIN = 2
 """Tokenisers differ, and the next reply may be longer than any so far."""
+_STEP = 64
+"""Prompts are rounded up to this, so that their prices come from a cache while the books are locked."""
 _SHORTEST_ALLOWANCE = 1024
+_LONGEST_REPLY = 32_768
+"""Tokens. What a reply with no limit is feared to take, until it has come."""
 _ROUNDING = 1e-9
 
 
@@ -47,6 +52,9 @@ class Hold(pydantic.BaseModel):
     account: str
     trial: str
     usage: Usage
+    """What must fit under the cap for the call to be made, and what it counts as if no reply comes."""
+    ceiling: Usage
+    """What other calls must leave room for. It is the same if the reply has a limit."""
 
 
 class Books(pydantic.BaseModel):
@@ -61,18 +69,31 @@ class Books(pydantic.BaseModel):
         return sum((each.answered + each.lost for each in self.accounts.values()), Usage())
 
     @property
+    def charged(self) -> Usage:
+        """As `spent`, except that a model with no price does not make the others' dollars unknown."""
+        known = (
+            usage.cost_usd or 0 for each in self.accounts.values() for usage in (each.answered, each.lost)
+        )
+        return replace(self.spent, cost_usd=sum(known))
+
+    @property
     def held(self) -> Usage:
-        return sum((hold.usage for hold in self.holds.values()), Usage())
+        return sum((hold.ceiling for hold in self.holds.values()), Usage())
 
     def account_of(self, spec: ModelSpec) -> Account:
         return self.accounts.get(account_name(spec), Account())
 
-    def most_it_could_take(self, spec: ModelSpec, request: Request) -> Usage:
-        largest, request = self.account_of(spec).largest, as_sent(request, spec)
-        prompt = max(_MARGIN * estimate_tokens(request.system, *request.parts), largest.input_tokens)
-        allowance = request.max_tokens or max(_MARGIN * largest.output_tokens, _SHORTEST_ALLOWANCE)
-        guess = Usage(1, prompt, allowance, price(spec, prompt, allowance), estimated_calls=1)
-        return _largest(guess, largest)
+    def hold_for(self, spec: ModelSpec, request: Request, trial: str) -> Hold:
+        """`request` is as it will be sent."""
+        largest, estimate = self.account_of(spec).largest, estimate_tokens(request.system, *request.parts)
+        prompt = max(_MARGIN * _STEP * math.ceil(estimate / _STEP), largest.input_tokens)
+
+        def with_reply_of(fewest: int) -> Usage:
+            reply = request.max_tokens or max(_MARGIN * largest.output_tokens, fewest)
+            return _largest(Usage(1, prompt, reply, price(spec, prompt, reply), estimated_calls=1), largest)
+
+        usage, ceiling = with_reply_of(_SHORTEST_ALLOWANCE), with_reply_of(_LONGEST_REPLY)
+        return Hold(account=account_name(spec), trial=trial, usage=usage, ceiling=ceiling)
 
     def settle(self, hold: str, usage: Usage, seconds: float) -> None:
         if held := self.holds.pop(hold, None):  # Otherwise it was given up for lost, and has been charged.
@@ -95,7 +116,7 @@ class Books(pydantic.BaseModel):
             usage = getattr(account, name)
             if usage.cost_usd is None:
                 cost = price(spec, usage.input_tokens, usage.output_tokens)
-                setattr(account, name, Usage(**vars(usage) | {"cost_usd": cost}))
+                setattr(account, name, replace(usage, cost_usd=cost))
 
 
 def read_books(path: Path) -> Books:

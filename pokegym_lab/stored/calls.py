@@ -1,6 +1,5 @@
 """A trial's recorded replies, which are given again for nothing when the same request is made."""
 
-import hashlib
 import json
 import os
 import threading
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pydantic
+import xxhash
 
 from pokegym_agents.models import Reply, Request
 from pokegym_agents.models.spec import ModelSpec
@@ -26,11 +26,12 @@ def request_key(spec: ModelSpec, request: Request) -> str:
     """The request's seed differs from call to call, so M samples of one prompt have M keys."""
     layout = [part if isinstance(part, str) else part.shape for part in request.parts]
     described = {**vars(request), "parts": layout, "model": spec.identity()}
-    key = hashlib.sha256(json.dumps(described, sort_keys=True, default=str).encode())
+    # SHA-256 would take half as long over the frames as the city takes to draw them.
+    key = xxhash.xxh3_128(json.dumps(described, sort_keys=True, default=str).encode())
     for part in request.parts:
         if not isinstance(part, str):
             key.update(np.ascontiguousarray(part).data)
-    return key.hexdigest()[:32]
+    return key.hexdigest()
 
 
 class CallLog:

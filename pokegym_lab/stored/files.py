@@ -57,7 +57,7 @@ def size_of(path: Path) -> int:
 
 def lock_for(path: Path) -> FileLock:
     """The system releases it when its holder dies, however that happens."""
-    return FileLock(path.with_name(f".{path.name}.lock"), poll_interval=0.005)
+    return FileLock(path.with_name(f".{path.name}.lock"), poll_interval=0.02)
 
 
 def write_json(path: Path, value: pydantic.BaseModel) -> None:

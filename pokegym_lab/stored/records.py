@@ -84,6 +84,8 @@ class TrialRecord(_Record):
     """The digest of the pilot's weights, if it was the backbone."""
     settings: dict[str, Any]
     """All that can change its result."""
+    version: str = ""
+    """Of the PokeGym that played it."""
     status: Literal["unfinished", "failed", "finished"] = "unfinished"
     error: str | None = None
     """The traceback, if it failed. A failed trial is kept for diagnosis and never scored."""

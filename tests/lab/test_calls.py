@@ -143,8 +143,35 @@ def test_a_prompt_cut_short_is_warned_of_in_the_log_and_the_report(ask, server, 
         assert "may be cutting prompts short" in " ".join(text.split())
 
 
+def test_a_setting_that_the_preflight_finds_wrong_can_be_changed(ask, server):
+    refusal = server.error(400, "invalid_request_error", "temperature is not supported")
+    server.script = [lambda request: refusal if "temperature" in request else reply_by_digest(request)]
+    agents = "--agent zero-shot --agent zero-shot,temperature=1"
+    assert 'omit=["temperature"]' in ask(agents, status=3).stderr
+    assert len(server.requests) == 2
+    ask(agents, """,'omit=["temperature"]'""")
+
+
+def test_an_address_in_the_environment_is_a_setting(run, server, monkeypatch):
+    server.script = [reply_by_digest]
+    line = "--agent zero-shot --task nav-001 --set max_episode_steps=1 --model openai:gpt-4o"
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    run(line)
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/other")
+    assert "model base_url: " in run(line, status=1).stderr
+
+
+def test_a_key_given_as_a_setting_is_refused(ask):
+    message = ask("--agent zero-shot", """,'extra_body={"key":"test-key"}'""", status=1).stderr
+    assert ("holds an API key" in message, "test-key" in message, Path("out").exists()) == (
+        True,
+        False,
+        False,
+    )
+
+
 def test_a_long_episode_is_cut_to_fit_the_context_and_never_sent_twice(run, server, stored):
-    overflow = server.error(400, "context_length_exceeded", "The maximum context length is 2048 tokens.")
+    overflow = server.error(400, "exceed_context_size_error", "Too long, as llama.cpp would say.")
 
     def reviews():
         return [str(request["messages"]) for request in server.requests if "You review" in str(request)]
@@ -162,7 +189,7 @@ def test_a_long_episode_is_cut_to_fit_the_context_and_never_sent_twice(run, serv
     assert "characters were cut" in learning["lesson"]
 
 
-@pytest.mark.parametrize("code", ["context_length_exceeded", "content_filter"])
+@pytest.mark.parametrize("code", ["context_length_exceeded", "content_filter", "unheard_of"])
 def test_a_prompt_that_can_never_be_taken_fails_only_its_trial(ask, server, episodes, code):
     server.script = [reply_by_digest, server.error(400, code, "Not that one."), reply_by_digest]
     assert "Not that one" in ask("--agent zero-shot --trials 2", status=1).stderr

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -70,6 +71,19 @@ def test_workers_that_outlive_a_killed_command_do_no_harm(cluster, pokegym, laun
 
     assert results_in("out") == results_in("here")
     assert len(server.requests) == calls
+
+
+@pytest.mark.slow
+def test_losing_the_scheduler_is_a_stop(cluster, launch, server):
+    server.script = [lambda request: time.sleep(0.2) or reply_by_digest(request)]
+    model = f"--model openai:gpt-4o --base-url {server.url}"
+    process = launch(
+        f"run --agent zero-shot {SMALL} {model} --out out --scheduler {cluster.scheduler_address}"
+    )
+    wait_for(lambda: len(server.requests) > 2)
+    cluster.sync(cluster.scheduler.close)
+    message = process.communicate(timeout=120)[1]
+    assert (process.returncode, "scheduler was lost" in message) == (3, True), message
 
 
 def test_a_bad_address_is_refused_before_anything_is_written(run):

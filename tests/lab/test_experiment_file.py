@@ -47,7 +47,8 @@ def test_sweeps_multiply_and_each_agent_gets_its_own_model_and_options(run_file,
     server.script = [reply_by_digest]
     run_file(f"""{CITY}
         out = "out"
-        model = {{ name = "openai:gpt-4o", base_url = "{server.url}", max_tokens = 50 }}
+        model = {{ name = "openai:gpt-4o", max_tokens = 50 }}
+        base_url = "{server.url}"
 
         [[agents]]
         name = "zero-shot"
@@ -57,7 +58,7 @@ def test_sweeps_multiply_and_each_agent_gets_its_own_model_and_options(run_file,
         [[agents]]
         name = "zero-shot"
         label = "other"
-        model = "openai:gpt-4.1,base_url={server.url}"
+        model = "openai:gpt-4.1"
     """)
     views = '["front"]', '["left","right"]'
     assert list(episodes().agent) == [
@@ -131,6 +132,8 @@ def test_several_games_share_a_run_and_are_never_pooled(run_file, stored):
         ('[[agents]]\nname = "g-evomac"\nsweep.settings.selecter = ["random"]', "Did you mean 'selector'?"),
         ('[[agents]]\nname = "random"\nsweep.settings.x = []', "at least 1 item"),
         ('[[agents]]\nname = "random"\nwrappers = "gymnasium.wrappers:Nothing"', "Cannot apply the wrapper"),
+        ('agents = "random"\nenv_options.task = "nav-001"', "Use --task"),
+        ('agents = "random"\nenv_options.horizon = inf', "not JSON compliant"),
         ("agents = []", "at least 1 item"),
         ("trials = 5", "agents: Field required"),
         ("agents = [random]", "not valid TOML"),

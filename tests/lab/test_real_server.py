@@ -28,9 +28,8 @@ def url():
             return probe.connect_ex(address) == 0
 
     program = Path(sys.executable).with_name("transformers")
-    with subprocess.Popen(
-        [program, "serve", MODEL, "--host", address[0], "--port", str(address[1])]
-    ) as process:
+    options = f"serve {MODEL} --dtype float32 --host {address[0]} --port {address[1]}"
+    with subprocess.Popen([program, *options.split()]) as process:
         try:
             wait_for(is_up, seconds=600)
             yield "http://{}:{}/v1".format(*address)
@@ -50,6 +49,7 @@ def test_a_question_is_answered_within_its_token_limit(url):
 def test_a_turn_of_the_city_is_paid_for_once(url, run, episodes, stored):
     served = f"--model openai:{MODEL},max_tokens=8,tile=true,input_price=1,output_price=2 --base-url {url}"
     line = f"--agent zero-shot --task nav-001 --set max_episode_steps=1 {served} --max-cost 1"
+    line += " --resolution 256x16 --views left,right"  # The model cuts a taller picture into 17, for minutes.
     run(line)
     (row,) = episodes().itertuples()
     assert row.input_tokens > 500 * row.calls

@@ -38,8 +38,8 @@ def episode(success=False, imr=0.5, moves=10, phase="eval", usage=None, steps=()
     )
 
 
-def trial(task, *episodes, agent="a", number=0, status="finished"):
-    fields = {"agent": agent, "task": task, "trial": number, "status": status}
+def trial(task, *episodes, agent="a", number=0, status="finished", version="1"):
+    fields = {"version": version, "agent": agent, "task": task, "trial": number, "status": status}
     return TrialRecord(env=CITY, privileged=False, settings={}, **fields), episodes
 
 
@@ -131,6 +131,7 @@ def test_only_blocks_that_every_agent_has_ended_are_compared(results):
     cells = overall(found.summary(), "success")[["mean", "n", "excluded"]]
     assert cells.to_numpy().tolist() == [[0, 2, 1], [0, 1, 2]]
     assert overall(found.differences(), "success")[["n", "excluded"]].to_numpy().tolist() == [[1, 2]]
+    assert found.episodes.query("scored == 0").task.tolist() == ["nav-2"]
     text = " ".join(report(found, None).split())
     assert "a: 1 of 3 trials left out (1 waiting for other agents)" in text
     assert "b: 2 of 3 trials left out (1 crashed, 1 unfinished)" in text
@@ -173,6 +174,10 @@ def test_model_use_is_reported_and_an_unknown_cost_is_not_zero(results):
     assert "3 calls are estimates" in text
     assert "Invalid replies: 2 (25.0%). Fallbacks: 1 of 2 steps." in text
     assert [row["cost_usd"] for row in csv.DictReader(io.StringIO(to_csv(found.episodes)))] == ["0.25", ""]
+
+
+def test_trials_from_two_versions_are_warned_of(table):
+    assert "different versions" in table(trial("nav-0", episode()), trial("nav-1", episode(), version="2"))
 
 
 def test_text_stays_text_in_a_spreadsheet(results):

@@ -113,9 +113,11 @@ def test_an_agent_that_kills_its_worker_fails_no_other_trial(run, episodes, writ
 
 def test_the_global_generators_are_seeded_for_each_trial_whichever_worker_plays_it(run, stored, write_agent):
     agent = write_agent("""
+    import random, numpy, torch
+    def __init__(self, context):
+        self.weight = self.torch.rand(1).item()
     def begin(self, context):
-        import random, numpy
-        context.note([random.random(), numpy.random.random()])
+        context.note([self.weight, self.random.random(), self.numpy.random.random()])
     """)
     line = f"--agent {agent} --task nav-001 --trials 4 --set max_episode_steps=1"
     run(line)

@@ -113,3 +113,28 @@ def test_a_timeout_is_charged_and_a_refusal_is_not(run, server):
     (account,) = read_books(Path("out/spending.json")).accounts.values()
     assert (account.answered.calls, account.lost.calls) == (2, 1)
     assert account.lost.cost_usd > 0.0035
+
+
+def test_a_model_with_no_price_that_was_tried_first_does_not_lift_the_cap(run, server):
+    line = f"--agent zero-shot {SHORT} --trials 50 --base-url {server.url} --model"
+    server.script = [None]
+    run(f"{line} openai:mine,timeout=0.2,retries=0", status=3)
+    server.script = [reply_by_digest]
+    run(f"{line} openai:gpt-4o --max-cost 0.05", status=3)
+    assert len(server.requests) < 15
+
+
+def test_replies_with_no_limit_cannot_overshoot_together(run, server):
+    def long_thought(request):
+        time.sleep(0.2)
+        return server.completion(reply_by_digest(request), usage=(1000, 30_000))  # $0.30
+
+    server.script = [*[reply_by_digest] * 4, long_thought]
+    model = f"--model openai:gpt-4o --base-url {server.url}"
+    run(f"{FOUR_LEARNERS} {SHORT} {model} --workers 4 --max-cost 0.65", status=3)
+    assert 0.3 < spent().cost_usd <= 0.65
+
+
+def test_dropping_the_cap_is_warned_of(run):
+    run(f"--agent random {SHORT} --max-cost 1")
+    assert "now has none" in run(f"--agent random {SHORT}").stderr

@@ -88,3 +88,5 @@ def test_equal_agents_are_seldom_separated_and_a_few_pairs_never_are():
 
     assert np.mean([separated(10) for _ in range(200)]) <= 0.05
     assert not paired_difference(sample(a=[5.0, 5.1, 5.2]), sample(a=[0, 0, 0])).excludes_zero
+    four_wins = sample(**{f"task{n}": [n < 4] for n in range(114)})
+    assert not paired_difference(four_wins, 0 * four_wins, (0, 1)).excludes_zero

@@ -1,14 +1,17 @@
 """From pydantic-ai's errors to ours, which say whether to try again and what to change."""
 
 import re
+from http import HTTPStatus
 
 from pydantic_ai import exceptions
 
-from pokegym_agents.errors import ModelError, PromptError, TransientError
+from pokegym_agents.errors import ModelError, PromptError, RejectedError, TransientError
 from pokegym_agents.models.interface import Request
 from pokegym_agents.models.spec import ModelSpec, without_keys
 
 _LONGEST_QUOTE = 600
+_TOO_LONG = re.compile("^status 413|exceed_context_size_error")
+"""What pydantic-ai does not know for an overflow. The second is llama.cpp's."""
 _FILTERED = {"content_filter", "content_policy_violation", "invalid_prompt"}
 
 _REMEDIES: tuple[tuple[type[Exception], str], ...] = (
@@ -44,12 +47,13 @@ def diagnose(error: Exception, spec: ModelSpec, request: Request) -> ModelError:
     if not remedy and isinstance(error, exceptions.ModelRequestRejectedError):
         remedy = _setting_to_change(words, spec, request)
     message = f"{spec.name} failed: {words}. {remedy}".strip()
-    too_long = isinstance(error, exceptions.ModelContextWindowExceededError)
+    too_long = isinstance(error, exceptions.ModelContextWindowExceededError) or bool(_TOO_LONG.search(words))
     if too_long or getattr(error, "provider_error_code", None) in _FILTERED:
         return PromptError(message, too_long=too_long)
     if isinstance(error, _PASSING):
         return TransientError(message, retry_after=error.retry_after, billed=_may_be_billed(error))
-    return ModelError(message)
+    is_unexplained = isinstance(error, exceptions.ModelRequestRejectedError) and not remedy
+    return RejectedError(message) if is_unexplained else ModelError(message)
 
 
 def _words_of(error: Exception) -> str:
@@ -65,7 +69,9 @@ def _may_be_billed(error: exceptions.ModelAPIError) -> bool:
     """Whether the server may have worked on the request, though no reply came back."""
     if isinstance(error, exceptions.ModelConnectionError):
         return error.phase not in ("pool", "connect")
-    return error.in_stream or isinstance(error, exceptions.ModelRequestTimeout)
+    if isinstance(error, exceptions.ModelHTTPError):
+        return error.in_stream or error.status_code == HTTPStatus.GATEWAY_TIMEOUT
+    return "error" not in str(error.body)
 
 
 def _setting_to_change(words: str, spec: ModelSpec, request: Request) -> str:

@@ -1,5 +1,6 @@
 """What tokens cost, and how many a request has where no server has counted them."""
 
+import functools
 import math
 from contextlib import suppress
 
@@ -32,9 +33,14 @@ def price(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float | Non
         return (input_tokens * spec.input_price + output_tokens * spec.output_price) / 1e6
     if spec.is_local:
         return 0.0
+    return _list_price(spec.provider, spec.model, input_tokens, output_tokens)
+
+
+@functools.lru_cache(maxsize=1024)
+def _list_price(provider: str, model: str, input_tokens: int, output_tokens: int) -> float | None:
     with needs_extra("llm", "A hosted model"):
         import genai_prices
     usage = genai_prices.Usage(input_tokens=input_tokens, output_tokens=output_tokens)
     with suppress(LookupError):
-        return float(genai_prices.calc_price(usage, spec.model, provider_id=spec.provider).total_price)
+        return float(genai_prices.calc_price(usage, model, provider_id=provider).total_price)
     return None

@@ -112,7 +112,11 @@ class ModelSpec(Strict):
 
 def without_keys(text: str, *specs: ModelSpec) -> str:
     """Hide API keys, which servers like to quote in their refusals."""
-    for variable in {*KEY_VARIABLES.values(), *(spec.key_env for spec in specs if spec.key_env)}:
+    for variable in {
+        *KEY_VARIABLES.values(),
+        "GEMINI_API_KEY",
+        *(spec.key_env for spec in specs if spec.key_env),
+    }:
         if len(key := os.environ.get(variable, "").strip()) >= _SHORTEST_KEY:
             text = text.replace(key, f"${variable}")
     return text

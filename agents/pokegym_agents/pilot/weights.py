@@ -31,11 +31,16 @@ class PilotWeights:
         return cls(Path(path).expanduser()) if path else cls()
 
     def digest(self) -> str:
-        return hashlib.sha256(self.path.read_bytes()).hexdigest()[:12]
+        return _digest(self.path.resolve(), self.path.stat().st_mtime_ns)
 
     def network(self) -> "Pilot":
         self.used = True
         return _load(self.path, self.path.stat().st_mtime_ns)
+
+
+@functools.lru_cache(maxsize=4)
+def _digest(path: Path, modified: int) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:12]
 
 
 @functools.lru_cache(maxsize=4)
