@@ -42,7 +42,7 @@ class Learner(RandomAgent):
 
 EXPERIMENTS: dict[str, dict[str, Any]] = {
     "random, 1 episode a trial": {"agents": "random", "suite": "lite"},
-    "a learner, 3 episodes a trial": {"agents": Learner, "tasks": suite("lite")[::3], "episodes": 2},
+    "a learner, 11 episodes a trial": {"agents": Learner, "tasks": suite("lite")[::6]},
 }
 
 

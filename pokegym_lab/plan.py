@@ -146,7 +146,7 @@ class Plan:
         ]
 
     def trials(self) -> Iterator[Trial]:
-        """Block by block, so that a run stopped early still compares all its agents."""
+        """Block by block."""
         for number in range(self.experiment.trials):
             for arena in self.arenas:
                 for entrant in self.entrants:

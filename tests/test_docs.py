@@ -34,13 +34,11 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
 
 
 def test_the_manuals_experiment_file_passes_a_dry_run(tmp_path):
-    (text,) = re.findall(
-        r"```toml\n(.*?)```", (ROOT / "docs/running.md").read_text(encoding="utf-8"), re.DOTALL
-    )
-    (tmp_path / "study.toml").write_text(text)
+    study = ROOT / "examples/study.toml"
+    assert study.read_text() in (ROOT / "docs/running.md").read_text(encoding="utf-8")
     short = {"max_episode_steps": 2}
-    table = pokegym_lab.dry_run(tmp_path / "study.toml", env_options=short, out=tmp_path / "out")
-    assert (table.trials.tolist(), table.cost_usd.gt(0).all()) == ([120] * 3, True)
+    table = pokegym_lab.dry_run(study, env_options=short, out=tmp_path / "out")
+    assert (table.trials.tolist(), table.cost_usd.gt(0).all()) == ([48] * 3, True)
 
 
 @pytest.mark.parametrize("file", ROOT.glob("experiments/*.toml"), ids=lambda file: file.name)

@@ -22,6 +22,7 @@ FEWEST_GAMES = 11
 """A shorter history has no stages, since they would overlap."""
 SLOPE_GAMES = 10
 _SHUFFLES = 999
+_GAMES_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
@@ -89,28 +90,45 @@ def durability(histories: Sequence[History]) -> Durability | None:
     fewer than three, or if the curve never rises above its start.
     """
     width = max(map(len, histories)) // BLOCK
-    blocks = np.array([_shuffled_blocks(history, width, seed) for seed, history in enumerate(histories)])
+    blocks = np.array([_block_means(history, width, None, 1) for history in histories])
     shared = np.isfinite(blocks[:, 0]).mean(axis=0) >= 0.5
     if shared.sum() < 3:
         return None
-    curves = np.nanmedian(blocks[:, :, shared], axis=0)
-    best_gains = (curves.max(axis=1) - curves[:, 0]).round(9)
-    if best_gains[0] <= 0:
+    (best_gain,) = _best_gains(blocks[:, :, shared])
+    if best_gain <= 0:
         return None
-    played = curves[0]
+    rngs = [np.random.default_rng(seed) for seed in range(len(histories))]
+    as_large, batch = 1, max(_GAMES_AT_ONCE // sum(map(len, histories)), 1)
+    for done in range(0, _SHUFFLES, batch):
+        count = min(batch, _SHUFFLES - done)
+        shuffled = np.array(
+            [_block_means(each, width, rng, count) for each, rng in zip(histories, rngs, strict=True)]
+        )
+        as_large += int((_best_gains(shuffled[:, :, shared]) >= best_gain).sum())
+    played = np.nanmedian(blocks[:, 0, shared], axis=0)
     kept = max(played[-1] - played[0], 0) / (played.max() - played[0])
-    return Durability(float(kept), float(np.mean(best_gains >= best_gains[0])))
+    return Durability(float(kept), as_large / (1 + _SHUFFLES))
 
 
-def _shuffled_blocks(history: History, width: int, seed: int) -> NDArray[np.float64]:
-    """Return rows of block means: first for the games as played, then for each shuffle of them."""
-    whole = history[: len(history) // BLOCK * BLOCK]
-    (known,) = np.isfinite(whole).nonzero()
-    orders = np.tile(whole[known], (1 + _SHUFFLES, 1))
-    orders[1:] = np.random.default_rng(seed).permuted(orders[1:], axis=1)
-    means = np.full((len(orders), width), np.nan)
-    for block in np.unique(known // BLOCK):
-        means[:, block] = orders[:, known // BLOCK == block].mean(axis=1)
+def _best_gains(blocks: NDArray[np.float64]) -> NDArray[np.float64]:
+    """From block means by player, order and block, to the best gain of each order's median curve."""
+    curves = np.nanmedian(blocks, axis=0)
+    gains: NDArray[np.float64] = (curves.max(axis=1) - curves[:, 0]).round(9)
+    return gains
+
+
+def _block_means(
+    history: History, width: int, rng: np.random.Generator | None, count: int
+) -> NDArray[np.float64]:
+    """Return a row for each of `count` shuffles of the games or, with no `rng`, for the games as played."""
+    (known,) = np.isfinite(history[: len(history) // BLOCK * BLOCK]).nonzero()
+    orders = np.tile(history[known], (count, 1))
+    games = np.zeros((count, width * BLOCK))
+    games[:, known] = rng.permuted(orders, axis=1) if rng else orders
+    sizes = np.bincount(known // BLOCK, minlength=width)
+    means: NDArray[np.float64] = games.reshape(count, width, BLOCK).sum(axis=2) / np.where(
+        sizes, sizes, np.nan
+    )
     return means
 
 

@@ -1,4 +1,4 @@
-"""Handing trials to workers, block by block."""
+"""Handing trials to workers block by block, so that a run stopped early still compares all its agents."""
 
 import itertools
 from collections.abc import Callable, Sequence

@@ -49,7 +49,7 @@ def run_experiment(experiment: Experiment, observer: Observer | None = None) -> 
     observer = observer or Observer()
     try:
         with closing(_hire(plan, observer)) as workers, folder.locked():
-            pending = folder.pending(plan)
+            pending = sorted(folder.pending(plan), key=_turn)
             folder.write_plan(plan)
             stop = _play(plan, pending, folder, workers, observer)
             results = Results.load(folder.path)
@@ -59,6 +59,11 @@ def run_experiment(experiment: Experiment, observer: Observer | None = None) -> 
             raise
         raise RunStopped(f"Cannot write to {folder.path}: {error.strerror}. Free some space.") from error
     return Outcome(plan, results, stop)
+
+
+def _turn(trial: Trial) -> tuple[int, str]:
+    """A suite goes category by category from its easiest task, and a capped run needs a fair sample of it."""
+    return trial.number, trial.arena.task_digest or ""
 
 
 def _play(

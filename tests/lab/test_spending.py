@@ -67,6 +67,13 @@ def test_a_capped_run_spends_on_whole_blocks_however_many_workers_it_has(run, se
     assert counts[["n", "excluded"]].to_numpy().tolist() == [[3, 17]] * 3  # A block costs $0.035.
 
 
+def test_a_capped_run_samples_every_category(run, server, episodes):
+    server.script = [reply_by_digest]
+    model = f"--model openai:gpt-4o,max_tokens=100 --base-url {server.url}"
+    run(f"--agent zero-shot --set max_episode_steps=1 {model} --max-cost 0.06", status=3)
+    assert (len(episodes()) < 20, episodes().category.nunique()) == (True, 3)
+
+
 def test_workers_wait_for_room_and_do_not_stop_for_what_is_only_held(run, server):
     at_once, crowded = threading.Semaphore(2), threading.Event()
 
