@@ -67,6 +67,7 @@ def test_workers_that_outlive_a_killed_command_do_no_harm(cluster, pokegym, laun
     process = launch(f"{line} --out out --scheduler {cluster.scheduler_address}")
     wait_for(lambda: len(server.requests) > 6)
     process.kill()
+    process.wait()
     pokegym(f"{line} --out out --scheduler {cluster.scheduler_address}")
 
     assert results_in("out") == results_in("here")

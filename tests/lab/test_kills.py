@@ -51,6 +51,7 @@ def test_twenty_kills_at_random_moments_change_no_result(pokegym, launch, server
     server.script = [reply_by_digest]
     pokegym(f"{city_line(server, 'unbroken')} --trials 2")
     calls, server.requests = len(server.requests), []
+    server.script = [lambda request: time.sleep(0.03) or reply_by_digest(request)]  # Or it may end too soon.
     rng, in_flight = random.Random(0), 0
 
     def owner():
@@ -151,17 +152,17 @@ def test_of_two_commands_at_once_the_second_is_refused(pokegym, launch, server):
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_ctrl_c_does_not_wait_for_a_silent_server(pokegym, launch, server, workers):
-    server.script = [reply_by_digest, None]
+    server.script = [*[reply_by_digest] * 3, None]  # Each agent passes the preflight.
     process = launch(
         f"{city_line(server, 'out', 1)} --workers {workers}",
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     )
-    wait_for(lambda: len(server.requests) > workers)
+    wait_for(lambda: len(server.requests) == 3 + workers)
     process.send_signal(signal.SIGINT)
     _, message = process.communicate(timeout=60)  # The requests would take 300 s to time out.
 
     assert (process.returncode, "Traceback" in message, "carries on" in message) == (130, False, True)
-    assert read_books(Path("out/spending.json")).spent.calls == 1 + workers
+    assert read_books(Path("out/spending.json")).spent.calls == 3 + workers
 
 
 def test_a_file_that_cannot_grow_stops_the_run_cleanly(pokegym, launch, server):
