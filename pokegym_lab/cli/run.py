@@ -77,7 +77,7 @@ def run(
         int | None, typer.Option(metavar="N", help="The most tokens that the whole run may use.")
     ] = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Check everything, and estimate calls, dollars and hours.")
+        bool, typer.Option("--dry-run", help="Check the settings, and estimate calls, dollars and hours.")
     ] = False,
     settings: EnvSettings = None,
     opponent: Opponent = None,
