@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import pydantic_core
-from pydantic import BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from pokegym_agents import Agent, SetupError
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.pilot.weights import PilotWeights
 from pokegym_agents.settings import Strict
+from pokegym_lab.stored.books import Cap
 
 _MAX_FILE = 1 << 20
 
@@ -141,7 +142,7 @@ class Experiment(Strict):
     seed: int = Field(default=0, strict=True)
 
     # The rest changes no result.
-    out: Path | None = None
+    out: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     workers: int = Field(default=1, ge=1, le=1024, strict=True)
     scheduler: str | None = None
     max_cost: float | None = Field(default=None, gt=0, strict=True)
@@ -162,6 +163,10 @@ class Experiment(Strict):
             return cls.checked(given | keys)
         except SetupError as error:
             raise SetupError(f"{path}: {error}") from error
+
+    @property
+    def cap(self) -> Cap:
+        return Cap(cost_usd=self.max_cost, tokens=self.max_total_tokens)
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:

@@ -85,6 +85,11 @@ class Trial:
         return self.arena.id, self.arena.task_id, self.number
 
     @property
+    def series(self) -> tuple[str, str]:
+        """The trials of a series are one agent's in one environment."""
+        return self.arena.id, self.entrant.label
+
+    @property
     def env_options(self) -> dict[str, Any]:
         return {**self.arena.options, **self.entrant.env_options}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pokegym_lab.boards.learning import WIN, Learning
 from pokegym_lab.boards.trends import FEWEST_GAMES, SLOPE_GAMES
-from pokegym_lab.reporting.text import WIDTH, counted, wrap
+from pokegym_lab.reporting.text import WIDTH, counted, in_columns, wrap
 
 _TITLES = ("", "Mean", "Early", "Middle", "Final", "Improved", f"Slope in {SLOPE_GAMES} games", "Kept")
 _WIDTHS = (5, 7, 7, 7, 7, 10, 26, 9)
@@ -62,4 +62,4 @@ def _number(value: float, form: str) -> str:
 
 
 def _line(cells: Sequence[str]) -> str:
-    return "".join(f" {cell}".rjust(width) for cell, width in zip(cells, _WIDTHS, strict=True))
+    return in_columns(cells, _WIDTHS)

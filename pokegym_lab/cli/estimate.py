@@ -8,9 +8,9 @@ import pandas as pd
 
 from pokegym_agents.models import Usage
 from pokegym_lab.experiment import Experiment
-from pokegym_lab.reporting.text import WIDTH, counted, wrap
+from pokegym_lab.reporting.text import WIDTH, counted, in_columns, wrap
 from pokegym_lab.running.dry_run import ASSUMED_SECONDS, ASSUMED_TOKENS, estimate
-from pokegym_lab.stored.books import Cap, read_books
+from pokegym_lab.stored.books import read_books
 from pokegym_lab.stored.run_folder import RunFolder
 
 _COLUMNS = {
@@ -28,7 +28,7 @@ def format_estimate(experiment: Experiment) -> str:
     table = estimate(experiment)
     if table.empty:
         return "Every trial is finished, so there is nothing left to pay for."
-    lines = [_line([title for title, _ in _COLUMNS.values()]), "-" * WIDTH]
+    lines = [in_columns([title for title, _ in _COLUMNS.values()], _WIDTHS), "-" * WIDTH]
     for row in table.to_dict("records"):
         lines += [*wrap(f"{row['agent']} on {row['env']}"), _figures(row)]
     total = table[list(_COLUMNS)].sum(skipna=False)
@@ -45,13 +45,9 @@ def format_estimate(experiment: Experiment) -> str:
 
 
 def _reach(total: "pd.Series[float]", experiment: Experiment) -> list[str]:
-    cap = Cap(cost_usd=experiment.max_cost, tokens=experiment.max_total_tokens)
+    cap = experiment.cap
     needed = cap.share(Usage(0, int(total["input_tokens"]), int(total["output_tokens"]), total["cost_usd"]))
-    spent = (
-        read_books(RunFolder(experiment.out.expanduser()).spending_path).charged
-        if experiment.out
-        else Usage()
-    )
+    spent = read_books(RunFolder(experiment.out).spending_path).charged if experiment.out else Usage()
     left = max(1 - cap.share(spent), 0)
     return (
         [f"The cap will stop the run after about {left / needed:.0%} of this.", ""] if needed > left else []
@@ -59,13 +55,7 @@ def _reach(total: "pd.Series[float]", experiment: Experiment) -> list[str]:
 
 
 def _figures(row: Mapping[Any, Any]) -> str:
-    return _line(
-        [
-            "unknown" if math.isnan(row[name]) else form.format(row[name])
-            for name, (_, form) in _COLUMNS.items()
-        ]
-    )
-
-
-def _line(cells: list[str]) -> str:
-    return "".join(f" {cell}".rjust(width) for cell, width in zip(cells, _WIDTHS, strict=True))
+    cells = [
+        "unknown" if math.isnan(row[key]) else form.format(row[key]) for key, (_, form) in _COLUMNS.items()
+    ]
+    return in_columns(cells, _WIDTHS)

@@ -10,7 +10,7 @@ from pokegym_lab.reporting import notes
 from pokegym_lab.reporting.results import Results
 from pokegym_lab.reporting.statistics import FEWEST_PAIRS
 from pokegym_lab.reporting.summary import ALL
-from pokegym_lab.reporting.text import WIDTH, wrap
+from pokegym_lab.reporting.text import WIDTH, in_columns, wrap
 
 _CATEGORIES = {"nav": "Navigation", "interact": "Interaction", "locate": "Localisation", ALL: "Average"}
 _LABEL_WIDTH, _CELL_WIDTH = 14, 16
@@ -156,4 +156,4 @@ def _legend(levels: pd.DataFrame, on_tasks: bool) -> list[str]:
 
 
 def _line(label: str, cells: Sequence[str]) -> str:
-    return (label.ljust(_LABEL_WIDTH) + "".join(f" {cell}".rjust(_CELL_WIDTH) for cell in cells)).rstrip()
+    return (label.ljust(_LABEL_WIDTH) + in_columns(cells, [_CELL_WIDTH] * len(cells))).rstrip()

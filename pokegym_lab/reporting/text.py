@@ -1,6 +1,7 @@
 """Words and numbers for an 80-column terminal."""
 
 import textwrap
+from collections.abc import Sequence
 
 from pokegym_agents.models import Usage
 
@@ -9,6 +10,10 @@ WIDTH = 78
 
 def wrap(text: str, width: int = WIDTH) -> list[str]:
     return textwrap.wrap(text, width, break_on_hyphens=False)
+
+
+def in_columns(cells: Sequence[str], widths: Sequence[int]) -> str:
+    return "".join(f" {cell}".rjust(width) for cell, width in zip(cells, widths, strict=True))
 
 
 def counted(number: int, noun: str) -> str:

@@ -61,7 +61,7 @@ def preflight(pending: Sequence[Trial], make_job: Callable[[Trial], Job], line: 
     line = replace(line, max_retries=_PREFLIGHT_RETRIES)
     firsts: dict[tuple[str, str], Trial] = {}
     for trial in pending:
-        firsts.setdefault((trial.arena.id, trial.entrant.label), trial)
+        firsts.setdefault(trial.series, trial)
     for trial in firsts.values():
         if trial.number == 0 and "model" in trial.entrant.models:
             _take_first_step(replace(make_job(trial), line=line))

@@ -42,10 +42,9 @@ def find_faults(trial: Trial) -> list[str]:
                 Retrying(load_backend(spec), spec.retries), spec, CallLog(scratch / "calls.jsonl")
             )
 
-        def fresh() -> tuple[Player, Equipment]:
+        def fresh() -> Player:
             env = envs.enter_context(trial.make_env())
-            equipment = Equipment(trial, env, recorded)
-            return Player(trial, env, equipment), equipment
+            return Player(trial, env, Equipment(trial, env, recorded))
 
         faults = list(_compare_play(trial, fresh, scratch))
     if faults and not trial.entrant.defines("save"):
@@ -53,21 +52,18 @@ def find_faults(trial: Trial) -> list[str]:
     return faults
 
 
-def _compare_play(
-    trial: Trial, fresh: Callable[[], tuple[Player, Equipment]], scratch: Path
-) -> Iterator[str]:
-    steady, equipment = fresh()
+def _compare_play(trial: Trial, fresh: Callable[[], Player], scratch: Path) -> Iterator[str]:
+    steady = fresh()
     steady.play("learn", 0)
     for number in range(1, trial.episodes + 1):
         folder = scratch / str(number)
         folder.mkdir()
         steady.agent.save(folder)
-        random_state = equipment.random_state()
+        random_state = steady.equipment.random_state()
         turn: Any = ("learn", number) if number < trial.episodes else ("eval", 0)
         expected = steady.play(*turn)
-        restored, its_equipment = fresh()
-        restored.agent.load(folder)
-        its_equipment.restore(random_state)
+        restored = fresh()
+        restored.load(folder, random_state)
         found = restored.play(*turn)
         faults = [f"{path.name} is a pickle. Save JSON or safetensors." for path in _pickles(folder)]
         if (found.steps, found.lesson) != (expected.steps, expected.lesson):

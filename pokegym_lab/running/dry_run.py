@@ -30,12 +30,12 @@ def estimate(experiment: Experiment) -> pd.DataFrame:
     """Return a row for each environment and agent, for the trials that are not finished."""
     plan = Plan.of(experiment)
     check_plan(plan)
-    folder = RunFolder(experiment.out.expanduser()) if experiment.out else None
+    folder = RunFolder(experiment.out) if experiment.out else None
     pending = folder.pending(plan) if folder else list(plan.trials())
     books = read_books(folder.spending_path) if folder else Books()
     groups: dict[tuple[str, str], list[Trial]] = {}
     for trial in pending:
-        groups.setdefault((trial.arena.id, trial.entrant.label), []).append(trial)
+        groups.setdefault(trial.series, []).append(trial)
     workers = min(experiment.workers, len(pending))
     rows = [(*names, len(trials), *_total(trials, books, workers)) for names, trials in groups.items()]
     return pd.DataFrame(rows, columns=_COLUMNS).astype({"cost_usd": float})

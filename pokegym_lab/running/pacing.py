@@ -18,22 +18,18 @@ class Pacer:
         self._seen: dict[tuple[str, str], tuple[Usage, int]] = {}
 
     def note(self, trial: Trial, folder: TrialFolder) -> None:
-        total, count = self._seen.get(_kind(trial), (Usage(), 0))
+        total, count = self._seen.get(trial.series, (Usage(), 0))
         usages = (usage for episode in folder.episodes() for usage in episode.usage.values())
-        self._seen[_kind(trial)] = sum(usages, total), count + 1
+        self._seen[trial.series] = sum(usages, total), count + 1
 
     def admits(self, block: Sequence[Trial], running: Collection[Trial], books: Books) -> bool:
         expected = sum(self._share(trial, books) for trial in (*block, *running))
         return not running or books.cap.share(books.charged) + expected <= 1
 
     def _share(self, trial: Trial, books: Books) -> float:
-        if _kind(trial) in self._seen:
-            total, count = self._seen[_kind(trial)]
+        if trial.series in self._seen:
+            total, count = self._seen[trial.series]
             return books.cap.share(total) / count
         calls = (trial.episodes + 1) * (trial.arena.task.budget if trial.arena.task else _STEPS)
         backbone = trial.entrant.models.get("model")
         return calls * books.cap.share(books.account_of(backbone).largest) if backbone else 0
-
-
-def _kind(trial: Trial) -> tuple[str, str]:
-    return trial.arena.id, trial.entrant.label

@@ -1,6 +1,7 @@
 """One trial's agent at play. This knows nothing of files or money."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,7 @@ class Equipment:
 
 class Player:
     def __init__(self, trial: Trial, env: Env, equipment: Equipment) -> None:
-        self._trial, self._equipment = trial, equipment
+        self._trial, self.equipment = trial, equipment
         _ = trial.entrant.agent_class  # Its file may import torch, which must happen before that is seeded.
         seed_globals(trial.seed("globals"))
         self.agent = trial.entrant.make(equipment.context, env)
@@ -80,9 +81,14 @@ class Player:
         # on which an agent that does not learn is the control.
         return self._trial.episodes if self.agent.learns or self._trial.arena.task is None else 0
 
+    def load(self, folder: Path, random_state: list[Any]) -> None:
+        """The random state goes last, because an agent may draw from it while it loads."""
+        self.agent.load(folder)
+        self.equipment.restore(random_state)
+
     def play(self, phase: Phase, number: int = 0, on_step: Callable[[], None] | None = None) -> EpisodeRecord:
         def hear(step: Step) -> None:
-            self._equipment.check()
+            self.equipment.check()
             if self._log:
                 self._log.settle(step)
             if on_step:
@@ -94,7 +100,7 @@ class Player:
         episode = play_episode(
             self.agent, self._env, seed=seed, phase=phase, keep_observations=keep, on_step=hear
         )
-        self._equipment.check()
-        usage, warnings = self._equipment.take_usage(), self._equipment.take_warnings()
+        self.equipment.check()
+        usage, warnings = self.equipment.take_usage(), self.equipment.take_warnings()
         record = EpisodeRecord.of(episode, phase, seed, usage, warnings)
         return self._log.scored(record, self._trial.arena.metrics) if self._log else record

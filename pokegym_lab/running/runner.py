@@ -42,7 +42,7 @@ def run_experiment(experiment: Experiment, observer: Observer | None = None) -> 
     """
     if experiment.out is None:
         raise SetupError("Name a run folder with --out.")
-    plan, folder = Plan.of(experiment), RunFolder(experiment.out.expanduser())
+    plan, folder = Plan.of(experiment), RunFolder(experiment.out)
     for spec in models_of(plan.entrants):
         load_backend(spec)
     check_plan(plan)
@@ -70,7 +70,7 @@ def _play(
     plan: Plan, pending: Sequence[Trial], folder: RunFolder, workers: Workers, observer: Observer
 ) -> RunStopped | KeyboardInterrupt | None:
     experiment, anywhere = plan.experiment, RunFolder(folder.path.absolute())
-    cap = Cap(cost_usd=experiment.max_cost, tokens=experiment.max_total_tokens)
+    cap = experiment.cap
     if read_books(folder.spending_path).cap != cap == Cap():
         observer.warned("This run had a cap, and now has none. To keep one, stop it and give the cap again.")
     line = Line(Ledger.open(anywhere.spending_path, cap, models_of(plan.entrants)), RunLog(anywhere.log_path))

@@ -106,7 +106,7 @@ class _Attempt:
                 player = Player(job.trial, env, equipment)
                 job.folder.write_record(job.record(pilot=equipment.pilot_used))
                 with _torch_threads(job.threads):
-                    self._play_episodes(player, equipment, progress)
+                    self._play_episodes(player, progress)
             except (Exception, SystemExit) as error:
                 equipment.check()
                 if isinstance(error, TaskError | RunStopped) or is_out_of_space(error):
@@ -118,17 +118,16 @@ class _Attempt:
     def _connect(self, spec: ModelSpec) -> Backend:
         return Recorded(self._job.line.connect(spec, str(self._job.trial)), spec, self._calls)
 
-    def _play_episodes(self, player: Player, equipment: Equipment, progress: Progress | None) -> None:
+    def _play_episodes(self, player: Player, progress: Progress | None) -> None:
         """An agent that cannot save and load starts again, and its recorded replies bring it back."""
         folder, entrant, count = self._job.folder, self._job.trial.entrant, player.learning_episodes
         saves, loads = entrant.defines("save"), entrant.defines("load")
         if progress:
-            player.agent.load(folder.state_path)
-            equipment.restore(progress.generators)
+            player.load(folder.state_path, progress.generators)
         for number in range(progress.episodes if progress else 0, count):
             self._add(player.play("learn", number, self._on_step))
             if saves and (loads or number + 1 == count):
-                folder.save_checkpoint(player.agent.save, number + 1, equipment.random_state())
+                folder.save_checkpoint(player.agent.save, number + 1, player.equipment.random_state())
             self._job.line.ledger.check_open()
         self._add(player.play("eval", 0, self._on_step))
 
