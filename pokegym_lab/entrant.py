@@ -13,6 +13,8 @@ from typing import Any
 
 from pokegym_agents import Agent, Configuration, Context, SetupError, find_agent
 from pokegym_agents.agent import Env
+from pokegym_agents.baselines.controls import WithoutLearning
+from pokegym_agents.baselines.templates import files_in
 from pokegym_agents.errors import suggest
 from pokegym_agents.g_evomac.agent import GEvoMAC
 from pokegym_agents.models.spec import ModelSpec
@@ -22,8 +24,8 @@ from pokegym_agents.wrapped import Wrapped
 from pokegym_lab.experiment import read_name
 from pokegym_lab.privileged import LAB_AGENTS, PrivilegedAgent
 
-_CONFIGURATION = "configuration"
-"""The one key that every agent has. It never reaches the constructor."""
+_CONFIGURATION, _LEARN = "configuration", "learn"
+"""The keys that every agent has. They never reach the constructor."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,15 @@ class Entrant:
         }
 
     def make(self, context: Context, env: Env) -> Agent:
+        learns = self.settings.get(_LEARN, True)
+        if not isinstance(learns, bool):
+            raise SetupError(f"{_LEARN} must be true or false, not {learns!r:.40}.")
+        make = functools.partial(self._make, env=env)
+        return make(context) if learns else WithoutLearning(context, make)
+
+    def _make(self, context: Context, env: Env) -> Agent:
         settings, agent_class = dict(self.settings), self.agent_class
+        settings.pop(_LEARN, None)
         file = settings.pop(_CONFIGURATION, None)
         if file is not None and issubclass(agent_class, GEvoMAC):
             raise SetupError("It evolves its own configuration. Give the file to zero-shot instead.")
@@ -97,6 +107,7 @@ class Entrant:
     def check(self, context: Context, env: Env) -> None:
         """Raise `SetupError` if the agent refuses the game, or its configuration or wrappers do not fit."""
         agent = self.make(context, env)
+        agent = agent.agent if isinstance(agent, WithoutLearning) else agent
         if isinstance(agent, Wrapped):
             agent.begin(context.within(agent.wrapper(env)))
 
@@ -124,7 +135,9 @@ class Entrant:
     def _files(self) -> dict[str, Path]:
         # os.path, unlike pathlib, takes text that could be no path without raising.
         paths = {key: os.path.expanduser(str(value)) for key, value in self.settings.items()}  # noqa: PTH111
-        return {key: Path(path) for key, path in paths.items() if os.path.isfile(path)}  # noqa: PTH113
+        files = {key: Path(path) for key, path in paths.items() if os.path.isfile(path)}  # noqa: PTH113
+        prompts = files_in(Path(paths["prompts"])) if os.path.isdir(paths.get("prompts", "")) else []  # noqa: PTH112
+        return files | {f"prompts/{path.name}": path for path in prompts}
 
 
 @functools.cache
@@ -140,6 +153,6 @@ def digest(content: bytes) -> str:
 def _refuse_unknown(settings: dict[str, Any], parameters: list[inspect.Parameter]) -> None:
     if any(each.kind is each.VAR_KEYWORD for each in parameters):
         return
-    known = [_CONFIGURATION, *(each.name for each in parameters)]
+    known = [_CONFIGURATION, _LEARN, *(each.name for each in parameters)]
     for key in settings.keys() - known:
         raise SetupError(f"It has no setting called {key!r}. {suggest(key, known)}")

@@ -20,6 +20,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
         "docs/board-games.md",
         "docs/move-quality.md",
         "docs/configurations.md",
+        "docs/baselines.md",
         "docs/v-gps.md",
         "docs/running.md",
         "docs/results.md",

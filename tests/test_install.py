@@ -37,4 +37,7 @@ def test_a_wheel_runs_the_main_job_with_no_display(tmp_path):
         assert refused.returncode != 0
         assert f"pokegym-env[{extra}]" in refused.stderr
     assert list(programs.parent.glob("**/pokegym_agents/pilot/weights.safetensors"))
+    run(programs / "pokegym", "prompts", "voyager", "prompts", check=True)
+    assert (tmp_path / "prompts" / "criticise.txt").exists()
+    assert "failed to load" not in run(programs / "pokegym", "agents", check=True).stdout
     assert "pokegym-env[play]" in run(programs / "pokegym", "play").stderr

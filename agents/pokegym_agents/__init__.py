@@ -6,6 +6,7 @@ from pokegym_agents.episode import Episode, Step
 from pokegym_agents.errors import ModelError, PromptError, SetupError
 from pokegym_agents.language.actor import Actor
 from pokegym_agents.language.adapter import Described
+from pokegym_agents.language.trajectory import transcript
 from pokegym_agents.loop import play_episode
 from pokegym_agents.models import Model, load_model
 from pokegym_agents.registry import find_agent
@@ -25,4 +26,5 @@ __all__ = [
     "find_agent",
     "load_model",
     "play_episode",
+    "transcript",
 ]

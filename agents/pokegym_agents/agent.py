@@ -26,6 +26,8 @@ class Notebook:
     notes: list[str] = field(default_factory=list)
     invalid_replies: list[InvalidReply] = field(default_factory=list)
     fallback: bool = False
+    warnings: set[str] = field(default_factory=set)
+    """Reasons to doubt a result, which the runner collects and prints beside it."""
 
     def collect(self) -> tuple[str, tuple[InvalidReply, ...], bool]:
         """Return the note, the invalid replies and the fallback flag, and start a blank page."""
@@ -58,6 +60,8 @@ class Context:
     draw: Callable[[Any], Image] | None = None
     """Draws an observation that is no image, where the environment can."""
     phase: Phase = "learn"
+    instruction: str = ""
+    """The episode's task in words, from `begin` on, if the environment gives one."""
     notebook: Notebook = field(default_factory=Notebook, repr=False)
 
     @classmethod
@@ -89,14 +93,14 @@ class Context:
         )
 
     def within(self, env: Env) -> Self:
-        """Describe `env` instead, and keep the generator, the backbone, the phase and the notebook."""
+        """Describe `env` instead, and keep all that does not come from the environment's attributes."""
         context = self.for_env(
             env, seed=self.rng, model=self.model, evolver_model=self.evolver_model, pilot=self.pilot
         )
-        return replace(context, phase=self.phase, notebook=self.notebook)
+        return replace(context, phase=self.phase, instruction=self.instruction, notebook=self.notebook)
 
     def note(self, text: str) -> None:
-        """Record reasoning. It is kept with the current step or, inside `learn`, with the episode."""
+        """Record reasoning. Inside `act` it is kept with the step, and elsewhere as the episode's lesson."""
         self.notebook.notes.append(str(text))
 
     def note_invalid_reply(self, text: str, reason: str) -> None:

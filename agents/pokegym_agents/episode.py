@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class InvalidReply:
-    """A model's reply that could not be played, exactly as it came, and the reason."""
+    """A model's reply that could not be used, exactly as it came, and the reason."""
 
     text: str
     reason: str
@@ -41,5 +41,9 @@ class Episode:
     """The final `info["score"]`, or the sum of rewards if the environment does not report one."""
     metrics: Mapping[str, float]
     """Every other number in the final `info`."""
+    final_observation: Any = None
+    """What followed the last step; None if the episode was played with `keep_observations=False`."""
     lesson: str = ""
-    """What the agent noted while it learned from this episode."""
+    """What the agent noted while it prepared for this episode and learned from it."""
+    invalid_replies: tuple[InvalidReply, ...] = ()
+    """The replies that were refused meanwhile. Those given during play are kept with their steps."""

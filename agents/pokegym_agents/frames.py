@@ -14,6 +14,8 @@ Views = Mapping[str, Image]
 
 SCREEN = "screen"
 """The name of the only view, where an observation is itself an image."""
+STILL = 0.55
+"""A `shift` below this is no more than passers-by cause."""
 
 
 def find_views(space: gym.Space[Any]) -> list[str]:

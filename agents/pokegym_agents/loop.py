@@ -34,11 +34,12 @@ def play_episode(
     if phase not in ("learn", "eval"):
         raise ValueError(f"phase must be 'learn' or 'eval', not {phase!r}.")
     recorder = Recorder(env, seed, options)
-    agent.context = replace(agent.context, phase=phase).within(env)
+    agent.context = replace(agent.context, phase=phase, instruction="").within(env)
     wrapped = agent.wrap(Facade(recorder, agent.context))
     observation, info = wrapped.reset()
-    context = agent.context = agent.context.within(wrapped)
+    context = agent.context = replace(agent.context, instruction=info.get("instruction", "")).within(wrapped)
     agent.begin(context)
+    preparation, refused_before, _ = context.notebook.collect()
 
     steps = []
     done = recorder.done
@@ -57,14 +58,15 @@ def play_episode(
         if on_step:
             on_step(steps[-1])
 
-    episode = _conclude(steps, recorder)
+    episode = _conclude(steps, observation if keep_observations else None, recorder)
     if phase == "learn":
         agent.learn(episode)
-    lesson, _, _ = context.notebook.collect()
-    return replace(episode, lesson=lesson)
+    conclusion, refused_after, _ = context.notebook.collect()
+    lesson = "\n".join(filter(None, [preparation, conclusion]))
+    return replace(episode, lesson=lesson, invalid_replies=refused_before + refused_after)
 
 
-def _conclude(steps: list[Step], recorder: Recorder) -> Episode:
+def _conclude(steps: list[Step], final_observation: Any, recorder: Recorder) -> Episode:
     info = {
         key: value.item() if isinstance(value, np.generic) else value for key, value in recorder.info.items()
     }
@@ -76,4 +78,5 @@ def _conclude(steps: list[Step], recorder: Recorder) -> Episode:
         success=None if success is None else bool(success),
         score=float(score),
         metrics={key: value for key, value in info.items() if isinstance(value, int | float)},
+        final_observation=final_observation,
     )

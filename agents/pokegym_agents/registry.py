@@ -17,9 +17,20 @@ from pokegym_agents.errors import SetupError, suggest
 ENTRY_POINT_GROUP = "pokegym.agents"
 
 _BUILT_IN = {
+    "agentsquare": "pokegym_agents.baselines.agentsquare.agent:AgentSquare",
+    "best-of-n": "pokegym_agents.baselines.controls:BestOfN",
+    "cel": "pokegym_agents.baselines.cel:CEL",
+    "cradle": "pokegym_agents.baselines.cradle:Cradle",
+    "evolver": "pokegym_agents.baselines.evolver:EvolveR",
+    "evoprompt": "pokegym_agents.baselines.evoprompt:EvoPrompt",
+    "evotest": "pokegym_agents.baselines.evotest:EvoTest",
     "g-evomac": "pokegym_agents.g_evomac.agent:GEvoMAC",
+    "promptbreeder": "pokegym_agents.baselines.promptbreeder:PromptBreeder",
     "random": "pokegym_agents.baselines.random:RandomAgent",
+    "reasoningbank": "pokegym_agents.baselines.reasoningbank:ReasoningBank",
+    "reflexion": "pokegym_agents.baselines.reflexion:Reflexion",
     "v-gps": "pokegym_agents.baselines.v_gps:VGPS",
+    "voyager": "pokegym_agents.baselines.voyager:Voyager",
     "zero-shot": "pokegym_agents.baselines.zero_shot:ZeroShot",
 }
 

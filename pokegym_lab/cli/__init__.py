@@ -7,6 +7,7 @@ from pokegym_lab.cli.analyze import analyze
 from pokegym_lab.cli.doctor import doctor
 from pokegym_lab.cli.errors import with_plain_errors
 from pokegym_lab.cli.play import play
+from pokegym_lab.cli.prompts import prompts
 from pokegym_lab.cli.report import report
 from pokegym_lab.cli.run import run
 from pokegym_lab.cli.tasks import tasks
@@ -19,7 +20,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _command in (run, report, doctor, analyze, tasks, agents, play, warm_up, train_pilot):
+for _command in (run, report, doctor, analyze, tasks, agents, prompts, play, warm_up, train_pilot):
     app.command()(with_plain_errors(_command))
 
 

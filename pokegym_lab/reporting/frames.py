@@ -30,6 +30,7 @@ _COLUMNS = {
     "estimated_calls": "int64",
     "steps": "int64",
     "invalid_replies": "int64",
+    "invalid_learning_replies": "int64",
     "fallbacks": "int64",
     "scored": "int64",
     "privileged": "int64",
@@ -71,6 +72,7 @@ def episode_row(trial: Mapping[str, Any], number: int, episode: EpisodeRecord) -
         "episode": number,
         "steps": len(episode.steps),
         "invalid_replies": sum(len(step.invalid_replies) for step in episode.steps),
+        "invalid_learning_replies": len(episode.invalid_replies),
         "fallbacks": sum(step.fallback for step in episode.steps),
         "warnings": "\n".join(episode.warnings),
     }

@@ -47,9 +47,10 @@ class Equipment:
         return usage
 
     def take_warnings(self) -> list[str]:
-        warnings = set[str]().union(*(backend.warnings for backend in self._backends.values()))
-        for backend in self._backends.values():
-            backend.warnings.clear()
+        sources = [self.context.notebook.warnings, *(backend.warnings for backend in self._backends.values())]
+        warnings = set[str]().union(*sources)
+        for source in sources:
+            source.clear()
         return sorted(warnings)
 
     def random_state(self) -> list[Any]:

@@ -30,7 +30,7 @@ class StandIn:
 
 def _invent(schema: Mapping[str, Any], root: Mapping[str, Any], rng: np.random.Generator) -> Any:
     match schema:
-        case {"const": value}:
+        case {"const": value} | {"examples": [value, *_]}:
             return value
         case {"enum": values}:
             return values[rng.integers(len(values))]

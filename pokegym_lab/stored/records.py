@@ -40,8 +40,10 @@ class EpisodeRecord(_Record):
     usage: dict[str, Usage]
     """By role. The learning that follows an episode is charged to it."""
     warnings: list[str] = []
-    """Reasons to doubt that a model was asked what was meant."""
+    """Reasons to doubt that a model was asked, or an agent did, what was meant."""
     lesson: str
+    invalid_replies: tuple[InvalidReply, ...] = ()
+    """Those given while the agent prepared for the episode or learned from it."""
     primitive_actions: list[Any]
     steps: list[StepRecord]
     move_quality: list[Cells] = []
@@ -69,6 +71,7 @@ class EpisodeRecord(_Record):
             usage=dict(usage),
             warnings=warnings,
             lesson=episode.lesson,
+            invalid_replies=episode.invalid_replies,
             primitive_actions=_plain(episode.primitive_actions),
             steps=steps,
         )

@@ -181,7 +181,7 @@ def test_an_invalid_candidate_is_refused_with_its_reason_and_asked_for_again(tri
     assert "imports a module" in requests[2].parts[-1]
     assert "strategy: Input should be a valid string" in requests[3].parts[-1]
     assert agent.history.rollouts[1].configuration.strategy == "Go."
-    assert agent.episodes[1].lesson.count("was refused") == 2
+    assert len(agent.episodes[1].invalid_replies) == 2
 
 
 def test_an_evolver_that_never_makes_sense_costs_a_bounded_number_of_calls(trial, scripted):

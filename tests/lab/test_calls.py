@@ -186,7 +186,7 @@ def test_a_long_episode_is_cut_to_fit_the_context_and_never_sent_twice(run, serv
     assert all(
         words in reviews()[-1] for words in ("\\n1. ", "(left out)", "\\n360. ", "Outcome: no success")
     )
-    assert "characters were cut" in learning["lesson"]
+    assert "its middle was left out" in learning["warnings"][0]
 
 
 @pytest.mark.parametrize("code", ["context_length_exceeded", "content_filter", "unheard_of"])

@@ -1,5 +1,6 @@
 """Macros, and the action wrapper that adds them to an environment's commands."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,10 +9,10 @@ import numpy as np
 from pydantic import Field
 
 from pokegym_agents.agent import Env, attribute_of
-from pokegym_agents.configuration.sandbox import MAX_CODE, CodeError, expand
 from pokegym_agents.errors import SetupError
 from pokegym_agents.facade import Transition
 from pokegym_agents.language.adapter import has_command_slots
+from pokegym_agents.sandbox import MAX_CODE, MAX_COMMANDS, CodeError, run
 from pokegym_agents.settings import Strict
 
 MAX_MACROS = 5
@@ -36,10 +37,26 @@ def expand_macros(macros: Sequence[Macro], space: gym.Space[Any], names: tuple[s
             raise SetupError(f"There is already an action called {macro.name}. Rename the macro.")
         taken.add(macro.name.lower())
         try:
-            expansions.append([names.index(command) for command in expand(macro.code, names[1:])])
+            expansions.append([names.index(command) for command in _expand(macro.code, names[1:])])
         except CodeError as error:
             raise SetupError(f"The macro {macro.name} cannot be played. {error}") from error
     return expansions
+
+
+@functools.lru_cache(maxsize=1024)
+def _expand(code: str, commands: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the commands that `code` calls, in order. They return nothing, so one run stands for all."""
+    played: list[str] = []
+
+    def play(command: str) -> None:
+        played.append(command)
+        if len(played) > MAX_COMMANDS:
+            raise CodeError(f"It plays more than {MAX_COMMANDS} commands. Shorten it.")
+
+    run(code, {command: functools.partial(play, command) for command in commands})
+    if not played:
+        raise CodeError(f"It plays no command. Call them at the top level, as in {commands[0]}().")
+    return tuple(played)
 
 
 class WithMacros(gym.Wrapper[Any, Any, Any, Any]):

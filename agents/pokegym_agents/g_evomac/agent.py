@@ -37,7 +37,6 @@ class GEvoMAC(Agent):
         self._predictor = parts.make_predictor(context, self._settings)
         self._bank: list[bytes] = []  # Encoded once, or each save and load would blur it further.
         self._key_frame = load_frame(path, self._views) if (path := self._settings.key_frame) else {}
-        self._instruction = self._remarks = ""
         self.history = History()
 
     @property
@@ -53,7 +52,6 @@ class GEvoMAC(Agent):
         if not self.history.waiting:
             candidates = self._evolver.propose(self.history.rollouts, partial(self._check, env))
             self.history.rounds.append(self._choose(candidates or [self.configuration]))
-            self._remarks, _, _ = self.context.notebook.collect()
         self._watcher = Watcher(env)
         return self.history.waiting[0].wrap(self._watcher)
 
@@ -61,7 +59,6 @@ class GEvoMAC(Agent):
         self._policy = make_policy(context, self._settings.temperature)
 
     def act(self, observation: Any, info: Info) -> Any:
-        self._instruction = info.get("instruction", "")
         return self._policy.act(observation, info)
 
     def learn(self, episode: Episode) -> None:
@@ -73,15 +70,14 @@ class GEvoMAC(Agent):
         rollout = Rollout(
             configuration=played,
             round=len(self.history.rounds) - 1,
-            instruction=self._instruction,
+            instruction=self.context.instruction,
             success=episode.success,
             scores=score_episode(episode, self._watcher.new_sights),
-            summary=self._evolver.summarise(episode, frames, self.context, self._instruction),
+            summary=self._evolver.summarise(episode, frames, self.context, self.context.instruction),
         )
         change = self.configuration.diff(played) or "Nothing was changed."
-        self.context.note("\n".join(filter(None, [self._remarks, change, str(rollout.summary or "")])))
+        self.context.note("\n".join(filter(None, [change, str(rollout.summary or "")])))
         self.history.rollouts.append(rollout)
-        self._remarks = ""
 
     def save(self, folder: Path) -> None:
         (folder / HISTORY).write_text(self.history.model_dump_json(indent=1) + "\n", encoding="utf-8")

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import get_args
 
+from pokegym_agents import sandbox
 from pokegym_agents.agent import Context
-from pokegym_agents.configuration import sandbox
 from pokegym_agents.configuration.macros import MAX_MACROS
 from pokegym_agents.configuration.operations import Operation
 from pokegym_agents.configuration.value import MAX_STRATEGY, Configuration

@@ -1,8 +1,9 @@
 """Asking a model for the next action."""
 
 from collections import deque
+from collections.abc import Sequence
 from string import Template
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pydantic
@@ -10,20 +11,26 @@ import pydantic
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.errors import SetupError
 from pokegym_agents.language.adapter import Adapter
-from pokegym_agents.language.asking import load_prompt, parse
+from pokegym_agents.language.asking import load_prompt, parse, schema_of
 from pokegym_agents.models import Part
 
-_SYSTEM = load_prompt("pokegym_agents.language", "actor_system").template
+SYSTEM = load_prompt("pokegym_agents.language", "actor_system").template
 _TURN = load_prompt("pokegym_agents.language", "actor_turn")
 _RETRY = load_prompt("pokegym_agents.language", "actor_retry")
 
+NO_INSTRUCTION = "Play as well as you can."
 _REASONING_LENGTH = 300
 """Characters of reasoning that a local model may write, and that any model is reminded of later."""
 
 
-class _Decision(pydantic.BaseModel):
+class Decision(pydantic.BaseModel):
+    """What the model replies with. The fields that a subclass adds are written first."""
+
     reasoning: str = ""
     actions: list[str]
+
+
+Shape = TypeVar("Shape", bound=Decision)
 
 
 class Actor:
@@ -31,8 +38,8 @@ class Actor:
 
     Args:
         prompt: The system prompt, a `string.Template` of `$rules`, `$commands`, `$allowance` and
-            `$instruction`. It stays the same all episode, so providers can cache it. The context's
-            strategy, if there is one, follows it.
+            `$instruction`. It stays the same all episode, so providers can cache it.
+        strategy: Advice that follows the prompt, after any that the context has.
         history: How many of its latest decisions the model is shown.
         attempts: How many replies it may give in one step before the fallback is played.
         temperature: Left to the server unless it is given.
@@ -42,7 +49,8 @@ class Actor:
         self,
         context: Context,
         *,
-        prompt: str = _SYSTEM,
+        prompt: str = SYSTEM,
+        strategy: str = "",
         history: int = 5,
         attempts: int = 2,
         temperature: float | None = None,
@@ -53,51 +61,49 @@ class Actor:
         self._model = context.model
         self._adapter = Adapter(context)
         self._prompt = Template(prompt)
+        self._strategy = "\n\n".join(filter(None, [context.strategy, strategy]))
         self._history: deque[str] = deque(maxlen=history)
         self._attempts = attempts
         self._temperature = temperature
-        self._turns = 0
-        self._proposals: list[tuple[Any, _Decision]] = []
+        self._turn = 1
+        self._proposals: list[tuple[Any, Decision]] = []
 
     def act(self, observation: Any, info: Info) -> Any:
         """Return the model's action, and note its reasoning and any replies that could not be played."""
-        (action,) = self.propose(observation, info, 1)
-        self.commit(action)
-        return action
+        return self.play(self.decide(observation, info, Decision), info)
 
     def propose(self, observation: Any, info: Info, count: int) -> list[Any]:
         """Ask for an action `count` times, in place of `act`. `commit` must follow."""
-        self._turns += 1
-        parts = [*self._adapter.show(observation), self._turn(info)]
-        decisions = [decision for _ in range(count) if (decision := self._decide(parts, info))]
-        if not decisions:
-            self._context.note_fallback()
-            decisions = [
-                _Decision(reasoning="No reply could be played.", actions=[self._adapter.fallback(info)])
-            ]
+        decisions = [each for _ in range(count) if (each := self.decide(observation, info, Decision))]
         self._proposals = [
-            (self._adapter.to_action(decision.actions, info), decision) for decision in decisions
+            (self._adapter.to_action(each.actions, info), each)
+            for each in decisions or [self._fall_back(info)]
         ]
         return [action for action, _ in self._proposals]
 
     def commit(self, action: Any) -> None:
         """Remember and note the proposal that is played."""
-        decision = next(
-            decision for proposed, decision in self._proposals if np.array_equal(proposed, action)
-        )
-        self._context.note(decision.reasoning)
-        reasoning = " ".join(decision.reasoning[:_REASONING_LENGTH].split())
-        self._history.append(f"Turn {self._turns}: {', '.join(decision.actions)}. {reasoning}")
+        self.remember(next(each for proposed, each in self._proposals if np.array_equal(proposed, action)))
 
-    def _decide(self, parts: list[Part], info: Info) -> _Decision | None:
-        system, schema = self._system(info), self._schema(info)
+    def decide(
+        self,
+        observation: Any,
+        info: Info,
+        shape: type[Shape],
+        advice: Sequence[Part] = (),
+        temperature: float | None = None,
+    ) -> Shape | None:
+        """Return a decision that can be played, or None. `advice` is shown with this request alone."""
+        parts = [*self._adapter.show(observation), *advice, self._status(info)]
+        system, schema = self._system(info), self._schema(shape, info)
+        temperature = self._temperature if temperature is None else temperature
         complaint: list[Part] = []
         for _ in range(self._attempts):
             reply = self._model.ask(
-                [*parts, *complaint], system=system, schema=schema, temperature=self._temperature
+                [*parts, *complaint], system=system, schema=schema, temperature=temperature
             )
             try:
-                decision = parse(reply, _Decision)
+                decision = parse(reply, shape)
                 self._adapter.to_action(decision.actions, info)
             except ValueError as error:
                 self._context.note_invalid_reply(reply.text, str(error))
@@ -106,37 +112,50 @@ class Actor:
                 return decision
         return None
 
+    def play(self, decision: Decision | None, info: Info) -> Any:
+        """Return the action of a decision, or the fallback if there is none, and end the turn."""
+        decision = decision or self._fall_back(info)
+        self.remember(decision)
+        return self._adapter.to_action(decision.actions, info)
+
+    def remember(self, decision: Decision) -> None:
+        self._context.note(decision.reasoning)
+        reasoning = " ".join(decision.reasoning[:_REASONING_LENGTH].split())
+        self._history.append(f"Turn {self._turn}: {', '.join(decision.actions)}. {reasoning}")
+        self._turn += 1
+
+    def _fall_back(self, info: Info) -> Decision:
+        self._context.note_fallback()
+        return Decision(reasoning="No reply could be played.", actions=[self._adapter.fallback(info)])
+
     def _system(self, info: Info) -> str:
-        strategy = self._context.strategy
         system = self._prompt.safe_substitute(
             rules=self._context.rules,
             commands=", ".join(self._adapter.names),
             allowance=self._adapter.allowance,
-            instruction=info.get("instruction", "Play as well as you can."),
+            instruction=info.get("instruction", NO_INSTRUCTION),
         )
-        return f"{system}\nFollow this strategy:\n{strategy}\n" if strategy else system
+        return f"{system}\nFollow this strategy:\n{self._strategy}\n" if self._strategy else system
 
-    def _turn(self, info: Info) -> str:
-        status = [f"This is turn {self._turns}."]
+    def _status(self, info: Info) -> str:
+        status = [f"This is turn {self._turn}."]
         if "budget" in info and "commands_used" in info:
             status.append(f"You have used {info['commands_used']} of your {info['budget']} commands.")
         if (legal := self._adapter.legal_names(info)) != self._adapter.names:
             status.append(f"Legal now: {', '.join(legal)}.")
         return _TURN.substitute(history="\n".join(self._history) or "(none yet)", status=" ".join(status))
 
-    def _schema(self, info: Info) -> dict[str, Any]:
+    def _schema(self, shape: type[Decision], info: Info) -> dict[str, Any]:
         actions = {
             "type": "array",
             "items": {"enum": list(self._adapter.legal_names(info))},
             "minItems": 1,
             "maxItems": self._adapter.max_commands,
         }
-        return {
-            "type": "object",
-            "properties": {
-                "reasoning": {"type": "string", "maxLength": _REASONING_LENGTH},
-                "actions": actions,
-            },
-            "required": ["reasoning", "actions"],
-            "additionalProperties": False,
+        own = schema_of(shape)
+        properties = {
+            key: each for key, each in own["properties"].items() if key not in Decision.model_fields
         }
+        properties |= {"reasoning": {"type": "string", "maxLength": _REASONING_LENGTH}, "actions": actions}
+        whole = {"type": "object", "properties": properties, "required": list(properties)}
+        return whole | {"additionalProperties": False} | ({"$defs": own["$defs"]} if "$defs" in own else {})

@@ -1,5 +1,6 @@
 """Prompt files, and replies that must be JSON of a given shape."""
 
+import functools
 from collections.abc import Callable, Sequence
 from importlib import resources
 from string import Template
@@ -9,6 +10,7 @@ import pydantic
 
 from pokegym_agents.agent import Context
 from pokegym_agents.errors import PromptError, explain
+from pokegym_agents.language.trajectory import abridge
 from pokegym_agents.models import Model, Part, Reply
 
 Shape = TypeVar("Shape", bound=pydantic.BaseModel)
@@ -21,6 +23,11 @@ def load_prompt(package: str, name: str) -> Template:
 _REFUSAL = load_prompt("pokegym_agents.language", "refusal")
 _SHORTEST_CUT = 500
 """Characters. If a prompt of texts this short still overflows, the context is too small to be of use."""
+
+
+@functools.lru_cache(maxsize=256)
+def schema_of(shape: type[pydantic.BaseModel]) -> dict[str, Any]:
+    return shape.model_json_schema()
 
 
 def parse(reply: Reply, shape: type[Shape]) -> Shape:
@@ -39,7 +46,7 @@ def parse(reply: Reply, shape: type[Shape]) -> Shape:
 
 
 class Adviser:
-    """Asks the model that improves an agent between episodes, and asks again when a reply will not do."""
+    """Asks a model for something other than an action, and asks again when a reply will not do."""
 
     def __init__(self, context: Context, model: Model, attempts: int) -> None:
         self._context, self._model, self._attempts = context, model, attempts
@@ -51,19 +58,19 @@ class Adviser:
         *,
         system: str,
         role: str = "evolver",
-        check: Callable[[Shape], None] = lambda answer: None,
+        temperature: float | None = None,
+        check: Callable[[Shape], object] = lambda answer: None,
     ) -> Shape | None:
         """Return the first reply that has the shape and passes `check`, or None if attempts run out."""
         complaint: list[Part] = []
+        options = {"system": system, "role": role, "schema": schema_of(shape), "temperature": temperature}
         for _ in range(self._attempts):
-            parts, reply = self._ask_what_fits(
-                parts, complaint, system=system, role=role, schema=shape.model_json_schema()
-            )
+            parts, reply = self._ask_what_fits(parts, complaint, **options)
             try:
                 answer = parse(reply, shape)
                 check(answer)
             except ValueError as error:
-                self._context.note(f"The {role}'s reply was refused. {error}")
+                self._context.note_invalid_reply(reply.text, str(error))
                 complaint = [_REFUSAL.substitute(reply=reply.answer[:4000], reason=error)]
             else:
                 return answer
@@ -80,9 +87,8 @@ class Adviser:
                 longest = max((part for part in parts if isinstance(part, str)), key=len, default="")
                 if not error.too_long or len(longest) < _SHORTEST_CUT:
                     raise
-                kept = len(longest) // 4
-                shorter = f"{longest[:kept]}\n(left out)\n{longest[-kept:]}"
+                shorter = abridge(longest, len(longest) // 2)
                 parts = [shorter if part is longest else part for part in parts]
-                self._context.note(
-                    f"The prompt was too long, so {len(longest) - 2 * kept:,} characters were cut."
+                self._context.notebook.warnings.add(
+                    "A prompt was too long for the model, so its middle was left out."
                 )

@@ -1,5 +1,6 @@
 """An episode in words, for a model that reviews it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
@@ -11,18 +12,30 @@ from pokegym_agents.language.adapter import has_command_slots
 
 _LIMIT = 24_000
 """Characters of steps."""
+_NARROWEST = 40
 
 
-def transcript(episode: Episode, context: Context) -> str:
-    """Every step's action and reasoning, then the outcome. The longer it is, the less of each is kept."""
-    width = _LIMIT // max(len(episode.steps), 1)
-    steps = "\n".join(
-        f"{number}. {_named(step.action, context)}. {' '.join(step.note.split())}"[: max(width - 1, 40)]
+def transcript(episode: Episode, context: Context, limit: int = _LIMIT) -> str:
+    """Every step, then the outcome."""
+    return f"{narrate(episode, context, limit)}\nOutcome: {outcome(episode.success, episode.score)}"
+
+
+def narrate(episode: Episode, context: Context, limit: int = _LIMIT) -> str:
+    """Every step's action and reasoning, with the states that have a text form, in `limit` characters.
+
+    States get up to half of that, the latest first, since the end is where an episode is decided. The
+    more steps there are, the less of each one's reasoning is kept.
+    """
+    seen = [*(step.observation for step in episode.steps), episode.final_observation]
+    texts = [context.describe(each) + "\n" if context.describe and each is not None else "" for each in seen]
+    states = _latest(texts, limit // 2)
+    width = max((limit - sum(map(len, states))) // max(len(episode.steps), 1), _NARROWEST)
+    moves = (
+        f"{number}. {name_action(step.action, context)}. {' '.join(step.note.split())}"[: width - 1] + "\n"
         for number, step in enumerate(episode.steps, 1)
     )
-    if len(steps) > _LIMIT:
-        steps = f"{steps[: _LIMIT // 2]}\n(steps left out)\n{steps[-_LIMIT // 2 :]}"
-    return f"{steps}\nOutcome: {outcome(episode.success, episode.score)}"
+    story = "".join(state + move for state, move in zip(states, [*moves, ""], strict=True))
+    return abridge(story.removesuffix("\n"), limit)
 
 
 def outcome(success: bool | None, score: float) -> str:
@@ -30,8 +43,21 @@ def outcome(success: bool | None, score: float) -> str:
     return f"{verdict}score {score:.2f}"
 
 
-def _named(action: Any, context: Context) -> str:
+def abridge(text: str, limit: int) -> str:
+    """Leave out the middle of a text that has more than `limit` characters."""
+    gap = "\n(left out)\n"
+    kept = (limit - len(gap)) // 2
+    return text if len(text) <= limit else text[:kept] + gap + text[-kept:]
+
+
+def name_action(action: Any, context: Context) -> str:
     space, names = context.action_space, context.action_names
     if has_command_slots(space, names):
         return ", ".join(names[index] for index in np.ravel(action) if index) or names[0]
     return names[action - space.start] if names and isinstance(space, gym.spaces.Discrete) else str(action)
+
+
+def _latest(texts: Sequence[str], room: int) -> list[str]:
+    """Blank all but as many of the last texts as fit."""
+    to_the_end = np.cumsum([len(text) for text in reversed(texts)])[::-1]
+    return [text if length <= room else "" for text, length in zip(texts, to_the_end, strict=True)]

@@ -5,7 +5,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 
-from pokegym_agents.frames import shift
+from pokegym_agents.frames import STILL, shift
 from pokegym_agents.pilot.instruction import Step, read_steps
 from pokegym_agents.pilot.sightings import Array, Glance, Sighting, Sightings
 from pokegym_agents.pilot.views import METRES, RAYS
@@ -18,9 +18,8 @@ ROTATIONS = {"RotateRight": TURN, "RotateLeft": -TURN}
 NEXT_STEP = "NextStep"
 """The one choice that is not a command: to take the step in hand as done."""
 
-_STILL, _ELSEWHERE = 0.55, 1.0
-"""A move that shifts the views less than the first was blocked. A press that shifts them more than the
-second went through a door or up a ladder."""
+_ELSEWHERE = 1.0
+"""A press that shifts the views more than this went through a door or up a ladder."""
 
 
 class Logbook:
@@ -116,7 +115,7 @@ class Logbook:
         self.lined_up = Sighting(0j, 0.0)
 
     def _reckon(self, commands: Sequence[str], side_shift: float) -> None:
-        went_nowhere = side_shift < _STILL
+        went_nowhere = side_shift < STILL
         for command in commands:
             self.history.append(command)
             self.commands_in_step += 1

@@ -1,0 +1,255 @@
+"""The search: module evolution, then recombination under a predictor, an episode at a time."""
+
+import functools
+from typing import Any, Literal
+
+import pydantic
+from pydantic import Field
+
+from pokegym_agents.agent import Context, Info
+from pokegym_agents.baselines.agentsquare.modules import (
+    EMPTY,
+    MAX_REQUESTS,
+    SLOTS,
+    Slot,
+    read_module,
+    seed_modules,
+)
+from pokegym_agents.baselines.agentsquare.workflow import Workflow
+from pokegym_agents.baselines.functions import Function, code_like
+from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, Saved, listed
+from pokegym_agents.episode import Episode
+from pokegym_agents.language.answers import Answer
+from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
+from pokegym_agents.language.trajectory import transcript
+
+Combination = dict[Slot, str]
+"""The name of the module in each slot."""
+
+_STAGES = (*SLOTS, "recombine")
+"""Of one iteration."""
+_EXAMPLES, _CODES_SHOWN = 85, 4
+_CASES_KEPT, _CASES_RECALLED, _CASE_LENGTH = 100, 3, 2000
+
+
+class Settings(MethodSettings):
+    SHORT = {"screen": False}
+
+    iterations: int = Field(default=10, ge=1)
+    screen: bool = True
+    """Whether a new module plays in the minimal agent before it joins the incumbent."""
+    evolution_temperature: float = Field(default=0.8, ge=0, le=2)
+    recombination_temperature: float = Field(default=0.1, ge=0, le=2)
+    embedder: str = DEFAULT_EMBEDDER
+
+
+class Result(Saved):
+    combination: Combination
+    score: float
+
+    def __str__(self) -> str:
+        return f"{_spell(self.combination)}: {self.score:.2f}"
+
+
+class Case(Saved):
+    task: str
+    trajectory: str
+
+
+class State(MethodState):
+    archives: dict[Slot, list[Function]] = {}
+    tested: list[Result] = []
+    incumbent: Combination = {}
+    stages_begun: int = 0
+    next_up: Combination | None = None
+    """A child whose new module has passed its screening."""
+    cases: list[Case] = []
+    """Successful episodes, for the memory modules."""
+
+
+class NewModule(Answer):
+    code: str = code_like('def brief(*given):\n    """Adds nothing."""\n    return ""')
+
+
+class Forecast(Answer):
+    scores: list[float]
+
+
+class AgentSquare(Method):
+    """Searches over planning, reasoning, tool and memory modules, and writes new ones as code."""
+
+    name = "agentsquare"
+    settings: Settings
+    state: State
+
+    def prepare(self) -> None:
+        load_embedder(self.settings.embedder)
+        commands = self.context.action_names
+        self.state.archives = {slot: seed_modules(self.templates, slot, commands) for slot in SLOTS}
+        self.state.incumbent = self._minimal
+
+    def begin(self, context: Context) -> None:
+        state = self.state
+        if not self.is_learning and 0 < state.stages_begun < len(_STAGES):
+            self.warn("Its episodes ran out before its first recombination. Give it more, or preset=short.")
+        self._new: tuple[Slot, Function] | None = None
+        self._candidate = self._next_candidate() if self.is_learning else None
+        combination = self._candidate or self._best
+        context.note(f"{'Candidate' if self._candidate else 'Best so far'}: {_spell(combination)}")
+        modules = {slot: self._module(slot, name) for slot, name in combination.items() if name != EMPTY}
+        embedder = load_embedder(self.settings.embedder)
+        cases = embedder.nearest(self.task, state.cases, lambda case: case.task, _CASES_RECALLED)
+        self.start()
+        self._workflow = Workflow(self, modules, [case.trajectory for case in cases])
+
+    def act(self, observation: Any, info: Info) -> Any:
+        return self._workflow.act(observation, info)
+
+    def learn(self, episode: Episode) -> None:
+        state = self.state
+        if self.won(episode):
+            case = Case(task=self.task, trajectory=transcript(episode, self.context, _CASE_LENGTH))
+            state.cases = [*state.cases, case][-_CASES_KEPT:]
+        if self._candidate is None:
+            return
+        if self._new:
+            slot, module = self._new
+            # Where even the incumbent scores 0, the original's test would turn every module away.
+            if episode.score <= 0 and episode.score < self._score(state.incumbent):
+                self.context.note(f"{module.name} scored {episode.score:.2f}, and was dropped.")
+                return
+            state.archives[slot].append(module)
+            self.context.note(f"{module.name} joins the {slot} archive.")
+            child = state.incumbent | {slot: module.name}
+            state.next_up = None if child == self._candidate else child
+        state.tested.append(Result(combination=self._candidate, score=episode.score))
+        self.context.note(f"It scored {episode.score:.2f}. The best so far: {_spell(self._best)}")
+
+    def _next_candidate(self) -> Combination | None:
+        """None if the search is over, or the model has nothing to offer at any stage."""
+        state = self.state
+        if not state.tested:
+            return state.incumbent
+        if child := state.next_up:
+            state.next_up = None
+            return child
+        for _ in _STAGES:
+            iteration, stage = divmod(state.stages_begun, len(_STAGES))
+            if iteration == self.settings.iterations:
+                break
+            if stage in (0, len(SLOTS)):  # Between the two phases, so that siblings share a parent.
+                state.incumbent = self._best
+            state.stages_begun += 1
+            if candidate := self._evolve(SLOTS[stage]) if stage < len(SLOTS) else self._recombine():
+                return candidate
+        return None
+
+    def _evolve(self, slot: Slot) -> Combination | None:
+        archive = self.state.archives[slot]
+
+        def check(answer: NewModule) -> None:
+            name = read_module(answer.code, slot, self.context.action_names).name
+            if any(name == module.name for module in archive):
+                raise ValueError(f"There is a module called {name} already. Choose another name.")
+
+        best = sorted(archive, key=lambda module: self._merit(slot, module))[-_CODES_SHOWN:]
+        values = {
+            "slot": slot,
+            "interface": self.templates.text(f"{slot}_interface"),
+            "language": self.templates.text("module_language", most=MAX_REQUESTS),
+            "archive": self._describe(slot),
+            "code": "\n\n".join(module.code for module in best),
+            "incumbent": _spell(self.state.incumbent),
+        }
+        temperature = self.settings.evolution_temperature
+        if not (answer := self.ask("evolve", NewModule, values, temperature=temperature, check=check)):
+            return None
+        module = Function.read(answer.code)
+        self._new = slot, module
+        self.context.note(f"New {slot} module:\n{module.code}")
+        return (self._minimal if self.settings.screen else self.state.incumbent) | {slot: module.name}
+
+    def _recombine(self) -> Combination | None:
+        state = self.state
+        values = {
+            "archives": "\n\n".join(f"{slot}:\n{self._describe(slot)}" for slot in SLOTS),
+            "tested": listed(state.tested[-_EXAMPLES:]),
+            "incumbent": _spell(state.incumbent),
+        }
+        shape = _choice(tuple(tuple(module.name for module in state.archives[slot]) for slot in SLOTS))
+        if not (
+            answer := self.ask(
+                "recombine", shape, values, temperature=self.settings.recombination_temperature
+            )
+        ):
+            return None
+        variants = [state.incumbent | {slot: getattr(answer, slot)} for slot in SLOTS]
+        known = [result.combination for result in state.tested]
+        return self._most_promising([variant for variant in variants if variant not in known])
+
+    def _most_promising(self, variants: list[Combination]) -> Combination | None:
+        if len(variants) < 2:
+            return variants[0] if variants else None
+
+        def check(forecast: Forecast) -> None:
+            if len(forecast.scores) != len(variants):
+                raise ValueError(f"Give exactly {len(variants)} scores.")
+
+        used = dict.fromkeys(pair for variant in variants for pair in variant.items() if pair[1] != EMPTY)
+        values = {
+            "code": "\n\n".join(self._module(slot, name).code for slot, name in used),
+            "tested": listed(self.state.tested[-_EXAMPLES:]),
+            "variants": "\n".join(f"{number}. {_spell(each)}" for number, each in enumerate(variants, 1)),
+        }
+        if not (forecast := self.ask("predict", Forecast, values, temperature=0, check=check)):
+            return variants[0]
+        self.context.note(
+            listed(f"{_spell(v)}: {s:.2f} predicted" for v, s in zip(variants, forecast.scores, strict=True))
+        )
+        return variants[forecast.scores.index(max(forecast.scores))]
+
+    @property
+    def _minimal(self) -> Combination:
+        return dict.fromkeys(SLOTS, EMPTY) | {"reasoning": self.state.archives["reasoning"][0].name}
+
+    @property
+    def _best(self) -> Combination:
+        """The first with the highest measured score, so that only a strictly better one displaces it."""
+        tested = self.state.tested
+        return max(tested, key=lambda result: result.score).combination if tested else self.state.incumbent
+
+    def _score(self, combination: Combination) -> float:
+        return next(result.score for result in self.state.tested if result.combination == combination)
+
+    def _merit(self, slot: Slot, module: Function) -> float:
+        scores = (each.score for each in self.state.tested if each.combination[slot] == module.name)
+        return max(scores, default=float("-inf"))
+
+    def _module(self, slot: Slot, name: str) -> Function:
+        on_trial = [self._new[1]] if self._new and self._new[0] == slot else []
+        return next(module for module in [*self.state.archives[slot], *on_trial] if module.name == name)
+
+    def _describe(self, slot: Slot) -> str:
+        def record(module: Function) -> str:
+            merit = self._merit(slot, module)
+            return "untried" if merit == float("-inf") else f"best score {merit:.2f}"
+
+        return listed(
+            f"{each.name} ({record(each)}): {each.description}" for each in self.state.archives[slot]
+        )
+
+
+@functools.lru_cache(maxsize=16)
+def _choice(archived: tuple[tuple[str, ...], ...]) -> Any:
+    """The shape of a reply that names an archived module for each slot."""
+    literal: Any = Literal
+    options = {
+        slot: names if slot == "reasoning" else (*names, EMPTY)
+        for slot, names in zip(SLOTS, archived, strict=True)
+    }
+    fields: dict[str, Any] = {slot: literal[names] for slot, names in options.items()}
+    return pydantic.create_model("Choice", __base__=Answer, **fields)
+
+
+def _spell(combination: Combination) -> str:
+    return ", ".join(f"{slot}={name}" for slot, name in combination.items())

@@ -1,0 +1,92 @@
+"""The two controls for a claim that an agent learns."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from pydantic import Field
+
+from pokegym_agents.agent import Agent, Context, Env, Info
+from pokegym_agents.backbone import make_policy
+from pokegym_agents.baselines.fitness import Prompt
+from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, Saved
+from pokegym_agents.episode import Episode
+from pokegym_agents.pilot.rules import CONDITIONS, RESPONSES, Rule
+
+_MAX_RULES = 3
+
+
+class WithoutLearning(Agent):
+    """Any agent as it is before its first lesson. Each episode is the evaluation of a new instance.
+
+    Leaving out `learn` would not be enough, since an agent may also learn while it acts.
+    """
+
+    def __init__(self, context: Context, make: Callable[[Context], Agent]) -> None:
+        self._make = make
+        self.agent = make(context)
+
+    def wrap(self, env: Env) -> Env:
+        self.agent = self._make(replace(self.context, phase="eval"))
+        return self.agent.wrap(env)
+
+    def begin(self, context: Context) -> None:
+        self.agent.context = replace(context, phase="eval")
+        self.agent.begin(self.agent.context)
+
+    def act(self, observation: Any, info: Info) -> Any:
+        return self.agent.act(observation, info)
+
+
+class Settings(MethodSettings):
+    strategies: bool = True
+    """False plays the backbone as it is in every episode."""
+    writer_temperature: float = Field(default=1, ge=0, le=2)
+
+
+class Attempt(Saved):
+    strategy: str
+    score: float
+
+
+class State(MethodState):
+    attempts: list[Attempt] = []
+
+
+class BestOfN(Method):
+    """A control: tries a strategy in each episode, drawn with no feedback, and keeps the best."""
+
+    name = "best-of-n"
+    settings: Settings
+    state: State
+
+    def start(self, advice: str = "", temperature: float | None = None) -> None:
+        """Unlike the methods that it is a control for, it can also play through the pilot."""
+        if self.context.model:
+            super().start(advice, temperature)
+        else:
+            advised = replace(self.context, strategy=f"{self.context.strategy}\n{advice}".strip())
+            self._pilot = make_policy(advised, self.settings.temperature)
+
+    def begin(self, context: Context) -> None:
+        attempts = self.state.attempts
+        if self.is_learning:
+            self._strategy = self._draw() if attempts and self.settings.strategies else ""
+        else:
+            self._strategy = max(attempts, key=lambda attempt: attempt.score).strategy if attempts else ""
+        context.note(f"Strategy: {self._strategy or '(none)'}")
+        self.start(self._strategy)
+
+    def act(self, observation: Any, info: Info) -> Any:
+        return (self.actor if self.context.model else self._pilot).act(observation, info)
+
+    def learn(self, episode: Episode) -> None:
+        self.state.attempts.append(Attempt(strategy=self._strategy, score=episode.score))
+
+    def _draw(self) -> str:
+        if self.context.model:
+            answer = self.ask("strategy", Prompt, {}, temperature=self.settings.writer_temperature)
+            return answer.prompt if answer else ""
+        rng = self.context.rng
+        conditions = rng.choice(list(CONDITIONS), rng.integers(1, _MAX_RULES + 1), replace=False)
+        return "\n".join(str(Rule(condition, rng.choice(RESPONSES))) for condition in conditions)

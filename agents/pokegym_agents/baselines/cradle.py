@@ -1,0 +1,205 @@
+"""Cradle (Tan et al., 2025)."""
+
+import ast
+import re
+from collections import deque
+from typing import Any
+
+from pydantic import Field
+
+from pokegym_agents import sandbox
+from pokegym_agents.agent import Context, Info
+from pokegym_agents.baselines.functions import Function
+from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, listed
+from pokegym_agents.baselines.skills import Program, read_skill, with_skill
+from pokegym_agents.baselines.templates import Value
+from pokegym_agents.episode import Episode
+from pokegym_agents.language.actor import Decision
+from pokegym_agents.language.answers import Answer, text
+from pokegym_agents.language.asking import Shape
+from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
+from pokegym_agents.models import Part
+from pokegym_agents.sandbox import CodeError
+
+_SUBTASK_LIFE = 3
+"""Decisions, unless it is renewed."""
+
+
+class Settings(MethodSettings):
+    temperature: float | None = Field(default=1, ge=0, le=2)
+    k: int = Field(default=20, ge=1, le=100)
+    """The most skills that are shown."""
+    embedder: str = DEFAULT_EMBEDDER
+
+
+class State(MethodState):
+    skills: list[Function] = []
+    summary: str = ""
+    """Of everything that is older than the recent history, earlier episodes included."""
+
+
+class Scene(Answer):
+    scene: str = text(500)
+
+
+class SelfReflection(Answer):
+    reflection: str = text(400)
+    worked: bool
+
+
+class Inference(Answer):
+    summary: str = text(1000, may_be_empty=True)
+    subtask: str = text(200, may_be_empty=True)
+
+
+class Curation(Answer):
+    code: str = Field(default="", max_length=sandbox.MAX_CODE, examples=[""])
+
+
+class Plan(Answer, Decision):
+    skill: str = text(200, may_be_empty=True)
+
+
+class Cradle(Method):
+    """Before each action it describes, reflects, sets a sub-task and curates a library of skills."""
+
+    name = "cradle"
+    settings: Settings
+    state: State
+
+    def prepare(self) -> None:
+        sandbox.load_interpreter()
+        load_embedder(self.settings.embedder)
+
+    def begin(self, context: Context) -> None:
+        self._summary = self.state.summary
+        self._subtask, self._subtask_life = "", 0
+        self._recent: deque[str] = deque(maxlen=self.settings.history)
+        self._last: tuple[list[Part], str] | None = None
+        """What was seen before the latest decision, and that decision."""
+        self._program: Program | None = None
+        self._gained: list[Function] = []
+        self.start()
+
+    def act(self, observation: Any, info: Info) -> Any:
+        if self._program and (commands := self._program.next_commands(observation, info)):
+            return self.adapter.to_action(commands, info)
+        seen = self.adapter.show(observation)
+        found = {"scene": self._gather(seen)}
+        found["reflection"] = self._reflect(seen, found)
+        found["subtask"] = self._infer_task(found)
+        skills = self._curate(found)
+        action = self._execute(self._plan(observation, info, found, skills), observation, info)
+        self.context.note("\n".join(f"{stage.capitalize()}: {each}" for stage, each in found.items()))
+        return action
+
+    def learn(self, episode: Episode) -> None:
+        """Cradle learns as it plays. It is never told the outcome."""
+        self.state.summary = self._summary
+        for skill in self._gained:
+            self.context.note(f"New skill:\n{skill.code}")
+        self.context.note(f"Skills in the library: {len(self.state.skills)}.\nSummary: {self._summary}")
+
+    def _gather(self, seen: list[Part]) -> str:
+        answer = self._consult("gather", Scene, observation=seen)
+        return answer.scene if answer else "(not described)"
+
+    def _reflect(self, seen: list[Part], found: dict[str, str]) -> str:
+        if self._last is None:
+            return "(nothing has been done yet)"
+        before, action = self._last
+        if self._program and self._program.error:
+            self.context.note_invalid_reply(action, self._program.error)
+            action += f"\nThe skill failed. {self._program.error}"
+        answer = self._consult("reflect", SelfReflection, before=before, after=seen, action=action, **found)
+        verdict = (
+            f"It {'worked' if answer.worked else 'did not work'}. {answer.reflection}" if answer else "(none)"
+        )
+        self._recent.append(f"{action} {verdict}")
+        return verdict
+
+    def _infer_task(self, found: dict[str, str]) -> str:
+        self._subtask_life -= 1
+        memory = {
+            "summary": self._summary or "(empty)",
+            "recent": listed(self._recent),
+            "subtask": self._goal,
+        }
+        if answer := self._consult("infer_task", Inference, **memory, **found):
+            self._summary = answer.summary or self._summary
+            if answer.subtask:
+                self._subtask, self._subtask_life = answer.subtask, _SUBTASK_LIFE
+        return self._goal
+
+    @property
+    def _goal(self) -> str:
+        return self._subtask if self._subtask_life > 0 else self.task
+
+    def _curate(self, found: dict[str, str]) -> list[Function]:
+        """Perhaps add a skill. Return that one, then those that are nearest to the sub-task."""
+        skills = load_embedder(self.settings.embedder).nearest(
+            self._goal, self.state.skills, lambda each: each.description, self.settings.k
+        )
+        if not self.is_learning:
+            return skills
+        language = self.templates.text("language", most=sandbox.MAX_COMMANDS)
+        values = {"language": language, "skills": _catalogue(skills), **found}
+        answer = self.ask("curate", Curation, values, role="actor", check=self._check_skill)
+        if not (answer and answer.code):
+            return skills
+        new = Function.read(answer.code)
+        self.state.skills = with_skill(self.state.skills, new)
+        self._gained.append(new)
+        return [new, *(skill for skill in skills if skill.name != new.name)][: self.settings.k]
+
+    def _check_skill(self, answer: Curation) -> None:
+        """It must load and be documented. As in the original, it need not work."""
+        if not answer.code:
+            return
+        skill = read_skill(answer.code, self.context)
+        if not skill.description or not set(skill.parameters) <= set(re.findall(r"\w+", skill.description)):
+            raise CodeError("Give it a short docstring that says what it does and names every parameter.")
+
+    def _plan(
+        self, observation: Any, info: Info, found: dict[str, str], skills: list[Function]
+    ) -> Decision | None:
+        advice = self.templates.parts("plan", summary=self._summary or "(empty)", **found)
+        if not skills:
+            return self.actor.decide(observation, info, Decision, advice)
+        offer = self.request("offer_skills", Plan, {"skills": _catalogue(skills)})
+        return self.actor.decide(observation, info, Plan, [*advice, *offer])
+
+    def _execute(self, plan: Decision | None, observation: Any, info: Info) -> Any:
+        seen, self._program = self.adapter.show(observation), None
+        if isinstance(plan, Plan) and plan.skill:
+            try:
+                commands = self._launch(plan.skill, observation, info)
+            except CodeError as error:
+                self.context.note_invalid_reply(plan.skill, str(error))
+            else:
+                self.actor.remember(Decision(reasoning=plan.reasoning, actions=[plan.skill]))
+                self._last = seen, f"{plan.skill}. {plan.reasoning[:300]}"
+                return self.adapter.to_action(commands, info)
+        self._last = (
+            seen,
+            f"{', '.join(plan.actions)}. {plan.reasoning[:300]}" if plan else "(a default action)",
+        )
+        return self.actor.play(plan, info)
+
+    def _launch(self, call: str, observation: Any, info: Info) -> list[str]:
+        match sandbox.read(call).body:
+            case [ast.Expr(ast.Call(ast.Name(name)))] if any(name == each.name for each in self.state.skills):
+                program = Program(call, self.state.skills, self.context)
+            case _:
+                raise CodeError("It is not one call of a skill in the library.")
+        if not (commands := program.next_commands(observation, info)):
+            raise CodeError(program.error)
+        self._program = program
+        return commands
+
+    def _consult(self, template: str, shape: type[Shape], /, **values: Value) -> Shape | None:
+        return self.ask(template, shape, values, role="actor")
+
+
+def _catalogue(skills: list[Function]) -> str:
+    return listed(f"{each.name}({', '.join(each.parameters)[:100]}): {each.description}" for each in skills)

@@ -1,0 +1,159 @@
+"""What the language baselines share: settings, saved state, prompts, and a model to ask."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar, Literal, get_type_hints
+
+import pydantic
+from pydantic import Field
+
+from pokegym_agents.agent import Agent, Context, Info
+from pokegym_agents.baselines.templates import Templates, Value
+from pokegym_agents.episode import Episode
+from pokegym_agents.errors import SetupError, explain
+from pokegym_agents.language.actor import NO_INSTRUCTION, Actor
+from pokegym_agents.language.adapter import Adapter
+from pokegym_agents.language.answers import form_of
+from pokegym_agents.language.asking import Adviser, Shape
+from pokegym_agents.models import Part
+from pokegym_agents.settings import Strict
+
+STATE = "state.json"
+
+
+class MethodSettings(Strict):
+    SHORT: ClassVar[Mapping[str, Any]] = {}
+    """What `preset=short` changes, so that ten episodes reach every part of the method."""
+
+    preset: Literal["short"] | None = None
+    prompts: Path | None = None
+    """A folder of templates that replace the built-in ones."""
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    history: int = Field(default=5, ge=0, le=1000)
+    """The actor's temperature, and how many of its latest decisions it is shown."""
+    attempts: int = Field(default=2, ge=1, le=10)
+    """How many replies the model may give to one request."""
+    success_above: float = 0
+    """The score that a success must beat, in an environment that reports none."""
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {**cls.SHORT, **given} if given.get("preset") == "short" else given
+
+
+class Saved(pydantic.BaseModel):
+    """A part of what a method has learned."""
+
+    # Third-party environments do report infinite scores.
+    model_config = pydantic.ConfigDict(extra="forbid", ser_json_inf_nan="strings")
+
+
+class MethodState(Saved):
+    format_version: Literal[1] = 1
+
+
+class Method(Agent):
+    """A subclass annotates `settings` and `state` with its own classes, and calls `start` in `begin`."""
+
+    name: ClassVar[str]
+    """In the registry, and of its folder of prompts."""
+    settings: MethodSettings
+    state: MethodState
+    """All that lasts from one episode to the next."""
+
+    def __init__(self, context: Context, **settings: Any) -> None:
+        classes = get_type_hints(type(self))
+        self.settings, self.state = classes["settings"].checked(settings), classes["state"]()
+        self.templates = Templates(self.name, self.settings.prompts)
+        self.start()  # So that a missing model or an unreadable game is refused now.
+        self.prepare()
+
+    def prepare(self) -> None:
+        """Load whatever else the method needs, or raise `SetupError`."""
+
+    def start(self, advice: str = "", temperature: float | None = None) -> None:
+        """Make this episode's actor. `advice` follows the system prompt, which is the zero-shot agent's."""
+        self.actor = Actor(
+            replace(self.context, rules=self.rules),
+            prompt=self.templates.source("actor_system"),
+            strategy=advice,
+            history=self.settings.history,
+            attempts=self.settings.attempts,
+            temperature=self.settings.temperature if temperature is None else temperature,
+        )
+
+    def act(self, observation: Any, info: Info) -> Any:
+        return self.actor.act(observation, info)
+
+    def save(self, folder: Path) -> None:
+        (folder / STATE).write_text(self.state.model_dump_json(indent=1) + "\n", encoding="utf-8")
+
+    def load(self, folder: Path) -> None:
+        try:
+            self.state = self.state.model_validate_json((folder / STATE).read_bytes())
+        except pydantic.ValidationError as error:
+            raise SetupError(f"{folder / STATE} was not saved by {self.name}. {explain(error)}") from error
+
+    @property
+    def rules(self) -> str:
+        return self.context.rules
+
+    @property
+    def task(self) -> str:
+        return self.context.instruction or NO_INSTRUCTION
+
+    @property
+    def is_learning(self) -> bool:
+        return self.context.phase == "learn"
+
+    @property
+    def adapter(self) -> Adapter:
+        return Adapter(self.context)
+
+    def won(self, episode: Episode) -> bool:
+        return episode.score > self.settings.success_above if episode.success is None else episode.success
+
+    def warn(self, doubt: str) -> None:
+        self.context.notebook.warnings.add(f"{self.name}: {doubt}")
+
+    def ask(
+        self,
+        template: str,
+        shape: type[Shape],
+        values: Mapping[str, Value],
+        *,
+        role: Literal["evolver", "actor", "judge"] = "evolver",
+        temperature: float | None = None,
+        check: Callable[[Shape], object] = lambda answer: None,
+    ) -> Shape | None:
+        """Return a reply that has the shape and passes `check`, or None. Refused replies are counted.
+
+        The evolver's model improves the agent between episodes. The other roles must see the game, so
+        they go to the actor's.
+        """
+        model = (role == "evolver" and self.context.evolver_model) or self.context.model
+        assert model is not None
+        commands = ", ".join(self.context.action_names)
+        briefing = self.templates.text("briefing", rules=self.rules, commands=commands, instruction=self.task)
+        if role == "actor" and self.context.strategy:
+            briefing += f"\n\n{self.context.strategy}"
+        if role == "actor" and temperature is None:
+            temperature = self.settings.temperature
+        return Adviser(self.context, model, self.settings.attempts).ask(
+            self.request(template, shape, values),
+            shape,
+            system=briefing,
+            role=role,
+            temperature=temperature,
+            check=check,
+        )
+
+    def request(self, template: str, shape: type[Shape], values: Mapping[str, Value]) -> list[Part]:
+        question = self.templates.parts(template, **values)
+        return self.templates.parts("request", question=question, form=form_of(shape))
+
+
+def listed(entries: Iterable[object]) -> str:
+    return "\n".join(f"- {entry}" for entry in entries) or "(none)"

@@ -1,0 +1,98 @@
+"""ReasoningBank (Ouyang et al., 2026)."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from pokegym_agents.agent import Context
+from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, Saved, listed
+from pokegym_agents.baselines.templates import Value
+from pokegym_agents.episode import Episode
+from pokegym_agents.language.answers import Answer, several, text
+from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
+from pokegym_agents.language.trajectory import narrate
+
+
+class Settings(MethodSettings):
+    SHORT = {"experiences": 3}
+
+    temperature: float | None = Field(default=0.7, ge=0, le=2)
+    experiences: int = Field(default=1, ge=1, le=100)
+    """How many earlier episodes' items are retrieved."""
+    judge: Literal["model", "reward"] = "model"
+    extraction_temperature: float = Field(default=1, ge=0, le=2)
+    embedder: str = DEFAULT_EMBEDDER
+
+
+class Item(Answer):
+    title: str = text(80)
+    description: str = text(200)
+    """When it applies."""
+    content: str = text(500)
+
+    def __str__(self) -> str:
+        return f"{self.title}: {self.description} {self.content}"
+
+
+class Extraction(Answer):
+    items: list[Item] = several(3)
+
+
+class Judgement(Answer):
+    explanation: str = text(400, may_be_empty=True)
+    success: bool
+
+
+class Experience(Saved):
+    query: str
+    success: bool
+    items: list[Item]
+
+
+class State(MethodState):
+    bank: list[Experience] = []
+
+
+class ReasoningBank(Method):
+    """Judges each episode, banks what it teaches, and recalls the lessons of the most similar task."""
+
+    name = "reasoningbank"
+    settings: Settings
+    state: State
+
+    def prepare(self) -> None:
+        load_embedder(self.settings.embedder)
+
+    def begin(self, context: Context) -> None:
+        # In repeated play every query is the same, so the tie matters: it goes to the latest.
+        recalled = load_embedder(self.settings.embedder).nearest(
+            self._query, self.state.bank, lambda each: each.query, self.settings.experiences
+        )
+        items = [item for experience in recalled for item in experience.items]
+        self.start(self.templates.text("advice", items=listed(items)) if items else "")
+
+    def learn(self, episode: Episode) -> None:
+        trajectory = narrate(episode, self.context)
+        verdict = self._judge(episode, trajectory)
+        template = "extract_success" if verdict.success else "extract_failure"
+        values = {"trajectory": trajectory, "explanation": verdict.explanation}
+        self.context.note(f"Judged a {'success' if verdict.success else 'failure'}. {verdict.explanation}")
+        if answer := self.ask(template, Extraction, values, temperature=self.settings.extraction_temperature):
+            self.state.bank.append(Experience(query=self._query, success=verdict.success, items=answer.items))
+            self.context.note(listed(answer.items))
+
+    def _judge(self, episode: Episode, trajectory: str) -> Judgement:
+        """The model is not told the outcome. If it gives no verdict, the outcome stands in for one."""
+        truth = Judgement(success=self.won(episode))
+        if self.settings.judge == "reward":
+            return truth
+        ending = episode.final_observation
+        values: dict[str, Value] = {
+            "trajectory": trajectory,
+            "ending": "(not kept)" if ending is None else self.adapter.show(ending),
+        }
+        return self.ask("judge", Judgement, values, role="judge", temperature=0) or truth
+
+    @property
+    def _query(self) -> str:
+        return self.context.instruction or self.context.rules

@@ -1,0 +1,97 @@
+"""A method's prompts: the built-in template files, and those that a user puts in their place."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from string import Template
+
+from pokegym_agents.errors import SetupError, suggest
+from pokegym_agents.models import Part
+
+_FOLDER = Path(__file__).parent / "prompts"
+_ACTOR_SYSTEM = Path(__file__).parents[1] / "language" / "prompts" / "actor_system.txt"
+_WRITE_SKILLS = ("cradle", "voyager")
+_MAX_FILE = 100_000
+"""Bytes."""
+
+Value = str | int | Sequence[Part]
+
+
+def built_in_files(method: str) -> list[Path]:
+    shared = [_ACTOR_SYSTEM, _FOLDER / "briefing.txt", _FOLDER / "request.txt"]
+    own = sorted((_FOLDER / method).glob("*.txt"))
+    return [*shared, *own, *([_FOLDER / "language.txt"] if method in _WRITE_SKILLS else [])]
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Editors and file managers leave hidden files beside those that they touch."""
+    return sorted(filter(Path.is_file, folder.expanduser().glob("[!.]*.[tT][xX][tT]")))
+
+
+class Templates:
+    """By file name, less `.txt`. A file in `folder` replaces the built-in one of its name."""
+
+    def __init__(self, method: str, folder: Path | None) -> None:
+        self._templates = {path.stem: _read(path) for path in built_in_files(method)}
+        if folder is None:
+            return
+        if not (files := files_in(folder)):
+            raise SetupError(
+                f"prompts must name a folder of .txt files, and {folder} is not one. "
+                f"Make one with: pokegym prompts {method} FOLDER"
+            )
+        for path in files:
+            self._replace(path)
+
+    def source(self, name: str) -> str:
+        return self._templates[name].template
+
+    def parts(self, name: str, /, **values: Value) -> list[Part]:
+        """Fill a template in. A value may be a list of texts and images."""
+        pieces = _pieces(self._templates[name], values)
+        parts: list[Part] = []
+        for is_text, run in itertools.groupby(pieces, key=lambda piece: isinstance(piece, str)):
+            alike = list(run)
+            parts += ["".join(map(str, alike))] if is_text else alike
+        return parts
+
+    def text(self, name: str, /, **values: str | int) -> str:
+        return self._templates[name].safe_substitute(values).strip()
+
+    def lines(self, name: str) -> list[str]:
+        """The different entries of a file that has one on each line."""
+        return list(dict.fromkeys(filter(None, map(str.strip, self.text(name).splitlines()))))
+
+    def _replace(self, path: Path) -> None:
+        if path.stem not in self._templates:
+            known = [f"{name}.txt" for name in self._templates]
+            raise SetupError(f"{path} replaces none of this agent's prompts. {suggest(path.name, known)}")
+        template, offered = _read(path), self._templates[path.stem].get_identifiers()
+        for name in template.get_identifiers():
+            if name not in offered:
+                hint = suggest(name, offered) if offered else "It can have none."
+                raise SetupError(f"{path} has an unknown placeholder, ${name:.40}. {hint} Write $$ for a $.")
+        self._templates[path.stem] = template
+
+
+def _read(path: Path) -> Template:
+    try:
+        if path.stat().st_size > _MAX_FILE:
+            raise SetupError(f"{path} is over {_MAX_FILE // 1000} KB. Is it the right file?")
+        content = path.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise SetupError(f"Cannot read {path}. It must be text, saved as UTF-8. {error}") from error
+    if not content.strip():
+        raise SetupError(f"{path} is empty. Delete it to use the built-in prompt.")
+    return Template(content.strip() + "\n")
+
+
+def _pieces(template: Template, values: dict[str, Value]) -> Iterator[Part]:
+    """`Template.substitute` knows only text."""
+    end = 0
+    for match in template.pattern.finditer(template.template):
+        yield template.template[end : match.start()]
+        name, end = match["named"] or match["braced"], match.end()
+        value = values[name] if name else "$"
+        yield from [str(value)] if isinstance(value, str | int) else value
+    yield template.template[end:]

@@ -1,0 +1,30 @@
+"""`pokegym prompts`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def prompts(
+    agent: Annotated[str, typer.Argument(help="A baseline, such as reflexion.")],
+    folder: Annotated[Path, typer.Argument(help="Where to put the copies.")],
+) -> None:
+    """Copy a baseline's prompts into a folder, to edit them."""
+    from pokegym_agents import SetupError, find_agent
+    from pokegym_agents.baselines.method import Method
+    from pokegym_agents.baselines.templates import built_in_files
+    from pokegym_lab.privileged import LAB_AGENTS
+
+    agent_class = find_agent(agent, LAB_AGENTS)
+    if not issubclass(agent_class, Method):
+        raise SetupError(f"{agent} has no prompts that can be replaced. Name a baseline, such as reflexion.")
+    files = built_in_files(agent_class.name)
+    if taken := [file.name for file in files if (folder / file.name).exists()]:
+        raise SetupError(f"{folder / taken[0]} exists, and may hold your edits. Name a new folder.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in files:
+        (folder / file.name).write_bytes(file.read_bytes())
+    typer.echo(
+        f"Wrote {len(files)} prompts. Edit or delete any, and run with --agent {agent},prompts={folder}"
+    )

@@ -1,0 +1,173 @@
+"""What every method promises, whatever it learns."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import pokegym_lab
+from pokegym_agents import Context, Model, ModelError, SetupError, find_agent, play_episode
+from pokegym_agents.models import loading
+from pokegym_lab.experiment import read_name
+
+from ..lab.conftest import results_in
+from .babbler import METHODS, Babbler
+from .conftest import Track, Trial
+
+pytestmark = pytest.mark.slow
+
+GAMES = {
+    "city": {"tasks": "nav-001", "env_options": {"resolution": [32, 18], "quality": "fast"}},
+    "four-in-a-row": {"env": "FourInARow-v0"},
+    "othello": {"env": "Othello6-v0"},
+    "circle-cat": {"env": "CircleCat-v0"},
+    "frozen-lake": {"env": "foreign:Lake-v0"},
+    "minigrid": {"env": "foreign:Grid-v0"},
+}
+
+
+class Unreliable(Babbler):
+    lasts = None
+    """Requests."""
+
+    def complete(self, request):
+        if self.lasts is not None and len(self.requests) >= self.lasts:
+            raise ModelError("The quota is spent.")
+        return super().complete(request)
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """It stands behind every hosted model's name."""
+    monkeypatch.syspath_prepend(Path(__file__).parent)
+    backend = Unreliable()
+    monkeypatch.setattr(loading, "_load_hosted", lambda *_: backend)
+    return backend
+
+
+def make(method, env, backend):
+    name, settings = read_name(method)
+    return find_agent(name)(Context.for_env(env, seed=0, model=Model(backend, seed=0)), **settings)
+
+
+@pytest.mark.parametrize("game", GAMES)
+@pytest.mark.parametrize("method", [*METHODS, "best-of-n"])
+def test_every_method_plays_every_game_through_save_load_and_resume(method, game, model, tmp_path):
+    agent = f"{method},preset=short"
+    keys = {"model": "openai:gpt-4o", "episodes": 6, **GAMES[game]}
+    keys["env_options"] = {"max_episode_steps": 3, **keys.get("env_options", {})}
+    pokegym_lab.check_agent(agent, **keys)
+
+    model.requests.clear()
+    episodes = pokegym_lab.run(agents=[agent], out=tmp_path / "unbroken", **keys)
+    assert episodes["phase"].tolist() == ["learn"] * 6 + ["eval"]
+    assert episodes["fallbacks"].sum() < episodes["steps"].sum() / 3
+    (log,) = tmp_path.glob("unbroken/trials/**/episodes.jsonl")
+    assert all(json.loads(line)["lesson"] for line in log.read_bytes().splitlines()[:6:2])
+
+    calls, model.requests = len(model.requests), []
+    model.lasts = calls * 2 // 3
+    with pytest.raises(pokegym_lab.RunStopped):
+        pokegym_lab.run(agents=[agent], out=tmp_path / "resumed", **keys)
+    assert list(tmp_path.glob("resumed/trials/**/checkpoint/agent/state.json"))
+    model.lasts = None
+    pokegym_lab.run(agents=[agent], out=tmp_path / "resumed", **keys)
+    assert results_in(tmp_path / "resumed") == results_in(tmp_path / "unbroken")
+    assert len(model.requests) == calls
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_ten_lost_episodes_of_the_short_preset_reach_every_part_of_the_method(method):
+    env, backend = Track(), Babbler(slips=1000)
+    agent = make(f"{method},preset=short", env, backend)
+    for _ in range(10):
+        play_episode(agent, env, options={"steps": 3})
+    learned, asked = agent.state.model_copy(deep=True), len(backend.requests)
+    assert not play_episode(agent, env, phase="eval", options={"steps": 3}).steps[0].fallback
+    assert not agent.context.notebook.warnings
+    assert agent.state == learned != type(learned)()
+    assert {request.role for request in backend.requests[asked:]} == {"actor"}
+
+
+@pytest.mark.parametrize("method", ["evoprompt", "promptbreeder"])
+def test_a_search_that_never_got_going_is_reported(method):
+    env = Track()
+    agent = make(method, env, Babbler())
+    for phase in ["learn"] * 10 + ["eval"]:
+        play_episode(agent, env, phase=phase)
+    assert "preset=short" in str(agent.context.notebook.warnings)
+
+
+@pytest.mark.parametrize("method", [*METHODS, "best-of-n"])
+def test_a_model_that_never_makes_sense_is_counted_and_stops_nothing(method):
+    env, backend = Track(), Babbler(slips=1)
+    agent = make(f"{method},preset=short", env, backend)
+    episodes = [
+        play_episode(agent, env, phase=phase, options={"steps": 2}) for phase in ["learn"] * 7 + ["eval"]
+    ]
+    steps = [step for episode in episodes for step in episode.steps]
+    assert all(step.fallback for step in steps)
+    assert sum(len(each.invalid_replies) for each in [*episodes, *steps]) == len(backend.requests)
+
+
+class Wordy(Track):
+    def describe(self, square):
+        return f"You are on square {square}. " + "There is much to see. " * 40
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_prompts_stay_within_the_stated_size_over_128_episodes(method):
+    manual = (Path(__file__).parents[2] / "docs" / "baselines.md").read_text(encoding="utf-8")
+    stated = int(re.search(r"no request is over (\d+),000 characters", manual)[1]) * 1000
+    env, backend = Wordy(), Babbler(wordy=True)
+    agent, sizes = make(method, env, backend), []
+    for number in range(128):
+        play_episode(
+            agent, env, options={"score": number % 3 / 2, "steps": 360 if number in (60, 127) else 2}
+        )
+        texts = ([each.system, *each.parts] for each in backend.requests)
+        sizes.append(max(sum(map(len, parts)) for parts in texts))
+        backend.requests.clear()
+    assert max(sizes) <= stated
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_method_with_no_model_says_so_before_anything_is_played(method, tmp_path):
+    with pytest.raises(SetupError, match=r"needs a language model\. Name one with --model"):
+        pokegym_lab.run(agents=[method], env="Othello6-v0", out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("method", "settings", "message"),
+    [
+        ("reflexion", {"windwo": 2}, "Did you mean 'window'"),
+        ("evoprompt", {"population": 2}, "greater than or equal to 3"),
+        ("evoprompt", {"preset": "long"}, "'short'"),
+        ("promptbreeder", {"hottest": 0.5}, "Set both"),
+        ("voyager", {"embedder": "./no/such/folder"}, "sentence-transformers model or its folder"),
+    ],
+)
+def test_a_bad_setting_is_refused_with_a_remedy(method, settings, message):
+    with pytest.raises(SetupError, match=message):
+        Trial(method, **settings)
+
+
+def test_a_setting_that_is_given_beats_the_preset():
+    settings = Trial("promptbreeder", preset="short", population=6).agent.settings
+    assert (settings.population, settings.hottest) == (6, 0.7)
+
+
+def test_another_methods_state_is_refused(tmp_path):
+    Trial("cel").agent.save(tmp_path)
+    with pytest.raises(SetupError, match="not saved by reflexion"):
+        Trial("reflexion").agent.load(tmp_path)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_dry_run_counts_the_calls_of_each_method(method):
+    table = pokegym_lab.dry_run(
+        agents=[method], env="Othello6-v0", model="openai:gpt-4o", env_options={"max_episode_steps": 2}
+    )
+    assert table["calls"].item() >= 11 * 2

@@ -1,0 +1,88 @@
+import codecs
+
+import pytest
+
+from pokegym_agents import SetupError
+
+from ..lab.conftest import pokegym, server  # noqa: F401
+from .babbler import METHODS
+from .conftest import Trial, act
+
+REFLECTION = {"reflection": "It cost $trajectory."}
+
+
+def reflexion(folder):
+    return Trial(
+        "reflexion", prompts=folder, Reflection=REFLECTION, Act=act("Back", reasoning="${reflections}")
+    )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Réfléchis, for $$5 or $6:\n$trajectory\n",
+        "Réfléchis, for $$5 or $6:\r\n${trajectory}\r\n\r\n",
+        codecs.BOM_UTF8 + "Réfléchis, for $$5 or $6:\n$trajectory".encode(),
+    ],
+)
+def test_a_file_replaces_one_prompt_and_the_models_text_stays_text(write, content):
+    trial = reflexion(write(reflect=content, **{".#reflect": "An editor's lock."}))
+    trial.play_all([0, 0])
+    assert "Réfléchis, for $5 or $6:\nYou are on square 0.\n1. Back. ${reflections}" in trial.prompt(
+        "Reflection"
+    )
+    assert "The newest is last.\n- It cost $trajectory." in trial.prompt()
+
+
+def test_the_actors_prompt_can_be_replaced(write):
+    trial = reflexion(write(actor_system="Pick from $commands."))
+    trial.play()
+    assert trial.asked("Act")[0].request.system == "Pick from Wait, Forward, Back.\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({}, "pokegym prompts reflexion FOLDER"),
+        ({"reflct": "Think."}, "Did you mean 'reflect.txt'"),
+        ({"reflect": "$trajectry"}, "Did you mean 'trajectory'"),
+        ({"reflect": " \n"}, "Delete it"),
+        ({"reflect": "Think.".encode("utf-16")}, "saved as UTF-8"),
+        ({"reflect": "x" * 100_001}, "over 100 KB"),
+    ],
+)
+def test_a_folder_that_cannot_be_used_is_refused_with_a_remedy(write, files, message):
+    with pytest.raises(SetupError, match=message):
+        reflexion(write(**files))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("method", "files", "message"),
+    [
+        ("evotest", {"extractor": "def extract():\n    return ''"}, r"extractor\.txt"),
+        ("agentsquare", {"tool_modules": "def tool(moves):\n    return ''"}, r"tool_modules\.txt.*docstring"),
+    ],
+)
+def test_a_users_broken_code_is_refused_at_once(write, method, files, message):
+    with pytest.raises(SetupError, match=message):
+        Trial(method, prompts=write(**files))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", [name for name in [*METHODS, "best-of-n"] if "," not in name])
+def test_the_command_copies_prompts_that_the_agent_takes_back(pokegym, method):  # noqa: F811
+    pokegym(f"prompts {method} mine")
+    ours, theirs = Trial(method).agent.templates, Trial(method, prompts="mine").agent.templates
+    assert theirs.source("briefing") == ours.source("briefing")
+    assert "may hold your edits" in pokegym(f"prompts {method} mine", 1).output
+
+
+def test_an_edited_prompt_is_a_changed_setting(pokegym, server, tmp_path):  # noqa: F811
+    server.script = ['{"actions": ["0"], "reflection": "Hmm."}']
+    pokegym("prompts reflexion mine")
+    line = "run --agent reflexion,prompts=mine --env Othello6-v0 --episodes 1 --set max_episode_steps=1"
+    line += f" --model openai:gpt-4o --base-url {server.url} --out out"
+    pokegym(line)
+    (tmp_path / "mine" / "reflect.txt").write_text("Think again.")
+    assert "prompts/reflect.txt" in pokegym(line, 1).output
