@@ -15,7 +15,8 @@ class NoteTaker(Agent):
     def learn(self, episode):
         story = transcript(episode, self.context)
         prompt = f"Your notes:\n{self.notes}\n\nYour last game:\n{story}\n\nRewrite the notes to play better."
-        self.notes = self.context.model.ask(prompt, system=self.context.rules, role="evolver").answer[:2000]
+        model = self.context.evolver_model or self.context.model
+        self.notes = model.ask(prompt, system=self.context.rules, role="evolver").answer[:2000]
         self.context.note(self.notes)
 
     def save(self, folder):

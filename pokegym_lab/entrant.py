@@ -87,7 +87,7 @@ class Entrant:
     def make(self, context: Context, env: Env) -> Agent:
         learns = self.settings.get(_LEARN, True)
         if not isinstance(learns, bool):
-            raise SetupError(f"{_LEARN} must be true or false, not {learns!r:.40}.")
+            raise SetupError(f"{_LEARN} must be true or false, in lower case, not {learns!r:.40}.")
         make = functools.partial(self._make, env=env)
         return make(context) if learns else WithoutLearning(context, make)
 

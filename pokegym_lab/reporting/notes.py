@@ -76,6 +76,8 @@ def _model_use(episodes: pd.DataFrame) -> Iterator[str]:
     asked = episodes["actor_calls"].sum() if "actor_calls" in episodes else 0
     yield f"Invalid replies: {invalid:,} ({invalid / (asked or calls):.1%})."
     yield f"Fallbacks: {fallbacks:,} of {steps:,} steps."
+    if fallbacks > steps / 2:
+        yield "Warning: that is most of them, so its scores say little about the model."
     if between := int(calls - asked):
         refused = episodes["invalid_learning_replies"].sum()
         yield f"Invalid replies between episodes: {refused:,} of {between:,}."

@@ -113,7 +113,7 @@ def test_self_consistency_takes_five_samples_and_plays_the_majority():
 def test_tree_of_thoughts_takes_five_votes_on_three_proposals():
     trial = playing(reasoning="tree_of_thoughts")
     trial.answers["Act"] = map(act, ["Wait", "Back", "Forward"])
-    trial.answers["Reply"] = ({"answer": vote} for vote in "13233")
+    trial.answers["Reply"] = ({"answer": vote} for vote in (1, 3, 2, "3", 3))
     assert played(trial.play()) == ["Forward"]
     assert [each.kind for each in trial.asked()] == ["Act"] * 3 + ["Reply"] * 5
 
@@ -159,3 +159,15 @@ def test_a_module_that_fails_in_play_is_counted_once_and_the_model_is_asked_dire
     trial = agentsquare(NewModule=new_modules(reasoning="return {'actions': ['Fly']}"))
     episode = trial.play_all([0] * 3, steps=3)[-1]
     assert (played(episode), len(refusals(episode))) == (["Forward"] * 3, 1)
+
+
+def test_a_new_module_is_shown_a_real_position_and_rehearsed_on_it():
+    trial = agentsquare(NewModule=new_modules(planning="return [look().split()[4]]"))
+    assert refusals(trial.play_all([0, 0], steps=3)[1]) == []
+    assert "look() gave:\nYou are on square 2." in trial.prompt("NewModule")
+
+
+def test_a_screening_never_becomes_the_incumbent():
+    trial = agentsquare(Choice="")
+    trial.play_all([0.1, 0.5, 0, 0, 0, 0, 0.9, 0.2])
+    assert "Best so far: planning=planning_1, reasoning=direct" in trial.play(phase="eval").lesson

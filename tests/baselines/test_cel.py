@@ -1,5 +1,8 @@
 import pytest
 
+from pokegym_agents import Configuration
+from pokegym_agents.wrapped import Wrapped
+
 from .conftest import Track, Trial, act, numbered, played, refusals, then
 
 LOOK = {
@@ -73,3 +76,12 @@ def test_a_book_outlives_a_weak_revision():
     trial.answers["Book"] = then("", "", {"book": "Better."})
     assert len(refusals(trial.play())) == 2
     assert (trial.state.rulebook, trial.state.playbook) == ("Book 1.", "Better.")
+
+
+def test_hiding_the_rules_leaves_a_configurations_macros_described(corridor):
+    macro = {"name": "Dash", "description": "Two steps at once.", "code": "MoveForward()\nMoveForward()"}
+    trial = cel(env=corridor, Act=act("Dash", **LOOK))
+    trial.agent = Wrapped(trial.agent.context, trial.agent, Configuration(macros=[macro]).wrap)
+    trial.play()
+    assert "Two steps at once." in trial.prompt()
+    assert corridor.rules not in trial.prompt()

@@ -11,7 +11,7 @@ from pokegym_agents import Context, Model, ModelError, SetupError, find_agent, p
 from pokegym_agents.models import loading
 from pokegym_lab.experiment import read_name
 
-from ..lab.conftest import results_in
+from ..lab.conftest import pokegym, results_in  # noqa: F401
 from .babbler import METHODS, Babbler
 from .conftest import Track, Trial
 
@@ -171,3 +171,32 @@ def test_a_dry_run_counts_the_calls_of_each_method(method):
         agents=[method], env="Othello6-v0", model="openai:gpt-4o", env_options={"max_episode_steps": 2}
     )
     assert table["calls"].item() >= 11 * 2
+
+
+@pytest.mark.parametrize("method", ["evoprompt", "promptbreeder", "agentsquare", "evotest", "best-of-n"])
+def test_a_first_candidate_that_scored_nan_does_not_stay_the_best(method):
+    def evaluated(first_score):
+        env, backend = Track(), Babbler(slips=1000)
+        agent = make(f"{method},preset=short", env, backend)
+        for score in (first_score, 0.5, 0.1):
+            play_episode(agent, env, options={"score": score})
+        return play_episode(agent, env, phase="eval").lesson
+
+    assert evaluated(float("nan")) != evaluated(0.9)
+
+
+def test_text_that_was_cut_is_loaded_as_it_was_saved(tmp_path):
+    item = {"title": "word " * 20, "description": "Always.", "content": "Go."}
+    trial, fresh = (Trial("reasoningbank", judge="reward", Extraction={"items": [item]}) for _ in range(2))
+    trial.play()
+    trial.agent.save(tmp_path)
+    fresh.agent.load(tmp_path)
+    assert fresh.state == trial.state
+
+
+def test_the_results_count_weak_replies_and_warn_of_a_run_of_fallbacks(model, pokegym):  # noqa: F811
+    model.slips = 1
+    line = "run --agent reflexion --env Othello6-v0 --episodes 2 --set max_episode_steps=1 --out out"
+    printed = " ".join(pokegym(f"{line} --model openai:gpt-4o").output.split())
+    assert "Invalid replies: 6 (100.0%). Fallbacks: 3 of 3 steps. Warning: that is most" in printed
+    assert "Invalid replies between episodes: 4 of 4." in printed

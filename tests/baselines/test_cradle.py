@@ -71,7 +71,7 @@ def test_invalid_code_is_refused_and_the_built_ins_survive(code, reason):
     assert played(episode) == ["Forward"]
 
 
-@pytest.mark.parametrize("call", ["fly()", "dash()", "dash(0)", "dash(1); dash(1)", "Go on."])
+@pytest.mark.parametrize("call", ["fly()", "dash()", "dash(0)", "Go on."])
 def test_a_call_that_cannot_be_played_is_counted_and_the_plain_action_is_played(call):
     episode = cradle(Curation={"code": DASH}, Act=act("Back", skill=call)).play()
     assert (played(episode), len(refusals(episode))) == (["Back"], 1)
@@ -91,3 +91,15 @@ def test_the_summary_outlives_a_reset_and_the_recent_history_and_sub_task_do_not
     assert "The story so far." in trial.prompt("Inference")
     assert not re.search(r"Reflection \d|Sub-task \d", trial.prompt("Inference"))
     assert not trial.asked("SelfReflection")
+
+
+def test_a_skill_needs_no_actions_beside_it_and_null_is_empty():
+    calls = then({"skill": "dash(2)"}, act("Back", skill=None))
+    episode = cradle(Curation=then({"code": DASH}, {"code": None}), Act=calls).play(steps=3)
+    assert (played(episode), refusals(episode)) == (["Forward", "Forward", "Back"], [])
+
+
+def test_the_next_reflection_hears_why_a_skill_failed():
+    trial = cradle(Curation={"code": DASH}, Act={"skill": "dash()", "actions": ["Fly"]})
+    assert trial.play(steps=2).steps[0].fallback
+    assert re.search(r"in place of dash\(\).*\nThe skill failed.*TypeError", trial.prompt("SelfReflection"))

@@ -56,7 +56,7 @@ def test_a_search_is_the_models_choice_and_costs_no_move():
     trial = evolver(WALLS, BREAD, k=1)
     trial.play_all([0, 0])
     assert WALLS not in trial.prompt()
-    trial.answers["Act"] = then(act("Back", search="Where can I get a loaf?"), act("Forward"))
+    trial.answers["Act"] = then({"search": "Where can I get a loaf?"}, act("Forward"))
     assert played(trial.play()) == ["Forward"]
     assert [(BREAD in each.text, WALLS in each.text) for each in trial.asked("Act")] == [
         (False, False),

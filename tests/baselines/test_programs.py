@@ -77,3 +77,8 @@ def test_code_that_goes_wrong_plays_nothing_and_is_told_why(code, error, tmp_pat
 def test_a_full_library_loses_its_oldest_skill():
     skills = [Function(name=f"skill_{number}", description="", code="") for number in range(1001)]
     assert with_skill(skills[:1000], skills[1000]) == skills[1:]
+
+
+def test_a_description_can_always_be_saved():
+    function = Function.read('def go():\n    """Smiles \\N{SNOWMAN} \\udc00"""')
+    assert Function.model_validate_json(function.model_dump_json()).description == "Smiles ☃ ?"

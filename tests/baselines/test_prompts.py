@@ -62,6 +62,7 @@ def test_a_folder_that_cannot_be_used_is_refused_with_a_remedy(write, files, mes
     [
         ("evotest", {"extractor": "def extract():\n    return ''"}, r"extractor\.txt"),
         ("agentsquare", {"tool_modules": "def tool(moves):\n    return ''"}, r"tool_modules\.txt.*docstring"),
+        ("agentsquare", {"reasoning_modules": "# None yet."}, r"reasoning_modules\.txt.*no function"),
     ],
 )
 def test_a_users_broken_code_is_refused_at_once(write, method, files, message):
@@ -86,3 +87,12 @@ def test_an_edited_prompt_is_a_changed_setting(pokegym, server, tmp_path):  # no
     pokegym(line)
     (tmp_path / "mine" / "reflect.txt").write_text("Think again.")
     assert "prompts/reflect.txt" in pokegym(line, 1).output
+
+
+def test_a_placeholder_that_is_left_out_or_a_file_that_is_not_used_earns_a_warning(write, tmp_path):
+    (tmp_path / "advice.md").write_text("$reflections")
+    (tmp_path / "reflect.bak").write_text("An older one.")
+    assert reflexion(write(reflect="Think about $reflections.")).agent.context.notebook.warnings == {
+        "reflexion: reflect.txt leaves out $trajectory.",
+        "reflexion: advice.md was not used, since it does not end in .txt.",
+    }

@@ -55,5 +55,6 @@ def test_the_base_instruction_is_that_of_zero_shot_byte_for_byte():
 @pytest.mark.parametrize("reply", ["I will try harder.", {"reflection": " "}, {"reflection": ["a"]}])
 def test_a_weak_reflection_is_counted_and_not_kept(reply):
     trial = reflexion(Reflection=reply)
-    assert len(refusals(trial.play())) == 2
+    episode = trial.play()
+    assert (len(refusals(episode)), episode.lesson) == (2, "No reply to reflect.txt could be used.")
     assert trial.state.reflections == []

@@ -124,3 +124,10 @@ def test_with_no_program_that_plays_it_falls_back_after_a_bounded_number_of_call
     episode = trial.play()
     assert episode.steps[0].fallback
     assert len(trial.asked("Written")) == len(refusals(episode)) == calls
+
+
+def test_code_as_models_really_write_it_is_played():
+    code = '```python\ndef go():\n    play(name="Back")\n```'
+    trial = voyager(Written={"plan": None, "code": code}, Critique={"critique": None, "success": True})
+    episode = trial.play()
+    assert (played(episode), refusals(episode), library(trial)) == (["Back"], [], ["go"])

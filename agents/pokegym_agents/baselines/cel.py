@@ -52,9 +52,15 @@ class CEL(Method):
     settings: Settings
     state: State
 
+    _hidden = ""
+
+    def prepare(self) -> None:
+        self._hidden = self.context.rules if self.settings.hide_rules else ""
+
     @property
     def rules(self) -> str:
-        return "" if self.settings.hide_rules else self.context.rules
+        """What a configuration adds to the game's own, such as its macros, is not hidden."""
+        return self.context.rules.removeprefix(self._hidden)
 
     def begin(self, context: Context) -> None:
         books = {"rulebook": self.state.rulebook, "playbook": self.state.playbook}

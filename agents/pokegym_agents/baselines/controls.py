@@ -8,7 +8,7 @@ from pydantic import Field
 
 from pokegym_agents.agent import Agent, Context, Env, Info
 from pokegym_agents.backbone import make_policy
-from pokegym_agents.baselines.fitness import Prompt
+from pokegym_agents.baselines.fitness import Prompt, fitness_of
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, Saved
 from pokegym_agents.episode import Episode
 from pokegym_agents.pilot.rules import CONDITIONS, RESPONSES, Rule
@@ -81,7 +81,7 @@ class BestOfN(Method):
         return (self.actor if self.context.model else self._pilot).act(observation, info)
 
     def learn(self, episode: Episode) -> None:
-        self.state.attempts.append(Attempt(strategy=self._strategy, score=episode.score))
+        self.state.attempts.append(Attempt(strategy=self._strategy, score=fitness_of(episode)))
 
     def _draw(self) -> str:
         if self.context.model:

@@ -1,6 +1,5 @@
 """Cradle (Tan et al., 2025)."""
 
-import ast
 import re
 from collections import deque
 from typing import Any
@@ -11,13 +10,14 @@ from pokegym_agents import sandbox
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.baselines.functions import Function
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, listed
-from pokegym_agents.baselines.skills import Program, read_skill, with_skill
+from pokegym_agents.baselines.skills import Program, read_skill, skill_language, with_skill
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.actor import Decision
 from pokegym_agents.language.answers import Answer, text
 from pokegym_agents.language.asking import Shape
 from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
+from pokegym_agents.language.trajectory import name_action
 from pokegym_agents.models import Part
 from pokegym_agents.sandbox import CodeError
 
@@ -58,6 +58,11 @@ class Curation(Answer):
 
 class Plan(Answer, Decision):
     skill: str = text(200, may_be_empty=True)
+    actions: list[str] = []
+
+    @property
+    def defers(self) -> bool:
+        return bool(self.skill)
 
 
 class Cradle(Method):
@@ -109,7 +114,6 @@ class Cradle(Method):
             return "(nothing has been done yet)"
         before, action = self._last
         if self._program and self._program.error:
-            self.context.note_invalid_reply(action, self._program.error)
             action += f"\nThe skill failed. {self._program.error}"
         answer = self._consult("reflect", SelfReflection, before=before, after=seen, action=action, **found)
         verdict = (
@@ -142,8 +146,7 @@ class Cradle(Method):
         )
         if not self.is_learning:
             return skills
-        language = self.templates.text("language", most=sandbox.MAX_COMMANDS)
-        values = {"language": language, "skills": _catalogue(skills), **found}
+        values = {"language": skill_language(self.templates), "skills": _catalogue(skills), **found}
         answer = self.ask("curate", Curation, values, role="actor", check=self._check_skill)
         if not (answer and answer.code):
             return skills
@@ -158,7 +161,7 @@ class Cradle(Method):
             return
         skill = read_skill(answer.code, self.context)
         if not skill.description or not set(skill.parameters) <= set(re.findall(r"\w+", skill.description)):
-            raise CodeError("Give it a short docstring that says what it does and names every parameter.")
+            raise CodeError("Give it a docstring of two lines at most, which names every parameter.")
 
     def _plan(
         self, observation: Any, info: Info, found: dict[str, str], skills: list[Function]
@@ -170,32 +173,20 @@ class Cradle(Method):
         return self.actor.decide(observation, info, Plan, [*advice, *offer])
 
     def _execute(self, plan: Decision | None, observation: Any, info: Info) -> Any:
+        """A skill that fails at once gives way to the plan's actions, and the next reflection hears why."""
         seen, self._program = self.adapter.show(observation), None
-        if isinstance(plan, Plan) and plan.skill:
-            try:
-                commands = self._launch(plan.skill, observation, info)
-            except CodeError as error:
-                self.context.note_invalid_reply(plan.skill, str(error))
-            else:
-                self.actor.remember(Decision(reasoning=plan.reasoning, actions=[plan.skill]))
-                self._last = seen, f"{plan.skill}. {plan.reasoning[:300]}"
+        call = plan.skill if isinstance(plan, Plan) else ""
+        reasoning = plan.reasoning[:300] if plan else ""
+        if call:
+            self._program = Program(call, self.state.skills, self.context)
+            if commands := self._program.next_commands(observation, info):
+                self.actor.remember(Decision(reasoning=reasoning, actions=[call]))
+                self._last = seen, f"{call}. {reasoning}"
                 return self.adapter.to_action(commands, info)
-        self._last = (
-            seen,
-            f"{', '.join(plan.actions)}. {plan.reasoning[:300]}" if plan else "(a default action)",
-        )
-        return self.actor.play(plan, info)
-
-    def _launch(self, call: str, observation: Any, info: Info) -> list[str]:
-        match sandbox.read(call).body:
-            case [ast.Expr(ast.Call(ast.Name(name)))] if any(name == each.name for each in self.state.skills):
-                program = Program(call, self.state.skills, self.context)
-            case _:
-                raise CodeError("It is not one call of a skill in the library.")
-        if not (commands := program.next_commands(observation, info)):
-            raise CodeError(program.error)
-        self._program = program
-        return commands
+        action = self.actor.play(plan if plan and self.adapter.can_play(plan.actions, info) else None, info)
+        in_place = f", in place of {call}" if call else ""
+        self._last = seen, f"{name_action(action, self.context)}{in_place}. {reasoning}"
+        return action
 
     def _consult(self, template: str, shape: type[Shape], /, **values: Value) -> Shape | None:
         return self.ask(template, shape, values, role="actor")

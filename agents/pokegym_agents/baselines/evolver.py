@@ -44,6 +44,11 @@ class Comparison(Answer):
 
 class Search(Answer, Decision):
     search: str = text(200, may_be_empty=True)
+    actions: list[str] = []
+
+    @property
+    def defers(self) -> bool:
+        return bool(self.search)
 
 
 class Principle(Saved):
@@ -90,17 +95,16 @@ class EvolveR(Method):
         self.start()
 
     def act(self, observation: Any, info: Info) -> Any:
-        decision: Decision | None = None
         if self.state.principles and self.settings.retrieval == "chosen":
             offer = [*self._advice(), *self.request("offer_search", Search, {})]
-            decision = self.actor.decide(observation, info, Search, offer)
-            if not (decision and decision.search):
-                return self.actor.play(decision, info)
-            self._search(decision.search)
+            choice = self.actor.decide(observation, info, Search, offer)
+            if not (choice and choice.search):
+                return self.actor.play(choice, info)
+            self._search(choice.search)
         elif self.state.principles:
             sight = self.context.describe(observation) if self.context.describe else ""
             self._search(f"{self.task}\n{self._thought}\n{sight}")
-        decision = self.actor.decide(observation, info, Decision, self._advice()) or decision
+        decision = self.actor.decide(observation, info, Decision, self._advice())
         self._thought = decision.reasoning if decision else ""
         return self.actor.play(decision, info)
 

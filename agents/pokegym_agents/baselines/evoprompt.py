@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from pokegym_agents.agent import Context
-from pokegym_agents.baselines.fitness import MAX_PROMPT, Prompt, league, roulette
+from pokegym_agents.baselines.fitness import MAX_PROMPT, Prompt, fitness_of, league, roulette
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.answers import Answer, text
@@ -61,7 +61,7 @@ class EvoPrompt(Method):
         is_searching = self.is_learning and state.generation < self.settings.generations
         self._candidate = self._propose() if is_searching else None
         if not self.is_learning and 0 < len(state.scores) <= self.settings.population:
-            self.warn("Its episodes ran out before it bred anything. Give it more, or preset=short.")
+            self.warn_never_reached("child")
         prompt = self._candidate or self._best
         context.note(f"{'Candidate' if self._candidate else 'Best so far'}: {prompt}")
         self.start(prompt)
@@ -70,7 +70,7 @@ class EvoPrompt(Method):
         state, size = self.state, self.settings.population
         if self._candidate is None:
             return
-        state.scores[self._candidate] = episode.score
+        state.scores[self._candidate] = fitness_of(episode)
         if len(state.population) < size:
             state.population.append(self._candidate)
         elif self.settings.variant == "ga":

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from pokegym_agents.agent import Context, Info
+from pokegym_agents.baselines.fitness import fitness_of
 from pokegym_agents.baselines.functions import Function, code_like
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, Saved, listed
 from pokegym_agents.episode import Episode, Step
@@ -139,7 +140,7 @@ class EvoTest(Method):
     def learn(self, episode: Episode) -> None:
         state, node = self.state, self._node
         is_replay = bool(node.scores)
-        node.scores.append(episode.score)
+        node.scores.append(fitness_of(episode))
         node.transcript = transcript(episode, self.context, _TRANSCRIPT_LENGTH)
         if not is_replay:
             state.tree.append(node)
@@ -165,6 +166,7 @@ class EvoTest(Method):
         current = {"temperature": str(parent.temperature), "memory": parent.memory}
         values = {
             "guide": parent.guide,
+            "dialect": self.templates.text("dialect"),
             "extractor": parent.extractor.code,
             "trajectory": parent.transcript,
             "stalls": "\n\n".join(self.state.stalls) or "(none)",

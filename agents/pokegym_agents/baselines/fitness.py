@@ -1,9 +1,11 @@
-"""What the methods that breed prompts share."""
+"""What the methods that select among candidates share."""
 
+import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from pokegym_agents.episode import Episode
 from pokegym_agents.language.answers import Answer, text
 
 MAX_PROMPT = 600
@@ -14,13 +16,18 @@ class Prompt(Answer):
     prompt: str = text(MAX_PROMPT)
 
 
+def fitness_of(episode: Episode) -> float:
+    """Nothing compares as greater than NaN, so a candidate that scored it would stay the best."""
+    return -math.inf if math.isnan(episode.score) else episode.score
+
+
 def roulette(scores: Sequence[float], count: int, rng: np.random.Generator) -> list[int]:
     """Draw indices in proportion to their scores, which are shifted if any is negative.
 
     Where every game was lost they are all 0, and the draw is uniform.
     """
-    weights = np.asarray(scores, float) - min(*scores, 0)
-    chances = weights / weights.sum() if 0 < weights.sum() < np.inf else None
+    weights = [score - min(*scores, 0) for score in scores]
+    chances = np.divide(weights, sum(weights)) if 0 < sum(weights) < math.inf else None
     return [int(index) for index in rng.choice(len(scores), count, p=chances)]
 
 

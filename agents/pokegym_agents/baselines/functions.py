@@ -1,6 +1,7 @@
 """Python functions that a model wrote, kept as text. They only ever run in the sandbox."""
 
 import ast
+import re
 from collections.abc import Sequence
 from typing import Any, Self, TypeVar
 
@@ -32,11 +33,14 @@ class Function(Saved):
     @classmethod
     def read(cls, code: str) -> Self:
         """Its docstring is its description. Raise `CodeError` unless `code` is one function that loads."""
+        code = re.sub(r"\A```\w*\n|\s*```\Z", "", code.strip())
         definition = _definition(code)
         if len(definition.name) > _MAX_NAME:
             raise CodeError(f"Its name has over {_MAX_NAME} characters. Shorten it.")
         sandbox.run(code, {})
-        description = " ".join((ast.get_docstring(definition) or "").split())[:_MAX_DESCRIPTION]
+        # An escape in a docstring can spell half of a surrogate pair, which could not be saved.
+        docstring = (ast.get_docstring(definition) or "").encode(errors="replace").decode()
+        description = " ".join(docstring.split())[:_MAX_DESCRIPTION]
         return cls(name=definition.name, description=description, code=code)
 
     @property

@@ -69,6 +69,8 @@ class Method(Agent):
         self.templates = Templates(self.name, self.settings.prompts)
         self.start()  # So that a missing model or an unreadable game is refused now.
         self.prepare()
+        for doubt in self.templates.doubts:
+            self.warn(doubt)
 
     def prepare(self) -> None:
         """Load whatever else the method needs, or raise `SetupError`."""
@@ -118,6 +120,12 @@ class Method(Agent):
     def warn(self, doubt: str) -> None:
         self.context.notebook.warnings.add(f"{self.name}: {doubt}")
 
+    def warn_never_reached(self, stage: str) -> None:
+        preset = "" if self.settings.preset else ", preset=short"
+        self.warn(
+            f"It never reached its first {stage}. It needs more episodes{preset} or fewer invalid replies."
+        )
+
     def ask(
         self,
         template: str,
@@ -141,7 +149,7 @@ class Method(Agent):
             briefing += f"\n\n{self.context.strategy}"
         if role == "actor" and temperature is None:
             temperature = self.settings.temperature
-        return Adviser(self.context, model, self.settings.attempts).ask(
+        answer = Adviser(self.context, model, self.settings.attempts).ask(
             self.request(template, shape, values),
             shape,
             system=briefing,
@@ -149,6 +157,9 @@ class Method(Agent):
             temperature=temperature,
             check=check,
         )
+        if answer is None:
+            self.context.note(f"No reply to {template}.txt could be used.")
+        return answer
 
     def request(self, template: str, shape: type[Shape], values: Mapping[str, Value]) -> list[Part]:
         question = self.templates.parts(template, **values)

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from pokegym_agents.agent import Context
-from pokegym_agents.baselines.fitness import Prompt, league, roulette
+from pokegym_agents.baselines.fitness import Prompt, fitness_of, league, roulette
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, Saved, listed
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
@@ -79,7 +79,7 @@ class PromptBreeder(Method):
         state = self.state
         self._trial = self._next_trial() if self.is_learning else None
         if not self.is_learning and state.population and not state.generation:
-            self.warn("Its episodes ran out before its first tournament. Give it more, or preset=short.")
+            self.warn_never_reached("tournament")
         unit = self._trial[1] if self._trial else max(state.population, key=_fitness, default=None)
         if unit is None:
             self.start()
@@ -92,7 +92,7 @@ class PromptBreeder(Method):
         if self._trial is None:
             return
         slot, unit = self._trial
-        unit.fitness = episode.score
+        unit.fitness = fitness_of(episode)
         if self.won(episode) and self.settings.examples:
             if len(unit.examples) == self.settings.examples:
                 unit.examples.remove(self._pick(unit.examples))

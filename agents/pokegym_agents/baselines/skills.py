@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from pokegym_agents import sandbox
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.baselines.functions import Function
+from pokegym_agents.baselines.templates import Templates
 from pokegym_agents.errors import suggest
 from pokegym_agents.language.adapter import Adapter
 from pokegym_agents.sandbox import MAX_COMMANDS, CodeError
@@ -27,6 +28,10 @@ class Sight(NamedTuple):
     def of(cls, observation: Any, info: Info, context: Context) -> "Sight":
         text = context.describe(observation) if context.describe else ""
         return cls(text, Adapter(context).legal_names(info))
+
+
+def skill_language(templates: Templates) -> str:
+    return templates.text("language", dialect=templates.text("dialect"), most=MAX_COMMANDS)
 
 
 def read_skill(code: str, context: Context) -> Function:
@@ -51,10 +56,11 @@ class Program:
     Its commands are handed out as ordinary actions, so each is charged to the budget. When it looks at
     a moment that has not come yet, it is stopped, and run again from the top once that has been seen.
     The sandbox is deterministic, so this resumes it, and no interpreter is left waiting between turns.
+    If it fails, it is counted as an invalid reply.
     """
 
     def __init__(self, code: str, skills: Sequence[Function], context: Context) -> None:
-        self._code, self._context = _link(code, skills), context
+        self._code, self._skills, self._context = code, list(skills), context
         self._sights: dict[int, Sight] = {}
         """By the number of commands that came before."""
         self._planned: list[str] = []
@@ -70,7 +76,7 @@ class Program:
             self._run()
         commands = self._planned[done : done + Adapter(self._context).max_commands]
         if illegal := [command for command in commands if command not in sight.legal]:
-            self.error = f"It stopped at {illegal[0]}, which was not legal."
+            self._fail(f"It stopped at {illegal[0]}, which was not legal.")
             self._planned, self._is_over = self.played, True
             return []
         self.played += commands
@@ -81,21 +87,27 @@ class Program:
         commands = {name: functools.partial(self._play, name) for name in self._context.action_names}
         senses = {"look": lambda: self._sense().text, "legal": lambda: list(self._sense().legal)}
         try:
-            sandbox.run(self._code, {**commands, **senses, "play": self._play}, on_print=self._print)
+            linked = _link(self._code, self._skills)
+            sandbox.run(linked, {**commands, **senses, "play": self._play}, on_print=self._print)
         except _PausedError:
             pass
         except CodeError as error:
-            self.error = str(error)
+            self._fail(str(error))
         if not self._planned and not self.error:
-            self.error = "It played no command."
+            self._fail("It played no command.")
 
-    def _play(self, command: str) -> None:
-        if command not in (names := self._context.action_names):
-            raise CodeError(f"It plays {command!r:.40}, which is no command. {suggest(command, names)[:300]}")
+    def _fail(self, reason: str) -> None:
+        if not self.error:
+            self._context.note_invalid_reply(self._code, reason)
+        self.error = reason
+
+    def _play(self, name: str) -> None:
+        if name not in (names := self._context.action_names):
+            raise CodeError(f"It plays {name!r:.40}, which is no command. {suggest(name, names)[:300]}")
         if len(self._planned) == MAX_COMMANDS:
             self.printed += f"(It was stopped after {MAX_COMMANDS} commands.)"
             raise _PausedError
-        self._planned.append(command)
+        self._planned.append(name)
 
     def _sense(self) -> Sight:
         if len(self._planned) not in self._sights:

@@ -10,7 +10,12 @@ from pokegym_agents.models import Part
 
 _FOLDER = Path(__file__).parent / "prompts"
 _ACTOR_SYSTEM = Path(__file__).parents[1] / "language" / "prompts" / "actor_system.txt"
-_WRITE_SKILLS = ("cradle", "voyager")
+_ON_CODE = {
+    "agentsquare": ["dialect"],
+    "cradle": ["dialect", "language"],
+    "evotest": ["dialect"],
+    "voyager": ["dialect", "language"],
+}
 _MAX_FILE = 100_000
 """Bytes."""
 
@@ -18,9 +23,8 @@ Value = str | int | Sequence[Part]
 
 
 def built_in_files(method: str) -> list[Path]:
-    shared = [_ACTOR_SYSTEM, _FOLDER / "briefing.txt", _FOLDER / "request.txt"]
-    own = sorted((_FOLDER / method).glob("*.txt"))
-    return [*shared, *own, *([_FOLDER / "language.txt"] if method in _WRITE_SKILLS else [])]
+    shared = [_FOLDER / f"{name}.txt" for name in ("briefing", "request", *_ON_CODE.get(method, []))]
+    return [_ACTOR_SYSTEM, *shared, *sorted((_FOLDER / method).glob("*.txt"))]
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -33,6 +37,8 @@ class Templates:
 
     def __init__(self, method: str, folder: Path | None) -> None:
         self._templates = {path.stem: _read(path) for path in built_in_files(method)}
+        self.doubts: list[str] = []
+        """What the user may have meant, as an ablation, or may have overlooked."""
         if folder is None:
             return
         if not (files := files_in(folder)):
@@ -42,6 +48,10 @@ class Templates:
             )
         for path in files:
             self._replace(path)
+        not_replaced = self._templates.keys() - {path.stem for path in files}
+        for path in folder.expanduser().iterdir():
+            if path.stem in not_replaced:
+                self.doubts.append(f"{path.name} was not used, since it does not end in .txt.")
 
     def source(self, name: str) -> str:
         return self._templates[name].template
@@ -71,6 +81,8 @@ class Templates:
             if name not in offered:
                 hint = suggest(name, offered) if offered else "It can have none."
                 raise SetupError(f"{path} has an unknown placeholder, ${name:.40}. {hint} Write $$ for a $.")
+        if dropped := [f"${name}" for name in offered if name not in template.get_identifiers()]:
+            self.doubts.append(f"{path.name} leaves out {', '.join(dropped)}.")
         self._templates[path.stem] = template
 
 

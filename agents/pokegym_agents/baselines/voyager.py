@@ -9,7 +9,7 @@ from pokegym_agents import sandbox
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.baselines.functions import Function, code_like
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, listed
-from pokegym_agents.baselines.skills import Program, read_skill, with_skill
+from pokegym_agents.baselines.skills import Program, read_skill, skill_language, with_skill
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.answers import Answer, text
@@ -127,7 +127,7 @@ class Voyager(Method):
             "observation": seen,
             "legal": ", ".join(self.adapter.legal_names(info)),
             "goal": self._goal,
-            "language": self.templates.text("language", most=sandbox.MAX_COMMANDS),
+            "language": skill_language(self.templates),
             "skills": "\n\n".join(f"# {skill.description}\n{skill.code}" for skill in skills) or "(none)",
             "last_try": self.templates.text("retry", **_report(last), critique=last.critique) if last else "",
         }
@@ -152,8 +152,6 @@ class Voyager(Method):
             self._goal, self._tries, self._rejected = "", 0, None
 
     def _criticise(self, attempt: _Attempt, seen: list[Part], role: Literal["actor", "judge"]) -> bool:
-        if attempt.program.error:
-            self.context.note_invalid_reply(attempt.skill.code, attempt.program.error)
         if not attempt.program.played:
             return False
         values = {"goal": self._goal, "before": attempt.before, "after": seen, **_report(attempt)}

@@ -29,6 +29,11 @@ class Decision(pydantic.BaseModel):
     reasoning: str = ""
     actions: list[str]
 
+    @property
+    def defers(self) -> bool:
+        """Whether it asks for something in place of its actions, which then need not be playable."""
+        return False
+
 
 Shape = TypeVar("Shape", bound=Decision)
 
@@ -104,7 +109,8 @@ class Actor:
             )
             try:
                 decision = parse(reply, shape)
-                self._adapter.to_action(decision.actions, info)
+                if not decision.defers:
+                    self._adapter.to_action(decision.actions, info)
             except ValueError as error:
                 self._context.note_invalid_reply(reply.text, str(error))
                 complaint = [_RETRY.substitute(reason=error)]

@@ -15,15 +15,27 @@ class Answer(pydantic.BaseModel):
 
     # A local model is held to the schema. A hosted one may add keys, which do no harm.
     model_config = pydantic.ConfigDict(
-        str_strip_whitespace=True, allow_inf_nan=False, json_schema_extra={"additionalProperties": False}
+        str_strip_whitespace=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        json_schema_extra={"additionalProperties": False},
     )
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _drop_nulls(cls, given: Any) -> Any:
+        """Models write null for what they mean to leave empty."""
+        if not isinstance(given, dict):
+            return given
+        return {key: value for key, value in given.items() if value is not None}
 
     @pydantic.field_validator("*")
     @classmethod
     def _cut(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
         bounds: Any = cls.model_fields[str(info.field_name)].json_schema_extra or {}
-        most = bounds.get("maxLength") or bounds.get("maxItems")
-        return value[:most] if most else value
+        if "maxLength" in bounds:
+            return value[: bounds["maxLength"]].rstrip()
+        return value[: bounds["maxItems"]] if "maxItems" in bounds else value
 
 
 def text(most: int, *, may_be_empty: bool = False) -> Any:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import pydantic
 from pydantic import Field
 
+from pokegym_agents import sandbox
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.baselines.agentsquare.modules import (
     EMPTY,
@@ -13,11 +14,14 @@ from pokegym_agents.baselines.agentsquare.modules import (
     SLOTS,
     Slot,
     read_module,
+    rehearse,
     seed_modules,
 )
 from pokegym_agents.baselines.agentsquare.workflow import Workflow
+from pokegym_agents.baselines.fitness import fitness_of
 from pokegym_agents.baselines.functions import Function, code_like
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, Saved, listed
+from pokegym_agents.baselines.skills import Sight
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.answers import Answer
 from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
@@ -46,6 +50,8 @@ class Settings(MethodSettings):
 class Result(Saved):
     combination: Combination
     score: float
+    screening: bool = False
+    """True of a new module's episode in the minimal agent, which cannot become the incumbent."""
 
     def __str__(self) -> str:
         return f"{_spell(self.combination)}: {self.score:.2f}"
@@ -65,6 +71,8 @@ class State(MethodState):
     """A child whose new module has passed its screening."""
     cases: list[Case] = []
     """Successful episodes, for the memory modules."""
+    sight: Sight = Sight("", ())
+    """The latest position, on which a new module is rehearsed."""
 
 
 class NewModule(Answer):
@@ -83,15 +91,15 @@ class AgentSquare(Method):
     state: State
 
     def prepare(self) -> None:
+        sandbox.load_interpreter()
         load_embedder(self.settings.embedder)
-        commands = self.context.action_names
-        self.state.archives = {slot: seed_modules(self.templates, slot, commands) for slot in SLOTS}
+        self.state.archives = {slot: seed_modules(self.templates, slot) for slot in SLOTS}
         self.state.incumbent = self._minimal
 
     def begin(self, context: Context) -> None:
         state = self.state
         if not self.is_learning and 0 < state.stages_begun < len(_STAGES):
-            self.warn("Its episodes ran out before its first recombination. Give it more, or preset=short.")
+            self.warn_never_reached("recombination")
         self._new: tuple[Slot, Function] | None = None
         self._candidate = self._next_candidate() if self.is_learning else None
         combination = self._candidate or self._best
@@ -103,6 +111,8 @@ class AgentSquare(Method):
         self._workflow = Workflow(self, modules, [case.trajectory for case in cases])
 
     def act(self, observation: Any, info: Info) -> Any:
+        if self.is_learning:
+            self.state.sight = Sight.of(observation, info, self.context)
         return self._workflow.act(observation, info)
 
     def learn(self, episode: Episode) -> None:
@@ -112,18 +122,23 @@ class AgentSquare(Method):
             state.cases = [*state.cases, case][-_CASES_KEPT:]
         if self._candidate is None:
             return
-        if self._new:
-            slot, module = self._new
-            # Where even the incumbent scores 0, the original's test would turn every module away.
-            if episode.score <= 0 and episode.score < self._score(state.incumbent):
-                self.context.note(f"{module.name} scored {episode.score:.2f}, and was dropped.")
-                return
-            state.archives[slot].append(module)
-            self.context.note(f"{module.name} joins the {slot} archive.")
-            child = state.incumbent | {slot: module.name}
-            state.next_up = None if child == self._candidate else child
-        state.tested.append(Result(combination=self._candidate, score=episode.score))
-        self.context.note(f"It scored {episode.score:.2f}. The best so far: {_spell(self._best)}")
+        score = fitness_of(episode)
+        if self._new and not self._admit(*self._new, score):
+            return
+        state.tested.append(Result(combination=self._candidate, score=score, screening=bool(state.next_up)))
+        self.context.note(f"It scored {score:.2f}. The best so far: {_spell(self._best)}")
+
+    def _admit(self, slot: Slot, module: Function, score: float) -> bool:
+        state = self.state
+        # Where even the incumbent scores 0, the original's test would turn every module away.
+        if score <= 0 and score < self._score(state.incumbent):
+            self.context.note(f"{module.name} scored {score:.2f}, and was dropped.")
+            return False
+        state.archives[slot].append(module)
+        self.context.note(f"{module.name} joins the {slot} archive.")
+        child = state.incumbent | {slot: module.name}
+        state.next_up = None if child == self._candidate else child
+        return True
 
     def _next_candidate(self) -> Combination | None:
         """None if the search is over, or the model has nothing to offer at any stage."""
@@ -148,15 +163,21 @@ class AgentSquare(Method):
         archive = self.state.archives[slot]
 
         def check(answer: NewModule) -> None:
-            name = read_module(answer.code, slot, self.context.action_names).name
-            if any(name == module.name for module in archive):
-                raise ValueError(f"There is a module called {name} already. Choose another name.")
+            new = read_module(answer.code)
+            if any(new.name == module.name for module in archive):
+                raise ValueError(f"There is a module called {new.name} already. Choose another name.")
+            rehearse(new, slot, self.state.sight)
 
         best = sorted(archive, key=lambda module: self._merit(slot, module))[-_CODES_SHOWN:]
         values = {
             "slot": slot,
             "interface": self.templates.text(f"{slot}_interface"),
-            "language": self.templates.text("module_language", most=MAX_REQUESTS),
+            "language": self.templates.text(
+                "module_language",
+                dialect=self.templates.text("dialect"),
+                most=MAX_REQUESTS,
+                sight=self.state.sight.text or '""',
+            ),
             "archive": self._describe(slot),
             "code": "\n\n".join(module.code for module in best),
             "incumbent": _spell(self.state.incumbent),
@@ -215,7 +236,7 @@ class AgentSquare(Method):
     @property
     def _best(self) -> Combination:
         """The first with the highest measured score, so that only a strictly better one displaces it."""
-        tested = self.state.tested
+        tested = [result for result in self.state.tested if not result.screening]
         return max(tested, key=lambda result: result.score).combination if tested else self.state.incumbent
 
     def _score(self, combination: Combination) -> float:

@@ -74,20 +74,24 @@ def run_module(module: Function, slot: Slot, arguments: list[Any], bench: Bench)
     return module.call(arguments, _SIGNATURES[slot].returns, functions)
 
 
-def read_module(code: str, slot: Slot, commands: tuple[str, ...]) -> Function:
-    """Rehearse it with no model and no game, so that code which cannot run costs no episode."""
+def read_module(code: str) -> Function:
     module = Function.read(code)
     if not module.description or module.name == EMPTY:
         raise CodeError("Give it a name of its own, and a docstring that says how it works.")
-    bench = Bench(Sight("", commands), lambda *_: "1", lambda *_: Decision(actions=[commands[0]]))
-    run_module(module, slot, _SIGNATURES[slot].example, bench)
     return module
 
 
-def seed_modules(templates: Templates, slot: Slot, commands: tuple[str, ...]) -> list[Function]:
+def rehearse(module: Function, slot: Slot, sight: Sight) -> None:
+    """Run it with no model, so that code which cannot run costs no episode."""
+    bench = Bench(sight, lambda *_: "1", lambda *_: Decision(actions=[sight.legal[0]]))
+    run_module(module, slot, _SIGNATURES[slot].example, bench)
+
+
+def seed_modules(templates: Templates, slot: Slot) -> list[Function]:
     source = templates.text(f"{slot}_modules")
     try:
-        codes = [str(ast.get_source_segment(source, node)) for node in sandbox.read(source).body]
-        return [read_module(code, slot, commands) for code in codes]
+        if not (nodes := sandbox.read(source).body):
+            raise CodeError("It has no function.")
+        return [read_module(str(ast.get_source_segment(source, node))) for node in nodes]
     except CodeError as error:
-        raise SetupError(f"A module in {slot}_modules.txt cannot be used. {error}") from error
+        raise SetupError(f"{slot}_modules.txt cannot be used. {error}") from error
