@@ -68,7 +68,7 @@ def test_samples_of_one_prompt_stay_samples_and_a_repeat_makes_no_call(ask, serv
 
     def samples():
         ask(f"--agent {sampler} --episodes 1 --trials 2")
-        return " ".join(each["steps"][0]["note"] for trial in stored() for each in trial["episodes"]).split()
+        return " ".join(each["lesson"] for trial in stored() for each in trial["episodes"]).split()
 
     assert samples() == list(map(str, range(1, 13)))
     for trial in stored():

@@ -38,9 +38,11 @@ def test_a_learner_is_fresh_each_trial_and_is_evaluated_after_learning(run, writ
 
     assert len(stored()) == 2
     for trial in stored():
-        notes = [episode["steps"][0]["note"] for episode in trial["episodes"]]
-        assert notes == ["learn after 0", "learn after 1", "eval after 2"]
-        assert [episode["lesson"] for episode in trial["episodes"]] == ["saw (36, 64, 3)"] * 2 + [""]
+        assert [episode["lesson"] for episode in trial["episodes"]] == [
+            "learn after 0\nsaw (36, 64, 3)",
+            "learn after 1\nsaw (36, 64, 3)",
+            "eval after 2",
+        ]
     assert [path.read_text() for path in Path("out").glob("trials/*/*/*/checkpoint/agent/lessons.txt")] == [
         "2",
         "2",
@@ -122,9 +124,7 @@ def test_the_global_generators_are_seeded_for_each_trial_whichever_worker_plays_
     line = f"--agent {agent} --task nav-001 --trials 4 --set max_episode_steps=1"
     run(line)
     run(f"{line} --workers 4 --out parallel")
-    here, there = (
-        [trial["episodes"][0]["steps"][0]["note"] for trial in stored(out)] for out in ("out", "parallel")
-    )
+    here, there = ([trial["episodes"][0]["lesson"] for trial in stored(out)] for out in ("out", "parallel"))
     assert here == there
     assert len(set(here)) == 4
 
