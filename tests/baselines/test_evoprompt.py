@@ -131,3 +131,9 @@ def test_it_stops_breeding_after_its_generations(evoprompt):
     trial = evoprompt(generations=1)
     trial.play_all([0] * 9)
     assert [each.kind for each in trial.asked()] == ["Act"]
+
+
+def test_a_spare_seed_stands_in_for_a_paraphrase_that_only_echoes(evoprompt):
+    trial = evoprompt(Prompt={"prompt": "Seed 1"})
+    trial.play_all([0] * 4)
+    assert trial.state.population == ["Seed 1", "Seed 2", "Seed 3"]

@@ -98,7 +98,9 @@ class EvoPrompt(Method):
         if members < len(seeds):
             return seeds[members]
         ranked = sorted(self.state.population[: len(seeds)], key=self._fitness, reverse=True)
-        return self._operate("paraphrase", Prompt, prompt=ranked[members % len(seeds)])
+        # A weak model may only ever echo the prompt, and the search would then never start.
+        spare = next((seed for seed in self._seeds if seed not in self.state.scores), None)
+        return self._operate("paraphrase", Prompt, prompt=ranked[members % len(seeds)]) or spare
 
     def _cross_and_mutate(self) -> str | None:
         self.state.pool = self.state.pool or self._select()
