@@ -15,9 +15,9 @@ from pokegym_env.commands import ACTION_NAMES, COMMANDS_PER_ACTION, MOVES, comma
 from pokegym_env.game import Direction, Game, Image
 from pokegym_env.memory.evaluator import Evaluator
 from pokegym_env.metrics import Tally
-from pokegym_env.tasks import Task, TaskError
+from pokegym_env.tasks import TaskError
 from pokegym_env.tasks.source import TaskSource
-from pokegym_env.tasks.task import Category, Instructions
+from pokegym_env.tasks.task import AnyTask, Category, Instructions
 from pokegym_env.window import Window
 
 Observation = dict[str, Image]
@@ -44,7 +44,8 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
     - `resolution`, `views`, `quality`: these change the pixels and nothing else.
     - `guidance`: how much the instruction gives away: `visual`, `steps` or `goal`.
     - `split`: `benchmark`, or `train` for endless generated tasks of a `difficulty` from 1 to 5.
-    - `backend`, `profile`: which game is played. The only one is `city`, which takes no profile.
+    - `backend`, `profile`: which game is played: the built-in `city`, or `desktop`, a game in a window
+      that a profile describes.
     """
 
     metadata = {"render_modes": ["rgb_array", "human"], "render_fps": 8}  # noqa: RUF012
@@ -54,7 +55,7 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         self,
         *,
         category: Category | None = None,
-        task: str | Path | Task | None = None,
+        task: str | Path | AnyTask | None = None,
         resolution: tuple[int, int] = (512, 288),
         views: Sequence[str] = VIEWS,
         quality: str = "high",
@@ -69,15 +70,17 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         _check_choice("quality", quality, ("high", "fast"))
         _check_choice("guidance", guidance, tuple(Instructions.model_fields))
         _check_choice("split", split, ("benchmark", "train"))
-        _check_choice("backend", backend, ("city",))
+        _check_choice("backend", backend, ("city", "desktop"))
         _check_choice("render_mode", render_mode, (None, *self.metadata["render_modes"]))
-        if profile is not None:
-            raise ValueError("The city takes no profile. Leave out profile=.")
         width, height = _checked_resolution(resolution)
         self._views = _checked_views(views)
         self._guidance, self.render_mode = guidance, render_mode
         self._source = TaskSource(category, task, split == "train", difficulty)
-        self._game: Game = City(width, height, smooth=quality == "high")
+        self._game = _make_game(backend, profile, width, height, smooth=quality == "high")
+        if self._source.fixed:
+            self._game.check(self._source.fixed)
+        if backend == "desktop" and render_mode == "human":
+            raise ValueError("A second window would take the focus from the game's. Leave out render_mode=.")
         self._window = Window() if render_mode == "human" else None
         self._episode: _Episode | None = None
 
@@ -108,12 +111,13 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         game_seed = int(self.np_random.integers(2**63))
         task = self._source.next((options or {}).get("task"), self.np_random, reseeded=seed is not None)
         self._episode = None
-        evaluator = Evaluator(self._game.load(task, game_seed), self._game.values, task.success)
+        self._game.check(task)
+        evaluator = Evaluator(self._game.load(task, game_seed), task.success)
         if evaluator.success:
             raise TaskError(
                 f"Task {task.id} is already solved at its start. Move the start or change `success`."
             )
-        self._episode = _Episode(task, evaluator)
+        self._episode = _Episode(task, evaluator, Tally(self._game.ineffective_below))
         return self._observe(self._episode), self._info(self._episode)
 
     def step(self, action: NDArray[np.int64]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -121,8 +125,10 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         if episode.over:
             cause = "in success" if episode.evaluator.success else "with its budget spent"
             raise gym.error.ResetNeeded(f"The episode has ended {cause}. Call reset() to start another.")
+        commands = commands_of(action)[: episode.commands_left]
+        self._episode = None  # If the game fails half way, this episode cannot be gone on with.
         displacements: list[float | None] = []
-        for command in commands_of(action)[: episode.commands_left]:
+        for command in commands:
             self._game.press(command)
             displacement = episode.evaluator.observe()
             displacements.append(displacement if command in MOVES else None)
@@ -131,7 +137,8 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         episode.tally.add_step(displacements)
         success = episode.evaluator.success
         truncated = not success and episode.commands_left == 0
-        return self._observe(episode), float(success), success, truncated, self._info(episode)
+        observation, self._episode = self._observe(episode), episode
+        return observation, float(success), success, truncated, self._info(episode)
 
     def oracle_action(self) -> NDArray[np.int64]:
         """The next action of an expert that reads the game's state. It is privileged: not for agents.
@@ -166,6 +173,7 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
     def _observe(self, episode: "_Episode") -> Observation:
         needed = {*self._views, "front"} if "previous" in self._views or self._window else self._views
         frames: Observation = {side: self._game.look(side) for side in _DIRECTIONS if side in needed}
+        self._game.pause()
         if "previous" in self._views:
             frames["previous"] = frames["front"].copy() if episode.last_front is None else episode.last_front
             episode.last_front = frames["front"].copy()
@@ -187,8 +195,8 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
 
 
 class _Episode:
-    def __init__(self, task: Task, evaluator: Evaluator) -> None:
-        self.task, self.evaluator, self.tally = task, evaluator, Tally()
+    def __init__(self, task: AnyTask, evaluator: Evaluator, tally: Tally) -> None:
+        self.task, self.evaluator, self.tally = task, evaluator, tally
         self.last_front: Image | None = None
 
     @property
@@ -201,6 +209,19 @@ class _Episode:
 
 
 _DIRECTIONS: tuple[Direction, ...] = get_args(Direction)
+
+
+def _make_game(backend: str, profile: str | Path | None, width: int, height: int, smooth: bool) -> Game:
+    if backend == "city" and profile is not None:
+        raise ValueError("The city takes no profile. Leave out profile=, or set backend='desktop'.")
+    if backend == "city":
+        return City(width, height, smooth)
+    if profile is None:
+        raise ValueError("A game in a window needs a profile=. `pokegym signature new` starts one.")
+    from pokegym_env.desktop.game import Desktop
+    from pokegym_env.desktop.profile import load_profile
+
+    return Desktop(load_profile(profile), (width, height))
 
 
 def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:

@@ -1,16 +1,14 @@
 """What the environment needs from a game."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pokegym_env.commands import Command
-from pokegym_env.memory.conditions import Ranges
-from pokegym_env.memory.signature import Memory
-from pokegym_env.memory.values import Value
-from pokegym_env.tasks import Task
+from pokegym_env.memory.conditions import Ranges, Read
+from pokegym_env.tasks.task import AnyTask
 
 Image = NDArray[np.uint8]
 Direction = Literal["front", "left", "right"]
@@ -24,16 +22,22 @@ class Game(Protocol):
         """The controls, in words for a language agent."""
 
     @property
-    def values(self) -> Mapping[str, Value]:
-        """Where in its memory the values lie that success conditions name."""
+    def ineffective_below(self) -> float:
+        """The displacement, in the game's own units, under which a move has failed."""
 
-    def load(self, task: Task, seed: int) -> Memory:
-        """Start from the task's save, and return the memory in which this episode plays out."""
+    def check(self, task: AnyTask) -> None:
+        """Raise `TaskError` if the task is not for this game."""
+
+    def load(self, task: AnyTask, seed: int) -> Read:
+        """Start from the task's save, and return a way to read `x`, `z` and all that its success names."""
 
     def press(self, command: Command) -> None: ...
 
     def look(self, direction: Direction) -> Image:
         """A new RGB image."""
+
+    def pause(self) -> None:
+        """Nothing more is needed until the player has chosen."""
 
     def expert_commands(self, wanted: Sequence[Ranges], count: int) -> list[Command]:
         """Up to `count` commands by which a privileged expert would work towards one of `wanted`."""

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 INEFFECTIVE_BELOW = 0.2
-"""A move that displaces the player by fewer units than this is ineffective."""
+"""In the city, a move that displaces the player by fewer units than this is ineffective."""
 
 
 @dataclass
 class Tally:
+    ineffective_below: float = INEFFECTIVE_BELOW
     commands: int = 0
     moves: int = 0
     ineffective: int = 0
@@ -23,7 +24,7 @@ class Tally:
         """Count one step's commands: how far each displaced the player, or None if it was not a move."""
         moves_before, ineffective_before = self.moves, self.ineffective
         for displacement in displacements:
-            ineffective = displacement is not None and displacement < INEFFECTIVE_BELOW
+            ineffective = displacement is not None and displacement < self.ineffective_below
             self.commands += 1
             self.moves += displacement is not None
             self.ineffective += ineffective

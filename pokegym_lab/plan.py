@@ -16,7 +16,8 @@ from game_envs.catalog import evaluator_class, is_board_game
 from pokegym_agents import SetupError
 from pokegym_agents.agent import Env
 from pokegym_agents.errors import suggest
-from pokegym_env.tasks import Task, load_task, suite
+from pokegym_env.tasks import load_task, suite
+from pokegym_env.tasks.task import AnyTask
 from pokegym_lab.entrant import Entrant, digest
 from pokegym_lab.experiment import Experiment
 from pokegym_lab.lineup import line_up
@@ -54,7 +55,7 @@ class Arena:
     """As it is registered, with its version."""
     options: Mapping[str, Any]
     metrics: Mapping[str, Any]
-    task: Task | None
+    task: AnyTask | None
     task_digest: str | None
 
     @property

@@ -40,4 +40,5 @@ def test_a_wheel_runs_the_main_job_with_no_display(tmp_path):
     run(programs / "pokegym", "prompts", "voyager", "prompts", check=True)
     assert (tmp_path / "prompts" / "criticise.txt").exists()
     assert "failed to load" not in run(programs / "pokegym", "agents", check=True).stdout
+    assert "pokegym-env[desktop]" in run(programs / "pokegym", "signature", "look", "doom").stderr
     assert "pokegym-env[play]" in run(programs / "pokegym", "play").stderr

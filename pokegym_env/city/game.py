@@ -11,15 +11,17 @@ from pokegym_env.city.view import View
 from pokegym_env.city.world import TIME_TO_READ, TURN, World
 from pokegym_env.commands import Command
 from pokegym_env.game import Direction, Image
-from pokegym_env.memory.conditions import Ranges
-from pokegym_env.memory.signature import Memory
+from pokegym_env.memory.conditions import Ranges, Read
+from pokegym_env.memory.values import Reader
+from pokegym_env.metrics import INEFFECTIVE_BELOW
 from pokegym_env.tasks import Task, TaskError
+from pokegym_env.tasks.task import AnyTask
 
 _TURNS = {"front": 0, "left": -90, "right": 90}
 
 
 class City:
-    values = VALUES
+    ineffective_below = INEFFECTIVE_BELOW
     rules = (
         "You are the figure with the teal coat and the orange backpack in a 3D town, seen from behind. "
         "The front view looks ahead, and the previous view is the front view before your last action. "
@@ -50,7 +52,12 @@ class City:
         self._oracle = Oracle()
         self._drawn = False
 
-    def load(self, task: Task, seed: int) -> Memory:
+    def check(self, task: AnyTask) -> None:
+        if not isinstance(task, Task):
+            raise TaskError(f"Task {task.id} is for a game in a window. Set backend=desktop and its profile.")
+
+    def load(self, task: AnyTask, seed: int) -> Read:
+        assert isinstance(task, Task)
         if self._view is None or self._view.save != task.save:
             try:
                 task.save.check_positions()
@@ -58,7 +65,7 @@ class City:
                 raise TaskError(f"Task {task.id} cannot start: {error}.") from None
             self._view, self._oracle = View(task.save), Oracle()
         self._task, self._world, self._drawn = task, World.load(task.save, seed), False
-        return self._world.state
+        return Reader(self._world.state, VALUES)
 
     def press(self, command: Command) -> None:
         self._world.press(command)
@@ -70,6 +77,9 @@ class City:
             self._view.update(self._world)
             self._drawn = True
         return self._view.draw(self._world, self._renderer, _TURNS[direction])
+
+    def pause(self) -> None:
+        """The city moves only when the player does."""
 
     def expert_commands(self, wanted: Sequence[Ranges], count: int) -> list[Command]:
         try:

@@ -1,19 +1,16 @@
 """The only source of success and displacement, whichever game is played."""
 
 import math
-from collections.abc import Mapping
 from itertools import islice
 
-from pokegym_env.memory.conditions import MAX_OPTIONS, Condition, Progress, Ranges
-from pokegym_env.memory.signature import Memory
-from pokegym_env.memory.values import Reader, Value
+from pokegym_env.memory.conditions import MAX_OPTIONS, Condition, Progress, Ranges, Read
 
 
 class Evaluator:
-    """Judges one episode. `values` must name the player's `x` and `z`, and all that `success` reads."""
+    """Judges one episode. `read` must know the player's `x` and `z`, and all that `success` names."""
 
-    def __init__(self, memory: Memory, values: Mapping[str, Value], success: Condition) -> None:
-        self._read = Reader(memory, values)
+    def __init__(self, read: Read, success: Condition) -> None:
+        self._read = read
         self._progress = Progress(success)
         self._position = self._read("x"), self._read("z")
         self._progress.update(self._read)

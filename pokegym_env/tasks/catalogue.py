@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import cast
 
 from pokegym_env.tasks.files import read_task
-from pokegym_env.tasks.task import Category, Task, TaskError
+from pokegym_env.tasks.task import AnyTask, Category, Task, TaskError
 
 BENCHMARK = Path(__file__).parent / "benchmark"
 COUNTS: dict[Category, int] = {"nav": 36, "interact": 45, "locate": 33}
@@ -39,12 +39,12 @@ def suite(name: str) -> tuple[str, ...]:
     return suites[name]
 
 
-def load_task(name: str | Path | Task) -> Task:
+def load_task(name: str | Path | AnyTask) -> AnyTask:
     """The task with a benchmark id (`nav-001`), a training id (`train-nav-2-17`), or in a file."""
-    if isinstance(name, Task):
+    if isinstance(name, AnyTask):
         return name
     if isinstance(name, str) and name in benchmark_ids():
-        return _benchmark_task(name)
+        return benchmark_task(name)
     if isinstance(name, str) and (match := _TRAINING_ID.fullmatch(name)):
         from pokegym_env.tasks.training import training_task  # the generator is slow to import
 
@@ -59,7 +59,7 @@ def load_task(name: str | Path | Task) -> Task:
     )
 
 
-def _own_task(path: Path) -> Task:
+def _own_task(path: Path) -> AnyTask:
     """Results name a task by its id, so a changed task must not pass for a built-in one."""
     task = read_task(path)
     is_built_in = task.id in benchmark_ids() or _TRAINING_ID.fullmatch(task.id)
@@ -71,5 +71,5 @@ def _own_task(path: Path) -> Task:
 
 
 @cache
-def _benchmark_task(task_id: str) -> Task:
-    return read_task(BENCHMARK / f"{task_id}.json")
+def benchmark_task(task_id: str) -> Task:
+    return cast(Task, read_task(BENCHMARK / f"{task_id}.json"))

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from pokegym_env.tasks.catalogue import COUNTS, benchmark_ids, load_task
-from pokegym_env.tasks.task import Category, Task, TaskError
+from pokegym_env.tasks.task import AnyTask, Category, TaskError
 
 DIFFICULTIES = range(1, 6)
 TASKS_PER_TOWN = 8
@@ -16,7 +16,7 @@ class TaskSource:
     def __init__(
         self,
         category: Category | None,
-        task: str | Path | Task | None,
+        task: str | Path | AnyTask | None,
         training: bool,
         difficulty: int | None,
     ) -> None:
@@ -26,16 +26,16 @@ class TaskSource:
             raise ValueError(f"difficulty is a whole number from 1 to 5, but got {difficulty!r}.")
         self.benchmark_ids = benchmark_ids(category)
         self._category, self._training, self._difficulty = category, training, difficulty
-        self._fixed = None if task is None else self._load(task)
+        self.fixed = None if task is None else self._load(task)
         self._in_this_town: list[str] = []
 
-    def next(self, named: str | Path | Task | None, rng: np.random.Generator, reseeded: bool) -> Task:
+    def next(self, named: str | Path | AnyTask | None, rng: np.random.Generator, reseeded: bool) -> AnyTask:
         if reseeded:
             self._in_this_town = []
         if named is not None:
             return self._load(named)
-        if self._fixed is not None:
-            return self._fixed
+        if self.fixed is not None:
+            return self.fixed
         if not self._training:
             return load_task(self.benchmark_ids[rng.integers(len(self.benchmark_ids))])
         self._in_this_town = self._in_this_town or self._draw_town(rng)
@@ -49,7 +49,7 @@ class TaskSource:
             for number in range(first, first + TASKS_PER_TOWN)
         ]
 
-    def _load(self, name: str | Path | Task) -> Task:
+    def _load(self, name: str | Path | AnyTask) -> AnyTask:
         task = load_task(name)
         if self._category not in (None, task.category):
             raise TaskError(

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
@@ -29,8 +30,8 @@ class Instructions(Record):
     goal: _Text
 
 
-class Task(Record):
-    """Where an episode starts, what the player is told, and what counts as done."""
+class _Brief(Record):
+    """What the player is told, and what counts as done."""
 
     format: Literal[1] = 1
     id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=80)
@@ -39,6 +40,16 @@ class Task(Record):
     """In commands."""
     instructions: Instructions
     success: Condition
+
+    def to_json(self) -> str:
+        """The task as a file that `load_task` reads."""
+        text = json.dumps(self.model_dump(mode="json", exclude_none=True), indent=1, ensure_ascii=False)
+        return re.sub(r"\[\n\s*([-\d.]+),\n\s*([-\d.]+)\n\s*\]", r"[\1, \2]", text) + "\n"
+
+
+class Task(_Brief):
+    """A task in the city."""
+
     save: Save
 
     @model_validator(mode="after")
@@ -48,7 +59,13 @@ class Task(Record):
             raise ValueError(f"success reads {unknown[0]!r}, but this save's values are {', '.join(known)}")
         return self
 
-    def to_json(self) -> str:
-        """The task as a file that `load_task` reads."""
-        text = json.dumps(self.model_dump(mode="json", exclude_none=True), indent=1, ensure_ascii=False)
-        return re.sub(r"\[\n\s*([-\d.]+),\n\s*([-\d.]+)\n\s*\]", r"[\1, \2]", text) + "\n"
+
+class DesktopTask(_Brief):
+    """A task in a game in a window. `success` names values that the game's profile has."""
+
+    backend: Literal["desktop"]
+    save: Path | None = None
+    """A folder that takes the place of the game's saves. In a file, it starts from that file's folder."""
+
+
+AnyTask = Task | DesktopTask

@@ -7,7 +7,7 @@ from pokegym_env.city.quests.generator import Brief, Invention, invent, town_siz
 from pokegym_env.city.save import TimeOfDay
 from pokegym_env.city.town.layout import draw_plan
 from pokegym_env.city.town.plan import Plan
-from pokegym_env.tasks.catalogue import benchmark_ids, load_task
+from pokegym_env.tasks.catalogue import benchmark_ids, benchmark_task
 from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
 from pokegym_env.tasks.task import Category, Task
 
@@ -49,7 +49,7 @@ def _benchmark_maps() -> frozenset[tuple[str, ...]]:
     """Every benchmark map, turned and mirrored in all eight ways."""
     maps = set()
     for task_id in benchmark_ids():
-        rows = load_task(task_id).save.town.rows
+        rows = benchmark_task(task_id).save.town.rows
         for _ in range(4):
             rows = tuple(
                 "".join(column).translate(str.maketrans("|-", "-|"))

@@ -2,6 +2,7 @@
 
 import typer
 
+from pokegym_lab.cli import signature
 from pokegym_lab.cli.agents import agents
 from pokegym_lab.cli.analyze import analyze
 from pokegym_lab.cli.doctor import doctor
@@ -22,6 +23,7 @@ app = typer.Typer(
 )
 for _command in (run, report, doctor, analyze, tasks, agents, prompts, play, warm_up, train_pilot):
     app.command()(with_plain_errors(_command))
+app.add_typer(signature.app, name="signature")
 
 
 def main() -> None:

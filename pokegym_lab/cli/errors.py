@@ -15,14 +15,17 @@ def fail(message: str, status: int = 1) -> NoReturn:
 def with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def guarded(*args: Any, **kwargs: Any) -> None:
+        from gymnasium.error import DependencyNotInstalled
+
         from pokegym_agents import SetupError
+        from pokegym_env.errors import GameError, ProfileError
         from pokegym_env.tasks import TaskError
 
         try:
             command(*args, **kwargs)
         except BrokenPipeError:
             raise  # As in `pokegym tasks | head`. Typer exits quietly.
-        except (SetupError, TaskError, OSError) as error:
+        except (SetupError, TaskError, ProfileError, GameError, DependencyNotInstalled, OSError) as error:
             fail(str(error))
 
     return guarded

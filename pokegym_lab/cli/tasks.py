@@ -39,7 +39,8 @@ def _list(name: str) -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    from pokegym_env.tasks import load_task, suite
+    from pokegym_env.tasks import suite
+    from pokegym_env.tasks.catalogue import benchmark_task
 
     table = Table(
         Column("Task", no_wrap=True),
@@ -49,7 +50,7 @@ def _list(name: str) -> None:
         box=None,
         pad_edge=False,
     )
-    for task in map(load_task, suite(name)):
+    for task in map(benchmark_task, suite(name)):
         table.add_row(task.id, str(task.budget), task.save.lighting, Text(task.instructions.goal))
     Console().print(table)
 

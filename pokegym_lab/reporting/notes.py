@@ -16,6 +16,8 @@ from pokegym_lab.stored.trial_folder import TrialFolder
 def heading(results: Results, env: str) -> list[str]:
     records = [run.record for run in results.runs]
     game = ", the built-in city (not comparable with the paper)" if env.startswith("PokeGym-") else ""
+    if profile := records[0].envs[env].options.get("profile") if game else None:
+        game = f", in a window, with the profile {profile}{game if profile == 'city' else ''}"
     settings = [
         *(
             pair

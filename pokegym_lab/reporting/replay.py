@@ -21,6 +21,10 @@ def replay(run: Run, folder: TrialFolder, number: int, env_options: Mapping[str,
     options = {
         key.removeprefix("env "): each for key, each in trial.settings.items() if key.startswith("env ")
     }
+    if options.get("backend") == "desktop":
+        raise SetupError(
+            "A game in a window never plays the same way twice, so its frames cannot be rebuilt."
+        )
     if trial.task:
         file = run.folder.task_path(trial.task)
         options["task"] = file if file.exists() else trial.task

@@ -13,6 +13,7 @@ from pokegym_agents import SetupError
 from pokegym_agents.agent import Phase
 from pokegym_agents.models import Usage
 from pokegym_agents.models.spec import ModelSpec
+from pokegym_env.errors import GameError
 from pokegym_lab.experiment import Experiment
 from pokegym_lab.plan import Plan, Trial
 from pokegym_lab.running.checks import check_plan
@@ -64,6 +65,8 @@ def _total(trials: Sequence[Trial], books: Books, workers: int) -> tuple[Any, ..
     typical = sorted(trials, key=_budget)[len(trials) // 2]
     try:
         one = _rehearse(typical, books, stretch=fmean(map(_budget, trials)) / _budget(typical))
+    except GameError:
+        raise
     except Exception as error:
         raise SetupError(
             f"{typical.entrant.label} crashed in a rehearsal, where its model replies at random: {error!r}. "

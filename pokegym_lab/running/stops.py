@@ -6,7 +6,7 @@ RESUME = "Nothing finished is lost, and unfinished trials are not scored. The sa
 
 
 class RunStopped(RuntimeError):  # noqa: N818
-    """An outage, the cap or a full disk stopped the run. Running the same experiment again carries on."""
+    """An outage, the cap, a full disk or a lost game stopped the run. Running it again carries on."""
 
 
 class Halt(BaseException):

@@ -12,6 +12,7 @@ from pathlib import Path
 from pokegym_agents.errors import RejectedError
 from pokegym_agents.models import Backend
 from pokegym_agents.models.spec import ModelSpec, without_keys
+from pokegym_env.errors import GameError
 from pokegym_env.tasks import TaskError
 from pokegym_lab.plan import Trial
 from pokegym_lab.running.calling import Line, Recorded
@@ -109,6 +110,8 @@ class _Attempt:
                     self._play_episodes(player, progress)
             except (Exception, SystemExit) as error:
                 equipment.check()
+                if isinstance(error, GameError):
+                    raise RunStopped(str(error)) from error
                 if isinstance(error, TaskError | RunStopped) or is_out_of_space(error):
                     raise
                 trace = without_keys(traceback.format_exc(), *job.trial.entrant.models.values())

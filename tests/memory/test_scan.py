@@ -9,20 +9,9 @@ from pokegym_env.memory.evaluator import Evaluator
 from pokegym_env.memory.signature import Signature, scan
 from pokegym_env.memory.values import Reader, SignatureError, Value
 
+from .ram import Ram
+
 TAG = Signature.parse("AB ?? cd")
-
-
-class Ram:
-    def __init__(self, regions):
-        self.blocks, self.scans = {address: bytearray(data) for address, data in regions.items()}, 0
-
-    def regions(self):
-        self.scans += 1
-        return [(address, len(data)) for address, data in self.blocks.items()]
-
-    def read(self, address, size):
-        base = max(start for start in self.blocks if start <= address)
-        return bytes(self.blocks[base][address - base :][:size])
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -78,7 +67,7 @@ def test_a_signature_must_match_once(data, message):
 def test_the_evaluator_scans_once_and_then_follows_the_memory():
     ram = Ram({0: bytes.fromhex("ab00cd") + struct.pack("<ff", 0, 0)})
     values = {"x": Value(TAG, 3, "f32"), "z": Value(TAG, 7, "f32")}
-    evaluator = Evaluator(ram, values, Condition(within={"x": (2, 4)}))
+    evaluator = Evaluator(Reader(ram, values), Condition(within={"x": (2, 4)}))
     assert (evaluator.observe(), evaluator.success) == (0, False)
     ram.blocks[0][3:] = struct.pack("<ff", 3, 4)
     assert (evaluator.observe(), evaluator.success, ram.scans) == (5, True, 1)

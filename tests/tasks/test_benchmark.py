@@ -10,6 +10,7 @@ from pokegym_env.city.state import GONE, VALUES
 from pokegym_env.city.world import World
 from pokegym_env.commands import Command
 from pokegym_env.memory.evaluator import Evaluator
+from pokegym_env.memory.values import Reader
 from pokegym_env.tasks import TaskError, load_task, suite
 
 ALL = suite("all")
@@ -79,7 +80,7 @@ def test_a_memorised_command_list_is_no_solution(blind_env):
 def wins_by_visiting(task, names):
     """Step up to each of the cast in turn, and press A at them."""
     world = World.load(task.save, seed=0)
-    evaluator = Evaluator(world.state, VALUES, task.success)
+    evaluator = Evaluator(Reader(world.state, VALUES), task.success)
     for number in ([actor.name for actor in task.save.cast].index(name) for name in names):
         place, x, z, *_ = world.actor_poses()[number]
         if place == GONE:

@@ -21,6 +21,7 @@ from pokegym_env.city.world import World
 from pokegym_env.commands import Command
 from pokegym_env.memory.conditions import Condition
 from pokegym_env.memory.evaluator import Evaluator
+from pokegym_env.memory.values import Reader
 from pokegym_env.tasks.task import MAX_BUDGET, Category, Instructions, Task
 
 SHORTEST, LONGEST = 20, 220
@@ -102,7 +103,7 @@ def invent(brief: Brief, plan: Plan, dice: Dice) -> Invention | None:
 def oracle_commands(save: Save, success: Condition, seed: int) -> int | None:
     """How many commands the oracle needs, or None if it cannot succeed. Nothing is drawn."""
     world, oracle = World.load(save, seed), Oracle()
-    evaluator = Evaluator(world.state, VALUES, success)
+    evaluator = Evaluator(Reader(world.state, VALUES), success)
     for used in range(MAX_BUDGET):
         if evaluator.success:
             return used

@@ -1,0 +1,110 @@
+"""Finding signatures in a running game, over several launches."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from pokegym_env.commands import MOVES, Command
+from pokegym_env.desktop.game import Desktop
+from pokegym_env.errors import GameError
+from pokegym_env.memory import flags
+from pokegym_env.memory.position import Pair, find_pairs
+from pokegym_env.memory.snapshot import Snapshot
+from pokegym_env.memory.values import Value
+from pokegym_env.tasks import Task
+
+Start = Path | Task | None
+Tell = Callable[[str], None]
+"""Shows the user a line. One that asks for something returns when it is done."""
+
+_NO_POSITION = (
+    "Nothing in the game's memory moved as a position does. Check with `pokegym signature look` that "
+    "`startup` ends in play and that the keys work. Start on open ground, and raise --rest "
+    "if the player slides."
+)
+_BEFORE = "Move about, and do anything but the deed itself."
+_DEED = "Do the deed, and close any dialogue."
+_CONTROL = "A last launch, as a control. Do all that you did before, but leave out the deed."
+_AFTER = "Move about some more, and do other things."
+
+
+class Position(NamedTuple):
+    x: Value
+    z: Value
+    stride: float
+
+
+def find_position(game: Desktop, starts: Sequence[Start], rest: float, tell: Tell) -> Position:
+    """Launch the game from each start, and keep what is alike around the position in all of them.
+
+    Args:
+        rest: Seconds in which the player slides to a stop.
+    """
+
+    def play(command: Command) -> None:
+        game.press(command)
+        time.sleep(rest if command in MOVES else 0)
+
+    pairs: list[Pair] = []
+    with ExitStack() as latest:
+        for number, start in enumerate(starts):
+            tell(f"Launch {number + 1} of {len(starts)}: walking about. Leave the keyboard alone.")
+            latest.close()
+            game.stage.launch(start, number)
+            time.sleep(rest)
+            snapshot = latest.enter_context(Snapshot(game.stage.memory))
+            found = find_pairs(game.stage.memory, snapshot, play)
+            pairs = _seen_again(pairs, found) if number else found
+            if not pairs:
+                raise GameError(_NO_POSITION)
+        for pair in sorted(pairs, key=lambda each: each.gap):
+            if derived := pair.sighting.signature(snapshot):
+                signature, offset = derived
+                x, z = (Value(signature, offset + gap, pair.type) for gap in (0, pair.gap))
+                return Position(x, z, pair.stride)
+    raise GameError(
+        "The position was found, but too little around it is constant. Try with fewer --save folders."
+    )
+
+
+def _seen_again(earlier: Sequence[Pair], later: Sequence[Pair]) -> list[Pair]:
+    """Addresses change between launches, so a pair is known again by what surrounds it. The best first."""
+    merged = [
+        new._replace(sighting=old.sighting.merged(new.sighting))
+        for old in earlier
+        for new in later
+        if old[:2] == new[:2]
+    ]
+    return sorted(merged, key=lambda pair: -pair.sighting.evidence)[: len(later)]
+
+
+def find_flag(game: Desktop, start: Start, launches: int, ask: Tell) -> tuple[Value, int]:
+    """Have the user do a deed in each launch. Return the value that records it, and what it then reads."""
+    changes: list[flags.Change] = []
+    with ExitStack() as latest:
+
+        def snapshot(request: str = "") -> Snapshot:
+            if request:
+                ask(request)
+            return latest.enter_context(Snapshot(game.stage.memory))
+
+        for number in range(launches):
+            latest.close()
+            game.stage.launch(start, number)
+            befores = [snapshot(), snapshot(f"Launch {number + 1} of {launches}. {_BEFORE}")]
+            afters = [snapshot(_DEED), snapshot(_AFTER)]
+            found = flags.find_changes(befores, afters)
+            changes = flags.recurring(changes, found) if number else found
+        candidates = list(flags.as_values(changes, befores[0], afters[-1]))
+    if candidates:
+        game.stage.launch(start, launches)
+        ask(_CONTROL)
+    for value, done in candidates:
+        if flags.is_unset(value, done, game.stage.memory):
+            return value, done
+    raise GameError(
+        "No flag was set by the deed in every launch. Do it only when asked, and stay on one map. "
+        "If the game records nothing of it, make the task one of reaching a place."
+    )

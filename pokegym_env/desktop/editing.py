@@ -1,0 +1,44 @@
+"""Writing what was found into a user's profile, with their comments and layout kept."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from pokegym_env.memory.values import Value
+
+
+def write_values(path: Path, values: Mapping[str, Value], ineffective_below: float | None = None) -> None:
+    """`values` share one signature, and replace any of their names."""
+    document: Any = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    old = document.pop("signatures").unwrap() if "signatures" in document else []
+    blocks = [
+        (block["pattern"], {name: place for name, place in block["values"].items() if name not in values})
+        for block in old
+    ]
+    (signature,) = {value.signature for value in values.values()}
+    blocks.append((str(signature), {name: _place(value) for name, value in values.items()}))
+    document["signatures"] = tomlkit.aot()
+    for pattern, places in blocks:
+        if places:
+            document["signatures"].append(_table(pattern, places))
+    if ineffective_below is not None:
+        document["ineffective_below"] = float(f"{ineffective_below:.3g}")
+    draft = path.with_name(f".{path.name}.new")
+    draft.write_text(tomlkit.dumps(document), encoding="utf-8")
+    draft.replace(path.resolve())
+
+
+def _place(value: Value) -> dict[str, Any]:
+    return {"offset": value.offset, "type": value.type} | ({} if value.bit is None else {"bit": value.bit})
+
+
+def _table(pattern: str, places: Mapping[str, Mapping[str, Any]]) -> Any:
+    table = tomlkit.table()
+    table["pattern"] = pattern
+    for name, place in places.items():
+        inline = tomlkit.inline_table()
+        inline.update(place)
+        table.append(tomlkit.key(["values", name]), inline)
+    return table

@@ -1,0 +1,92 @@
+"""Finding the byte that records a deed, from snapshots before it and after it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from pokegym_env.memory.sighting import Sighting, surroundings
+from pokegym_env.memory.signature import Memory, chunks, scan
+from pokegym_env.memory.snapshot import read_or_zeros
+from pokegym_env.memory.tracker import MAX_COPIES
+from pokegym_env.memory.values import Value
+
+_MAX_CHANGES = 5000
+_MAX_TRIED = 30
+
+
+class Change(NamedTuple):
+    before: int
+    after: int
+    sighting: Sighting
+
+    @property
+    def bit(self) -> int | None:
+        """The one bit that it set. If there is none, it is a counter that went up by one."""
+        flipped = self.before ^ self.after
+        return flipped.bit_length() - 1 if self.after > self.before and flipped.bit_count() == 1 else None
+
+    @property
+    def doubt(self) -> tuple[int, int]:
+        """A real flag is likelier to go from 0 to 1 than to count, and to lie among bytes that never vary."""
+        kind = 0 if (self.before, self.after) == (0, 1) else 1 if self.bit is not None else 2
+        return kind, -int(self.sighting.fixed.sum())
+
+
+def find_changes(befores: Sequence[Memory], afters: Sequence[Memory]) -> list[Change]:
+    """The bytes that have one value in every state before, and one bit or one count more in all after."""
+    found: list[tuple[int, int, int]] = []
+    for address, first in chunks(befores[0]):
+        last = read_or_zeros(afters[-1], address, len(first))
+        at = np.flatnonzero(first != last)
+        gained = first[at] ^ last[at]
+        at = at[(last[at] > first[at]) & ((np.bitwise_count(gained) == 1) | (last[at] - first[at] == 1))]
+        # The whole word must hold still. The upper byte of a clock or a coordinate often changes just once.
+        for states, expected in ((befores[1:], first), (afters[:-1], last)):
+            for state in states if len(at) else ():
+                words = read_or_zeros(state, address, len(first)).view("<u4")
+                at = at[words[at // 4] == expected.view("<u4")[at // 4]]
+        found += zip(first[at].tolist(), last[at].tolist(), (address + at).tolist(), strict=True)
+    found.sort(key=lambda change: change[:2] != (0, 1))
+    states = [*befores, *afters]
+    return [
+        Change(before, after, Sighting.of(at, [surroundings(each, at) for each in states], befores[0]))
+        for before, after, at in found[:_MAX_CHANGES]
+    ]
+
+
+def recurring(earlier: Sequence[Change], later: Sequence[Change]) -> list[Change]:
+    """The changes of a later launch that an earlier one also had, in much the same surroundings."""
+    alike: dict[tuple[int, int], list[Sighting]] = {}
+    for change in earlier:
+        alike.setdefault(change[:2], []).append(change.sighting)
+    telling = {
+        key: np.array([np.where(each.fixed, each.content, 0) for each in sightings])
+        for key, sightings in alike.items()
+    }
+    kept = []
+    for change in (each for each in later if each[:2] in alike):
+        own = change.sighting
+        shared = (telling[change[:2]] == own.content)[:, own.fixed & (own.content != 0)].sum(axis=1)
+        merged = alike[change[:2]][shared.argmax()].merged(own)
+        if merged.evidence > own.evidence / 2:
+            kept.append(change._replace(sighting=merged))
+    return kept
+
+
+def as_values(changes: Sequence[Change], before: Memory, after: Memory) -> Iterator[tuple[Value, int]]:
+    """Each change whose signature matches only itself and its mirrors, and what it reads once it is done."""
+    for change in sorted(changes, key=lambda each: each.doubt)[:_MAX_TRIED]:
+        if found := change.sighting.signature(before):
+            value = Value(*found, "u8", change.bit)
+            done = change.after if change.bit is None else 1
+            starts = list(scan(before, value.signature))
+            if all(value.read(before, start) != done == value.read(after, start) for start in starts):
+                yield value, done
+
+
+def is_unset(value: Value, done: int, memory: Memory) -> bool:
+    """Whether it is there, and does not read as done."""
+    starts = list(islice(scan(memory, value.signature), MAX_COPIES + 1))
+    return 0 < len(starts) <= MAX_COPIES and all(value.read(memory, start) != done for start in starts)

@@ -1,0 +1,94 @@
+"""From the bytes around a value, seen in many states and launches, to a signature."""
+
+from collections.abc import Sequence
+from itertools import islice, product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pokegym_env.memory.signature import Memory, Signature, scan
+from pokegym_env.memory.snapshot import read_or_zeros
+from pokegym_env.memory.tracker import MAX_COPIES
+
+REACH = 256
+"""Bytes on each side."""
+_SIDES = (0, 32, 64, 128, 192, REACH)
+_LEAST_EVIDENCE, _AMPLE_EVIDENCE = 4, 8
+
+
+def surroundings(memory: Memory, address: int) -> NDArray[np.uint8]:
+    return read_or_zeros(memory, address - REACH, 2 * REACH)
+
+
+class Sighting(NamedTuple):
+    """The bytes around an address, and which of them have never been seen to vary."""
+
+    address: int
+    content: NDArray[np.uint8]
+    fixed: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, address: int, samples: Sequence[NDArray[np.uint8]], memory: Memory) -> "Sighting":
+        """`samples` are its `surroundings` in one launch. Pointers are left out: they differ in the next."""
+        varies = _whole_words((np.array(samples) != samples[0]).any(axis=0), address)
+        return cls(address, samples[0], ~varies & ~_pointers(samples[0], address, memory))
+
+    @property
+    def evidence(self) -> int:
+        """How many of its fixed bytes are not zero."""
+        return int(np.count_nonzero(self.content[self.fixed]))
+
+    def merged(self, later: "Sighting") -> "Sighting":
+        """What is fixed in both launches, at the later one's address."""
+        varies = _whole_words(self.content != later.content, later.address)
+        return later._replace(fixed=self.fixed & later.fixed & ~varies)
+
+    def signature(self, memory: Memory) -> tuple[Signature, int] | None:
+        """The least risky that matches as few places in `memory` as the longest, and the value's offset."""
+        if self.evidence < _LEAST_EVIDENCE:
+            return None
+        telling = np.flatnonzero(self.fixed & (self.content != 0))
+        widest = range(telling[0], telling[-1] + 1)
+        fewest = _count(memory, self._pattern(widest), MAX_COPIES)
+        if not 0 < fewest <= MAX_COPIES:
+            return None
+        groups = (
+            telling[(telling >= REACH - left) & (telling < REACH + right)]
+            for left, right in product(_SIDES, _SIDES)
+        )
+        enough = min(self.evidence, _AMPLE_EVIDENCE)
+        spans = {range(group[0], group[-1] + 1) for group in groups if len(group) >= enough}
+        for span in sorted(spans, key=_risk):
+            if _count(memory, self._pattern(span), fewest) == fewest:
+                return self._pattern(span), REACH - span.start
+        return None
+
+    def _pattern(self, span: range) -> Signature:
+        return Signature.parse(" ".join(f"{self.content[at]:02X}" if self.fixed[at] else "??" for at in span))
+
+
+def _risk(span: range) -> tuple[int, int]:
+    """Far bytes may be another object's. More so those before it, as a position comes early in its own."""
+    return 3 * max(REACH - span.start, 0) + max(span.stop - REACH, 0), span.start
+
+
+def _count(memory: Memory, signature: Signature, most: int) -> int:
+    """It stops at one more than `most`."""
+    return len(list(islice(scan(memory, signature), most + 1)))
+
+
+def _whole_words(marked: NDArray[np.bool_], address: int) -> NDArray[np.bool_]:
+    """A number whose low byte has varied will sooner or later vary in its others."""
+    words = (np.arange(len(marked)) + address % 4) // 4
+    return np.isin(words, words[marked])
+
+
+def _pointers(content: NDArray[np.uint8], address: int, memory: Memory) -> NDArray[np.bool_]:
+    starts, sizes = np.array(sorted(memory.regions()), np.uint64).T
+    first = -address % 8
+    words = content[first : first + (len(content) - first) // 8 * 8].copy().view("<u8")
+    region = np.searchsorted(starts, words, side="right") - 1
+    marked = np.zeros(len(content), bool)
+    marked[first : first + 8 * len(words)] = np.repeat((region >= 0) & (words < (starts + sizes)[region]), 8)
+    return marked

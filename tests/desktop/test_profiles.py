@@ -1,0 +1,75 @@
+import codecs
+import json
+import shutil
+
+import gymnasium as gym
+import pytest
+
+from pokegym_env.desktop.editing import write_values
+from pokegym_env.desktop.profile import BUILT_IN, load_profile
+from pokegym_env.errors import ProfileError
+from pokegym_env.memory.signature import Signature
+from pokegym_env.memory.values import Value
+from pokegym_env.tasks import TaskError, load_task
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_a_copy_of_a_built_in_profile_takes_new_values_and_keeps_its_comments(name, pokegym, tmp_path):
+    pokegym(f"signature new mine.toml --like {name}")
+    assert "new file" in pokegym("signature new mine.toml", 1).output
+    path, signature = tmp_path / "mine.toml", Signature.parse("AB ?? 00 01")
+    before = load_profile(path)
+    position = {"x": Value(signature, -4, "fixed32"), "z": Value(signature, 0, "fixed32")}
+    flag = {"door": Value(Signature.parse("CD"), 9, "u8", 3)}
+    write_values(path, position, 16.04)
+    write_values(path, flag)
+    after = load_profile(path)
+    assert (after.values, after.ineffective_below) == (before.values | position | flag, 16)
+    assert (after.keys, after.camera, after.window) == (before.keys, before.camera, before.window)
+    assert path.read_text().count("#") == BUILT_IN[name].read_text().count("#")
+
+
+def test_a_profile_as_notepad_saves_it_is_read_and_edited(toy):
+    clean = load_profile(toy.profile)
+    toy.profile.write_bytes(
+        codecs.BOM_UTF8 + toy.profile.read_bytes().replace(b"\n", b"\r\n").replace(b'"w"', b'"W"')
+    )
+    write_values(toy.profile, {"z": clean.values["z"]})
+    assert (load_profile(toy.profile).keys, load_profile(toy.profile).values) == (clean.keys, clean.values)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"space"', '"spacebar"', r"keys\.PressA\.key\[0\]: 'spacebar' is no key"),
+        ("PressA", "PressB", "keys must have exactly"),
+        ("patience", "patients", r"window\.patients: unknown key"),
+        ("timeout = 30", "title = '('", "no regular expression"),
+        ('pattern = "', 'pattern = "GG ', "'GG' is not a byte"),
+        ('type = "f32" }, z', 'type = "f32", bit = 1 }, z', "only an integer has bits"),
+        ('"my saves"\n', '"C:\\Users\\me"\n', "single quotes"),
+    ],
+)
+def test_a_mistake_in_a_profile_is_named(toy, old, new, message):
+    toy.profile.write_text(toy.profile.read_text().replace(old, new))
+    with pytest.raises(ProfileError, match=message):
+        load_profile(toy.profile)
+
+
+def test_a_task_and_a_game_that_do_not_belong_together_are_refused_before_any_launch(toy):
+    with pytest.raises(TaskError, match="for another game"):
+        toy.make(task="nav-001")
+    with pytest.raises(TaskError, match="backend=desktop"):
+        gym.make("pokegym_env:PokeGym-v0", task=toy.task)
+    with pytest.raises(TaskError, match="signature position"):
+        gym.make("pokegym_env:PokeGym-v0", task=toy.task, backend="desktop", profile="doom")
+    shutil.rmtree(toy.task.with_name("walk-save"))
+    with pytest.raises(TaskError, match="which is missing"):
+        toy.make()
+
+
+def test_a_tasks_save_is_found_from_its_file(toy, tmp_path, monkeypatch):
+    monkeypatch.chdir(toy.saves)
+    task = load_task("../walk.json")
+    assert task.save == tmp_path.resolve() / "walk-save"
+    assert json.loads(task.to_json())["backend"] == "desktop"
