@@ -36,7 +36,10 @@ def test_a_position_and_a_flag_are_found_in_mirrored_memory_and_make_a_task(disp
     assert "signature position" in pokegym("signature task toy.toml key.json --goal Go", 1).output
     pokegym("signature look toy.toml")
     assert PIL.Image.open("look.png").getpixel((700, 200)) == (200, 100, 7)
-    assert "two f32 numbers, and a step is 1 long" in pokegym("signature position toy.toml --rest 0").output
+    Path("far-save").mkdir()
+    Path("far-save/slot").write_text("-30+55j")
+    found = pokegym("signature position toy.toml --rest 0 --save walk-save --save far-save").output
+    assert "two f32 numbers, and a step is 1 long" in found
 
     person(
         save=lambda: by_hand("w", "w"),
