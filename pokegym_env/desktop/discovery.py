@@ -1,7 +1,7 @@
 """Finding signatures in a running game, over several launches."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +26,7 @@ _NO_POSITION = (
 )
 _BEFORE = "Move about, and do anything but the deed itself."
 _DEED = "Do the deed, and close any dialogue."
+_CONTROL_ROUNDS = 3
 _CONTROL = "A last launch, as a control. Do all that you did before, but leave out the deed."
 _AFTER = "Move about some more, and do other things."
 
@@ -100,11 +101,23 @@ def find_flag(game: Desktop, start: Start, launches: int, ask: Tell) -> tuple[Va
         candidates = list(flags.as_values(changes, befores[0], afters[-1]))
     if candidates:
         game.stage.launch(start, launches)
-        ask(_CONTROL)
-    for value, done in candidates:
-        if flags.is_unset(value, done, game.stage.memory):
-            return value, done
+        candidates = flags.never_set(candidates, game.stage.memory, _control(game, ask))
+    if candidates:
+        return candidates[0]
     raise GameError(
         "No flag was set by the deed in every launch. Do it only when asked, and stay on one map. "
         "If the game records nothing of it, make the task one of reaching a place."
     )
+
+
+def _control(game: Desktop, ask: Tell) -> Iterator[None]:
+    """Play as an agent would, without straying from the start, and then let the user play."""
+    steps = Command.MOVE_FORWARD, Command.MOVE_BACKWARD, Command.MOVE_LEFT, Command.MOVE_RIGHT
+    for turn in (Command.ROTATE_LEFT, Command.ROTATE_RIGHT) * _CONTROL_ROUNDS:
+        for command in (*steps, turn):
+            game.pause()
+            yield
+            game.press(command)
+            yield
+    ask(_CONTROL)
+    yield

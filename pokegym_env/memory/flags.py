@@ -1,13 +1,13 @@
 """Finding the byte that records a deed, from snapshots before it and after it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from pokegym_env.memory.sighting import Sighting, surroundings
-from pokegym_env.memory.signature import Memory, chunks, scan
+from pokegym_env.memory.signature import Memory, UnreadableError, chunks, scan
 from pokegym_env.memory.snapshot import read_or_zeros
 from pokegym_env.memory.tracker import MAX_COPIES
 from pokegym_env.memory.values import Value
@@ -86,7 +86,22 @@ def as_values(changes: Sequence[Change], before: Memory, after: Memory) -> Itera
                 yield value, done
 
 
-def is_unset(value: Value, done: int, memory: Memory) -> bool:
-    """Whether it is there, and does not read as done."""
-    starts = list(islice(scan(memory, value.signature), MAX_COPIES + 1))
-    return 0 < len(starts) <= MAX_COPIES and all(value.read(memory, start) != done for start in starts)
+def never_set(
+    candidates: Sequence[tuple[Value, int]], memory: Memory, moments: Iterable[object]
+) -> list[tuple[Value, int]]:
+    """Those that are in a launch without the deed, and read as done at none of its moments.
+
+    One look would not do: in a large program, some byte that flickers always agrees with a few.
+    """
+    places = {each: list(islice(scan(memory, each[0].signature), MAX_COPIES + 1)) for each in candidates}
+    kept = [each for each in candidates if 0 < len(places[each]) <= MAX_COPIES]
+    for _ in moments:
+        kept = [each for each in kept if _is_unset(*each, memory, places[each])]
+    return kept
+
+
+def _is_unset(value: Value, done: int, memory: Memory, starts: Sequence[int]) -> bool:
+    try:
+        return all(value.read(memory, start) != done for start in starts)
+    except UnreadableError:
+        return False

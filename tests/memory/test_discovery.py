@@ -10,6 +10,7 @@ import pytest
 from pokegym_env.commands import MOVES, Command
 from pokegym_env.memory import flags
 from pokegym_env.memory.position import find_pairs
+from pokegym_env.memory.signature import Signature
 from pokegym_env.memory.snapshot import Snapshot
 from pokegym_env.memory.tracker import Tracker
 from pokegym_env.memory.values import Value
@@ -122,3 +123,16 @@ def test_a_counter_can_be_the_flag():
 
 def test_a_deed_that_leaves_no_trace_has_no_flag():
     assert flag_of(lambda game: None) is None
+
+
+def test_a_byte_that_is_set_at_any_moment_of_the_control_is_no_flag():
+    game = Game(1)
+    journal, counter = (Signature.parse(name.hex(" ")) for name in (b"JOURNAL.", b"COUNTER."))
+    real, flickering = (Value(journal, 16, "u8", 4), 1), (Value(counter, 8, "u8"), 8)
+    absent = Value(Signature.parse(b"NOWHERE.".hex(" ")), 8, "u8"), 1
+
+    def moments():
+        for game.visits in (7, 8, 7):
+            yield game.write()
+
+    assert flags.never_set([flickering, absent, real], game, moments()) == [real]
