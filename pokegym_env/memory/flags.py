@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pokegym_env.memory.sighting import Sighting, surroundings
+from pokegym_env.memory.sighting import REACH, Sighting, surroundings
 from pokegym_env.memory.signature import Memory, UnreadableError, chunks, scan
 from pokegym_env.memory.snapshot import read_or_zeros
 from pokegym_env.memory.tracker import MAX_COPIES
@@ -14,12 +14,15 @@ from pokegym_env.memory.values import Value
 
 _MAX_CHANGES = 5000
 _MAX_TRIED = 30
+_NEAR = slice(REACH - 32, REACH + 32)
 
 
 class Change(NamedTuple):
     before: int
     after: int
     sighting: Sighting
+    company: int
+    """How many bytes near it varied in the same launch."""
 
     @property
     def bit(self) -> int | None:
@@ -28,10 +31,9 @@ class Change(NamedTuple):
         return flipped.bit_length() - 1 if self.after > self.before and flipped.bit_count() == 1 else None
 
     @property
-    def doubt(self) -> tuple[int, int]:
-        """A real flag is likelier to go from 0 to 1 than to count, and to lie among bytes that never vary."""
-        kind = 0 if (self.before, self.after) == (0, 1) else 1 if self.bit is not None else 2
-        return kind, -int(self.sighting.fixed.sum())
+    def doubt(self) -> tuple[int, int, bool]:
+        """A flag changes alone. What changes beside other changes, or pointers, may be the heap at work."""
+        return self.company, -int(self.sighting.fixed[_NEAR].sum()), self.bit is None
 
 
 def find_changes(befores: Sequence[Memory], afters: Sequence[Memory]) -> list[Change]:
@@ -49,11 +51,13 @@ def find_changes(befores: Sequence[Memory], afters: Sequence[Memory]) -> list[Ch
                 at = at[words[at // 4] == expected.view("<u4")[at // 4]]
         found += zip(first[at].tolist(), last[at].tolist(), (address + at).tolist(), strict=True)
     found.sort(key=lambda change: change[:2] != (0, 1))
-    states = [*befores, *afters]
-    return [
-        Change(before, after, Sighting.of(at, [surroundings(each, at) for each in states], befores[0]))
-        for before, after, at in found[:_MAX_CHANGES]
-    ]
+    return [_describe(*each, [*befores, *afters]) for each in found[:_MAX_CHANGES]]
+
+
+def _describe(before: int, after: int, address: int, states: Sequence[Memory]) -> Change:
+    samples = [surroundings(state, address) for state in states]
+    company = int((np.array(samples) != samples[0]).any(axis=0)[_NEAR].sum())
+    return Change(before, after, Sighting.of(address, samples, states[0]), company)
 
 
 def recurring(earlier: Sequence[Change], later: Sequence[Change]) -> list[Change]:

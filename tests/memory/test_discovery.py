@@ -136,3 +136,12 @@ def test_a_byte_that_is_set_at_any_moment_of_the_control_is_no_flag():
             yield game.write()
 
     assert flags.never_set([flickering, absent, real], game, moments()) == [real]
+
+
+def test_an_object_that_the_deed_allocates_does_not_pass_for_its_flag():
+    def deed(game):
+        game.quests = 0b10100
+        start = 8192 + game.shift + 16
+        game.blocks[game.base][start : start + 16] = struct.pack("<QQ", 1, game.base + 0x1234)
+
+    assert flag_of(deed)[0].bit == 4
