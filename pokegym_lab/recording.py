@@ -102,7 +102,7 @@ def misses(profile: str, task_name: str, launches: int) -> Iterator[str]:
         task = load_task(task_name)
         game.check(task)
         for seed in range(launches):
-            game.stage.launch(task.save if isinstance(task, DesktopTask) else task, seed)
+            game.launch(task, seed)
             try:
                 yield _fault(game, task)
             except SignatureError as error:

@@ -63,17 +63,19 @@ class Desktop:
                 f"Task {task.id} starts from the folder {task.save}, which is missing. Put it back."
             )
 
-    def load(self, task: AnyTask, seed: int) -> Read:
+    def launch(self, task: AnyTask, seed: int) -> None:
         self._is_paused, self._front = False, None
         self.stage.launch(task.save if isinstance(task, DesktopTask) else task, seed)
+
+    def load(self, task: AnyTask, seed: int) -> Read:
+        self.launch(task, seed)
         return self.find(task.success.names(), self.profile.window.timeout)
 
     def find(self, names: set[str], seconds: float) -> Read:
         """Scan for the position and these values, again and again for as long as the game may be loading."""
+        known = self.profile.values
         with self._with_remedy():
-            tracker = self._scan(
-                {name: self.profile.values[name] for name in ("x", "z", *sorted(names))}, seconds
-            )
+            tracker = self._scan({name: known[name] for name in ("x", "z", *sorted(names))}, seconds)
         if not (tracker.agrees_on("x") and tracker.agrees_on("z")):
             for command in (Command.MOVE_FORWARD, Command.MOVE_BACKWARD):  # Only the live copy follows.
                 self.press(command)

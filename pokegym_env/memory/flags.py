@@ -1,13 +1,12 @@
 """Finding the byte that records a deed, from snapshots before it and after it."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from pokegym_env.memory.sighting import REACH, Sighting, surroundings
-from pokegym_env.memory.signature import Memory, UnreadableError, chunks, scan
+from pokegym_env.memory.signature import Memory, UnreadableError, chunks, first_matches, scan
 from pokegym_env.memory.snapshot import read_or_zeros
 from pokegym_env.memory.tracker import MAX_COPIES
 from pokegym_env.memory.values import Value
@@ -97,7 +96,7 @@ def never_set(
 
     One look would not do: in a large program, some byte that flickers always agrees with a few.
     """
-    places = {each: list(islice(scan(memory, each[0].signature), MAX_COPIES + 1)) for each in candidates}
+    places = {each: first_matches(memory, each[0].signature, MAX_COPIES) for each in candidates}
     kept = [each for each in candidates if 0 < len(places[each]) <= MAX_COPIES]
     for _ in moments:
         kept = [each for each in kept if _is_unset(*each, memory, places[each])]

@@ -1,13 +1,13 @@
 """From the bytes around a value, seen in many states and launches, to a signature."""
 
 from collections.abc import Sequence
-from itertools import islice, product
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pokegym_env.memory.signature import Memory, Signature, scan
+from pokegym_env.memory.signature import Memory, Signature, first_matches
 from pokegym_env.memory.snapshot import read_or_zeros
 from pokegym_env.memory.tracker import MAX_COPIES
 
@@ -50,7 +50,7 @@ class Sighting(NamedTuple):
             return None
         telling = np.flatnonzero(self.fixed & (self.content != 0))
         widest = range(telling[0], telling[-1] + 1)
-        fewest = _count(memory, self._pattern(widest), MAX_COPIES)
+        fewest = len(first_matches(memory, self._pattern(widest), MAX_COPIES))
         if not 0 < fewest <= MAX_COPIES:
             return None
         groups = (
@@ -60,7 +60,7 @@ class Sighting(NamedTuple):
         enough = min(self.evidence, _AMPLE_EVIDENCE)
         spans = {range(group[0], group[-1] + 1) for group in groups if len(group) >= enough}
         for span in sorted(spans, key=_risk):
-            if _count(memory, self._pattern(span), fewest) == fewest:
+            if len(first_matches(memory, self._pattern(span), fewest)) == fewest:
                 return self._pattern(span), REACH - span.start
         return None
 
@@ -71,11 +71,6 @@ class Sighting(NamedTuple):
 def _risk(span: range) -> tuple[int, int]:
     """Far bytes may be another object's. More so those before it, as a position comes early in its own."""
     return 3 * max(REACH - span.start, 0) + max(span.stop - REACH, 0), span.start
-
-
-def _count(memory: Memory, signature: Signature, most: int) -> int:
-    """It stops at one more than `most`."""
-    return len(list(islice(scan(memory, signature), most + 1)))
 
 
 def _whole_words(marked: NDArray[np.bool_], address: int) -> NDArray[np.bool_]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -74,6 +75,11 @@ def scan(memory: Memory, signature: Signature, chunk: int = CHUNK) -> Iterator[i
         if scratch.shape[1] < len(data):  # New arrays for each chunk would spend their time in page faults.
             scratch = np.empty((2, len(data)), bool)
         yield from (address + start for start in _starts(data, signature, scratch))
+
+
+def first_matches(memory: Memory, signature: Signature, most: int) -> list[int]:
+    """It stops at one more than `most`, which shows that there are too many."""
+    return list(islice(scan(memory, signature), most + 1))
 
 
 def _starts(data: NDArray[np.uint8], signature: Signature, scratch: NDArray[np.bool_]) -> list[int]:

@@ -2,11 +2,10 @@
 
 import struct
 from collections.abc import Mapping
-from itertools import islice
 from typing import Literal, NamedTuple
 
 from pokegym_env.errors import GameError
-from pokegym_env.memory.signature import Memory, Signature, scan
+from pokegym_env.memory.signature import Memory, Signature, first_matches
 
 ValueType = Literal["u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f32", "f64", "fixed32"]
 """All are little-endian. `fixed32` is signed, with 16 bits after the point."""
@@ -64,7 +63,7 @@ class Reader:
 
 def find(memory: Memory, signature: Signature, name: str, most: int) -> list[int]:
     """Return from 1 to `most` matches, or raise `SignatureError`."""
-    matches = list(islice(scan(memory, signature), most + 1))
+    matches = first_matches(memory, signature, most)
     if not matches:
         raise SignatureError(f"The signature of {name!r} is not in the game's memory.")
     if len(matches) > most:

@@ -9,14 +9,13 @@ from pydantic import Field
 from pokegym_agents import sandbox
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.baselines.functions import Function
-from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, listed
+from pokegym_agents.baselines.method import MethodState, Retriever, RetrieverSettings, listed
 from pokegym_agents.baselines.skills import Program, read_skill, skill_language, with_skill
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.actor import Decision
 from pokegym_agents.language.answers import Answer, text
 from pokegym_agents.language.asking import Shape
-from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
 from pokegym_agents.language.trajectory import name_action
 from pokegym_agents.models import Part
 from pokegym_agents.sandbox import CodeError
@@ -25,11 +24,10 @@ _SUBTASK_LIFE = 3
 """Decisions, unless it is renewed."""
 
 
-class Settings(MethodSettings):
+class Settings(RetrieverSettings):
     temperature: float | None = Field(default=1, ge=0, le=2)
     k: int = Field(default=20, ge=1, le=100)
     """The most skills that are shown."""
-    embedder: str = DEFAULT_EMBEDDER
 
 
 class State(MethodState):
@@ -65,7 +63,7 @@ class Plan(Answer, Decision):
         return bool(self.skill)
 
 
-class Cradle(Method):
+class Cradle(Retriever):
     """Before each action it describes, reflects, sets a sub-task and curates a library of skills."""
 
     name = "cradle"
@@ -74,7 +72,7 @@ class Cradle(Method):
 
     def prepare(self) -> None:
         sandbox.load_interpreter()
-        load_embedder(self.settings.embedder)
+        super().prepare()
 
     def begin(self, context: Context) -> None:
         self._summary = self.state.summary
@@ -141,7 +139,7 @@ class Cradle(Method):
 
     def _curate(self, found: dict[str, str]) -> list[Function]:
         """Perhaps add a skill. Return that one, then those that are nearest to the sub-task."""
-        skills = load_embedder(self.settings.embedder).nearest(
+        skills = self.embedder.nearest(
             self._goal, self.state.skills, lambda each: each.description, self.settings.k
         )
         if not self.is_learning:

@@ -5,17 +5,16 @@ from typing import Any, Literal
 from pydantic import Field
 
 from pokegym_agents.agent import Context, Info
-from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, Saved, listed
+from pokegym_agents.baselines.method import MethodState, Retriever, RetrieverSettings, Saved, listed
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.actor import Decision
 from pokegym_agents.language.answers import Answer, several, text
-from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
 from pokegym_agents.language.trajectory import transcript
 
 _WINS_LINKED, _LOSSES_LINKED = 3, 2
 
 
-class Settings(MethodSettings):
+class Settings(RetrieverSettings):
     SHORT = {"retrieval": "automatic", "prune_every": 4}
 
     retrieval: Literal["chosen", "automatic"] = "chosen"
@@ -24,7 +23,6 @@ class Settings(MethodSettings):
     similarity: float = Field(default=0.85, ge=0, le=1)
     prune_below: float = Field(default=0.3, ge=0, le=1)
     prune_every: int = Field(default=10, ge=1)
-    embedder: str = DEFAULT_EMBEDDER
 
 
 class Triple(Answer):
@@ -76,15 +74,12 @@ class State(MethodState):
     searches: int = 0
 
 
-class EvolveR(Method):
+class EvolveR(Retriever):
     """Distils a principle from each episode, and keeps those that go on to earn their place."""
 
     name = "evolver"
     settings: Settings
     state: State
-
-    def prepare(self) -> None:
-        load_embedder(self.settings.embedder)
 
     def begin(self, context: Context) -> None:
         if not self.is_learning and self.state.episodes > 1 and not self.state.searches:
@@ -147,15 +142,16 @@ class EvolveR(Method):
             kept.losses = [*kept.losses, self.state.episodes][-_LOSSES_LINKED:]
 
     def _is_same(self, old: Principle, new: Principle) -> bool:
-        similarity = load_embedder(self.settings.embedder).similarity(old.description, new.description)
+        similarity = self.embedder.similarity(old.description, new.description)
         if similarity < self.settings.similarity:
             return False
         answer = self.ask("compare", Comparison, {"first": old.description, "second": new.description})
         return answer is not None and answer.same
 
     def _nearest(self, query: str) -> list[Principle]:
-        embedder = load_embedder(self.settings.embedder)
-        return embedder.nearest(query, self.state.principles, lambda each: each.description, self.settings.k)
+        return self.embedder.nearest(
+            query, self.state.principles, lambda each: each.description, self.settings.k
+        )
 
     def _use(self, principles: list[Principle]) -> None:
         """However often a principle comes up in an episode, that is one use."""

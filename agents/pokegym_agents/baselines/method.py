@@ -16,6 +16,7 @@ from pokegym_agents.language.actor import NO_INSTRUCTION, Actor
 from pokegym_agents.language.adapter import Adapter
 from pokegym_agents.language.answers import form_of
 from pokegym_agents.language.asking import Adviser, Shape
+from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
 from pokegym_agents.models import Part
 from pokegym_agents.settings import Strict
 
@@ -164,6 +165,19 @@ class Method(Agent):
     def request(self, template: str, shape: type[Shape], values: Mapping[str, Value]) -> list[Part]:
         question = self.templates.parts(template, **values)
         return self.templates.parts("request", question=question, form=form_of(shape))
+
+
+class RetrieverSettings(MethodSettings):
+    embedder: str = DEFAULT_EMBEDDER
+
+
+class Retriever(Method):
+    """A method that compares texts by their meaning."""
+
+    settings: RetrieverSettings
+
+    def prepare(self) -> None:
+        self.embedder = load_embedder(self.settings.embedder)
 
 
 def listed(entries: Iterable[object]) -> str:

@@ -11,9 +11,8 @@ from pydantic import Field, model_validator
 
 from pokegym_agents.agent import Context
 from pokegym_agents.baselines.fitness import Prompt, fitness_of, league, roulette
-from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, Saved, listed
+from pokegym_agents.baselines.method import MethodState, Retriever, RetrieverSettings, Saved, listed
 from pokegym_agents.episode import Episode
-from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
 from pokegym_agents.language.trajectory import transcript
 
 _Item = TypeVar("_Item")
@@ -24,7 +23,7 @@ _EXAMPLE_LENGTH = 3000
 _LINEAGE = 20
 
 
-class Settings(MethodSettings):
+class Settings(RetrieverSettings):
     SHORT = {"population": 4, "coolest": 0.7, "hottest": 0.7}
 
     temperature: float | None = Field(default=0, ge=0, le=2)
@@ -37,7 +36,6 @@ class Settings(MethodSettings):
     shuffle: float = Field(default=0.1, ge=0, le=1)
     """The chances that a child takes another unit's task prompt, and that its examples are redrawn."""
     examples: int = Field(default=2, ge=0, le=10)
-    embedder: str = DEFAULT_EMBEDDER
 
     @model_validator(mode="after")
     def _check_range(self) -> Self:
@@ -65,15 +63,12 @@ class State(MethodState):
     """The tournaments that are left in this one."""
 
 
-class PromptBreeder(Method):
+class PromptBreeder(Retriever):
     """Breeds task prompts together with the prompts that mutate them."""
 
     name = "promptbreeder"
     settings: Settings
     state: State
-
-    def prepare(self) -> None:
-        load_embedder(self.settings.embedder)
 
     def begin(self, context: Context) -> None:
         state = self.state
@@ -187,7 +182,7 @@ class PromptBreeder(Method):
 
     def _distinct_prompts(self) -> list[str]:
         """The best first, less any that is nearly the same as a better one."""
-        similarity = load_embedder(self.settings.embedder).similarity
+        similarity = self.embedder.similarity
         kept: list[str] = []
         for unit in sorted(self.state.population, key=_fitness, reverse=True):
             if all(similarity(unit.task_prompt, other) <= _NEAR_DUPLICATE for other in kept):

@@ -5,15 +5,14 @@ from typing import Literal
 from pydantic import Field
 
 from pokegym_agents.agent import Context
-from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, Saved, listed
+from pokegym_agents.baselines.method import MethodState, Retriever, RetrieverSettings, Saved, listed
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.answers import Answer, several, text
-from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
 from pokegym_agents.language.trajectory import narrate
 
 
-class Settings(MethodSettings):
+class Settings(RetrieverSettings):
     SHORT = {"experiences": 3}
 
     temperature: float | None = Field(default=0.7, ge=0, le=2)
@@ -21,7 +20,6 @@ class Settings(MethodSettings):
     """How many earlier episodes' items are retrieved."""
     judge: Literal["model", "reward"] = "model"
     extraction_temperature: float = Field(default=1, ge=0, le=2)
-    embedder: str = DEFAULT_EMBEDDER
 
 
 class Item(Answer):
@@ -53,19 +51,16 @@ class State(MethodState):
     bank: list[Experience] = []
 
 
-class ReasoningBank(Method):
+class ReasoningBank(Retriever):
     """Judges each episode, banks what it teaches, and recalls the lessons of the most similar task."""
 
     name = "reasoningbank"
     settings: Settings
     state: State
 
-    def prepare(self) -> None:
-        load_embedder(self.settings.embedder)
-
     def begin(self, context: Context) -> None:
         # In repeated play every query is the same, so the tie matters: it goes to the latest.
-        recalled = load_embedder(self.settings.embedder).nearest(
+        recalled = self.embedder.nearest(
             self._query, self.state.bank, lambda each: each.query, self.settings.experiences
         )
         items = [item for experience in recalled for item in experience.items]

@@ -8,26 +8,24 @@ from pydantic import Field
 from pokegym_agents import sandbox
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.baselines.functions import Function, code_like
-from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, listed
+from pokegym_agents.baselines.method import MethodState, Retriever, RetrieverSettings, listed
 from pokegym_agents.baselines.skills import Program, read_skill, skill_language, with_skill
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.answers import Answer, text
-from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
 from pokegym_agents.language.trajectory import outcome
 from pokegym_agents.models import Part
 
 _GOALS_SHOWN = 10
 
 
-class Settings(MethodSettings):
+class Settings(RetrieverSettings):
     temperature: float | None = Field(default=0, ge=0, le=2)
     goals: Literal["proposed", "task"] = "proposed"
     """Short goals on the way to the task, or only the task itself."""
     tries: int = Field(default=4, ge=1, le=20)
     """Programs for one goal."""
     k: int = Field(default=5, ge=1, le=50)
-    embedder: str = DEFAULT_EMBEDDER
 
 
 class State(MethodState):
@@ -60,7 +58,7 @@ class _Attempt:
     critique: str = ""
 
 
-class Voyager(Method):
+class Voyager(Retriever):
     """Writes programs for short goals, and keeps as skills those that a critic accepts."""
 
     name = "voyager"
@@ -69,7 +67,7 @@ class Voyager(Method):
 
     def prepare(self) -> None:
         sandbox.load_interpreter()
-        load_embedder(self.settings.embedder)
+        super().prepare()
 
     def begin(self, context: Context) -> None:
         self._goal, self._tries = "", 0
@@ -117,7 +115,7 @@ class Voyager(Method):
         self._goal = self._goal or self._propose_goal(seen)
         last = self._rejected
         feedback = f"{last.program.error} {last.critique}" if last else ""
-        skills = load_embedder(self.settings.embedder).nearest(
+        skills = self.embedder.nearest(
             f"{self._goal} {feedback}".strip(),
             self.state.skills,
             lambda each: each.description,

@@ -93,7 +93,11 @@ class Adapter:
         return np.array(indices + [0] * (self.max_commands - len(indices)), dtype=space.dtype)
 
     def can_play(self, commands: Sequence[str], info: Info) -> bool:
-        return 1 <= len(commands) <= self.max_commands and set(commands) <= set(self.legal_names(info))
+        try:
+            self.to_action(commands, info)
+        except ValueError:
+            return False
+        return True
 
     def fallback(self, info: Info) -> str:
         """Return the command for when a model gives none: a wait if there is one, or a random legal one."""

@@ -20,11 +20,10 @@ from pokegym_agents.baselines.agentsquare.modules import (
 from pokegym_agents.baselines.agentsquare.workflow import Workflow
 from pokegym_agents.baselines.fitness import fitness_of
 from pokegym_agents.baselines.functions import Function, code_like
-from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, Saved, listed
+from pokegym_agents.baselines.method import MethodState, Retriever, RetrieverSettings, Saved, listed
 from pokegym_agents.baselines.skills import Sight
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.answers import Answer
-from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
 from pokegym_agents.language.trajectory import transcript
 
 Combination = dict[Slot, str]
@@ -36,7 +35,7 @@ _EXAMPLES, _CODES_SHOWN = 85, 4
 _CASES_KEPT, _CASES_RECALLED, _CASE_LENGTH = 100, 3, 2000
 
 
-class Settings(MethodSettings):
+class Settings(RetrieverSettings):
     SHORT = {"screen": False}
 
     iterations: int = Field(default=10, ge=1)
@@ -44,7 +43,6 @@ class Settings(MethodSettings):
     """Whether a new module plays in the minimal agent before it joins the incumbent."""
     evolution_temperature: float = Field(default=0.8, ge=0, le=2)
     recombination_temperature: float = Field(default=0.1, ge=0, le=2)
-    embedder: str = DEFAULT_EMBEDDER
 
 
 class Result(Saved):
@@ -83,7 +81,7 @@ class Forecast(Answer):
     scores: list[float]
 
 
-class AgentSquare(Method):
+class AgentSquare(Retriever):
     """Searches over planning, reasoning, tool and memory modules, and writes new ones as code."""
 
     name = "agentsquare"
@@ -92,7 +90,7 @@ class AgentSquare(Method):
 
     def prepare(self) -> None:
         sandbox.load_interpreter()
-        load_embedder(self.settings.embedder)
+        super().prepare()
         self.state.archives = {slot: seed_modules(self.templates, slot) for slot in SLOTS}
         self.state.incumbent = self._minimal
 
@@ -105,8 +103,7 @@ class AgentSquare(Method):
         combination = self._candidate or self._best
         context.note(f"{'Candidate' if self._candidate else 'Best so far'}: {_spell(combination)}")
         modules = {slot: self._module(slot, name) for slot, name in combination.items() if name != EMPTY}
-        embedder = load_embedder(self.settings.embedder)
-        cases = embedder.nearest(self.task, state.cases, lambda case: case.task, _CASES_RECALLED)
+        cases = self.embedder.nearest(self.task, state.cases, lambda case: case.task, _CASES_RECALLED)
         self.start()
         self._workflow = Workflow(self, modules, [case.trajectory for case in cases])
 
