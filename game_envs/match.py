@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from game_envs.board import FORFEITED, OPPONENT, PLAYER, Board, Mask
 from game_envs.dice import Dice
-from game_envs.game import Game
+from game_envs.game import Game, Rules
 from game_envs.kernel import composed, kernel
 
 Report = tuple[int, int]
@@ -18,12 +18,14 @@ class Match(NamedTuple):
 
     start: Callable[[Board, Mask, Dice], Report]
     turn: Callable[[Board, Mask, Dice, int], Report]
+    rules: Rules
+    """Those that the two are made of, which a second call of `Game.rules` might compile anew."""
 
 
 @lru_cache(maxsize=64)
 def match_of(game: Game) -> Match:
     """Join a game's kernels, so that a whole step costs Python one call."""
-    mark_legal, play, scatter = game.rules()
+    mark_legal, play, scatter = rules = game.rules()
     choose = game.make_opponent()
     opening, opener = game.opening(), PLAYER if game.first else OPPONENT
 
@@ -48,7 +50,7 @@ def match_of(game: Game) -> Match:
     def turn(board: Board, mask: Mask, dice: Dice, action: int) -> Report:
         return answer(board, mask, dice, play(board, PLAYER, action) if mask[action] else FORFEITED)
 
-    return Match(composed(start, answer), composed(turn, answer))
+    return Match(composed(start, answer), composed(turn, answer), rules)
 
 
 @kernel

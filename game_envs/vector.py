@@ -155,7 +155,7 @@ def _flagged(info: Info, reported: Flags) -> Info:
 
 @lru_cache(maxsize=64)
 def _batch_of(game: Game) -> Callable[[Board, Mask, Dice, Numbers, Numbers, Numbers], None]:
-    start, turn = match_of(game)
+    start, turn, _ = match_of(game)
 
     def obey(
         boards: Board, masks: Mask, dice: Dice, orders: Numbers, statuses: Numbers, replies: Numbers

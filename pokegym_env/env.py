@@ -11,13 +11,14 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from pokegym_env.city.game import City
-from pokegym_env.commands import ACTION_NAMES, COMMANDS_PER_ACTION, MOVES, commands_of
+from pokegym_env.commands import ACTION_NAMES, COMMANDS_PER_ACTION, MOVES, Command, commands_of
 from pokegym_env.game import Direction, Game, Image
 from pokegym_env.memory.evaluator import Evaluator
 from pokegym_env.metrics import Tally
 from pokegym_env.tasks import TaskError
 from pokegym_env.tasks.source import TaskSource
 from pokegym_env.tasks.task import AnyTask, Category, Instructions
+from pokegym_env.trail import Footprint
 from pokegym_env.window import Window
 
 Observation = dict[str, Image]
@@ -118,6 +119,7 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
                 f"Task {task.id} is already solved at its start. Move the start or change `success`."
             )
         self._episode = _Episode(task, evaluator, Tally(self._game.ineffective_below))
+        self._leave_footprint(self._episode, Command.NONE, None)
         return self._observe(self._episode), self._info(self._episode)
 
     def step(self, action: NDArray[np.int64]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -132,6 +134,7 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
             self._game.press(command)
             displacement = episode.evaluator.observe()
             displacements.append(displacement if command in MOVES else None)
+            self._leave_footprint(episode, command, displacements[-1])
             if episode.evaluator.success:
                 break
         episode.tally.add_step(displacements)
@@ -155,6 +158,10 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         action[: len(commands)] = commands
         return action
 
+    def trail(self) -> list[Footprint]:
+        """The start, and then a footprint for each command so far. It is privileged too."""
+        return list(self._started().trail)
+
     def render(self) -> Any:
         """The front view, in `rgb_array` mode. In `human` mode, reset and step have already shown it."""
         self._started()
@@ -169,6 +176,12 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         if self._episode is None:
             raise gym.error.ResetNeeded("No episode has started. Call reset() first.")
         return self._episode
+
+    def _leave_footprint(self, episode: "_Episode", command: Command, displacement: float | None) -> None:
+        blocked = episode.tally.is_ineffective(displacement)
+        episode.trail.append(
+            Footprint(command, *episode.evaluator.position, blocked, self._game.whereabouts())
+        )
 
     def _observe(self, episode: "_Episode") -> Observation:
         needed = {*self._views, "front"} if "previous" in self._views or self._window else self._views
@@ -198,6 +211,7 @@ class _Episode:
     def __init__(self, task: AnyTask, evaluator: Evaluator, tally: Tally) -> None:
         self.task, self.evaluator, self.tally = task, evaluator, tally
         self.last_front: Image | None = None
+        self.trail: list[Footprint] = []
 
     @property
     def commands_left(self) -> int:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pokegym_env.commands import Command
 from pokegym_env.memory.conditions import Ranges, Read
 from pokegym_env.tasks.task import AnyTask
+from pokegym_env.trail import Whereabouts
 
 Image = NDArray[np.uint8]
 Direction = Literal["front", "left", "right"]
@@ -32,6 +33,9 @@ class Game(Protocol):
         """Start from the task's save, and return a way to read `x`, `z` and all that its success names."""
 
     def press(self, command: Command) -> None: ...
+
+    def whereabouts(self) -> Whereabouts:
+        """How things stand after the latest command. No score depends on it."""
 
     def look(self, direction: Direction) -> Image:
         """A new RGB image."""

@@ -20,11 +20,14 @@ class Tally:
     stuck_decisions: int = 0
     last_was_ineffective: bool = False
 
+    def is_ineffective(self, displacement: float | None) -> bool:
+        return displacement is not None and displacement < self.ineffective_below
+
     def add_step(self, displacements: list[float | None]) -> None:
         """Count one step's commands: how far each displaced the player, or None if it was not a move."""
         moves_before, ineffective_before = self.moves, self.ineffective
         for displacement in displacements:
-            ineffective = displacement is not None and displacement < self.ineffective_below
+            ineffective = self.is_ineffective(displacement)
             self.commands += 1
             self.moves += displacement is not None
             self.ineffective += ineffective

@@ -26,6 +26,8 @@ class Step:
     invalid_replies: tuple[InvalidReply, ...] = ()
     fallback: bool = False
     """True if the agent had no usable reply and played its declared fallback."""
+    span: int = 1
+    """How many primitive actions it expanded to."""
 
 
 @dataclass(frozen=True)
@@ -47,3 +49,7 @@ class Episode:
     """What the agent noted while it prepared for this episode and learned from it."""
     invalid_replies: tuple[InvalidReply, ...] = ()
     """The replies that were refused meanwhile. Those given during play are kept with their steps."""
+    action_names: tuple[str, ...] = ()
+    """Those of the steps' actions, macros included."""
+    vision: tuple[Mapping[str, Any], ...] = ()
+    """The visual pipelines that the observations went through, first to last."""

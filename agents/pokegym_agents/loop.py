@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pokegym_agents.agent import Agent, Env, Phase
+from pokegym_agents.configuration.vision import pipelines_in
 from pokegym_agents.episode import Episode, Step
 from pokegym_agents.facade import Facade, Recorder
 
@@ -53,12 +54,15 @@ def play_episode(
             raise RuntimeError(
                 f"The agent's wrappers played nothing for {action!r}; every action must cost time."
             )
-        reward = sum(recorder.rewards[played:])
-        steps.append(Step(seen, copy.deepcopy(action), reward, *context.notebook.collect()))
+        rewards = recorder.rewards[played:]
+        steps.append(
+            Step(seen, copy.deepcopy(action), sum(rewards), *context.notebook.collect(), len(rewards))
+        )
         if on_step:
             on_step(steps[-1])
 
     episode = _conclude(steps, observation if keep_observations else None, recorder)
+    episode = replace(episode, action_names=context.action_names, vision=pipelines_in(wrapped))
     if phase == "learn":
         agent.learn(episode)
     conclusion, refused_after, _ = context.notebook.collect()

@@ -16,6 +16,7 @@ from pokegym_env.memory.values import Reader
 from pokegym_env.metrics import INEFFECTIVE_BELOW
 from pokegym_env.tasks import Task, TaskError
 from pokegym_env.tasks.task import AnyTask
+from pokegym_env.trail import Whereabouts
 
 _TURNS = {"front": 0, "left": -90, "right": 90}
 
@@ -70,6 +71,9 @@ class City:
     def press(self, command: Command) -> None:
         self._world.press(command)
         self._drawn = False
+
+    def whereabouts(self) -> Whereabouts:
+        return Whereabouts(self._world.player.place, self._world.player.heading, self._world.distraction())
 
     def look(self, direction: Direction) -> Image:
         self._view = self._view or View(self._world.save)

@@ -144,6 +144,16 @@ class World:
         ]
         return said[-1] if said else str(cast[speaker].says)
 
+    def distraction(self) -> str:
+        """Who or what has answered the latest command, unless it has a part in the quest."""
+        speaker = self.quest.speaker
+        if speaker == NOBODY or self.quest.time_to_read < TIME_TO_READ:
+            return ""
+        if fixture := self._fixture(speaker):
+            return "the scenery at [{:.0f}, {:.0f}]".format(*fixture.at)
+        actor = self.save.cast[speaker]
+        return "" if any(stage.actor == actor.name for stage in self.save.quest) else actor.name
+
     def carrying(self) -> str:
         return (self.save.quest[self.quest.stage - 1].carrying or "") if self.quest.stage else ""
 

@@ -18,6 +18,7 @@ from pokegym_env.memory.conditions import Ranges, Read
 from pokegym_env.memory.tracker import Tracker
 from pokegym_env.memory.values import SignatureError, Value
 from pokegym_env.tasks.task import AnyTask, DesktopTask, TaskError
+from pokegym_env.trail import Whereabouts
 
 if TYPE_CHECKING:
     from pokegym_env.desktop.stage import Stage
@@ -104,6 +105,9 @@ class Desktop:
         frame = self.grab()
         self.stage.press(back)
         return frame
+
+    def whereabouts(self) -> Whereabouts:
+        return Whereabouts()
 
     def pause(self) -> None:
         self._set_paused(True)

@@ -12,7 +12,7 @@ class Evaluator:
     def __init__(self, read: Read, success: Condition) -> None:
         self._read = read
         self._progress = Progress(success)
-        self._position = self._read("x"), self._read("z")
+        self.position = self._read("x"), self._read("z")
         self._progress.update(self._read)
 
     @property
@@ -21,9 +21,9 @@ class Evaluator:
 
     def observe(self) -> float:
         """Read the game after a command, and return how far the player has moved across the ground."""
-        before, self._position = self._position, (self._read("x"), self._read("z"))
+        before, self.position = self.position, (self._read("x"), self._read("z"))
         self._progress.update(self._read)
-        return math.dist(before, self._position)
+        return math.dist(before, self.position)
 
     def wanted(self) -> list[Ranges]:
         """The ways to go a stage further, for an oracle to choose from."""

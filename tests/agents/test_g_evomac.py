@@ -217,8 +217,8 @@ def test_two_successes_outweigh_one_slightly_better():
             configuration=configuration, round=1, success=None, scores={"paper": score}, summary=None
         )
 
-    history = History(rollouts=[rollout("a", 0.95), rollout("a", 0.95), rollout("b", 1), rollout("c", 0)])
-    assert history.best("paper").strategy == "a"
+    rollouts = [rollout("a", 0.95), rollout("a", 0.95), rollout("b", 1), rollout("c", 0)]
+    assert History(score="paper", rollouts=rollouts).best().strategy == "a"
 
 
 def test_a_saved_agent_carries_on_in_the_middle_of_a_round(trial, corridor, tmp_path):

@@ -30,12 +30,18 @@ def check_views(vision: Mapping[str, Pipeline], views: list[str]) -> None:
 class Enhanced(gym.ObservationWrapper[Any, Any, Any]):
     def __init__(self, env: Env, vision: Mapping[str, Pipeline]) -> None:
         super().__init__(env)
-        self._vision, self._views = vision, find_views(env.observation_space)
+        self.vision, self._views = vision, find_views(env.observation_space)
         check_views(vision, self._views)
 
     def observation(self, observation: Any) -> Any:
-        views = enhance(self._vision, {view: view_of(observation, view) for view in self._views})
+        views = enhance(self.vision, {view: view_of(observation, view) for view in self._views})
         return {**observation, **views} if isinstance(observation, Mapping) else views[SCREEN]
+
+
+def pipelines_in(env: Env) -> tuple[Mapping[str, Pipeline], ...]:
+    """Those of every `Enhanced` among the wrappers, innermost first."""
+    inner = pipelines_in(env.env) if isinstance(env, gym.Wrapper) else ()
+    return (*inner, env.vision) if isinstance(env, Enhanced) else inner
 
 
 def with_frames(env: Env) -> Env:

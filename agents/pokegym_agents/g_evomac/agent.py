@@ -37,12 +37,12 @@ class GEvoMAC(Agent):
         self._predictor = parts.make_predictor(context, self._settings)
         self._bank: list[bytes] = []  # Encoded once, or each save and load would blur it further.
         self._key_frame = load_frame(path, self._views) if (path := self._settings.key_frame) else {}
-        self.history = History()
+        self.history = History(score=self._settings.score, views=self._views)
 
     @property
     def configuration(self) -> Configuration:
         """The best so far, which an evaluation episode is played under."""
-        return self.history.best(self._settings.score)
+        return self.history.best()
 
     def wrap(self, env: Env) -> Env:
         env = with_frames(env) if self._settings.frames else env
@@ -92,6 +92,7 @@ class GEvoMAC(Agent):
 
     def load(self, folder: Path) -> None:
         self.history = History.load(folder / HISTORY)
+        self.history.score = self._settings.score
         if (folder / KEY_FRAME).exists():
             self._key_frame = load_frame(folder / KEY_FRAME, self._views)
         self._bank = [path.read_bytes() for path in sorted(folder.glob("bank/*.jpg"))]
@@ -114,6 +115,8 @@ class GEvoMAC(Agent):
                 Candidate(configuration=each, chosen=n == choice) for n, each in enumerate(configurations)
             ]
         forecast = self._predictor.forecast(configurations, self.history.rollouts, self._key_frame)
+        if isinstance(self._predictor, parts.Trained):
+            self.history.attention = self._predictor.attention
         choice = select(forecast, settings.selector, settings.exploration, rng)
         return [
             Candidate(configuration=each, mean=mean, spread=spread, chosen=number == choice)

@@ -1,5 +1,6 @@
 """What one trial has tried, and what came of it."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
@@ -12,6 +13,8 @@ from pokegym_agents.errors import SetupError, explain
 from pokegym_agents.g_evomac.scores import ScoreName
 
 _Remarks = Annotated[list[Annotated[str, pydantic.Field(max_length=400)]], pydantic.Field(max_length=12)]
+Attention = list[list[float | None]]
+"""The share of its attention that each of V, L and A (rows) pays to each. None if it has no node."""
 
 
 class Summary(pydantic.BaseModel):
@@ -47,6 +50,12 @@ class Candidate(pydantic.BaseModel):
 
 class History(pydantic.BaseModel):
     format_version: Literal[1] = 1
+    score: ScoreName = "ground"
+    """The one that is climbed, and that μ forecasts."""
+    views: list[str] = []
+    """Those of the key frame, from left to right."""
+    attention: Attention | None = None
+    """The graph network's, at its latest forecast."""
     rounds: list[list[Candidate]] = [[Candidate(configuration=Configuration())]]
     """The first has only the reference: the backbone as it is."""
     rollouts: list[Rollout] = []
@@ -64,8 +73,9 @@ class History(pydantic.BaseModel):
         chosen = [each.configuration for candidates in self.rounds for each in candidates if each.chosen]
         return chosen[len(self.rollouts) :]
 
-    def best(self, score: ScoreName) -> Configuration:
-        return ranked(self.rollouts, score)[0].configuration if self.rollouts else Configuration()
+    def best(self, before_round: float = math.inf) -> Configuration:
+        earlier = [rollout for rollout in self.rollouts if rollout.round < before_round]
+        return ranked(earlier, self.score)[0].configuration if earlier else Configuration()
 
 
 def ranked(rollouts: Sequence[Rollout], score: ScoreName) -> list[Rollout]:

@@ -12,7 +12,7 @@ from pokegym_agents.configuration.vision import with_frames
 from pokegym_agents.errors import SetupError, needs_extra
 from pokegym_agents.frames import Views, find_views
 from pokegym_agents.g_evomac.evolver import Evolver
-from pokegym_agents.g_evomac.history import Rollout
+from pokegym_agents.g_evomac.history import Attention, Rollout
 from pokegym_agents.g_evomac.judge import Judge
 from pokegym_agents.g_evomac.language_evolver import LanguageEvolver
 from pokegym_agents.g_evomac.search.evolver import SearchEvolver
@@ -31,6 +31,8 @@ class Predictor(Protocol):
 
 @runtime_checkable
 class Trained(Protocol):
+    attention: Attention | None
+
     def save(self, folder: Path) -> None: ...
     def load(self, folder: Path) -> None: ...
 

@@ -1,5 +1,6 @@
 """One trial's predictor, which goes on learning from that trial's episodes."""
 
+import math
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -12,11 +13,11 @@ from torch_geometric.data import Batch, Data
 from pokegym_agents.configuration.value import Configuration
 from pokegym_agents.errors import SetupError
 from pokegym_agents.frames import Views
-from pokegym_agents.g_evomac.history import Rollout
+from pokegym_agents.g_evomac.history import Attention, Rollout
 from pokegym_agents.g_evomac.predictor.checkpoint import load_checkpoint
 from pokegym_agents.g_evomac.predictor.encoder import load_encoder
 from pokegym_agents.g_evomac.predictor.graph import embed
-from pokegym_agents.g_evomac.predictor.networks import RATERS
+from pokegym_agents.g_evomac.predictor.networks import RATERS, GraphRater
 from pokegym_agents.g_evomac.predictor.training import Example, fit, with_dropout
 from pokegym_agents.g_evomac.selector import Forecast, linear_forecast
 from pokegym_agents.g_evomac.settings import Settings
@@ -30,6 +31,7 @@ _REPLAYED = 8
 class LearnedPredictor:
     def __init__(self, settings: Settings, rng: np.random.Generator) -> None:
         self._settings, self._rng = settings, rng
+        self.attention: Attention | None = None
         checkpoint = load_checkpoint(settings.checkpoint, settings.encoder) if settings.checkpoint else None
         self._encoder = load_encoder(settings.encoder)
         self._warm_up = checkpoint.examples(settings.score) if checkpoint else []
@@ -52,7 +54,9 @@ class LearnedPredictor:
         with self._seeded():
             for rater in self._raters:
                 fit(rater, own + replayed, self._settings)
-            return self._predict([embed(each, key_frame, self._encoder) for each in candidates], own)
+            graphs = [embed(each, key_frame, self._encoder) for each in candidates]
+            self.attention = self._attend([*(graph for graph, _ in own), *graphs])
+            return self._predict(graphs, own)
 
     def save(self, folder: Path) -> None:
         safetensors.torch.save_file(torch.nn.ModuleList(self._raters).state_dict(), folder / _FILE)
@@ -76,6 +80,13 @@ class LearnedPredictor:
             pooled = rater.eval().pool(Batch.from_data_list([*played, *graphs])).double().numpy()
             return linear_forecast(pooled[: len(played)], np.array(scores), pooled[len(played) :])
         return with_dropout(rater, graphs, self._settings.passes)
+
+    @torch.no_grad()
+    def _attend(self, graphs: list[Data]) -> Attention | None:
+        if not isinstance(rater := self._raters[0], GraphRater):
+            return None
+        shares = rater.attention(Batch.from_data_list(graphs)).tolist()
+        return [[None if math.isnan(share) else round(share, 4) for share in row] for row in shares]
 
     def _seeded(self) -> AbstractContextManager[None]:
         return seeded_torch(int(self._rng.integers(2**32)))

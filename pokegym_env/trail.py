@@ -1,0 +1,26 @@
+"""Where the player has been, command by command. It is privileged: for reports, and never for agents."""
+
+from typing import NamedTuple
+
+from pokegym_env.commands import Command
+
+
+class Whereabouts(NamedTuple):
+    """What a game can tell besides the position, which the evaluator reads."""
+
+    place: int = 0
+    heading: float | None = None
+    """Degrees clockwise from the z axis."""
+    distraction: str = ""
+    """What the latest command acted on, if that has no part in the task."""
+
+
+class Footprint(NamedTuple):
+    """How things stood after a command."""
+
+    command: Command
+    x: float
+    z: float
+    blocked: bool
+    """Whether it was an ineffective move."""
+    whereabouts: Whereabouts
