@@ -8,6 +8,7 @@ import pandas as pd
 
 from pokegym_agents import Agent
 from pokegym_lab.experiment import Experiment
+from pokegym_lab.page.report import write_report
 from pokegym_lab.plan import Plan
 from pokegym_lab.reporting.notes import failures
 from pokegym_lab.running.checks import check_plan
@@ -20,13 +21,15 @@ from pokegym_lab.running.stops import RESUME, Halt, RunStopped
 def run(file: str | Path | None = None, /, **keys: Any) -> pd.DataFrame:
     """Play what the run folder does not hold yet, and return a row for each episode of each finished trial.
 
-    Trials that crash are left out, with a warning.
+    Trials that crash are left out, with a warning. The folder gets its tables and report.html.
 
     Raises:
         SetupError: The experiment cannot be played, or the folder holds the work of other settings.
         RunStopped: An outage, the cap or a full disk. `Results.load` reads what there is so far.
     """
     outcome = run_experiment(Experiment.read(file, **keys))
+    if not isinstance(outcome.stop, KeyboardInterrupt):
+        write_report(outcome.results, outcome.results.runs[0].folder.path)
     if outcome.stop:
         raise (
             RunStopped(f"{outcome.stop}\n{RESUME}") if isinstance(outcome.stop, RunStopped) else outcome.stop

@@ -45,6 +45,11 @@ def _name_nearest_keyword(cause: str, env_id: str) -> str:
     return f"it has no keyword {unknown[1]!r}. {suggest(unknown[1], known)}"
 
 
+def derive_seed(root: int, task: str, trial: int, purpose: str, episode: int) -> int:
+    key = json.dumps([root, task, trial, purpose, episode])
+    return int.from_bytes(hashlib.sha256(key.encode()).digest()[:4])
+
+
 @dataclass(frozen=True)
 class Arena:
     """An environment with its options, and one task if it has tasks."""
@@ -100,8 +105,7 @@ class Trial:
 
     def seed(self, purpose: str, episode: int = 0) -> int:
         """Derive a seed. The agent plays no part in it, so all agents meet the same episodes."""
-        key = json.dumps([self.root_seed, self.arena.task_id, self.number, purpose, episode])
-        return int.from_bytes(hashlib.sha256(key.encode()).digest()[:4])
+        return derive_seed(self.root_seed, self.arena.task_id, self.number, purpose, episode)
 
     def settings(self) -> dict[str, Any]:
         """All that can change its result."""

@@ -4,6 +4,7 @@ import importlib.metadata
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,20 +14,19 @@ import game_envs
 from game_envs.catalog import evaluator_class, game_class
 from pokegym_agents import SetupError
 from pokegym_agents.errors import suggest
+from pokegym_lab.boards.filters import is_abandoned
 from pokegym_lab.boards.learning import WIN, Learning
 from pokegym_lab.boards.output import FILES, report_learning
 from pokegym_lab.boards.recorded import RecordedGame, read_games
 from pokegym_lab.boards.replay import Replayer
 from pokegym_lab.boards.scoring import game_cells, metrics_of, move_cells
 from pokegym_lab.reporting.frames import to_csv
-from pokegym_lab.reporting.text import wrap
+from pokegym_lab.reporting.text import wrap_each
 from pokegym_lab.stored.files import write_whole
 
 FORMAT_VERSION = 1
 _MANIFEST, _GAMES, _MOVES = "analysis.json", "games.csv", "moves.csv"
 _OUTPUTS = (_MANIFEST, _GAMES, _MOVES, *FILES)
-_FEWEST_MOVES = {"Othello6-v0": 5}
-"""As in the paper, an unfinished game with fewer of the player's moves stays off the curves."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def run_analysis(
     games, moves = analysis.score(track(recorded))
     _write(analysis, games, moves, out)
 
-    abandoned = games[WIN].isna() & (games["steps"] < _FEWEST_MOVES.get(analysis.env, 0))
+    abandoned = games[WIN].isna() & games["steps"].map(partial(is_abandoned, analysis.env))
     if unfinished := games[WIN].isna().sum():
         notes.append(f"Unfinished games, which count in no win rate: {unfinished:,}.")
     if abandoned.any():
@@ -90,7 +90,7 @@ def run_analysis(
     given = {"base": analysis.base, **analysis.settings}
     settings = "; ".join(f"{name} {value}" for name, value in given.items() if value is not None)
     heading = f"Game: {analysis.env}", f"Settings: {settings or 'the defaults'}", *notes
-    lines = [line for sentence in heading for line in wrap(sentence)]
+    lines = wrap_each(heading)
     if not abandoned.all():
         learning = Learning(games[~abandoned], metrics_of(analysis.env))
         lines += ["", report_learning(learning, analysis.env, out, "player")]

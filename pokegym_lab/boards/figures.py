@@ -1,20 +1,13 @@
-"""The learning curves and the three stages, drawn."""
+"""The learning curves and the three stages, as charts."""
 
-import io
 import math
-import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-import matplotlib as mpl
-import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from pokegym_lab.boards import trends
 from pokegym_lab.boards.learning import WIN, Learning
-from pokegym_lab.boards.trends import History
+from pokegym_lab.reporting.charts import Chart, Line
 
 _TITLES = {
     "gvd": "GVD: value over the greedy move",
@@ -29,67 +22,50 @@ _TITLES = {
     WIN: "Win rate",
 }
 _SHARES = ("gta", "ear", "cpq", "oci", WIN)
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-"""Okabe and Ito's, which colour-blind readers can tell apart."""
-_LABEL_WIDTH = 50
-_DASHES = ("-", "--", ":")
-
-_Points = Callable[[Sequence[History]], pd.DataFrame]
-"""Gives a row for each player and a column for each place along the x axis."""
+_STAGES = ("early", "middle", "final")
+_MOST_GREY_LINES = 200
 
 
-def draw_curves(learning: Learning, game: str) -> bytes:
-    """Return a PNG of every metric by block of five games."""
-
-    def points(histories: Sequence[History]) -> pd.DataFrame:
-        return trends.by_block(histories).rename(columns=lambda first: first // trends.BLOCK + 1)
-
-    return _draw(learning, game, points, f"Group of {trends.BLOCK} games")
-
-
-def draw_stages(learning: Learning, game: str) -> bytes:
-    """Return a PNG of every metric in the early, middle and final games."""
-
-    def points(histories: Sequence[History]) -> pd.DataFrame:
-        return trends.by_stage(histories)[["early", "middle", "final"]].rename(columns=str.title)
-
-    return _draw(learning, game, points, "First 3, middle 5 and last 3 games")
+def curve_charts(learning: Learning) -> list[Chart]:
+    """Every metric by block of five games."""
+    charts = []
+    for metric in (*learning.metrics, WIN):
+        lines = []
+        for group in learning.groups:
+            blocks = trends.by_block(learning.histories(group, metric))
+            games = [(first - 1, first - 2 + trends.BLOCK) for first in map(int, blocks.columns)]
+            lines.append(_line(learning, group, blocks, games))
+        charts.append(Chart(_TITLES[metric], f"Group of {trends.BLOCK} games", lines, metric in _SHARES))
+    return charts
 
 
-@mpl.rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False})
-def _draw(learning: Learning, game: str, points: _Points, x_label: str) -> bytes:
-    labels = [textwrap.fill(learning.label(group), _LABEL_WIDTH, max_lines=2) for group in learning.groups]
-    columns = min(len(labels), 2 * _LABEL_WIDTH // min(max(map(len, labels)), _LABEL_WIDTH), 5)
-    figure = Figure(figsize=(12, 6.7 + 0.35 * math.ceil(len(labels) / columns)), layout="constrained")
-    alone = len(learning.groups) == 1
-    for place, metric in enumerate((*learning.metrics, WIN), 1):
-        axes = figure.add_subplot(
-            2, 3, place, title=_TITLES[metric], xlabel=x_label, sharex=next(iter(figure.axes), None)
+def stage_charts(learning: Learning) -> list[Chart]:
+    """Every metric in the early, middle and final games. Empty if nobody has played enough."""
+    charts = []
+    ticks = {float(place): stage.title() for place, stage in enumerate(_STAGES, 1)}
+    for metric in (*learning.metrics, WIN) if learning.has_stages else ():
+        stages = {group: trends.by_stage(learning.histories(group, metric)) for group in learning.groups}
+        lines = [_line(learning, group, table[list(_STAGES)]) for group, table in stages.items()]
+        charts.append(
+            Chart(_TITLES[metric], "First 3, middle 5 and last 3 games", lines, metric in _SHARES, ticks)
         )
-        medians = [
-            _plot(axes, points(learning.histories(group, metric)), number, alone)
-            for number, group in enumerate(learning.groups)
-        ]
-        axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
-        axes.grid(axis="y", color="0.92")
-        if metric in _SHARES:
-            axes.set_ylim(-0.04, 1.04)
-    spread = "grey lines are players" if alone else "bands hold the middle half"
-    figure.suptitle(f"{game}: median across players ({spread})", fontsize="x-large")
-    figure.legend(medians, labels, loc="outside lower center", ncols=columns, frameon=False, handlelength=4)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=120)
-    return picture.getvalue()
+    return charts
 
 
-def _plot(axes: Axes, players: pd.DataFrame, number: int, alone: bool) -> mpl.lines.Line2D:
-    x, colour = np.array(players.columns), _COLOURS[number % len(_COLOURS)]
-    if alone:
-        axes.plot(x, players.T, color="0.75", linewidth=0.8)
+def caption(learning: Learning) -> str:
+    spread = "grey lines are players" if len(learning.groups) == 1 else "bands hold the middle half"
+    return f"median across players ({spread})"
+
+
+def _line(
+    learning: Learning, group: str, players: pd.DataFrame, games: Sequence[tuple[int, int]] = ()
+) -> Line:
+    """`players` has a row for each player and a column for each point."""
+    x = range(1, players.shape[1] + 1)
     # Where most players have left, a median would pass off the few who stayed as the whole group.
-    players = players.dropna(axis="columns", thresh=math.ceil(len(players) / 2)).reindex(columns=x)
-    if not alone:
-        axes.fill_between(x, players.quantile(0.25), players.quantile(0.75), color=colour, alpha=0.13, lw=0)
-    dashes = _DASHES[number // len(_COLOURS) % len(_DASHES)]
-    (median,) = axes.plot(x, players.median(), dashes, color=colour, linewidth=2, marker="o", markersize=4)
-    return median
+    common = players.dropna(axis="columns", thresh=math.ceil(len(players) / 2)).reindex(
+        columns=players.columns
+    )
+    if len(learning.groups) == 1:
+        return Line(group, x, common.median(), players=players.to_numpy()[:_MOST_GREY_LINES], episodes=games)
+    return Line(group, x, common.median(), (common.quantile(0.25), common.quantile(0.75)), episodes=games)

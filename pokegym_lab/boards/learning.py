@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pokegym_lab.boards import trends
+from pokegym_lab.boards.filters import FEWEST_GAMES
 from pokegym_lab.boards.trends import History
 
 WIN = "success"
@@ -23,6 +24,8 @@ class Learning:
     metrics: Sequence[str]
     privileged: Collection[str] = ()
     """The groups that read the game's state."""
+    people: Collection[str] = ()
+    """The groups that are a study's participants."""
 
     def label(self, group: str) -> str:
         return f"{group} (privileged)" if group in self.privileged else group
@@ -33,7 +36,7 @@ class Learning:
 
     @property
     def has_stages(self) -> bool:
-        return bool(self.games.groupby(["group", "player"]).size().max() >= trends.FEWEST_GAMES)
+        return bool(self.games.groupby(["group", "player"]).size().max() >= FEWEST_GAMES)
 
     def histories(self, group: str, metric: str) -> list[History]:
         players = self.games[self.games["group"] == group].groupby("player")[metric]

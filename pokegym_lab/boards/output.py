@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from pokegym_lab.boards.figures import draw_curves, draw_stages
+from pokegym_lab.boards.figures import caption, curve_charts, stage_charts
 from pokegym_lab.boards.learning import Learning
 from pokegym_lab.boards.table import format_learning
+from pokegym_lab.reporting.charts import draw_sheet, styles_for
 from pokegym_lab.reporting.frames import to_csv
 from pokegym_lab.stored.files import write_whole
 
@@ -18,7 +19,8 @@ def report_learning(learning: Learning, game: str, out: Path, player: str) -> st
     """
     write_whole(out / "learning.csv", to_csv(learning.summary))
     write_whole(out / "curves.csv", to_csv(learning.curves()))
-    write_whole(out / "curves.png", draw_curves(learning, game))
-    if learning.has_stages:
-        write_whole(out / "stages.png", draw_stages(learning, game))
+    styles = styles_for(learning.groups, learning.privileged, learning.people)
+    for name, charts in (("curves.png", curve_charts(learning)), ("stages.png", stage_charts(learning))):
+        if charts:
+            write_whole(out / name, draw_sheet(f"{game}: {caption(learning)}", charts, styles, "png"))
     return f"{format_learning(learning, player)}\nLearning curves: {out / 'curves.png'}"

@@ -12,14 +12,13 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import stats
 
+from pokegym_lab.boards.filters import FEWEST_GAMES
 from pokegym_lab.reporting.statistics import Estimate
 
 History = NDArray[np.float64]
 
 BLOCK = 5
 """Games in each point of a learning curve."""
-FEWEST_GAMES = 11
-"""A shorter history has no stages, since they would overlap."""
 SLOPE_GAMES = 10
 _SHUFFLES = 999
 _GAMES_AT_ONCE = 500_000

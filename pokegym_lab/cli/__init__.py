@@ -9,8 +9,9 @@ from pokegym_lab.cli.doctor import doctor
 from pokegym_lab.cli.errors import with_plain_errors
 from pokegym_lab.cli.play import play
 from pokegym_lab.cli.prompts import prompts
-from pokegym_lab.cli.report import report
+from pokegym_lab.cli.report import replay, report
 from pokegym_lab.cli.run import run
+from pokegym_lab.cli.study import participants, study
 from pokegym_lab.cli.tasks import tasks
 from pokegym_lab.cli.train_pilot import train_pilot
 from pokegym_lab.cli.warm_up import warm_up
@@ -21,7 +22,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _command in (run, report, doctor, analyze, tasks, agents, prompts, play, warm_up, train_pilot):
+_COMMANDS = run, report, replay, study, participants, doctor, analyze, tasks, agents, prompts, play
+for _command in (*_COMMANDS, warm_up, train_pilot):
     app.command()(with_plain_errors(_command))
 app.add_typer(signature.app, name="signature")
 

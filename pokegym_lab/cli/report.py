@@ -1,13 +1,29 @@
-"""`pokegym report`."""
+"""`pokegym report` and `pokegym replay`."""
 
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pokegym_lab.cli.errors import fail
+
+if TYPE_CHECKING:
+    from pokegym_lab.reporting.results import Results
+
+_DEFAULT_EPISODE = Path("episode.html")
+
+
+class _Format(StrEnum):
+    PDF = "pdf"
+    SVG = "svg"
+    PNG = "png"
+
 
 def report(
-    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Run folders. Several are pooled.")],
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="DIR...", help="Run and study folders. Several are pooled.")
+    ],
     baseline: Annotated[
         str | None,
         typer.Option(
@@ -15,14 +31,63 @@ def report(
         ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Also write the tables and figures here.")
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Where the files go.",
+            show_default="STUDY/report, a lone run's folder, or ./report",
+        ),
+    ] = None,
+    figures: Annotated[
+        list[_Format] | None, typer.Option(help="Also write each figure as a file. Repeatable.")
     ] = None,
 ) -> None:
-    """Print the results of runs, finished or under way, from their files alone."""
+    """Print the results of runs and studies, and write report.html, from their files alone."""
+    from pokegym_lab.page.report import PAGE, write_report
     from pokegym_lab.reporting import output
+    from pokegym_lab.reporting.csv_files import write_tables
     from pokegym_lab.reporting.results import Results
 
     results = Results.load(*folders)
-    typer.echo(output.report(results, out, baseline))
-    if out:
-        output.write_tables(results, out, baseline)
+    out = out.expanduser() if out else _default_out(results)
+    try:
+        typer.echo(output.report(results, out, baseline))
+        write_tables(results, out, baseline)
+        write_report(results, out, baseline, [kind.value for kind in figures or ()])
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        fail(f"Cannot write the report to {out}: {error.strerror}. Give --out another folder.")
+    typer.echo(f"The report: {out / PAGE}")
+
+
+def _default_out(results: "Results") -> Path:
+    from pokegym_lab.page.report import PAGE
+
+    if results.studies:
+        return results.studies[0].folder.report_path  # A withdrawal deletes it there.
+    if len(results.runs) == 1:
+        return results.runs[0].folder.path
+    out = Path("report")
+    if any(out.glob("[!.]*")) and (not (out / PAGE).exists() or (out / "run.json").exists()):
+        fail(f"{out} holds something other than a report. Give --out a folder for this one.")
+    return out
+
+
+def replay(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="The folder of one trial, or of one participant.")
+    ],
+    episode: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Counted from 0.", show_default="the last")
+    ] = None,
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="An .html, .gif or .mp4 file.")
+    ] = _DEFAULT_EPISODE,
+) -> None:
+    """Write one episode as a page to step through, or as a film."""
+    from pokegym_lab.page.episode_files import write_episode
+    from pokegym_lab.reporting.replay import open_episode
+
+    write_episode(open_episode(folder.expanduser(), episode), out.expanduser())
+    typer.echo(f"Wrote {out}")

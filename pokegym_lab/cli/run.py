@@ -87,7 +87,7 @@ def run(
     guidance: Guidance = None,
     views: Views = None,
 ) -> None:
-    """Play trials, write episodes.csv and print the results."""
+    """Play trials, print the results, and write episodes.csv and report.html."""
     if not (file or agent):
         fail("Give an experiment file, or at least one --agent.")
     from pokegym_lab.experiment import Experiment
@@ -158,6 +158,7 @@ def _fail_for_now(stop: BaseException) -> NoReturn:
 
 
 def _report(outcome: "Outcome") -> None:
+    from pokegym_lab.page.report import PAGE, write_report
     from pokegym_lab.reporting.evolved import format_evolved
     from pokegym_lab.reporting.output import report
 
@@ -166,3 +167,5 @@ def _report(outcome: "Outcome") -> None:
         typer.echo(f"\n{evolved}", nl=False)
     typer.echo(f"\n{report(outcome.results, folder.path)}")
     typer.echo(f"Every episode: {folder.path / 'episodes.csv'}")
+    write_report(outcome.results, folder.path)
+    typer.echo(f"The report: {folder.path / PAGE}")

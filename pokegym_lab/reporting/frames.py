@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pokegym_agents.models import Usage
+from pokegym_lab.reporting.labels import find_labels
 from pokegym_lab.stored.records import EpisodeRecord
 
 _COLUMNS = {
@@ -34,6 +35,7 @@ _COLUMNS = {
     "fallbacks": "int64",
     "scored": "int64",
     "privileged": "int64",
+    "participant": "str",
     "model": "str",
     "pilot": "str",
     "warnings": "str",
@@ -51,7 +53,7 @@ def in_tables(rows: Iterable[Mapping[str, Any]], **options: Any) -> Iterator[pd.
 
 
 def episodes_frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
-    """Return the fixed columns, then each role's use and the environment's metrics. Unknowns are missing."""
+    """Return the fixed columns, then the metrics, each role's use and the labels. Unknowns are missing."""
     frame = pd.concat([pd.DataFrame(), *in_tables(rows)], ignore_index=True).infer_objects()
     further = [name for name in frame.columns if name not in _COLUMNS]
     return frame.reindex(columns=[*_COLUMNS, *further]).astype(_COLUMNS)
@@ -75,6 +77,7 @@ def episode_row(trial: Mapping[str, Any], number: int, episode: EpisodeRecord) -
         "invalid_learning_replies": len(episode.invalid_replies),
         "fallbacks": sum(step.fallback for step in episode.steps),
         "warnings": "\n".join(episode.warnings),
+        **{label: int(bool(steps)) for label, steps in find_labels(episode).items()},
     }
 
 

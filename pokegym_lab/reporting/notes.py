@@ -1,4 +1,4 @@
-"""What a reader must know besides the figures: what was played, what is left out, and what it cost."""
+"""Sentences to go beside the figures: what was played, what is left out, and what it cost."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,34 +7,29 @@ import pandas as pd
 
 from pokegym_lab.lineup import spell_value
 from pokegym_lab.reporting.results import Results
-from pokegym_lab.reporting.text import counted, spell_dollars, spell_usage, wrap
+from pokegym_lab.reporting.text import counted, spell_dollars, spell_usage
 from pokegym_lab.stored.books import read_books
 from pokegym_lab.stored.run_folder import RunFolder
 from pokegym_lab.stored.trial_folder import TrialFolder
 
 
 def heading(results: Results, env: str) -> list[str]:
-    records = [run.record for run in results.runs]
+    records = [run.record for run in results.runs if env in run.record.envs]
     game = ", the built-in city (not comparable with the paper)" if env.startswith("PokeGym-") else ""
-    if profile := records[0].envs[env].options.get("profile") if game else None:
+    if profile := results.envs[env].options.get("profile") if game else None:
         game = f", in a window, with the profile {profile}{game if profile == 'city' else ''}"
+    envs = [record.envs[env] for record in records] or [results.envs[env]]
     settings = [
-        *(
-            pair
-            for record in records
-            for pair in (record.envs[env].options | record.envs[env].metrics).items()
-        ),
+        *(pair for each in envs for pair in (each.options | each.metrics).items()),
         *(pair for record in records for models in record.agents.values() for pair in models.items()),
         *(("seed", record.seed) for record in records),
     ]
     given = "; ".join(dict.fromkeys(f"{key} {spell_value(value)}" for key, value in settings))
-    lines = [*wrap(f"Game: {env}{game}"), *wrap(f"Settings: {given}")]
+    lines = [f"Game: {env}{game}", f"Settings: {given or 'the defaults'}"]
     flown = results.trials[(results.trials["env"] == env) & (results.trials["pilot"] != "")]
     for weights, agents in flown.groupby("pilot")["agent"]:
         names = "; ".join(agents.unique())
-        lines += wrap(
-            f"Backbone of {names}: the pilot ({weights}), a small network and not a language model."
-        )
+        lines.append(f"Backbone of {names}: the pilot ({weights}), a small network and not a language model.")
     return lines
 
 
@@ -51,7 +46,7 @@ def footnotes(results: Results, env: str) -> list[str]:
         notes.append(
             f"Warning: the trials were played by different versions of PokeGym: {', '.join(versions)}."
         )
-    return [line for note in notes for line in (*wrap(note), "")]
+    return notes
 
 
 def _left_out(trials: pd.DataFrame) -> Iterator[str]:
@@ -90,6 +85,19 @@ def _forfeits(episodes: pd.DataFrame) -> Iterator[str]:
         yield f"{lost:,} of {counted(len(episodes), 'game')} ended in an illegal move."
 
 
+def turnout(results: Results) -> list[str]:
+    """How many took part in each study, and how many count."""
+    lines = []
+    for label in results.people:
+        own = results.participants[results.participants["agent"] == label]
+        gone = sum(each.folder.count_withdrawals() for each in results.studies if each.record.label == label)
+        lines.append(
+            f"{label}: {own['scored'].sum():,} of {counted(len(own), 'participant')} counted."
+            + (f" {gone:,} more withdrew, and their data is deleted." if gone else "")
+        )
+    return lines
+
+
 def failures(results: Results) -> str:
     """Each agent's crashes, with the first traceback. Empty if there were none."""
     failed = results.trials[results.trials["status"] == "failed"]
@@ -103,7 +111,7 @@ def failures(results: Results) -> str:
 
 def spending(results: Results) -> list[str]:
     """Everything that was paid for, whether or not it ended up in a finished trial."""
-    return [line for run in results.runs for line in wrap(_spent_in(run.folder))]
+    return list(filter(None, (_spent_in(run.folder) for run in results.runs)))
 
 
 def _spent_in(folder: RunFolder) -> str:

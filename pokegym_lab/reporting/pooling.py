@@ -1,14 +1,31 @@
-"""Reading the trials of one run or several, and refusing those that do not belong in one table."""
+"""Reading the trials of runs and the participants of studies, and refusing those that do not go together."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from game_envs.catalog import evaluator_class
 from pokegym_agents import SetupError
+from pokegym_lab.boards.look import game_of
 from pokegym_lab.stored.records import RunRecord, TrialRecord
 from pokegym_lab.stored.run_folder import RunFolder, differences, is_about_backbone
+from pokegym_lab.study.reading import Study
 
 _PIXELS_ONLY = ("resolution", "views", "quality")
 """These leave the game as it is, so they may differ between agents."""
+TRIAL_COLUMNS = (
+    "env",
+    "agent",
+    "task",
+    "category",
+    "trial",
+    "status",
+    "privileged",
+    "model",
+    "pilot",
+    "version",
+    "folder",
+)
 
 
 class Run(NamedTuple):
@@ -21,7 +38,8 @@ def trial_rows(runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
 
     Runs with one seed share their trial numbers, and so pair up. Those of another seed are numbered on.
     """
-    _refuse_other_games(runs)
+    for run in runs[1:]:
+        _refuse_other_games(runs[0], run)
     pool = _Pool()
     for run in runs:
         first = _first_number(run, runs)
@@ -59,14 +77,44 @@ def _first_number(run: Run, runs: Sequence[Run]) -> int:
     return sum(max(each.record.trials for each in runs if each.record.seed == seed) for seed in earlier)
 
 
-def _refuse_other_games(runs: Sequence[Run]) -> None:
-    first, *others = runs
-    for run in others:
-        if run.record.envs.keys() != first.record.envs.keys():
-            games = (", ".join(each.record.envs) for each in (first, run))
-            raise _refusal(first, run, "different games or versions", {"env": " -> ".join(games)})
-        if changed := differences(_rules(first.record), _rules(run.record)):
-            raise _refusal(first, run, "different rules", changed)
+def participant_rows(studies: Sequence[Study], runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
+    """Yield a row for each participant. Those of a second study with the same label are numbered on."""
+    used: Counter[str] = Counter()
+    for number, study in enumerate(studies):
+        for other in (*runs, *studies[:number]):
+            _refuse_beside(study, other)
+        rows, label = list(map(study.row, study.folder.participants())), study.record.label
+        yield from (row | {"trial": row["trial"] + used[label]} for row in rows)
+        used[label] += max((row["trial"] + 1 for row in rows), default=0)
+
+
+def _refuse_beside(study: Study, other: Run | Study) -> None:
+    """People may play fewer games than agents, and other games besides."""
+    if isinstance(other, Study) and other.record.id == study.record.id:
+        raise SetupError(f"{other.folder.path} and {study.folder.path} are one study. Leave one of them out.")
+    if isinstance(other, Run) and study.record.label in other.record.agents:
+        raise SetupError(
+            f"{study.record.label!r} is an agent in {other.folder.path}, and also the label of "
+            f"{study.folder.path}. Give `pokegym study` another --label."
+        )
+    for env in set(study.record.envs) & set(other.record.envs):
+        if changed := differences(_board_rules(other, env), _board_rules(study, env)):
+            raise _refusal(other, study, f"different rules for {env}", changed)
+
+
+def _board_rules(source: Run | Study, env: str) -> dict[str, Any]:
+    """With the defaults filled in. What is no setting of the game, such as a time limit, is kept too."""
+    given = source.envs[env] if isinstance(source, Study) else source.record.envs[env]
+    game, evaluator = game_of(env, given.options), evaluator_class(env).of(given.metrics)
+    return given.options | evaluator.model_dump() | game.model_dump()
+
+
+def _refuse_other_games(first: Run, run: Run) -> None:
+    if run.record.envs.keys() != first.record.envs.keys():
+        games = (", ".join(each.record.envs) for each in (first, run))
+        raise _refusal(first, run, "different games or versions", {"env": " -> ".join(games)})
+    if changed := differences(_rules(first.record), _rules(run.record)):
+        raise _refusal(first, run, "different rules", changed)
 
 
 def _rules(record: RunRecord) -> dict[str, Any]:
@@ -111,7 +159,7 @@ class _Pool:
             raise _refusal(first, run, f"different settings for {name}", changed)
 
 
-def _refusal(first: Run, second: Run, what: str, changed: Mapping[str, str]) -> SetupError:
+def _refusal(first: Run | Study, second: Run | Study, what: str, changed: Mapping[str, str]) -> SetupError:
     diff = "".join(f"  {key}: {change}\n" for key, change in changed.items())
     return SetupError(
         f"{first.folder.path} and {second.folder.path} cannot be pooled. They have {what}:\n{diff}"

@@ -1,46 +1,100 @@
-"""Rebuilding an episode's frames from its seed and actions."""
+"""One stored episode, and its frames, which are rebuilt from its seed and actions."""
 
 import itertools
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pokegym_agents import SetupError
 from pokegym_lab.plan import make_env
-from pokegym_lab.reporting.pooling import Run
+from pokegym_lab.stored.records import EpisodeRecord
+from pokegym_lab.stored.run_folder import RunFolder
 from pokegym_lab.stored.trial_folder import TrialFolder
+from pokegym_lab.study.folder import ParticipantFolder
+from pokegym_lab.study.reading import episodes_of_participant, study_around
 
 
-def replay(run: Run, folder: TrialFolder, number: int, env_options: Mapping[str, Any]) -> Iterator[Any]:
-    """Raise `SetupError` as soon as the game is seen to go another way than it did."""
-    trial = folder.read_record()
-    assert trial is not None
-    episode = next(itertools.islice(folder.episodes(), number, None))
+@dataclass(frozen=True)
+class Played:
+    record: EpisodeRecord
+    number: int
+    agent: str
+    player: str
+    """Which of the agent's trials, or which participant."""
+    env: str
+    make_name: str
+    options: Mapping[str, Any]
+    """For `gym.make`, the task included."""
+
+    @property
+    def is_in_a_window(self) -> bool:
+        return self.options.get("backend") == "desktop"
+
+    def observations(self, **env_options: Any) -> Iterator[Any]:
+        """Yield the first, and one after each primitive action.
+
+        Raise `SetupError` as soon as the game is seen to go another way than it did.
+        """
+        if self.is_in_a_window:
+            raise SetupError(
+                "A game in a window never plays the same way twice, so its frames cannot be rebuilt."
+            )
+        went_astray = SetupError(
+            f"{self.env} did not play as it did in the run, so these are not its frames."
+        )
+        episode = self.record
+        with make_env(self.make_name, **{**self.options, **env_options}) as env:
+            if env.spec and env.spec.nondeterministic:
+                raise SetupError(f"{self.env} is not deterministic, so its frames cannot be rebuilt.")
+            observation, info = env.reset(seed=episode.seed)
+            yield observation
+            rewards, terminated, truncated = 0.0, False, False
+            for action in episode.primitive_actions:
+                if terminated or truncated:
+                    raise went_astray
+                action = np.array(action, env.action_space.dtype) if isinstance(action, list) else action
+                observation, reward, terminated, truncated, info = env.step(action)
+                rewards += float(reward)
+                yield observation
+            if math.isfinite(episode.score) and not math.isclose(info.get("score", rewards), episode.score):
+                raise went_astray
+
+
+def open_episode(folder: Path, number: int | None) -> Played:
+    """Read an episode from the folder of a trial or of a participant. With no `number`, read the last."""
+    if participant := ParticipantFolder(folder).read():
+        study = study_around(folder).record
+        number, episode = _pick(list(episodes_of_participant(folder)), number, folder)
+        names = study.label, f"participant {participant.code}", participant.env, participant.env
+        return Played(episode, number, *names, study.options)
+    own = TrialFolder(folder)
+    if not (trial := own.read_record()):
+        raise SetupError(
+            f"{folder} is not the folder of a trial or a participant. Name one such as "
+            "RUN/trials/ENV/AGENT/TASK-0, or copy the command from the report."
+        )
+    found = list(itertools.islice(own.episodes(number), 1)) if number is not None else []
+    number, episode = (number or 0, found[0]) if found else _pick(list(own.episodes()), number, folder)
+    run = RunFolder(folder.resolve().parents[3])
     options = {
         key.removeprefix("env "): each for key, each in trial.settings.items() if key.startswith("env ")
     }
-    if options.get("backend") == "desktop":
-        raise SetupError(
-            "A game in a window never plays the same way twice, so its frames cannot be rebuilt."
-        )
     if trial.task:
-        file = run.folder.task_path(trial.task)
-        options["task"] = file if file.exists() else trial.task
-    went_astray = SetupError(f"{trial.env} did not play as it did in the run, so these are not its frames.")
-    with make_env(run.record.envs[trial.env].name, **{**options, **env_options}) as env:
-        if env.spec and env.spec.nondeterministic:
-            raise SetupError(f"{trial.env} is not deterministic, so its frames cannot be rebuilt.")
-        observation, info = env.reset(seed=episode.seed)
-        yield observation
-        rewards, terminated, truncated = 0.0, False, False
-        for action in episode.primitive_actions:
-            if terminated or truncated:
-                raise went_astray
-            action = np.array(action, env.action_space.dtype) if isinstance(action, list) else action
-            observation, reward, terminated, truncated, info = env.step(action)
-            rewards += float(reward)
-            yield observation
-        if math.isfinite(episode.score) and not math.isclose(info.get("score", rewards), episode.score):
-            raise went_astray
+        options["task"] = file if (file := run.task_path(trial.task)).exists() else trial.task
+    player = f"{trial.task}, trial {trial.trial}".removeprefix(", ")
+    return Played(
+        episode, number, trial.agent, player, trial.env, run.read_record().envs[trial.env].name, options
+    )
+
+
+def _pick(episodes: list[EpisodeRecord], number: int | None, folder: Path) -> tuple[int, EpisodeRecord]:
+    if not episodes:
+        raise SetupError(f"{folder} has no finished episode yet.")
+    if number is not None and number >= len(episodes):
+        raise SetupError(f"{folder} has no episode {number}. Give --episode from 0 to {len(episodes) - 1}.")
+    number = len(episodes) - 1 if number is None else number
+    return number, episodes[number]

@@ -11,40 +11,58 @@ from pokegym_agents import SetupError
 from pokegym_agents.errors import suggest
 from pokegym_lab.reporting import summary
 from pokegym_lab.reporting.frames import episode_row, episodes_frame, in_tables
-from pokegym_lab.reporting.pooling import Run, trial_rows
-from pokegym_lab.reporting.replay import replay
-from pokegym_lab.stored.records import EpisodeRecord
+from pokegym_lab.reporting.pooling import TRIAL_COLUMNS, Run, participant_rows, trial_rows
+from pokegym_lab.reporting.replay import open_episode
+from pokegym_lab.stored.records import EnvRecord, EpisodeRecord
 from pokegym_lab.stored.run_folder import RunFolder
 from pokegym_lab.stored.trial_folder import TrialFolder
+from pokegym_lab.study.folder import StudyFolder
+from pokegym_lab.study.reading import PARTICIPANT_COLUMNS, Study, episodes_of_participant
 
 _BLOCK = ["env", "task", "trial"]
+TRIAL_KEY = ["agent", *_BLOCK]
 
 
 class Results:
-    """Read from run folders alone. Make one with `load`."""
+    """Read from run and study folders alone. Make one with `load`."""
 
     trials: pd.DataFrame
     """A row for each trial that was asked for. It is `scored` once it and its block have ended."""
     episodes: pd.DataFrame
     """A row for each episode of each finished trial, as in episodes.csv."""
 
-    def __init__(self, runs: Sequence[Run]) -> None:
-        self.runs = runs
-        trials = pd.concat(in_tables(trial_rows(runs)), ignore_index=True)
+    participants: pd.DataFrame
+    """A row for each participant of a study. They are `scored` if they pass its filters."""
+
+    def __init__(self, runs: Sequence[Run], studies: Sequence[Study] = ()) -> None:
+        self.runs, self.studies = runs, studies
+        self.envs: dict[str, EnvRecord] = {}
+        for envs in (*(run.record.envs for run in runs), *(study.envs for study in studies)):
+            self.envs |= {env: record for env, record in envs.items() if env not in self.envs}
+        tables = list(in_tables(trial_rows(runs))) or [pd.DataFrame(columns=TRIAL_COLUMNS)]
+        trials = pd.concat(tables, ignore_index=True)
         is_waiting = (trials["status"] == "unfinished").groupby([trials[name] for name in _BLOCK])
         self.trials = trials.assign(scored=(trials["status"] == "finished") & ~is_waiting.transform("any"))
+        self.participants = pd.DataFrame(participant_rows(studies, runs), columns=PARTICIPANT_COLUMNS)
         self.episodes = episodes_frame(episode_row(*each) for each in self.records())
         self._differences: dict[str, pd.DataFrame] = {}
 
     @classmethod
     def load(cls, folder: str | Path, *others: str | Path) -> Self:
-        """Read run folders, which may be under way. Raise `SetupError` if they cannot be pooled."""
-        folders = (RunFolder(Path(path).expanduser()) for path in (folder, *others))
-        return cls([Run(each, each.read_record()) for each in folders])
+        """Read run and study folders, which may be under way. Raise `SetupError` if they cannot be pooled."""
+        folders = [StudyFolder(Path(path).expanduser()) for path in (folder, *others)]
+        runs = (RunFolder(each.path) for each in folders if not each.exists())
+        studies = [Study.of(each) for each in folders if each.exists()]
+        return cls([Run(each, each.read_record()) for each in runs], studies)
 
     @property
     def agents(self) -> list[str]:
         return list(self.trials["agent"].unique())
+
+    @property
+    def people(self) -> list[str]:
+        """The labels of the studies."""
+        return list(dict.fromkeys(study.record.label for study in self.studies))
 
     def summary(self) -> pd.DataFrame:
         """Return a row for each environment, agent, category and measure, as in summary.csv."""
@@ -52,8 +70,8 @@ class Results:
 
     def differences(self, baseline: str | None = None) -> pd.DataFrame:
         """Return each other agent's paired lead over `baseline`, which is by default the first agent."""
-        baseline = baseline or self.agents[0]
-        if baseline not in self.agents:
+        baseline = baseline or next(iter(self.agents), "")
+        if baseline and baseline not in self.agents:
             raise SetupError(f"There is no agent called {baseline!r} here. {suggest(baseline, self.agents)}")
         if baseline not in self._differences:
             self._differences[baseline] = summary.differences(self._scores, baseline)
@@ -65,10 +83,15 @@ class Results:
         `env_options`, such as another resolution, replace the run's.
         """
         episode = self.episodes.loc[[row]].iloc[0]
-        keys = ["agent", *_BLOCK]
-        (path,) = self.trials.loc[(self.trials[keys] == episode[keys]).all(axis="columns"), "folder"]
-        run = next(run for run in self.runs if Path(path).is_relative_to(run.folder.path / "trials"))
-        return replay(run, TrialFolder(Path(path)), int(episode["episode"]), env_options)
+        folder = self.folders[tuple(episode[TRIAL_KEY])]
+        return open_episode(folder, int(episode["episode"])).observations(**env_options)
+
+    @cached_property
+    def folders(self) -> dict[tuple[Any, ...], Path]:
+        """That of each trial and participant, by `TRIAL_KEY`."""
+        tables = self.trials, self.participants.assign(task="")
+        rows = (row for table in tables for row in table[[*TRIAL_KEY, "folder"]].itertuples(index=False))
+        return {tuple(key): Path(folder) for *key, folder in rows}
 
     def records(self, env: str | None = None) -> Iterator[tuple[Mapping[str, Any], int, EpisodeRecord]]:
         """Yield each episode as it is stored, one at a time, after its trial's row and its number."""
@@ -76,6 +99,11 @@ class Results:
             trial = dict(zip(self.trials.columns, values, strict=True))
             if trial["status"] == "finished" and env in (None, trial["env"]):
                 for number, episode in enumerate(TrialFolder(Path(trial["folder"])).episodes()):
+                    yield trial, number, episode
+        for row in self.participants.to_dict("records"):
+            if row["scored"] and env in (None, row["env"]):
+                trial = {"task": "", "category": "", "privileged": False, **row}
+                for number, episode in enumerate(episodes_of_participant(Path(row["folder"]))):
                     yield trial, number, episode
 
     def scored_episodes(self, env: str) -> pd.DataFrame:

@@ -19,7 +19,7 @@ _OF_EVALUATION: dict[str, Range | None] = {
     "gvd": None,
     "gta": (0, 1),
 }
-_BOUNDS = {**_OF_EVALUATION, "success_gain": (-1, 1), "success_auc": (0, 1)}
+BOUNDS = {**_OF_EVALUATION, "success_gain": (-1, 1), "success_auc": (0, 1)}
 _LEARNING = ("_gain", "_auc")
 _CELL = ["env", "agent", "category", "measure", "mean", "se", "low", "high", "n", "excluded"]
 
@@ -33,10 +33,7 @@ def score_trials(trials: pd.DataFrame, episodes: pd.DataFrame) -> pd.DataFrame:
     A measure is that of the evaluation episode. Its *gain* is that minus the first learning episode's. Its
     *AUC* is the area under the learning curve over the curve's length: the mean of the learning episodes.
     """
-    # The environment reports an IMR of 0 until the first move, which would make standing still look skilful.
-    episodes = episodes.assign(imr=episodes["imr"].mask(episodes["moves"].fillna(1) == 0))
-    values = episodes.set_index(_TRIAL).filter(list(_OF_EVALUATION)).astype(float)
-    values = values.where(np.isfinite(values))
+    values = measures_of(episodes)
     is_learning = (episodes["phase"] == "learn").to_numpy()
     final, learning = values[~is_learning], values[is_learning].drop(columns="imr")
     first = learning[~learning.index.duplicated()]
@@ -48,9 +45,17 @@ def score_trials(trials: pd.DataFrame, episodes: pd.DataFrame) -> pd.DataFrame:
     return trials.set_index(_TRIAL)[["category"]].join(columns, how="left").dropna(axis="columns", how="all")
 
 
+def measures_of(episodes: pd.DataFrame) -> pd.DataFrame:
+    """Return each episode's measures, by agent, task and trial. One that says nothing is missing."""
+    # The environment reports an IMR of 0 until the first move, which would make standing still look skilful.
+    episodes = episodes.assign(imr=episodes["imr"].mask(episodes["moves"].fillna(1) == 0))
+    values = episodes.set_index(_TRIAL).filter(list(_OF_EVALUATION)).astype(float)
+    return values.where(np.isfinite(values))
+
+
 def levels(scores: Scores) -> pd.DataFrame:
     rows = [
-        names | _cell(estimate(sample, _BOUNDS.get(names["measure"])), len(sample))
+        names | _cell(estimate(sample, BOUNDS.get(names["measure"])), len(sample))
         for names, sample in _samples(scores)
     ]
     return pd.DataFrame(rows, columns=_CELL)
@@ -62,7 +67,7 @@ def differences(scores: Scores, baseline: str) -> pd.DataFrame:
     rows = []
     for names, sample in samples:
         if names["agent"] != baseline and (other := baselines.get(_place(names))) is not None:
-            found = paired_difference(sample, other, _BOUNDS.get(names["measure"]))
+            found = paired_difference(sample, other, BOUNDS.get(names["measure"]))
             verdict = {"baseline": baseline, "separated": bool(found and found.excludes_zero)}
             rows.append(names | _cell(found, len(sample.index.union(other.index))) | verdict)
     return pd.DataFrame(rows, columns=[*_CELL[:2], "baseline", *_CELL[2:], "separated"])

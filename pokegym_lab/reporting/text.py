@@ -1,7 +1,7 @@
 """Words and numbers for an 80-column terminal."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from pokegym_agents.models import Usage
 
@@ -10,6 +10,15 @@ WIDTH = 78
 
 def wrap(text: str, width: int = WIDTH) -> list[str]:
     return textwrap.wrap(text, width, break_on_hyphens=False)
+
+
+def wrap_each(sentences: Iterable[str]) -> list[str]:
+    return [line for sentence in sentences for line in wrap(sentence)]
+
+
+def printable(text: str) -> str:
+    """On one line, and with no character that a terminal would obey or that XML forbids."""
+    return "".join(each if each.isprintable() else " " for each in text)
 
 
 def in_columns(cells: Sequence[str], widths: Sequence[int]) -> str:

@@ -12,10 +12,12 @@ from pokegym_agents.agent import Env, Phase
 from pokegym_agents.models import Backend, Usage
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.seeding import seed_globals
+from pokegym_env.env import PokeGymEnv
 from pokegym_lab.boards.scoring import MoveLog
 from pokegym_lab.plan import Trial
 from pokegym_lab.running.calling import Guarded
 from pokegym_lab.stored.records import EpisodeRecord
+from pokegym_lab.stored.traces import Trail
 
 Connect = Callable[[ModelSpec], Backend]
 
@@ -104,4 +106,8 @@ class Player:
         self.equipment.check()
         usage, warnings = self.equipment.take_usage(), self.equipment.take_warnings()
         record = EpisodeRecord.of(episode, phase, seed, usage, warnings)
+        traces: dict[str, Any] = {"instruction": str(self.agent.context.instruction)}
+        if isinstance(game := self._env.unwrapped, PokeGymEnv):
+            traces["trail"] = Trail.of(game.trail())
+        record = record.model_copy(update=traces)
         return self._log.scored(record, self._trial.arena.metrics) if self._log else record

@@ -10,7 +10,7 @@ from pokegym_agents.models.loading import load_backend
 from pokegym_lab.experiment import Experiment
 from pokegym_lab.lineup import models_of
 from pokegym_lab.plan import Plan, Trial
-from pokegym_lab.reporting.output import write_tables
+from pokegym_lab.reporting.csv_files import write_tables
 from pokegym_lab.reporting.results import Results
 from pokegym_lab.running.calling import Line
 from pokegym_lab.running.checks import check_plan, preflight

@@ -8,8 +8,10 @@ import pydantic_core
 
 from pokegym_agents import Episode
 from pokegym_agents.agent import Phase
+from pokegym_agents.configuration.operations import Pipeline
 from pokegym_agents.episode import InvalidReply
 from pokegym_agents.models import Usage
+from pokegym_lab.stored.traces import Position, Trail
 
 FORMAT_VERSION = 1
 
@@ -29,6 +31,8 @@ class StepRecord(_Record):
     note: str = ""
     invalid_replies: tuple[InvalidReply, ...] = ()
     fallback: bool = False
+    span: int = 1
+    """How many of the primitive actions it came to."""
 
 
 class EpisodeRecord(_Record):
@@ -48,6 +52,16 @@ class EpisodeRecord(_Record):
     steps: list[StepRecord]
     move_quality: list[Cells] = []
     """In a board game, the values and metrics of each primitive action."""
+    positions: list[Position] = []
+    """In a board game, the one before each primitive action, and the last."""
+    trail: Trail | None = None
+    instruction: str = ""
+    action_names: tuple[str, ...] = ()
+    """Those of the steps' actions. They are left out in a board game that has its own."""
+    vision: tuple[dict[str, Pipeline], ...] = ()
+    """The visual pipelines that the frames went through."""
+    seconds: list[float] = []
+    """In a study, the time taken over each move."""
 
     @classmethod
     def of(
@@ -59,6 +73,7 @@ class EpisodeRecord(_Record):
                 note=step.note,
                 invalid_replies=step.invalid_replies,
                 fallback=step.fallback,
+                span=step.span,
             )
             for step in episode.steps
         ]
@@ -74,6 +89,8 @@ class EpisodeRecord(_Record):
             invalid_replies=episode.invalid_replies,
             primitive_actions=_plain(episode.primitive_actions),
             steps=steps,
+            action_names=episode.action_names,
+            vision=tuple(map(dict, episode.vision)),
         )
 
 

@@ -3,6 +3,7 @@
 from datetime import datetime
 from pathlib import Path
 
+from pokegym_lab.reporting.text import printable
 from pokegym_lab.stored.files import append_line, lock_for, size_of
 
 
@@ -12,9 +13,8 @@ class RunLog:
 
     def write(self, text: str) -> None:
         # A server wrote some of this, and a control character in it would be obeyed by the terminal.
-        printable = "".join(each if each.isprintable() else " " for each in text)
         with lock_for(self._path):
-            append_line(self._path, f"{datetime.now():%Y-%m-%d %H:%M:%S} {printable}")
+            append_line(self._path, f"{datetime.now():%Y-%m-%d %H:%M:%S} {printable(text)}")
 
     def new_lines(self) -> list[str]:
         """Those that were written since this was made, or last asked."""

@@ -1,5 +1,6 @@
 """The files of one trial."""
 
+import itertools
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -49,12 +50,8 @@ class TrialFolder:
     def has_checkpoint(self) -> bool:
         return any((folder / _PROGRESS).exists() for folder in (self._checkpoint, self._draft))
 
-    def episodes(self) -> Iterator[EpisodeRecord]:
-        with self._episodes.open("rb") as lines:
-            try:
-                yield from map(EpisodeRecord.model_validate_json, lines)
-            except pydantic.ValidationError as error:
-                raise SetupError(f"{self._episodes} is damaged. {_REMEDY}") from error
+    def episodes(self, start: int = 0) -> Iterator[EpisodeRecord]:
+        return read_episodes(self._episodes, _REMEDY, start)
 
     def add_episode(self, episode: EpisodeRecord) -> None:
         append_line(self._episodes, episode.model_dump_json())
@@ -90,6 +87,16 @@ class TrialFolder:
             _discard(self._checkpoint)
             self._draft.rename(self._checkpoint)
         _discard(self._draft)
+
+
+def read_episodes(path: Path, remedy: str, start: int = 0) -> Iterator[EpisodeRecord]:
+    if not path.exists():
+        return
+    with path.open("rb") as lines:
+        try:
+            yield from map(EpisodeRecord.model_validate_json, itertools.islice(lines, start, None))
+        except pydantic.ValidationError as error:
+            raise SetupError(f"{path} is damaged. {remedy}") from error
 
 
 def _discard(checkpoint: Path) -> None:

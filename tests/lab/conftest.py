@@ -1,6 +1,7 @@
 import hashlib
 import json
 import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -8,11 +9,13 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from playwright.sync_api import expect, sync_playwright
 from typer.testing import CliRunner
 
 from pokegym_lab.cli import app
 
 from ..agents.conftest import server, tiny_encoder  # noqa: F401
+from .studies import Served
 
 SMALL = "--resolution 64x36 --quality fast"
 LEARNERS = Path(__file__).with_name("learners.py")
@@ -52,6 +55,42 @@ def launch(tmp_path):
     for process in started:
         with process:
             process.kill()
+
+
+@pytest.fixture
+def served(tmp_path):
+    """Return a function that starts a study of simulated participants, on loopback."""
+    started = []
+    yield lambda options: started.append(Served(tmp_path, options)) or started[-1]
+    for study in started:
+        study.kill()
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    if not (program := shutil.which("chromium")):
+        pytest.skip("It needs Debian's chromium.")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as browser:
+        yield browser
+
+
+@pytest.fixture
+def browse(chromium):
+    """Return a function that opens a page in a new profile. Any error in a page's script fails the test."""
+    profiles, errors = [], []
+
+    def open_page(url, **options):
+        profiles.append(chromium.new_context(**options))
+        profiles[-1].on("weberror", lambda error: errors.append(error.error))
+        page = profiles[-1].new_page()
+        page.goto(url)
+        return page
+
+    yield open_page
+    for profile in profiles:
+        profile.close()
+    assert errors == []
 
 
 def wait_for(condition, seconds=120):

@@ -1,0 +1,128 @@
+"""`pokegym study` and `pokegym participants`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pokegym_lab.cli.errors import fail
+from pokegym_lab.cli.options import EnvSettings, First, Opponent, Seed, given, parse_settings
+
+
+class _Answer(StrEnum):
+    YES = "yes"
+    NO = "no"
+
+
+def study(
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="The study folder. Giving it again carries the study on.")
+    ],
+    consent: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The plain text that participants are to agree to.")
+    ] = None,
+    env: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ID",
+            help="A board game. Repeatable: each participant gets one.",
+            show_default="all three",
+        ),
+    ] = None,
+    games: Annotated[
+        int | None,
+        typer.Option(min=1, max=1000, metavar="N", help="For each participant.", show_default="11"),
+    ] = None,
+    question: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT",
+            help="The screening question. {game} stands for the game's name.",
+            show_default="whether they have played it in the last year",
+        ),
+    ] = None,
+    admit: Annotated[
+        _Answer | None, typer.Option(help="The answer that lets someone take part.", show_default="no")
+    ] = None,
+    label: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="What reports call the participants.", show_default="human"),
+    ] = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="The most people who may consent.", show_default="1000"),
+    ] = None,
+    seed: Seed = None,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where to listen. 0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any that is free.")
+    ] = 8000,
+    settings: EnvSettings = None,
+    opponent: Opponent = None,
+    first: First = None,
+) -> None:
+    """Serve the board games to people, in a browser."""
+    from pokegym_agents.errors import needs_extra
+    from pokegym_lab.study.folder import StudyFolder
+    from pokegym_lab.study.host import Host
+    from pokegym_lab.study.setup import read_consent, settle_study
+
+    with needs_extra("study", "A study"):
+        from pokegym_lab.study.server import listen, serve
+
+    keys = given(
+        consent=consent and read_consent(consent),
+        envs=env,
+        options=parse_settings(settings) | given(opponent=opponent, first=first) or None,
+        games=games,
+        question=question,
+        admit=admit and admit.value,
+        label=label,
+        limit=limit,
+        seed=seed,
+    )
+    folder = StudyFolder(out.expanduser())
+    served = Host(folder, settle_study(folder, keys))
+    with listen(host, port) as listener:
+        folder.write(served.study)
+        typer.echo(f"Preparing {', '.join(served.study.envs)}...", err=True)
+        served.warm_up()
+        address = f"[{host}]" if ":" in host else host
+        typer.echo(f"The study is at http://{address}:{listener.getsockname()[1]}/")
+        typer.echo(f"Ctrl-C stops it. To carry on, give --out {out} again.")
+        serve(served, listener)
+
+
+def participants(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A study folder.")],
+    withdraw: Annotated[
+        str | None, typer.Option(metavar="CODE", help="Delete the data of the participant with this code.")
+    ] = None,
+) -> None:
+    """List a study's participants and their completion codes, as CSV. Or withdraw one."""
+    import pandas as pd
+
+    from pokegym_lab.reporting.frames import to_csv
+    from pokegym_lab.study.folder import StudyFolder
+    from pokegym_lab.study.reading import Study
+
+    study = Study.of(StudyFolder(folder.expanduser()))
+    if withdraw is not None:
+        with study.folder.lock():
+            wanted = "".join(filter(str.isalnum, withdraw)).upper()
+            found = [each for each in study.folder.participants() if each.code.replace("-", "") == wanted]
+            if not found:
+                fail(f"Nobody in {folder} has the participant code {withdraw!r:.40}. Check the list.")
+            study.folder.withdraw(found[0])
+        typer.echo(f"{found[0].code} is deleted. Rebuild any report that you have written elsewhere.")
+        return
+    rows = []
+    for each in study.folder.participants():
+        row = study.row(each)
+        earned = each.completion_code if row["games"] == study.record.games else ""
+        rows.append(row | {"consented": f"{each.consented:%Y-%m-%d %H:%M}", "completion_code": earned})
+    columns = ["participant", "consented", "env", "games", "completion_code", "left_out"]
+    typer.echo(to_csv(pd.DataFrame(rows, columns=columns)), nl=False)

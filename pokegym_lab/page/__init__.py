@@ -1,0 +1,1 @@
+"""report.html, and the tables, figures and films that go with it."""

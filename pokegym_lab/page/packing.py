@@ -1,0 +1,34 @@
+"""Putting pictures and data inside the page."""
+
+import base64
+import gzip
+import io
+from typing import Any
+
+import cv2
+import numpy as np
+import PIL.Image
+import pydantic_core
+
+from pokegym_agents.models import Image
+
+
+def data_url(content: bytes, kind: str) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def picture_url(image: Image, widest: int | None = None, *, exact: bool = False) -> str:
+    """A picture that is shrunk to fit `widest` is also compressed harder."""
+    height, width = image.shape[:2]
+    quality, file = 75, io.BytesIO()
+    if widest and width > widest:
+        size = widest, max(round(height * widest / width), 1)
+        image, quality = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8), 50
+    PIL.Image.fromarray(image).save(file, "webp", lossless=exact, quality=quality, method=2)
+    return data_url(file.getvalue(), "image/webp")
+
+
+def pack(data: Any) -> str:
+    """Return JSON as gzip in base 64. Nothing in that can end the element that holds it."""
+    text = pydantic_core.to_json(data, inf_nan_mode="null")
+    return base64.b64encode(gzip.compress(text, compresslevel=6, mtime=0)).decode()

@@ -1,0 +1,163 @@
+"""Charts as data, and their drawing: alone for the page, or together for a file."""
+
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter, StrMethodFormatter
+from numpy.typing import ArrayLike
+
+from pokegym_lab.reporting.text import printable
+
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+"""Okabe and Ito's, which colour-blind readers can tell apart."""
+_PEOPLE = ("#000000", "#6b6b6b", "#a3a3a3")
+_MARKERS = "os^Dv"
+_LABEL_WIDTH = 50
+_PANEL = 4.0, 3.0
+"""Inches."""
+_LOOK: dict[Any, Any] = {
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "0.6",
+    "axes.titlelocation": "left",
+    "axes.titlesize": 11,
+    "axes.titleweight": "bold",
+    "xtick.color": "0.35",
+    "ytick.color": "0.35",
+    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
+    "svg.hashsalt": "pokegym",
+}
+_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+
+
+class Style(NamedTuple):
+    label: str
+    colour: str
+    marker: str = "o"
+    dashes: str = "-"
+
+
+@dataclass(frozen=True)
+class Line:
+    group: str
+    x: Sequence[float]
+    y: ArrayLike
+    spread: tuple[ArrayLike, ArrayLike] | None = None
+    players: ArrayLike | None = None
+    """A row for each, to be drawn in grey."""
+    joined: bool = True
+    episodes: Sequence[tuple[int, int] | None] = ()
+    """For each point, the first and the last learning episode behind it, or None for the evaluation."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    x_label: str
+    lines: Sequence[Line]
+    is_share: bool = False
+    ticks: Mapping[float, str] = field(default_factory=dict)
+    x_is_count: bool = True
+    diagonal: bool = False
+
+
+def styles_for(
+    groups: Sequence[str], privileged: Collection[str], people: Collection[str]
+) -> dict[str, Style]:
+    styles = {}
+    for number, group in enumerate(each for each in groups if each not in people):
+        label = f"{group} (privileged)" if group in privileged else group
+        turn, colour = divmod(number, len(_COLOURS))
+        styles[group] = Style(label, _COLOURS[colour], _MARKERS[turn % len(_MARKERS)])
+    for number, group in enumerate(each for each in groups if each in people):
+        styles[group] = Style(f"{group} (study)", _PEOPLE[number % len(_PEOPLE)], dashes="--")
+    return styles
+
+
+def draw_panel(chart: Chart, styles: Mapping[str, Style]) -> tuple[bytes, list[list[tuple[float, float]]]]:
+    """Return an SVG, and how far across and up it each point of each line is, from 0 to 1."""
+    with _look({"svg.fonttype": "none"}):
+        figure = Figure(figsize=_PANEL)
+        axes = figure.add_axes((0.15, 0.16, 0.81, 0.72))
+        _draw(axes, chart, styles)
+        picture = _save(figure, "svg")
+    to_figure = axes.transData - figure.transFigure
+    return picture, [to_figure.transform(np.c_[line.x, line.y]).tolist() for line in chart.lines]
+
+
+def draw_sheet(title: str, charts: Sequence[Chart], styles: Mapping[str, Style], kind: str) -> bytes:
+    """Return the charts side by side, with a legend, as `png`, `svg` or `pdf`."""
+    drawn = {line.group for chart in charts for line in chart.lines}
+    shown = [style for group, style in styles.items() if group in drawn]
+    labels = [textwrap.fill(printable(style.label), _LABEL_WIDTH, max_lines=2) for style in shown]
+    columns = min(len(charts), 3)
+    rows, width = math.ceil(len(charts) / columns), max(columns * _PANEL[0], 6)
+    across = max(min(len(labels), int(9 * width) // (max(map(len, labels), default=0) + 6), 5), 1)
+    with _look({}):
+        height = rows * _PANEL[1] + 0.7 + 0.35 * math.ceil(len(labels) / across)
+        figure = Figure(figsize=(width, height), layout="constrained")
+        for place, chart in enumerate(charts, 1):
+            _draw(figure.add_subplot(rows, columns, place), chart, styles)
+        figure.suptitle(textwrap.fill(printable(title), int(9 * width)), fontsize="large")
+        keys = [Line2D([], [], color=each.colour, marker=each.marker, ls=each.dashes) for each in shown]
+        figure.legend(keys, labels, loc="outside lower center", ncols=across, frameon=False, handlelength=3)
+        return _save(figure, kind)
+
+
+@contextmanager
+def _look(more: dict[Any, Any]) -> Iterator[None]:
+    with mpl.rc_context(_LOOK | more), warnings.catch_warnings():
+        # The manual says which setting names another font.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def _save(figure: Figure, kind: str) -> bytes:
+    picture = io.BytesIO()
+    figure.savefig(picture, format=kind, dpi=120, metadata=_UNDATED[kind])
+    return picture.getvalue()
+
+
+def _draw(axes: Axes, chart: Chart, styles: Mapping[str, Style]) -> None:
+    axes.set(title=chart.title, xlabel=chart.x_label)
+    axes.grid(axis="y", color="0.92")
+    for line in chart.lines:
+        _plot(axes, line, styles[line.group])
+    if chart.ticks:
+        axes.set_xticks(list(chart.ticks), list(chart.ticks.values()))
+        axes.update_datalim([(x, 0) for x in chart.ticks], updatey=False)
+        axes.autoscale_view()
+    elif chart.x_is_count:
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(5))
+        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    if chart.is_share:
+        axes.set_ylim(-0.04, 1.04)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    if chart.diagonal:
+        axes.axline((0, 0), slope=1, color="0.6", linewidth=1, linestyle=":")
+
+
+def _plot(axes: Axes, line: Line, style: Style) -> None:
+    if line.players is not None:
+        axes.plot(line.x, np.transpose(line.players), color="0.78", linewidth=0.8)
+    if line.spread and line.joined and len(line.x) > 1:
+        axes.fill_between(line.x, *line.spread, color=style.colour, alpha=0.12, linewidth=0)
+    elif line.spread:
+        axes.vlines(line.x, *line.spread, color=style.colour, alpha=0.45, linewidth=2)
+    dashes, size = (style.dashes, 4) if line.joined else ("none", 6)
+    axes.plot(line.x, line.y, color=style.colour, ls=dashes, lw=1.8, marker=style.marker, markersize=size)

@@ -1,0 +1,115 @@
+"""Which figures an environment's main table has, and how they are written."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from pokegym_lab.reporting.statistics import FEWEST_PAIRS
+from pokegym_lab.reporting.summary import ALL
+
+GAINS = "Gain: the evaluation episode minus the first. AUC: the mean of the learning episodes."
+_CATEGORIES = {"nav": "Navigation", "interact": "Interaction", "locate": "Localisation", ALL: "Average"}
+
+_Cells = Mapping[tuple[str, str], Mapping[Any, Any]]
+"""An agent's rows of the summary, by category and measure."""
+
+
+class _Measure(NamedTuple):
+    label: str
+    scale: float
+    digits: int
+
+
+MEASURES = {
+    "success": _Measure("SR %", 100, 1),
+    "imr": _Measure("IMR %", 100, 1),
+    "score": _Measure("Score", 1, 2),
+    "gvd": _Measure("GVD", 1, 2),
+    "gta": _Measure("GTA", 1, 2),
+}
+
+
+class Layout(NamedTuple):
+    titles: list[str]
+    rows: dict[str, list[tuple[str, str]]]
+    """Under each row's label, the category and measure of each of its cells."""
+
+
+def layout_of(levels: pd.DataFrame) -> Layout:
+    return _by_category(levels) if on_tasks(levels) else _by_measure(levels)
+
+
+def on_tasks(levels: pd.DataFrame) -> bool:
+    return levels["category"].nunique() > 1
+
+
+def _by_category(levels: pd.DataFrame) -> Layout:
+    """The paper's table."""
+    categories = [name for name in _CATEGORIES if (levels["category"] == name).any()]
+    rows = {"SR %": "success", "IMR %": "imr", "SR gain": "success_gain", "SR AUC": "success_auc"}
+    return Layout(
+        [_CATEGORIES[name] for name in categories],
+        {label: [(name, measure) for name in categories] for label, measure in rows.items()},
+    )
+
+
+def _by_measure(levels: pd.DataFrame) -> Layout:
+    """For a game with no tasks."""
+    measures = [name for name in ("success", "score", "gvd", "gta") if (levels["measure"] == name).any()]
+    rows = {"Evaluation": "", "Gain": "_gain", "AUC": "_auc"}
+    return Layout(
+        [MEASURES[name].label for name in measures],
+        {label: [(ALL, name + kind) for name in measures] for label, kind in rows.items()},
+    )
+
+
+def cells_of(own: pd.DataFrame) -> _Cells:
+    return {(row["category"], row["measure"]): row for row in own.to_dict("records")}
+
+
+def spell_cell(cell: Mapping[Any, Any], sign: str) -> tuple[str, str, str]:
+    """A figure, its interval and its count, to go one above another."""
+    measure = MEASURES[cell["measure"].partition("_")[0]]
+
+    def number(name: str, sign: str = sign) -> str:
+        return f"{cell[name] * measure.scale:{sign}z.{measure.digits}f}"
+
+    count = f"n={cell['n']}" + (f" (-{cell['excluded']})" if cell["excluded"] else "")
+    if not cell["n"]:
+        return "-", "", count
+    smallest = 10**-measure.digits
+    error = f"{max(cell['se'] * measure.scale, smallest):.{measure.digits}f}"  # Rounding must not make it 0.
+    return (
+        number("mean") + ("" if math.isnan(cell["se"]) else f" ± {error}"),
+        "no interval" if math.isnan(cell["low"]) else f"[{number('low')}, {number('high')}]",
+        count,
+    )
+
+
+def verdict(layout: Layout, own: pd.DataFrame) -> str:
+    """On the headline figure: the first measure, over all tasks."""
+    place = next(place for places in layout.rows.values() for place in places if place[0] == ALL)
+    cell, measure = cells_of(own)[place], MEASURES[place[1]].label.removesuffix(" %")
+    if cell["separated"]:
+        text = f"{cell['agent'] if cell['mean'] > 0 else cell['baseline']} is ahead in {measure}."
+    else:
+        text = f"The data cannot separate the two in {measure}."
+        text += f" That takes at least {FEWEST_PAIRS} pairs that differ." if cell["n"] < FEWEST_PAIRS else ""
+    return text
+
+
+def legend(levels: pd.DataFrame) -> str:
+    text = (
+        "Mean ± standard error over trials, a 95% bootstrap interval, and the number of trials counted (and "
+        "left out)."
+    )
+    if on_tasks(levels):
+        text += (
+            " Tasks weigh equally. SR: success rate, and IMR: ineffective move rate, of evaluation episodes."
+            " IMR leaves out those with no move."
+        )
+    if levels["measure"].str.endswith("_auc").any():
+        text += f" {GAINS}"
+    return text

@@ -1,0 +1,1 @@
+"""People playing the board games in a browser."""

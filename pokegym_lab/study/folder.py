@@ -1,0 +1,129 @@
+"""A study as it is stored."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, suppress
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+import pydantic
+
+from pokegym_agents import SetupError
+from pokegym_lab.stored.files import append_line, lock_for, read_json, write_json, write_whole
+from pokegym_lab.stored.records import EpisodeRecord, Format
+from pokegym_lab.stored.trial_folder import read_episodes
+
+FORMAT_VERSION = 1
+Answer = Literal["yes", "no"]
+_REMEDY = "Put it back from a copy."
+
+
+class StudyRecord(Format):
+    id: str
+    """Names the cookie, since browsers give a host's cookies to all of its ports."""
+    version: str
+    """Of the PokeGym that began it."""
+    consent: str
+    question: str = "Have you played {game}, or a game like it, in the last year?"
+    admit: Answer = "no"
+    label: str = "human"
+    envs: list[str]
+    options: dict[str, Any] = pydantic.Field(default_factory=dict)
+    games: int = 11
+    seed: int = 0
+    limit: int = 1000
+    """The most people who may consent."""
+
+
+class Move(pydantic.BaseModel):
+    action: int
+    seconds: float
+
+
+class Participant(pydantic.BaseModel):
+    code: str
+    key: str
+    """A digest of the secret in their browser."""
+    completion_code: str
+    consented: datetime
+    env: str
+    number: int
+    """Among those given this game. They meet the seeds of the trial with this number."""
+    answer: Answer | None = None
+    game: int | None = None
+    """The latest that they have begun, counted from 0. After the last, it is the number of games."""
+    moves: list[Move] = []
+    """Of that game."""
+
+
+class ParticipantFolder:
+    def __init__(self, path: Path) -> None:
+        self.path, self._record, self._episodes = path, path / "participant.json", path / "episodes.jsonl"
+
+    def read(self) -> Participant | None:
+        with suppress(FileNotFoundError):
+            return read_json(self._record, Participant, f"{_REMEDY} Or delete its folder.")
+        return None
+
+    def write(self, participant: Participant) -> None:
+        write_json(self._record, participant)
+
+    def count_episodes(self) -> int:
+        return self._log().count(b"\n")
+
+    def episodes(self) -> Iterator[EpisodeRecord]:
+        return read_episodes(self._episodes, _REMEDY)
+
+    def add_episode(self, episode: EpisodeRecord) -> None:
+        write_whole(self._episodes, self._log() + episode.model_dump_json().encode() + b"\n")
+
+    def _log(self) -> bytes:
+        return self._episodes.read_bytes() if self._episodes.exists() else b""
+
+
+class StudyFolder:
+    def __init__(self, path: Path) -> None:
+        self.path, self._record, self._withdrawals = path, path / "study.json", path / "withdrawals.txt"
+        self.report_path = path / "report"
+
+    def exists(self) -> bool:
+        return self._record.exists()
+
+    def lock(self) -> AbstractContextManager[Any]:
+        """Held for each change, since the researcher may withdraw someone while the server runs."""
+        return lock_for(self._record)
+
+    def read(self) -> StudyRecord:
+        if not self.exists():
+            raise SetupError(f"{self.path} is not a study folder: it has no study.json.")
+        if (version := read_json(self._record, Format, _REMEDY).format_version) != FORMAT_VERSION:
+            raise SetupError(
+                f"{self.path} is in study format {version}, and this version of PokeGym reads format "
+                f"{FORMAT_VERSION}. Upgrade pokegym-env."
+            )
+        return read_json(self._record, StudyRecord, _REMEDY)
+
+    def write(self, record: StudyRecord) -> None:
+        write_json(self._record, record)
+
+    def folder_of(self, code: str) -> ParticipantFolder:
+        return ParticipantFolder(self.path / "participants" / code)
+
+    def participants(self) -> list[Participant]:
+        found = (ParticipantFolder(path).read() for path in self.path.glob("participants/*/"))
+        return sorted(filter(None, found), key=lambda each: (each.consented, each.code))
+
+    def withdraw(self, participant: Participant) -> None:
+        """Delete all that the folder holds about them, and note only that someone withdrew."""
+        if self.report_path.exists():
+            shutil.rmtree(self.report_path)
+        folder = self.folder_of(participant.code).path
+        # Their record goes last, so that a withdrawal that is cut short can be asked for again.
+        for path in sorted(folder.iterdir(), key=lambda path: path.name == "participant.json"):
+            path.unlink()
+        folder.rmdir()
+        append_line(self._withdrawals, date.today().isoformat())
+
+    def count_withdrawals(self) -> int:
+        return len(self._withdrawals.read_bytes().split()) if self._withdrawals.exists() else 0

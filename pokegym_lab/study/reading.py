@@ -1,0 +1,64 @@
+"""A study's games, after the paper's filters."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from pokegym_lab.boards.filters import FEWEST_GAMES, is_abandoned
+from pokegym_lab.stored.records import EnvRecord, EpisodeRecord
+from pokegym_lab.study.folder import Participant, ParticipantFolder, StudyFolder, StudyRecord
+from pokegym_lab.study.table import set_table
+
+PARTICIPANT_COLUMNS = ("agent", "env", "participant", "trial", "games", "scored", "left_out", "folder")
+
+
+@dataclass(frozen=True)
+class Study:
+    folder: StudyFolder
+    record: StudyRecord
+
+    @classmethod
+    def of(cls, folder: StudyFolder) -> Self:
+        return cls(folder, folder.read())
+
+    @property
+    def envs(self) -> dict[str, EnvRecord]:
+        """As a run would describe them."""
+        options = self.record.options
+        return {
+            env: EnvRecord(name=env, options=options, metrics={}, tasks={"": ""}) for env in self.record.envs
+        }
+
+    def row(self, participant: Participant) -> dict[str, Any]:
+        """Return `PARTICIPANT_COLUMNS`. `left_out` says what is not counted, and why."""
+        own = self.folder.folder_of(participant.code)
+        games, needed = own.count_episodes(), min(self.record.games, FEWEST_GAMES)
+        table = set_table(self.record, participant) if participant.game == games else None
+        games += bool(table and table.is_over)
+        if participant.answer != self.record.admit:
+            left_out = "Screened out." if participant.answer else "Did not answer the screening question."
+        elif games < needed:
+            left_out = f"Finished {games} of the {needed} games that are needed."
+        elif table and table.moves and not table.is_over and is_abandoned(table.env, len(table.moves)):
+            left_out = f"Game {games + 1} only, which was abandoned at its start."
+        else:
+            left_out = ""
+        names = self.record.label, participant.env, participant.code, participant.number
+        return dict(
+            zip(PARTICIPANT_COLUMNS, (*names, games, games >= needed, left_out, str(own.path)), strict=True)
+        )
+
+
+def episodes_of_participant(path: Path) -> Iterator[EpisodeRecord]:
+    """Yield the finished games, and then any that is under way and long enough to count."""
+    own, study = ParticipantFolder(path), study_around(path).record
+    participant, logged = own.read(), list(own.episodes())
+    yield from logged
+    table = set_table(study, participant) if participant and participant.game == len(logged) else None
+    if table and table.moves and (table.is_over or not is_abandoned(table.env, len(table.moves))):
+        yield table.record()
+
+
+def study_around(participant_folder: Path) -> Study:
+    return Study.of(StudyFolder(participant_folder.resolve().parent.parent))
