@@ -77,7 +77,7 @@ class Chapter:
     def _learning(self) -> Part:
         if not is_board_game(self.env):
             about = "Means over tasks, with 95% intervals. Eval is the evaluation episode."
-            charts = round_charts(self._episodes)
+            charts = round_charts(self._episodes, self.env)
             return Part("Learning", sheets=[Sheet("curves", "By round", about, charts)] if charts else [])
         if not (learning := learning_in(self._results, self.env)):
             return Part("Learning")
@@ -94,7 +94,7 @@ def _evolution(searches: list[evolution.Search]) -> Part:
     part = Part("G-EvoMAC", searches=searches)
     forecasts = evolution.forecasts(searches)
     if len(forecasts):
-        about = "Means of bins with equal numbers of forecasts. A calibrated predictor is on the dotted line."
+        about = f"{evolution.POINTS} A calibrated predictor is on the dotted line."
         part.sheets.append(
             Sheet("calibration", "The predictor", about, evolution.calibration_charts(forecasts))
         )

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from pokegym_lab.reporting.charts import Chart, Line
-from pokegym_lab.reporting.statistics import Estimate, estimate
-from pokegym_lab.reporting.summary import ALL, BOUNDS, measures_of
+from pokegym_lab.reporting.statistics import Estimate, Range, estimate
+from pokegym_lab.reporting.summary import ALL, bounds_of, measures_of
 
 _TITLES = {"success": "Success rate", "imr": "Ineffective move rate", "score": "Score"}
 _MOST_POINTS = 25
@@ -19,7 +20,7 @@ def rounds_in_a_point(rounds: int) -> int:
     return math.ceil(rounds / _MOST_POINTS)
 
 
-def round_charts(episodes: pd.DataFrame) -> list[Chart]:
+def round_charts(episodes: pd.DataFrame, env: str) -> list[Chart]:
     """Empty if no agent had a learning episode."""
     is_learning = (episodes["phase"] == "learn").to_numpy()
     if not is_learning.any():
@@ -34,25 +35,23 @@ def round_charts(episodes: pd.DataFrame) -> list[Chart]:
     measures = ["success", "imr" if values["imr"].notna().any() else "score"]
     charts = []
     for measure in (each for each in measures if values[each].notna().any()):
-        lines = []
+        lines, bounds = [], bounds_of(env, measure)
         for number, agent in enumerate(agents):
             is_own = (episodes["agent"] == agent).to_numpy()
             learning = values[measure][is_own & is_learning].groupby(firsts[is_own & is_learning].to_numpy())
             spans = [(first, min(first + size, rounds) - 1) for first in map(int, learning.groups)]
-            points = [_estimate(sample, measure) for _, sample in learning]
+            points = [_estimate(sample, bounds) for _, sample in learning]
             lines += [_line(agent, [np.mean(span) + 1 for span in spans], points, spans)] if spans else []
             aside = 0.16 * rounds * ((number + 0.5) / len(agents) - 0.5)
-            final = _estimate(values[measure][is_own & ~is_learning], measure)
+            final = _estimate(values[measure][is_own & ~is_learning], bounds)
             lines.append(_line(agent, [evaluation_at + aside], [final], [None]))
-        charts.append(
-            Chart(_TITLES[measure], x_label, lines, measure == "success", ticks | {evaluation_at: "Eval"})
-        )
+        charts.append(_chart(measure, x_label, lines, ticks=ticks | {evaluation_at: "Eval"}))
     return charts
 
 
-def _estimate(sample: "pd.Series[float]", measure: str) -> Estimate:
+def _estimate(sample: "pd.Series[float]", bounds: Range | None) -> Estimate:
     by_trial = sample.groupby(level=["task", "trial"]).mean()
-    return estimate(by_trial, BOUNDS[measure]) or Estimate(np.nan, None, 0)
+    return estimate(by_trial, bounds) or Estimate(np.nan, None, 0)
 
 
 def _line(
@@ -85,5 +84,9 @@ def cost_chart(episodes: pd.DataFrame, levels: pd.DataFrame) -> Chart:
         )
         for row in headline.to_dict("records")
     ]
-    title = f"{_TITLES[measure]} against cost"
-    return Chart(title, f"{unit} in a trial", lines, measure == "success", x_is_count=unit != "Dollars")
+    return _chart(measure, f"{unit} in a trial", lines, x_is_count=unit != "Dollars", from_zero=True)
+
+
+def _chart(measure: str, x_label: str, lines: list[Line], **more: Any) -> Chart:
+    # An IMR of a few per cent would be flat on the whole range.
+    return Chart(_TITLES[measure], x_label, lines, measure != "score", is_zoomed=measure == "imr", **more)

@@ -24,7 +24,8 @@ from pokegym_lab.reporting.charts import Chart, Line
 from pokegym_lab.stored.trial_folder import TrialFolder
 
 _KINDS = "Vision", "Language", "Action"
-_MOST_BINS, _FEWEST_IN_A_BIN = 10, 4
+_BINS = 12
+POINTS = f"A point is a forecast or, with over {_BINS}, the mean of a bin of them."
 _PICTURE_WIDTH = 320
 
 
@@ -89,12 +90,11 @@ def _before_and_after(search: Search) -> list[tuple[str, str]]:
     except SetupError:
         return []
     chosen = search.history.best()
-    played = {each.round: each.configuration for each in search.history.rollouts}
     named: dict[str, str] = {}
     for caption, configuration in (
         ("Before", Configuration()),
-        ("After: the final pipeline", chosen),
-        *((f"Tried in round {number}", each) for number, each in played.items()),
+        ("After", chosen),
+        *((f"Round {number}", each.configuration) for number, each in enumerate(search.history.rollouts, 1)),
     ):
         named.setdefault(_picture(configuration, frame), caption)
     return [(caption, picture) for picture, caption in named.items()]
@@ -123,8 +123,7 @@ def calibration_charts(table: pd.DataFrame) -> list[Chart]:
     def binned(x: str, y: str) -> list[Line]:
         lines = []
         for agent, own in table.groupby("agent", sort=False):
-            count = min(max(len(own) // _FEWEST_IN_A_BIN, 1), _MOST_BINS)
-            bins = np.array_split(own.sort_values(x)[[x, y]].to_numpy(float), count)
+            bins = np.array_split(own.sort_values(x)[[x, y]].to_numpy(float), min(len(own), _BINS))
             means = np.array([each.mean(axis=0) for each in bins])
             lines.append(Line(str(agent), means[:, 0].tolist(), means[:, 1], joined=False))
         return lines

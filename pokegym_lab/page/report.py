@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from game_envs.catalog import is_board_game
+from pokegym_lab.boards.look import game_of
 from pokegym_lab.lineup import spell_value
 from pokegym_lab.page import sample
 from pokegym_lab.page.chapter import Chapter
@@ -44,11 +46,12 @@ def write_report(
         "summary.csv": to_csv(results.summary()),
         "differences.csv": to_csv(results.differences(baseline)),
     }
+    folders = [run.folder.path for run in results.runs] + [study.folder.path for study in results.studies]
     taken = sample.take_sample(results)
     page = render(
         "report.html",
         results=results,
-        name=", ".join(each.folder.path.resolve().name for each in (*results.runs, *results.studies)),
+        name=", ".join(folder.resolve().name for folder in folders),
         chapters=chapters,
         styles=styles,
         sample=taken,
@@ -74,12 +77,15 @@ def _write_figures(chapter: Chapter, styles: Styles, out: Path, kinds: Sequence[
 
 
 def _settings(results: Results) -> Iterator[tuple[str, dict[str, str]]]:
-    """Yield a title and the settings of each run, agent and study. A model's address is left out."""
+    """Yield a title and the settings of each run, game, agent and study. A model's address is left out."""
     for run in results.runs:
         record = run.record
         plan = {"learning episodes": record.episodes, "trials": record.trials, "seed": record.seed}
         tasks = {f"tasks of {env}": len(each.tasks) for env, each in record.envs.items() if any(each.tasks)}
         yield f"Run {run.folder.path.resolve().name}", _spelt(plan | tasks | record.versions)
+    for env, record in results.envs.items():
+        if is_board_game(env):
+            yield f"Rules of {env}", _spelt(game_of(env, record.options).model_dump())
     finished = results.trials[results.trials["status"] == "finished"].drop_duplicates(["env", "agent"])
     for trial in finished.to_dict("records"):
         stored = TrialFolder(Path(trial["folder"])).read_record()

@@ -1,5 +1,6 @@
 """Which episodes a report has room for."""
 
+import itertools
 import os
 import shlex
 from collections.abc import Iterator
@@ -18,7 +19,7 @@ from pokegym_lab.page.curves import rounds_in_a_point
 from pokegym_lab.page.packing import pack
 from pokegym_lab.page.viewer import describe_episode, frames_of
 from pokegym_lab.reporting.labels import LABELS
-from pokegym_lab.reporting.replay import Played, open_episode
+from pokegym_lab.reporting.replay import Played
 from pokegym_lab.reporting.results import TRIAL_KEY, Results
 
 MOST_REPLAYS, MOST_FRAMES, MOST_LISTED = 300, 1500, 50_000
@@ -38,8 +39,7 @@ def take_sample(results: Results) -> Sample:
     sample, text_left, frames_left, bytes_left = Sample(), _TEXT_BYTES, MOST_FRAMES, _FRAME_BYTES
     faults: dict[str, str] = {}
     for row in by_priority(results.episodes)[:MOST_REPLAYS]:
-        episode = results.episodes.loc[row]
-        played = open_episode(results.folders[tuple(episode[TRIAL_KEY])], int(episode["episode"]))
+        played = results.played(row)
         count = len(played.record.steps) + 1
         if count <= frames_left and not is_board_game(played.env) and played.env not in faults:
             frames, fault = try_frames(played, small=True)
@@ -69,8 +69,8 @@ def try_frames(played: Played, *, small: bool) -> tuple[str, str]:
 def by_priority(episodes: pd.DataFrame) -> list[int]:
     """Return every episode's index. The agents take turns, and none is picked for its score."""
     queues = [_queue(own, str(env)) for (env, _), own in episodes.groupby(_SERIES, sort=False)]
-    turns = pd.DataFrame([pd.Series(list(dict.fromkeys(queue))) for queue in queues])
-    return list(map(int, turns.T.stack().dropna()))
+    turns = itertools.zip_longest(*map(dict.fromkeys, queues))
+    return [int(row) for turn in turns for row in turn if row is not None]
 
 
 def _queue(own: pd.DataFrame, env: str) -> Iterator[int]:

@@ -94,7 +94,7 @@ def label_table(episodes: pd.DataFrame, env: str, styles: Styles) -> Table:
         for label in labels:
             count = int(own[label].sum())
             link = episodes_link(env=env, agent=agent, label=label) if count else ""
-            rows[-1].append(Cell(f"{count / len(own):.0%}", f"({count:,})", heat=count / len(own), link=link))
+            rows[-1].append(Cell(f"{count / len(own):.1%}", f"({count:,})", heat=count / len(own), link=link))
     columns = [_AGENT, ("", "Episodes"), *(("", spell_label(label)) for label in labels)]
     return Table(
         "Episodes with each failure", columns, rows, "Learning and evaluation episodes, won or lost."

@@ -71,6 +71,9 @@ class Chart:
     ticks: Mapping[float, str] = field(default_factory=dict)
     x_is_count: bool = True
     diagonal: bool = False
+    from_zero: bool = False
+    is_zoomed: bool = False
+    """Whether a share's axis covers only its values."""
 
 
 def styles_for(
@@ -140,14 +143,18 @@ def _draw(axes: Axes, chart: Chart, styles: Mapping[str, Style]) -> None:
         axes.update_datalim([(x, 0) for x in chart.ticks], updatey=False)
         axes.autoscale_view()
     elif chart.x_is_count:
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     else:
-        axes.xaxis.set_major_locator(MaxNLocator(5))
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     if chart.is_share:
-        axes.set_ylim(-0.04, 1.04)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
+        if not chart.is_zoomed:
+            axes.set_ylim(-0.04, 1.04)
+    if chart.from_zero:
+        axes.update_datalim([(0, 0)], updatey=False)
+        axes.autoscale_view()
     if chart.diagonal:
         axes.axline((0, 0), slope=1, color="0.6", linewidth=1, linestyle=":")
 

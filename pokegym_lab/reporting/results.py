@@ -12,7 +12,7 @@ from pokegym_agents.errors import suggest
 from pokegym_lab.reporting import summary
 from pokegym_lab.reporting.frames import episode_row, episodes_frame, in_tables
 from pokegym_lab.reporting.pooling import TRIAL_COLUMNS, Run, participant_rows, trial_rows
-from pokegym_lab.reporting.replay import open_episode
+from pokegym_lab.reporting.replay import Played, open_episode
 from pokegym_lab.stored.records import EnvRecord, EpisodeRecord
 from pokegym_lab.stored.run_folder import RunFolder
 from pokegym_lab.stored.trial_folder import TrialFolder
@@ -30,7 +30,6 @@ class Results:
     """A row for each trial that was asked for. It is `scored` once it and its block have ended."""
     episodes: pd.DataFrame
     """A row for each episode of each finished trial, as in episodes.csv."""
-
     participants: pd.DataFrame
     """A row for each participant of a study. They are `scored` if they pass its filters."""
 
@@ -82,9 +81,11 @@ class Results:
 
         `env_options`, such as another resolution, replace the run's.
         """
+        return self.played(row).observations(**env_options)
+
+    def played(self, row: int) -> Played:
         episode = self.episodes.loc[[row]].iloc[0]
-        folder = self.folders[tuple(episode[TRIAL_KEY])]
-        return open_episode(folder, int(episode["episode"])).observations(**env_options)
+        return open_episode(self.folders[tuple(episode[TRIAL_KEY])], int(episode["episode"]))
 
     @cached_property
     def folders(self) -> dict[tuple[Any, ...], Path]:
@@ -100,7 +101,8 @@ class Results:
             if trial["status"] == "finished" and env in (None, trial["env"]):
                 for number, episode in enumerate(TrialFolder(Path(trial["folder"])).episodes()):
                     yield trial, number, episode
-        for row in self.participants.to_dict("records"):
+        for values in self.participants.itertuples(index=False):
+            row = dict(zip(PARTICIPANT_COLUMNS, values, strict=True))
             if row["scored"] and env in (None, row["env"]):
                 trial = {"task": "", "category": "", "privileged": False, **row}
                 for number, episode in enumerate(episodes_of_participant(Path(row["folder"]))):

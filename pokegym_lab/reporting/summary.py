@@ -6,20 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from game_envs.catalog import is_board_game
 from pokegym_lab.reporting.statistics import Estimate, Range, estimate, paired_difference
 
 ALL = "all"
 """The category that has every task."""
 
 _TRIAL = ["agent", "task", "trial"]
-_OF_EVALUATION: dict[str, Range | None] = {
-    "success": (0, 1),
-    "imr": (0, 1),
-    "score": None,
-    "gvd": None,
-    "gta": (0, 1),
-}
-BOUNDS = {**_OF_EVALUATION, "success_gain": (-1, 1), "success_auc": (0, 1)}
+_OF_EVALUATION = ("success", "imr", "score", "gvd", "gta")
 _LEARNING = ("_gain", "_auc")
 _CELL = ["env", "agent", "category", "measure", "mean", "se", "low", "high", "n", "excluded"]
 
@@ -53,9 +47,17 @@ def measures_of(episodes: pd.DataFrame) -> pd.DataFrame:
     return values.where(np.isfinite(values))
 
 
+def bounds_of(env: str, measure: str) -> Range | None:
+    """Return the least and the most that a measure can be, if those are known."""
+    plain = measure.partition("_")[0]
+    if plain in ("success", "imr", "gta") or (plain == "score" and is_board_game(env)):
+        return (-1, 1) if measure.endswith("_gain") else (0, 1)
+    return None
+
+
 def levels(scores: Scores) -> pd.DataFrame:
     rows = [
-        names | _cell(estimate(sample, BOUNDS.get(names["measure"])), len(sample))
+        names | _cell(estimate(sample, bounds_of(names["env"], names["measure"])), len(sample))
         for names, sample in _samples(scores)
     ]
     return pd.DataFrame(rows, columns=_CELL)
@@ -67,7 +69,7 @@ def differences(scores: Scores, baseline: str) -> pd.DataFrame:
     rows = []
     for names, sample in samples:
         if names["agent"] != baseline and (other := baselines.get(_place(names))) is not None:
-            found = paired_difference(sample, other, BOUNDS.get(names["measure"]))
+            found = paired_difference(sample, other, bounds_of(names["env"], names["measure"]))
             verdict = {"baseline": baseline, "separated": bool(found and found.excludes_zero)}
             rows.append(names | _cell(found, len(sample.index.union(other.index))) | verdict)
     return pd.DataFrame(rows, columns=[*_CELL[:2], "baseline", *_CELL[2:], "separated"])

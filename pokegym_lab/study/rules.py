@@ -7,12 +7,14 @@ from game_envs.othello.game import Othello
 
 NAMES: dict[type[Game], str] = {FourInARow: "Four in a Row", Othello: "Othello", CircleCat: "CircleCat"}
 
+_LATEST = "The disc with a spot on it is the computer's latest."
 _RULES: dict[type[Game], tuple[str, ...]] = {
     FourInARow: (
         "You play the yellow discs, and the computer plays the red ones.",
         "On your turn, choose a column that is not full. Your disc falls to its lowest empty place.",
         "The first to have four discs in an unbroken line wins. It may run across, up or diagonally.",
         "A full board with no such line is a draw.",
+        _LATEST,
     ),
     Othello: (
         "You play the {own} discs, and the computer plays the {other} ones.",
@@ -20,6 +22,7 @@ _RULES: dict[type[Game], tuple[str, ...]] = {
         "itself and another of yours. Dots mark the places where you can do that.",
         "Every line that you enclose turns to your colour. The computer does the same to you.",
         "A side with no move passes. When neither can move, the side with more discs wins.",
+        _LATEST,
     ),
     CircleCat: (
         "Keep the cat from getting away.",

@@ -21,6 +21,14 @@ SMALL = "--resolution 64x36 --quality fast"
 LEARNERS = Path(__file__).with_name("learners.py")
 
 
+@pytest.fixture(autouse=True)
+def page_only_if_wanted(request, monkeypatch):
+    """The page takes longer to build than most of these runs take to play."""
+    if not request.node.get_closest_marker("page"):
+        for module in ("pokegym_lab.page.report", "pokegym_lab.api"):
+            monkeypatch.setattr(f"{module}.write_report", lambda *_: None)
+
+
 @pytest.fixture
 def pokegym(tmp_path, monkeypatch):
     """Return a function that runs a command line in an empty folder and checks its exit status."""

@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 
-import httpx
+import httpx2
 
 CONSENT = "We record your moves.\n\nYou may stop at any time."
 
@@ -72,4 +72,4 @@ class Served:
             self.process.kill()
 
     def client(self):
-        return httpx.Client(base_url=self.url, timeout=120)
+        return httpx2.Client(base_url=self.url, timeout=120)

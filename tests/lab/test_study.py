@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import gymnasium as gym
-import httpx
+import httpx2
 import pandas as pd
 import pytest
 from fastapi.testclient import TestClient
@@ -23,6 +23,7 @@ from pokegym_lab.study.folder import ParticipantFolder
 from .conftest import wait_for
 from .studies import CONSENT, Simulated
 
+pytestmark = pytest.mark.page
 GAMES = "FourInARow-v0", "Othello6-v0", "CircleCat-v0"
 CAT, OTHELLO = "--env CircleCat-v0", "--env Othello6-v0"
 
@@ -220,7 +221,7 @@ def test_withdrawal_leaves_no_trace_but_a_count(study, pokegym, by_researcher):
     assert code in Path("study/report/episodes.csv").read_text()
 
     if by_researcher:
-        assert "Nobody" in pokegym("participants study --withdraw ZZZZ-ZZZZ", 2).output
+        assert "Nobody" in pokegym("participants study --withdraw ZZZZ-ZZZZ", 1).output
         pokegym(f"participants study --withdraw '{code.lower().replace('-', ' ')}'")
     else:
         goes.post("withdraw")
@@ -296,7 +297,7 @@ def test_settings_are_fixed_once_someone_has_taken_part(study, pokegym):
     study(f"{CAT} --games 5")
     one = study("--games 4")().join()
     assert (one.view["name"], one.view["games"]) == ("CircleCat", 4)
-    assert "games: 4 -> 3" in pokegym("study --out study --games 3", 2).output
+    assert "games: 4 -> 3" in pokegym("study --out study --games 3", 1).output
     assert study("--limit 1")().view["stage"] == "full"
 
 
@@ -320,7 +321,7 @@ def test_a_study_that_cannot_begin_says_why(study, pokegym, options, message):
         "long.txt": b"a" * 10**6,
     }.items():
         Path(name).write_bytes(content)
-    assert message in " ".join(pokegym(f"study {options}", 2).output.split())
+    assert message in " ".join(pokegym(f"study {options}", 1).output.split())
     assert not Path("new").exists()
 
 
@@ -331,7 +332,7 @@ def test_consent_saved_on_windows_reads_the_same(study):
 
 def test_a_port_in_use_is_named(study, pokegym):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        refused = pokegym(f"study --out new --consent consent.txt --port {taken.getsockname()[1]}", 2)
+        refused = pokegym(f"study --out new --consent consent.txt --port {taken.getsockname()[1]}", 1)
     assert "another --host or --port" in " ".join(refused.output.split())
 
 
@@ -345,7 +346,7 @@ def test_thirty_at_once_lose_no_move_though_the_server_is_killed(served):
             def is_answered():
                 try:
                     return Simulated.post(self, route, **body)
-                except httpx.TransportError:
+                except httpx2.TransportError:
                     return threading.Event().wait(0.5)
 
             wait_for(is_answered)

@@ -72,23 +72,22 @@ class Viewer {
     this.map = replay.trail ? new TrailMap(replay.trail, replay.maps) : null;
     this.sight = element("div", {}, ...(this.board ? [this.board.root] : []));
     this.words = element("div", { class: "step" });
-    const columns = this.map
-      ? [[this.sight, this.words], [this.map.root, ...passage("Instruction", replay.instruction)]]
-      : [[this.sight], [...passage("Instruction", replay.instruction), this.words]];
+    const columns = this.map ? [[this.sight, this.words], [this.map.root]] : [[this.sight], [this.words]];
     root.replaceChildren(
       this.header(),
       this.controls(),
       element("div", { class: this.board ? "columns on-a-board" : "columns" }, ...columns.map((own) => element("div", {}, ...own))),
+      ...passage("Instruction", replay.instruction),
       ...passage("What it noted before the episode, and learned after it", replay.lesson),
       ...refusals(replay.invalid_replies),
-      ...(command ? Viewer.howTo("At full size, or as a .gif or .mp4", command) : []),
+      ...(command ? Viewer.howTo("For a page of its own, a .gif or an .mp4", command) : []),
     );
     root.onkeydown = (event) => this.press(event);
     this.show(0);
   }
 
   static howTo(purpose, command) {
-    return [element("h5", {}, `${purpose}: run this in the report's folder`), element("code", { class: "command" }, command)];
+    return [element("h5", {}, `${purpose}, run this in the report's folder`), element("code", { class: "command" }, command)];
   }
 
   header() {
