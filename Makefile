@@ -32,6 +32,7 @@ benchmark: .venv/dev-installed .venv/peers
 	$(BIN)/python benchmarks/runner_overhead.py
 	$(BIN)/python benchmarks/runner_workers.py
 	$(BIN)/python benchmarks/runner_growth.py
+	$(BIN)/python benchmarks/report.py
 
 # bitbully is under the AGPL, so it is kept where only its benchmark can import it.
 .venv/peers: .venv/pip-installed

@@ -31,6 +31,9 @@ def test_a_wheel_runs_the_main_job_with_no_display(tmp_path):
     board_game = "--agent", "oracle", "--env", "FourInARow-v0", "--episodes", "1"
     run(programs / "pokegym", "run", *board_game, "--out", "board", check=True)
     assert (tmp_path / "board" / "curves.png").exists()
+    assert "class Viewer" in (tmp_path / "board" / "report.html").read_text(encoding="utf-8")
+    assert list(programs.parent.glob("**/pokegym_lab/study/web/index.html"))
+    assert "pokegym-env[study]" in run(programs / "pokegym", "study", "--out", "study").stderr
 
     for model, extra in (("pilot", "learn"), ("local:any", "learn"), ("openai:any", "llm")):
         refused = run(programs / "pokegym", "run", "--agent", "zero-shot", "--model", model, "--out", extra)

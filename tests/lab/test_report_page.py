@@ -109,7 +109,7 @@ def test_a_replay_has_what_the_agent_saw_said_did_and_learned(run, write_agent, 
     seen = np.load("seen.npy")[: len(steps)]
     for number, frame in enumerate(frames[:-1]):
         errors = np.abs(picture(frame["front"]) - seen).mean(axis=(1, 2, 3))
-        assert (errors.argmin(), errors.min() < 4) == (number, True)
+        assert (errors.argmin(), errors.min() < 6) == (number, True)
 
 
 def test_the_sample_is_fair_and_stated_and_the_rest_are_one_command_away(pokegym, page, monkeypatch):

@@ -24,8 +24,10 @@ _GAP = 0.25
 
 def furniture(plan: Plan, tile: Tile) -> Iterator[Placed]:
     """What stands on a tile. Nothing overlaps anything else, or the way to a door, stairs or an alley."""
+    if not (candidates := list(_candidates(plan, tile, Dice(plan.seed, tile, "furniture")))):
+        return
     taken = [centre(tile, side).box(-1.2, 2.0, 1.2, HALF) for side in SIDES if _is_entrance(plan, tile, side)]
-    for model, frame in _candidates(plan, tile, Dice(plan.seed, tile, "furniture")):
+    for model, frame in candidates:
         box = frame.box(*model.solids[0].box)
         if not any(_overlap(box, other) for other in taken):
             taken.append(box)

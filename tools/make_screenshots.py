@@ -1,0 +1,84 @@
+"""Take the screenshots in the docs: python tools/make_screenshots.py
+
+It needs Debian's chromium. The script itself plays the study's games, and their data is thrown away.
+"""
+
+import io
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
+
+ROOT = Path(__file__).parents[1]
+POKEGYM = sys.executable, "-m", "pokegym_lab"
+OTHELLO = "--agent random --agent examples/square_learner.py:SquareLearner --env Othello6-v0 --episodes 75"
+WIDE, PHONE, GAP = {"width": 1100, "height": 900}, {"width": 360, "height": 600}, 24
+
+
+def grab(shown: Page | Locator) -> Image.Image:
+    return Image.open(io.BytesIO(shown.screenshot(animations="disabled")))
+
+
+def save(picture: Image.Image, name: str) -> None:
+    picture.save(ROOT / "docs" / "pictures" / f"{name}.webp", quality=85, method=6)
+
+
+def open_report(browser: Browser, options: str, out: Path) -> Page:
+    subprocess.run([*POKEGYM, "run", *options.split(), "--out", out], cwd=ROOT, check=True)
+    page = browser.new_page(viewport=WIDE)
+    page.goto((out / "report.html").as_uri())
+    return page
+
+
+def board_report(browser: Browser, scratch: Path) -> None:
+    page = open_report(browser, f"{OTHELLO} --trials 12", scratch / "othello")
+    save(grab(page.locator(".sheet").first), "report")
+    page.locator("td a[href*=greedy_trap]").last.click()
+    page.get_by_role("button", name="Greedy trap").click()
+    save(grab(page.locator("#viewer")), "board-replay")
+
+
+def city_report(browser: Browser, scratch: Path) -> None:
+    page = open_report(browser, "--agent zero-shot --task interact-016", scratch / "city")
+    page.get_by_role("slider").fill("30")
+    save(grab(page.locator("#viewer")), "city-replay")
+
+
+def study(browser: Browser, scratch: Path) -> None:
+    options = "--consent", ROOT / "examples/consent.txt", "--label", "simulated", "--port", "0"
+    command = *POKEGYM, "study", "--out", scratch / "study", *options
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url = server.stdout.readline().split()[-1]
+            phones = [play_a_little(browser.new_page(viewport=PHONE), url) for _ in range(3)]
+        finally:
+            server.terminate()
+    sheet = Image.new("RGB", (3 * PHONE["width"] + 4 * GAP, PHONE["height"] + 2 * GAP), "#dfe2e8")
+    for number, phone in enumerate(phones):
+        sheet.paste(phone, (GAP + number * (PHONE["width"] + GAP), GAP))
+    save(sheet, "study")
+
+
+def play_a_little(page: Page, url: str) -> Image.Image:
+    page.goto(url)
+    for name in ("I agree", "No", "Start"):
+        page.get_by_role("button", name=name, exact=True).click()
+    for share in (0.5, 0.3, 0.7):
+        expect(page.get_by_role("status")).to_have_text("Your turn.")
+        cell = page.locator(".legal").nth(int(share * page.locator(".legal").count()))
+        cell.click()
+        expect(page.get_by_role("status")).to_have_text("The computer is moving…")
+    expect(page.get_by_role("status")).to_have_text("Your turn.")
+    page.mouse.move(0, 0)
+    return grab(page)
+
+
+if __name__ == "__main__":
+    with sync_playwright() as playwright, tempfile.TemporaryDirectory() as folder:
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for take in (study, city_report, board_report):
+            take(chromium, Path(folder))
