@@ -43,17 +43,40 @@ def report(
     ] = None,
 ) -> None:
     """Print the results of runs and studies, and write report.html, from their files alone."""
+    from pokegym_agents import SetupError
+    from pokegym_lab.study.folder import StudyFolder
+
+    def withdrawals() -> list[int]:
+        return [each.count_withdrawals() for each in studies]
+
+    studies = [each for path in folders if (each := StudyFolder(path.expanduser())).exists()]
+    while True:
+        before = withdrawals()
+        try:
+            _build(folders, baseline, out and out.expanduser(), [kind.value for kind in figures or ()])
+        except (SetupError, typer.Exit, OSError):
+            if withdrawals() == before:
+                raise
+        if withdrawals() == before:
+            return
+        typer.echo("Someone has just withdrawn, so the report is built again without them.", err=True)
+
+
+def _build(folders: list[Path], baseline: str | None, out: Path | None, figures: list[str]) -> None:
     from pokegym_lab.page.report import PAGE, write_report
     from pokegym_lab.reporting import output
     from pokegym_lab.reporting.csv_files import write_tables
     from pokegym_lab.reporting.results import Results
 
     results = Results.load(*folders)
-    out = out.expanduser() if out else _default_out(results)
+    out = out or _default_out(results)
+    is_own = len(folders) == 1 and results.runs and out.resolve() == folders[0].expanduser().resolve()
+    if not is_own and any((out / name).exists() for name in ("run.json", "study.json")):
+        fail(f"{out} is the folder of a run or a study. Give --out a folder for this report alone.")
     try:
         typer.echo(output.report(results, out, baseline))
         write_tables(results, out, baseline)
-        write_report(results, out, baseline, [kind.value for kind in figures or ()])
+        write_report(results, out, baseline, figures)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -64,12 +87,14 @@ def report(
 def _default_out(results: "Results") -> Path:
     from pokegym_lab.page.report import PAGE
 
+    if len(results.studies) > 1:
+        fail("A report of several studies needs --out DIR. Build it again after any withdrawal.")
     if results.studies:
         return results.studies[0].folder.report_path  # A withdrawal deletes it there.
     if len(results.runs) == 1:
         return results.runs[0].folder.path
     out = Path("report")
-    if any(out.glob("[!.]*")) and (not (out / PAGE).exists() or (out / "run.json").exists()):
+    if any(out.glob("[!.]*")) and not (out / PAGE).exists():
         fail(f"{out} holds something other than a report. Give --out a folder for this one.")
     return out
 

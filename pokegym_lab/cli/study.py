@@ -86,7 +86,7 @@ def study(
     )
     folder = StudyFolder(out.expanduser())
     served = Host(folder, settle_study(folder, keys))
-    with listen(host, port) as listener:
+    with listen(host, port) as listener, folder.served():
         folder.write(served.study)
         typer.echo(f"Preparing {', '.join(served.study.envs)}...", err=True)
         served.warm_up()
@@ -99,7 +99,10 @@ def study(
 def participants(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A study folder.")],
     withdraw: Annotated[
-        str | None, typer.Option(metavar="CODE", help="Delete the data of the participant with this code.")
+        str | None,
+        typer.Option(
+            metavar="CODE", help="Delete the data of the participant with this code, of either kind."
+        ),
     ] = None,
 ) -> None:
     """List a study's participants and their completion codes, as CSV. Or withdraw one."""
@@ -113,9 +116,13 @@ def participants(
     if withdraw is not None:
         with study.folder.lock():
             wanted = "".join(filter(str.isalnum, withdraw)).upper()
-            found = [each for each in study.folder.participants() if each.code.replace("-", "") == wanted]
+            found = [
+                each
+                for each in study.folder.participants()
+                if wanted in f"{each.code} {each.completion_code}".replace("-", "").split()
+            ]
             if not found:
-                fail(f"Nobody in {folder} has the participant code {withdraw!r:.40}. Check the list.")
+                fail(f"Nobody in {folder} has the code {withdraw!r:.40}. Check the list.")
             study.folder.withdraw(found[0])
         typer.echo(f"{found[0].code} is deleted. Rebuild any report that you have written elsewhere.")
         return

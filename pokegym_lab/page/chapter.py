@@ -76,14 +76,19 @@ class Chapter:
 
     def _learning(self) -> Part:
         if not is_board_game(self.env):
-            about = "Means over tasks, with 95% intervals. Eval is the evaluation episode."
+            about = "Means over trials, with 95% intervals. Eval is the evaluation episode."
             charts = round_charts(self._episodes, self.env)
             return Part("Learning", sheets=[Sheet("curves", "By round", about, charts)] if charts else [])
         if not (learning := learning_in(self._results, self.env)):
             return Part("Learning")
         about = f"The {caption(learning)}."
         sheets = [
-            Sheet("curves", "By group of five games", about, curve_charts(learning)),
+            Sheet(
+                "curves",
+                "By group of five games",
+                f"{about} A last group may be smaller.",
+                curve_charts(learning),
+            ),
             Sheet("stages", "In three stages", about, stage_charts(learning)),
         ]
         drawn = [sheet for sheet in sheets if sheet.charts]

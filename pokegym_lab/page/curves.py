@@ -12,7 +12,12 @@ from pokegym_lab.reporting.charts import Chart, Line
 from pokegym_lab.reporting.statistics import Estimate, Range, estimate
 from pokegym_lab.reporting.summary import ALL, bounds_of, measures_of
 
-_TITLES = {"success": "Success rate", "imr": "Ineffective move rate", "score": "Score"}
+_TITLES = {
+    "success": "Success rate",
+    "imr": "Ineffective move rate",
+    "gcs": "Goal conditions met",
+    "score": "Score",
+}
 _MOST_POINTS = 25
 
 
@@ -32,7 +37,10 @@ def round_charts(episodes: pd.DataFrame, env: str) -> list[Chart]:
     ticks = {x: f"{x:.0f}" for x in MaxNLocator(5, integer=True).tick_values(1, rounds) if 1 <= x <= rounds}
     x_label = "Round" if size == 1 else f"Round, {size} to a point"
     # In the city the score is a signal for search, and no result.
-    measures = ["success", "imr" if values["imr"].notna().any() else "score"]
+    measures = [
+        "success",
+        next((each for each in ("imr", "gcs") if each in values.dropna(axis=1, how="all")), "score"),
+    ]
     charts = []
     for measure in (each for each in measures if values[each].notna().any()):
         lines, bounds = [], bounds_of(env, measure)
@@ -70,7 +78,7 @@ def cost_chart(episodes: pd.DataFrame, levels: pd.DataFrame) -> Chart:
     else:
         unit, spent = ("Tokens", tokens) if tokens.any() else ("Decisions", episodes["steps"])
     costs = spent.groupby([episodes[key] for key in ("agent", "task", "trial")]).sum().groupby("agent").mean()
-    measure = "success" if (levels["measure"] == "success").any() else "score"
+    measure = next((each for each in ("gcs", "success") if (levels["measure"] == each).any()), "score")
     headline = levels[(levels["measure"] == measure) & (levels["category"] == ALL) & (levels["n"] > 0)]
     lines = [
         Line(

@@ -23,7 +23,12 @@ def picture_url(image: Image, widest: int | None = None, *, exact: bool = False)
     quality, file = 75, io.BytesIO()
     if widest and width > widest:
         size = widest, max(round(height * widest / width), 1)
-        image, quality = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8), 50
+        # Averaging is quick only by halves.
+        while image.shape[1] >= 2 * widest and len(image) > 1:
+            image = np.asarray(
+                cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), np.uint8
+            )
+        image, quality = np.asarray(cv2.resize(image, size), np.uint8), 50
     PIL.Image.fromarray(image).save(file, "webp", lossless=exact, quality=quality, method=2)
     return data_url(file.getvalue(), "image/webp")
 

@@ -94,7 +94,7 @@ def list_episodes(results: Results, sample: Sample, out: Path) -> list[dict[str,
         key: _as_argument(results.folders[key], out)
         for key in set(listed[TRIAL_KEY].itertuples(index=False, name=None))
     }
-    kept = [*TRIAL_KEY, "participant", "episode", "phase", "success", "score", "steps"]
+    kept = [*TRIAL_KEY, "participant", "episode", "phase", "success", "score", "steps", "scored"]
     return [
         {name: None if pd.isna(episode[name]) else episode[name] for name in kept}
         | {

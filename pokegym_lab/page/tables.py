@@ -19,7 +19,7 @@ _AGENT = ("", "Agent")
 
 
 def episodes_link(**filters: Any) -> str:
-    return f"#episodes?{urlencode(filters)}"
+    return f"#episodes?{urlencode(filters)}&scored=1"
 
 
 def spell_label(label: str) -> str:

@@ -1,8 +1,11 @@
 """One episode, as web/viewer.js shows it."""
 
+import copy
 import functools
+import itertools
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -60,15 +63,21 @@ def describe_episode(played: Played) -> dict[str, Any]:
 
 def frames_of(played: Played, *, small: bool) -> list[dict[str, str] | str]:
     """Return the pictures, or else the text, of what each step saw and of what followed the last."""
-    frames: list[dict[str, str] | str] = []
-    for observation in seen_by_steps(played):
+
+    def frame(observation: Any) -> dict[str, str] | str:
         views = views_in(observation, played.record)
         widths = [_FRONT_WIDTH, *[_SIDE_WIDTH] * len(views)] if small else [None] * len(views)
         pictures = {
             name: picture_url(image, width)
             for (name, image), width in zip(views.items(), widths, strict=False)
         }
-        frames.append(pictures or _spell_observation(observation))
+        return pictures or _spell_observation(observation)
+
+    # Most of the time goes on compressing, which threads can share. A few at once keep the memory small.
+    observations, frames = map(copy.deepcopy, seen_by_steps(played)), list[dict[str, str] | str]()
+    with ThreadPoolExecutor(4) as pool:
+        while some := list(itertools.islice(observations, 32)):
+            frames += pool.map(frame, some)
     return frames
 
 

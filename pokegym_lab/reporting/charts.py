@@ -93,8 +93,11 @@ def draw_panel(chart: Chart, styles: Mapping[str, Style]) -> tuple[bytes, list[l
     """Return an SVG, and how far across and up it each point of each line is, from 0 to 1."""
     with _look({"svg.fonttype": "none"}):
         figure = Figure(figsize=_PANEL)
-        axes = figure.add_axes((0.15, 0.16, 0.81, 0.72))
+        axes = figure.add_subplot()
         _draw(axes, chart, styles)
+        # Matplotlib's own layout would take twice as long as the drawing.
+        longest = max(map(len, axes.yaxis.get_major_formatter().format_ticks(list(axes.get_yticks()))))
+        figure.subplots_adjust(left=max(0.15, 0.04 + 0.024 * longest), bottom=0.16, right=0.96, top=0.88)
         picture = _save(figure, "svg")
     to_figure = axes.transData - figure.transFigure
     return picture, [to_figure.transform(np.c_[line.x, line.y]).tolist() for line in chart.lines]

@@ -1,10 +1,11 @@
 """Failure labels, from an episode's stored traces."""
 
+import bisect
 import itertools
-from collections.abc import Iterable
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.distance import cdist
 
 from pokegym_env.commands import MOVES, Command
 from pokegym_lab.stored.records import EpisodeRecord
@@ -18,24 +19,30 @@ _PRESSES = 3
 LABELS = {
     "deadlock": f"{_BLOCKED_IN_A_ROW} ineffective moves with no effective one between them.",
     "circling": (
-        f"It came back to one spot {_RETURNS} times from over {_AWAY} steps away, "
-        f"or turned {_TURNS_ON_THE_SPOT} times without moving."
+        f"Coming back to one spot {_RETURNS} times from over {_AWAY} steps away, "
+        f"or turning {_TURNS_ON_THE_SPOT} times without moving."
     ),
-    "fixation": f"It pressed A {_PRESSES} times on one person or thing that has no part in the task.",
-    "missed_win": "A move would have won at once, and it played another.",
-    "missed_block": "The opponent was one move from winning, and it passed over a move that stopped that.",
-    "greedy_trap": "It played the greedy move where another was clearly better.",
+    "fixation": f"Pressing A {_PRESSES} times on one person or thing that has no part in the task.",
+    "missed_win": "A move would have won at once, and another was played.",
+    "missed_block": "The opponent was one move from winning, and a move that stopped that was passed over.",
+    "greedy_trap": "The greedy move was played where another was clearly better.",
     "invalid_reply": "A reply could not be played, or a move was illegal.",
 }
 _OF_POSITIONS = ("missed_win", "missed_block", "greedy_trap")
-_TURNS = (Command.ROTATE_LEFT, Command.ROTATE_RIGHT)
+_IS_MOVE = np.array([each in MOVES for each in Command])
+_IS_TURN = np.array([each in (Command.ROTATE_LEFT, Command.ROTATE_RIGHT) for each in Command])
 
 
 def find_labels(episode: EpisodeRecord) -> dict[str, list[int]]:
     """Return the steps, counted from 0, that earned each label. Those that cannot apply are left out."""
     in_trace: dict[str, list[int]] = {}
     if trail := episode.trail:
-        in_trace = {"deadlock": _deadlocks(trail), "circling": _circles(trail)}
+        commands = np.array(trail.commands)
+        moves, turns = _effective_moves(commands, trail.blocked), np.flatnonzero(_IS_TURN[commands])
+        in_trace = {
+            "deadlock": _runs(trail.blocked, moves, _BLOCKED_IN_A_ROW),
+            "circling": _runs(turns, moves, _TURNS_ON_THE_SPOT) + _returns(trail, moves),
+        }
         if trail.headings[0] is not None:  # A game in a window does not say what was acted on either.
             in_trace["fixation"] = [at for each in trail.distractions.values() for at in each[_PRESSES - 1 :]]
     elif positions := episode.positions:
@@ -44,7 +51,10 @@ def find_labels(episode: EpisodeRecord) -> dict[str, list[int]]:
             for label in _OF_POSITIONS
         }
     ends = step_ends(episode) if any(in_trace.values()) else []
-    found = {label: np.unique(np.searchsorted(ends, entries)).tolist() for label, entries in in_trace.items()}
+    found = {
+        label: sorted({bisect.bisect_left(ends, each) for each in entries})
+        for label, entries in in_trace.items()
+    }
     last = len(episode.steps) - 1 if episode.metrics.get("illegal_move") else None
     invalid = [number for number, step in enumerate(episode.steps) if step.invalid_replies or number == last]
     return found | {"invalid_reply": invalid}
@@ -60,25 +70,15 @@ def step_ends(episode: EpisodeRecord) -> list[int]:
     return list(map(int, entries[ends]))
 
 
-def _deadlocks(trail: Trail) -> list[int]:
-    return _runs(trail.blocked, _effective_moves(trail), _BLOCKED_IN_A_ROW)
-
-
-def _circles(trail: Trail) -> list[int]:
-    moves = _effective_moves(trail)
-    turns = np.flatnonzero(np.isin(trail.commands, _TURNS))
-    return _runs(turns.tolist(), moves, _TURNS_ON_THE_SPOT) + _returns(trail, moves)
-
-
-def _effective_moves(trail: Trail) -> NDArray[np.intp]:
-    is_move = np.isin(trail.commands, list(MOVES))
-    is_move[trail.blocked] = False
+def _effective_moves(commands: NDArray[np.intp], blocked: list[int]) -> NDArray[np.intp]:
+    is_move = _IS_MOVE[commands]
+    is_move[blocked] = False
     return np.flatnonzero(is_move)
 
 
-def _runs(entries: Iterable[int], breaks: NDArray[np.intp], length: int) -> list[int]:
+def _runs(entries: ArrayLike, breaks: NDArray[np.intp], length: int) -> list[int]:
     """Return the entries that make a run of `length` or more, with no break inside it."""
-    at = np.fromiter(entries, int)
+    at = np.asarray(entries, int)
     stretch = np.searchsorted(breaks, at)
     return list(map(int, at[length - 1 :][stretch[length - 1 :] == stretch[: max(len(at) - length + 1, 0)]]))
 
@@ -90,15 +90,16 @@ def _returns(trail: Trail, moves: NDArray[np.intp]) -> list[int]:
     points, places = np.array(trail.x) + 1j * np.array(trail.z), np.array(trail.places)
     stride = np.median(np.abs(points[moves] - points[moves - 1]))  # Each game has its own units.
     path = np.array([0, *moves])
-    spots = path[::2, None]
-    apart = np.where(places[spots] == places[path], np.abs(points[spots] - points[path]), np.inf)
-    order = np.arange(len(path))
+    # Every other point of the path is a spot. A row for each, and a column for each point.
+    flat, places = points[path].view(float).reshape(-1, 2), places[path]
+    apart = np.where(places[::2, None] == places, cdist(flat[::2], flat), np.inf)
+    order = np.arange(len(path), dtype=np.int16)
     last_near, last_far = (
-        np.maximum.accumulate(np.where(is_so, order, -1), axis=1)
+        np.maximum.accumulate(is_so * (order + 1) - 1, axis=1)
         for is_so in (apart <= stride, apart > _AWAY * stride)
     )
     is_back = (
         (last_near[:, 1:] == order[1:]) & (last_far[:, :-1] > last_near[:, :-1]) & (last_near[:, :-1] >= 0)
     )
-    (completed,) = (is_back.cumsum(axis=1) >= _RETURNS).any(axis=0).nonzero()
+    (completed,) = (is_back.cumsum(axis=1, dtype=np.int16) >= _RETURNS).any(axis=0).nonzero()
     return list(map(int, path[1:][completed[:1]]))

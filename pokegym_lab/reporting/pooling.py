@@ -79,15 +79,18 @@ def _first_number(run: Run, runs: Sequence[Run]) -> int:
 
 def participant_rows(studies: Sequence[Study], runs: Sequence[Run]) -> Iterator[dict[str, Any]]:
     """Yield a row for each participant. Those of a second study with the same label are numbered on."""
-    used: Counter[str] = Counter()
+    used: Counter[tuple[str, str]] = Counter()
     earlier: list[Run | Study] = [*runs]
     for study in studies:
         for other in earlier:
             _refuse_beside(study, other)
         earlier.append(study)
-        rows, label = list(map(study.row, study.folder.participants())), study.record.label
-        yield from (row | {"trial": row["trial"] + used[label]} for row in rows)
-        used[label] += max((row["trial"] + 1 for row in rows), default=0)
+        firsts, label = used.copy(), study.record.label
+        for row in map(study.row, study.folder.participants()):
+            series = label, row["env"]
+            row["trial"] += firsts[series]
+            used[series] = max(used[series], row["trial"] + 1)
+            yield row
 
 
 def _refuse_beside(study: Study, other: Run | Study) -> None:

@@ -14,8 +14,8 @@ from pokegym_lab.plan import make_env
 from pokegym_lab.stored.records import EpisodeRecord
 from pokegym_lab.stored.run_folder import RunFolder
 from pokegym_lab.stored.trial_folder import TrialFolder
-from pokegym_lab.study.folder import ParticipantFolder
-from pokegym_lab.study.reading import episodes_of_participant, study_around
+from pokegym_lab.study.folder import ParticipantFolder, StudyFolder
+from pokegym_lab.study.reading import episodes_of_participant
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Played:
 def open_episode(folder: Path, number: int | None) -> Played:
     """Read an episode from the folder of a trial or of a participant. With no `number`, read the last."""
     if participant := ParticipantFolder(folder).read():
-        study = study_around(folder).record
+        study = StudyFolder(_holder(folder, 2, "study.json")).read()
         number, episode = _pick(list(episodes_of_participant(folder)), number, folder)
         names = study.label, f"participant {participant.code}", participant.env, participant.env
         return Played(episode, number, *names, study.options)
@@ -79,7 +79,7 @@ def open_episode(folder: Path, number: int | None) -> Played:
         )
     found = list(itertools.islice(own.episodes(number), 1)) if number is not None else []
     number, episode = (number or 0, found[0]) if found else _pick(list(own.episodes()), number, folder)
-    run = RunFolder(folder.resolve().parents[3])
+    run = RunFolder(_holder(folder, 4, "run.json"))
     options = {
         key.removeprefix("env "): each for key, each in trial.settings.items() if key.startswith("env ")
     }
@@ -89,6 +89,15 @@ def open_episode(folder: Path, number: int | None) -> Played:
     return Played(
         episode, number, trial.agent, player, trial.env, run.read_record().envs[trial.env].name, options
     )
+
+
+def _holder(folder: Path, levels: int, record: str) -> Path:
+    holder = folder.resolve().joinpath(*[".."] * levels).resolve()
+    if not (holder / record).is_file():
+        raise SetupError(
+            f"{folder} is not in its place under a {record}. Copy the whole run or study folder."
+        )
+    return holder
 
 
 def _pick(episodes: list[EpisodeRecord], number: int | None, folder: Path) -> tuple[int, EpisodeRecord]:

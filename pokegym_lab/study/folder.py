@@ -1,12 +1,14 @@
 """A study as it is stored."""
 
+import os
 import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Literal
 
+import filelock
 import pydantic
 
 from pokegym_agents import SetupError
@@ -94,6 +96,16 @@ class StudyFolder:
         """Held for each change, since the researcher may withdraw someone while the server runs."""
         return lock_for(self._record)
 
+    @contextmanager
+    def served(self) -> Iterator[None]:
+        """Held by its one server. A second could play by other settings than those that are stored."""
+        try:
+            held = lock_for(self.path / "server").acquire(timeout=0)
+        except filelock.Timeout:
+            raise SetupError(f"{self.path} is being served already. Stop that server first.") from None
+        with held:
+            yield
+
     def read(self) -> StudyRecord:
         if not self.exists():
             raise SetupError(f"{self.path} is not a study folder: it has no study.json.")
@@ -116,14 +128,19 @@ class StudyFolder:
 
     def withdraw(self, participant: Participant) -> None:
         """Delete all that the folder holds about them, and note only that someone withdrew."""
-        if self.report_path.exists():
-            shutil.rmtree(self.report_path)
+        # A report that is being written may get in the way. It then sees the withdrawal, and starts again.
+        shutil.rmtree(self.report_path, ignore_errors=True)
         folder = self.folder_of(participant.code).path
         # Their record goes last, so that a withdrawal that is cut short can be asked for again.
         for path in sorted(folder.iterdir(), key=lambda path: path.name == "participant.json"):
-            path.unlink()
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
         folder.rmdir()
         append_line(self._withdrawals, date.today().isoformat())
 
     def count_withdrawals(self) -> int:
-        return len(self._withdrawals.read_bytes().split()) if self._withdrawals.exists() else 0
+        """Waits for any that is under way. A read-only copy has none to wait for."""
+        with self.lock() if os.access(self.path, os.W_OK) else nullcontext():
+            return len(self._withdrawals.read_bytes().split()) if self._withdrawals.exists() else 0

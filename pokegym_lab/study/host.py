@@ -49,8 +49,8 @@ class Visit:
     def __init__(self, folder: StudyFolder, study: StudyRecord, secret: str) -> None:
         self._folder, self._study = folder, study
         self._key = hashlib.sha256(secret.encode()).hexdigest()
-        self._code = _spell(int(self._key, 16))
-        self._own = folder.folder_of(self._code)
+        self.code = _spell(int(self._key, 16))
+        self._own = folder.folder_of(self.code)
         stored = self._own.read()
         self._participant = stored if stored and secrets.compare_digest(stored.key, self._key) else None
         self._table = set_table(study, self._participant) if self._participant else None
@@ -63,7 +63,7 @@ class Visit:
         players = Counter(each.env for each in others if each.answer in (None, self._study.admit))
         env = min(self._study.envs, key=lambda each: players[each])
         participant = Participant(
-            code=self._code,
+            code=self.code,
             key=self._key,
             completion_code=_spell(secrets.randbits(128)),
             consented=datetime.now(UTC),

@@ -39,9 +39,9 @@ class Study:
         if participant.answer != self.record.admit:
             left_out = "Screened out." if participant.answer else "Did not answer the screening question."
         elif games < needed:
-            left_out = f"Finished {games} of the {needed} games that are needed."
+            left_out = f"Finished too few games: {games} of {needed}."
         elif table and table.moves and not table.is_over and is_abandoned(table.env, len(table.moves)):
-            left_out = f"Game {games + 1} only, which was abandoned at its start."
+            left_out = f"Counted, except for game {games + 1}, which was abandoned at its start."
         else:
             left_out = ""
         names = self.record.label, participant.env, participant.code, participant.number

@@ -26,6 +26,10 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
+_HANDED_OVER = (
+    "Nothing was changed, because this browser has been handed over to someone else. To withdraw, send the "
+    "participant code below to the researcher."
+)
 _Whole = Annotated[int, Body(embed=True, strict=True)]
 _Seconds = Annotated[float, Body(ge=0, le=_YEAR)]
 _Confirmed = Annotated[Literal[True], Body(embed=True)]
@@ -39,6 +43,8 @@ def make_app(host: Host) -> FastAPI:
         if not (secret := request.cookies.get(cookie)):
             raise HTTPException(400, "This study needs a cookie. Allow cookies for it, and reload the page.")
         with host.receive(secret) as visit:
+            if (shown := request.query_params.get("participant")) and shown != visit.code:
+                raise HTTPException(409, _HANDED_OVER)
             change(visit)
             return visit.view()
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -172,6 +173,16 @@ def test_a_point_on_a_curve_leads_to_a_replay_with_every_moves_value(pokegym, st
         assert best == ({quality["best_value"]} if len(set(position["values"].values())) > 1 else set())
         page.keyboard.press("ArrowRight")
     expect(viewer.locator("output")).to_have_text("End")
+
+
+def test_a_count_of_failures_opens_as_many_episodes_while_a_run_is_unfinished(pokegym, stored, report):
+    pokegym("run --agent random --agent greedy --env FourInARow-v0 --episodes 4 --trials 2 --out out")
+    shutil.rmtree(stored()[0]["folder"])
+    pokegym("report out")
+    page = report()
+    cell = page.locator("td", has=page.locator("a[href*='agent=random&label=missed_block']"))
+    cell.get_by_role("link").click()
+    expect(page.locator("#list tbody tr")).to_have_count(int(cell.locator("small").inner_text().strip("()")))
 
 
 def test_a_city_replay_shows_frames_and_a_path_with_its_ineffective_moves(run, write_agent, stored, report):

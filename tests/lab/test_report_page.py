@@ -201,6 +201,7 @@ def test_a_film_has_a_frame_for_each_step(pokegym, stored, game):
     ("line", "message"),
     [
         ("out", "not the folder of a trial"),
+        ("copy", "Copy the whole run"),
         ("{} --episode 1", "from 0 to 0"),
         ("{} --out a.avi", ".html, .gif or .mp4"),
         ("{} --out a.gif", "not pictures"),
@@ -208,6 +209,7 @@ def test_a_film_has_a_frame_for_each_step(pokegym, stored, game):
 )
 def test_a_replay_that_cannot_be_written_says_why(pokegym, stored, line, message):
     pokegym("run --agent random --env CartPole-v1 --episodes 0 --out out")
+    shutil.copytree(stored()[0]["folder"], "copy")
     assert message in " ".join(pokegym(f"replay {line.format(stored()[0]['folder'])}", 1).output.split())
 
 

@@ -17,11 +17,14 @@ from fastapi.testclient import TestClient
 import game_envs
 from pokegym_agents import SetupError
 from pokegym_lab import Results
+from pokegym_lab.page import report
+from pokegym_lab.reporting import csv_files
 from pokegym_lab.study import server
-from pokegym_lab.study.folder import ParticipantFolder
+from pokegym_lab.study.folder import ParticipantFolder, StudyFolder
 
 from .conftest import wait_for
 from .studies import CONSENT, Simulated
+from .test_report_page import Page
 
 pytestmark = pytest.mark.page
 GAMES = "FourInARow-v0", "Othello6-v0", "CircleCat-v0"
@@ -218,6 +221,7 @@ def test_withdrawal_leaves_no_trace_but_a_count(study, pokegym, by_researcher):
     stays, goes = (visit(seed).join().play(1) for seed in range(2))
     code = goes.view["code"]
     pokegym("report study")
+    pokegym(f"replay study/participants/{code} --out study/participants/{code}/films/game.gif")
     assert code in Path("study/report/episodes.csv").read_text()
 
     if by_researcher:
@@ -230,6 +234,45 @@ def test_withdrawal_leaves_no_trace_but_a_count(study, pokegym, by_researcher):
     assert not [path for path, content in everything_in("study").items() if code in f"{path}{content}"]
     assert len(logged(stays.view["code"])) == 1
     assert "1 of 1 participant counted. 1 more withdrew" in pokegym("report study").output
+
+
+@pytest.mark.parametrize("before", ["write_tables", "write_report"])
+def test_someone_who_withdraws_while_a_report_is_built_is_not_in_it(study, pokegym, monkeypatch, before):
+    visit = study(f"{CAT} --games 1")
+    stays, goes = (visit(seed).join().play(1) for seed in range(2))
+    module = {"write_tables": csv_files, "write_report": report}[before]
+    write = getattr(module, before)
+    monkeypatch.setattr(module, before, lambda *arguments: goes.post("withdraw") and write(*arguments))
+    pokegym("report study")
+
+    listed = Page(Path("study/report/report.html")).packed["listed"]
+    assert [each["participant"] for each in listed] == [stays.view["code"]]
+    assert pd.read_csv("study/report/episodes.csv").participant.tolist() == [stays.view["code"]]
+
+
+def test_a_report_is_not_left_where_a_withdrawal_would_miss_it_or_over_a_run(study, pokegym):
+    for out in ("one", "two"):
+        study(f"{CAT} --games 1", out=out)().join().play(1)
+    pokegym(f"run --agent random {CAT} --episodes 0 --out out")
+    assert "needs --out" in pokegym("report one two", 1).output
+    for out in ("one", "out"):
+        assert "folder of a run or a study" in pokegym(f"report one out --out {out}", 1).output
+
+
+def test_a_page_from_before_a_handover_cannot_act_for_the_next_person(study, listed):
+    one = study()().join("yes")
+    first = one.view["code"]
+    one.post("leave")
+    one.join()
+    reply = one.client.post("/api/withdraw", params={"participant": first}, json={"confirmed": True})
+    assert (reply.status_code, len(listed())) == (409, 2)
+
+
+def test_a_folder_has_one_server_at_a_time(study, pokegym):
+    study(f"{CAT} --games 5")
+    with StudyFolder(Path("study")).served():
+        assert "being served already" in pokegym("study --out study --port 0 --games 3", 1).output
+    assert json.loads(Path("study/study.json").read_text())["games"] == 5
 
 
 def test_a_stop_between_the_last_move_and_its_log_loses_no_game(study, monkeypatch):
@@ -258,8 +301,8 @@ def test_the_papers_filters_apply_and_exclusions_are_listed(study, pokegym):
     assert episodes.success.isna().tolist() == [False] * 22 + [True]
     assert "2 of 4 participants counted" in printed
     for code, why in (
-        (few, "Finished 10 of the 11"),
-        (abandoned, "Game 12 only"),
+        (few, "Finished too few games: 10 of 11"),
+        (abandoned, "Counted, except for game 12"),
         (screened, "Screened out"),
     ):
         assert f"{code}, Othello6-v0: {why}" in printed

@@ -41,6 +41,7 @@ class Episodes {
       ["trial", "Trial", values((each) => each.trial)],
       ["round", "Round", rounds, spellSpan],
       ["label", "Failure", values((each) => each.labels), (label) => LABELS[label]?.name ?? label],
+      ["scored", "Counted in the tables", values((each) => each.scored), (flag) => (flag === "1" ? "yes" : "no")],
     ];
     this.form.replaceChildren(...filters.map(([name, title, known, spell = String]) => {
       const chosen = query.get(name) ?? "", offered = [...new Set([...known, chosen])].filter(Boolean);

@@ -80,7 +80,7 @@ class Viewer {
       ...passage("Instruction", replay.instruction),
       ...passage("What it noted before the episode, and learned after it", replay.lesson),
       ...refusals(replay.invalid_replies),
-      ...(command ? Viewer.howTo("For a page of its own, a .gif or an .mp4", command) : []),
+      ...(command ? Viewer.howTo(`For a page of its own${this.board || this.map ? ", a .gif or an .mp4" : ""}`, command) : []),
     );
     root.onkeydown = (event) => this.press(event);
     this.show(0);

@@ -3,6 +3,8 @@
 
 const REPLY_DELAY = 450; // Lets a person see their own move before the reply to it.
 const RETRY_DELAY = 1000, PATIENCE = 20000;
+// Anywhere but in the lab, handing the browser over would be a second try at the screening question.
+const IS_SHARED = new URLSearchParams(location.search).has("shared");
 const OUTCOMES = { won: "You won!", drawn: "A draw.", lost: "You lost." };
 
 const byId = (id) => document.getElementById(id);
@@ -21,7 +23,7 @@ async function ask(route, body) {
   const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   for (;; await pause(RETRY_DELAY)) {
     try {
-      const response = await fetch(`api/${route}`, { ...post, signal: AbortSignal.timeout(PATIENCE) });
+      const response = await fetch(`api/${route}?participant=${view.code ?? ""}`, { ...post, signal: AbortSignal.timeout(PATIENCE) });
       if (response.status < 500) {
         const reply = await response.json();
         notify(response.ok ? "" : reply.detail);
@@ -51,7 +53,7 @@ function show(next) {
   for (const field of all("[data-field]")) field.textContent = view[field.dataset.field] ?? "";
   for (const list of all(".rules")) list.replaceChildren(...(view.rules ?? []).map((rule) => element("li", {}, rule)));
   byId("game-count").textContent = view.games === 1 ? "1 game" : `${view.games} games`;
-  byId("hand-over").hidden = !["done", "screened_out"].includes(view.stage);
+  byId("hand-over").hidden = !IS_SHARED || !["done", "screened_out"].includes(view.stage);
   document.querySelector("footer").hidden = !view.code;
   if (isNewStage) scrollTo(0, 0);
   if (view.stage === "playing") showGame(isNewGame);
