@@ -1,7 +1,6 @@
 """The Gymnasium adapter."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from pathlib import Path
 from typing import Any, cast, get_args
 
@@ -12,7 +11,8 @@ from numpy.typing import NDArray
 
 from pokegym_env.city.game import City
 from pokegym_env.commands import ACTION_NAMES, COMMANDS_PER_ACTION, MOVES, Command, commands_of
-from pokegym_env.game import Direction, Game, Image
+from pokegym_env.game import Direction, Game, Image, WayLeft
+from pokegym_env.keywords import check_choice, checked_resolution, named_task
 from pokegym_env.memory.evaluator import Evaluator
 from pokegym_env.metrics import Tally
 from pokegym_env.tasks import TaskError
@@ -23,7 +23,6 @@ from pokegym_env.window import Window
 
 Observation = dict[str, Image]
 VIEWS = ("previous", "front", "left", "right")
-SMALLEST_SIDE, LARGEST_SIDE = 16, 4096
 
 
 class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
@@ -67,13 +66,13 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         profile: str | Path | None = None,
         render_mode: str | None = None,
     ) -> None:
-        _check_choice("category", category, (None, *get_args(Category)))
-        _check_choice("quality", quality, ("high", "fast"))
-        _check_choice("guidance", guidance, tuple(Instructions.model_fields))
-        _check_choice("split", split, ("benchmark", "train"))
-        _check_choice("backend", backend, ("city", "desktop"))
-        _check_choice("render_mode", render_mode, (None, *self.metadata["render_modes"]))
-        width, height = _checked_resolution(resolution)
+        check_choice("category", category, (None, *get_args(Category)))
+        check_choice("quality", quality, ("high", "fast"))
+        check_choice("guidance", guidance, tuple(Instructions.model_fields))
+        check_choice("split", split, ("benchmark", "train"))
+        check_choice("backend", backend, ("city", "desktop"))
+        check_choice("render_mode", render_mode, (None, *self.metadata["render_modes"]))
+        width, height = checked_resolution(resolution)
         self._views = _checked_views(views)
         self._guidance, self.render_mode = guidance, render_mode
         self._source = TaskSource(category, task, split == "train", difficulty)
@@ -104,13 +103,10 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
     ) -> tuple[Observation, dict[str, Any]]:
         """Start an episode. `options={"task": ...}` names the task for this episode only."""
         super().reset(seed=seed)
-        if options and (not isinstance(options, dict) or set(options) != {"task"}):
-            raise ValueError(
-                f"The only option is 'task', as in {{'task': 'nav-001'}}, but got {options!r:.80}."
-            )
+        named = named_task(options)
         # Drawn first, so that a seed gives the same start whether the task is named or drawn.
         game_seed = int(self.np_random.integers(2**63))
-        task = self._source.next((options or {}).get("task"), self.np_random, reseeded=seed is not None)
+        task = self._source.next(named, self.np_random, reseeded=seed is not None)
         self._episode = None
         self._game.check(task)
         evaluator = Evaluator(self._game.load(task, game_seed), task.success)
@@ -157,6 +153,11 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         action = np.zeros(COMMANDS_PER_ACTION, np.int64)
         action[: len(commands)] = commands
         return action
+
+    def way_left(self) -> WayLeft:
+        """The oracle's present goal, and its distance. It is privileged too."""
+        evaluator = self._started().evaluator
+        return WayLeft(None, 0) if evaluator.success else self._game.way_left(evaluator.wanted())
 
     def trail(self) -> list[Footprint]:
         """The start, and then a footprint for each command so far. It is privileged too."""
@@ -238,27 +239,10 @@ def _make_game(backend: str, profile: str | Path | None, width: int, height: int
     return Desktop(load_profile(profile), (width, height))
 
 
-def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
-    if value not in choices:
-        raise ValueError(f"Unknown {name} {value!r}. Choose from {', '.join(map(repr, choices))}.")
-
-
-def _checked_resolution(resolution: object) -> tuple[int, int]:
-    sides = list(resolution) if isinstance(resolution, tuple | list | np.ndarray) else []
-    if len(sides) != 2 or not all(
-        isinstance(s, Integral) and SMALLEST_SIDE <= int(s) <= LARGEST_SIDE for s in sides
-    ):
-        raise ValueError(
-            f"resolution is (width, height), two integers from {SMALLEST_SIDE} to {LARGEST_SIDE}, "
-            f"such as (512, 288), but got {resolution!r}."
-        )
-    return int(sides[0]), int(sides[1])
-
-
 def _checked_views(views: Sequence[str]) -> tuple[str, ...]:
     names = [views] if isinstance(views, str) else list(views or ())
     if not names:
         raise ValueError(f"No view is named. Name at least one of {', '.join(VIEWS)}.")
     for name in names:
-        _check_choice("view", name, VIEWS)
+        check_choice("view", name, VIEWS)
     return tuple(view for view in VIEWS if view in names)

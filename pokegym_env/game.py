@@ -1,7 +1,7 @@
 """What the environment needs from a game."""
 
 from collections.abc import Sequence
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,12 @@ from pokegym_env.trail import Whereabouts
 
 Image = NDArray[np.uint8]
 Direction = Literal["front", "left", "right"]
+
+
+class WayLeft(NamedTuple):
+    goal: object
+    """Stays equal for as long as the player is heading for the same thing."""
+    metres: float
 
 
 class Game(Protocol):
@@ -45,5 +51,8 @@ class Game(Protocol):
 
     def expert_commands(self, wanted: Sequence[Ranges], count: int) -> list[Command]:
         """Up to `count` commands by which a privileged expert would work towards one of `wanted`."""
+
+    def way_left(self, wanted: Sequence[Ranges]) -> WayLeft:
+        """How far that expert would have to walk."""
 
     def close(self) -> None: ...

@@ -16,6 +16,7 @@ from pokegym_agents.agent import Env
 from pokegym_agents.baselines.controls import WithoutLearning
 from pokegym_agents.baselines.templates import files_in
 from pokegym_agents.errors import suggest
+from pokegym_agents.facade import Facade
 from pokegym_agents.g_evomac.agent import GEvoMAC
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.pilot.weights import PilotWeights
@@ -97,7 +98,9 @@ class Entrant:
         file = settings.pop(_CONFIGURATION, None)
         if file is not None and issubclass(agent_class, GEvoMAC):
             raise SetupError("It evolves its own configuration. Give the file to zero-shot instead.")
-        arguments: list[Any] = [context, env] if self.is_privileged else [context]
+        # An agent that builds a network, or refuses a game, must know what it will really be shown.
+        inside = context.within(self._wrap(Facade(context))) if self.wrappers else context
+        arguments: list[Any] = [inside, env] if self.is_privileged else [inside]
         _self, *parameters = inspect.signature(agent_class.__init__).parameters.values()
         _refuse_unknown(settings, parameters[len(arguments) :])
         agent = agent_class(*arguments, **settings)

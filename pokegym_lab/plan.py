@@ -16,6 +16,7 @@ from game_envs.catalog import evaluator_class, is_board_game
 from pokegym_agents import SetupError
 from pokegym_agents.agent import Env
 from pokegym_agents.errors import suggest
+from pokegym_env.alfred.tasks import AlfredTask, Split
 from pokegym_env.tasks import load_task, suite
 from pokegym_env.tasks.task import AnyTask
 from pokegym_lab.entrant import Entrant, digest
@@ -60,7 +61,7 @@ class Arena:
     """As it is registered, with its version."""
     options: Mapping[str, Any]
     metrics: Mapping[str, Any]
-    task: AnyTask | None
+    task: AnyTask | AlfredTask | None
     task_digest: str | None
 
     @property
@@ -167,19 +168,27 @@ def _arenas(name: str, experiment: Experiment) -> list[Arena]:
     options = _for_env(experiment.env_options, name, experiment)
     with make_env(name, **options) as env:
         assert env.spec is not None
-        env_id, offered = env.spec.id, getattr(env.unwrapped, "task_ids", ())
+        env_id, tasks = env.spec.id, _tasks_for(env.unwrapped, experiment)
     metrics = _for_env(experiment.metrics, name, experiment) if is_board_game(env_id) else {}
     if metrics:
         _check_metrics(env_id, metrics)
-    if not offered:
+    if tasks is None:
         return [Arena(name, env_id, options, metrics, None, None)]
     if "task" in options:
         raise SetupError("A run sets the keyword `task` itself. Use --task, or `tasks` in a file.")
-    names = experiment.tasks or [each for each in suite(experiment.suite or "all") if each in offered]
-    tasks = [load_task(each) for each in names]
     for task in tasks:
         make_env(name, **options | {"task": task}).close()  # It refuses a task of another category.
     return [Arena(name, env_id, options, metrics, task, digest(task.to_json().encode())) for task in tasks]
+
+
+def _tasks_for(env: Env, experiment: Experiment) -> Sequence[AnyTask | AlfredTask] | None:
+    """None if the environment has no tasks."""
+    if isinstance(split := getattr(env, "tasks", None), Split):
+        return [split.load(each) for each in experiment.tasks or split.suite(experiment.suite or "all")]
+    if not (offered := getattr(env, "task_ids", ())):
+        return None
+    names = experiment.tasks or [each for each in suite(experiment.suite or "all") if each in offered]
+    return [load_task(each) for each in names]
 
 
 def _for_env(options: Mapping[str, Any], name: str, experiment: Experiment) -> dict[str, Any]:

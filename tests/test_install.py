@@ -39,6 +39,8 @@ def test_a_wheel_runs_the_main_job_with_no_display(tmp_path):
         refused = run(programs / "pokegym", "run", "--agent", "zero-shot", "--model", model, "--out", extra)
         assert refused.returncode != 0
         assert f"pokegym-env[{extra}]" in refused.stderr
+    ppo = "--agent", "ppo", "--env", "CartPole-v1", "--out", "ppo"
+    assert "pokegym-env[rl]" in run(programs / "pokegym", "run", *ppo).stderr
     assert list(programs.parent.glob("**/pokegym_agents/pilot/weights.safetensors"))
     run(programs / "pokegym", "prompts", "voyager", "prompts", check=True)
     assert (tmp_path / "prompts" / "criticise.txt").exists()

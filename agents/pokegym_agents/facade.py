@@ -45,16 +45,18 @@ class Facade(gym.Env[Any, Any]):
     it cannot confine hostile Python.
     """
 
-    def __init__(self, recorder: Recorder, context: Context) -> None:
+    def __init__(self, context: Context, recorder: Recorder | None = None) -> None:
+        """With no `recorder` it cannot be played, and only has the spaces and names."""
         self.observation_space = context.observation_space
         self.action_space = context.action_space
         self.action_names = context.action_names
         self.rules = context.rules
         self.describe, self.draw, self.strategy = context.describe, context.draw, context.strategy
         self.np_random = context.rng
-        self._start: tuple[Any, dict[str, Any]] | None = recorder.first_observation, recorder.visible_info()
-        # A closure, so that no attribute leads to the recorder or the environment behind it.
-        self._step: Callable[[Any], Transition] = lambda action: recorder.step(action)
+        self._start = (recorder.first_observation, recorder.visible_info()) if recorder else None
+        if recorder:
+            # A closure, so that no attribute leads to the recorder or the environment behind it.
+            self._step: Callable[[Any], Transition] = lambda action: recorder.step(action)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

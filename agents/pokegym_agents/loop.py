@@ -36,7 +36,7 @@ def play_episode(
         raise ValueError(f"phase must be 'learn' or 'eval', not {phase!r}.")
     recorder = Recorder(env, seed, options)
     agent.context = replace(agent.context, phase=phase, instruction="").within(env)
-    wrapped = agent.wrap(Facade(recorder, agent.context))
+    wrapped = agent.wrap(Facade(agent.context, recorder))
     observation, info = wrapped.reset()
     context = agent.context = replace(agent.context, instruction=info.get("instruction", "")).within(wrapped)
     agent.begin(context)

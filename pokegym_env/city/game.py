@@ -1,6 +1,7 @@
 """The city as a `Game`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from pokegym_env.city.motion import STRIDE
@@ -10,7 +11,7 @@ from pokegym_env.city.state import VALUES
 from pokegym_env.city.view import View
 from pokegym_env.city.world import TIME_TO_READ, TURN, World
 from pokegym_env.commands import Command
-from pokegym_env.game import Direction, Image
+from pokegym_env.game import Direction, Image, WayLeft
 from pokegym_env.memory.conditions import Ranges, Read
 from pokegym_env.memory.values import Reader
 from pokegym_env.metrics import INEFFECTIVE_BELOW
@@ -86,8 +87,19 @@ class City:
         """The city moves only when the player does."""
 
     def expert_commands(self, wanted: Sequence[Ranges], count: int) -> list[Command]:
-        try:
+        with self._finding_a_way():
             return self._oracle.commands(self._world, wanted, count)
+
+    def way_left(self, wanted: Sequence[Ranges]) -> WayLeft:
+        with self._finding_a_way():
+            return WayLeft(
+                (int(self._world.quest.stage), *wanted), self._oracle.distance(self._world, wanted)
+            )
+
+    @contextmanager
+    def _finding_a_way(self) -> Iterator[None]:
+        try:
+            yield
         except NoWayError as error:
             raise TaskError(
                 f"The oracle finds no way through {self._task.id}: {error}. Check its map and `success`."

@@ -18,6 +18,8 @@ from pokegym_env.commands import Command
 from pokegym_env.memory.conditions import Ranges
 
 _PLANS_KEPT = 32
+_DOOR = 2.0
+"""What a door or a ladder counts for, in metres."""
 
 
 class NoWayError(ValueError):
@@ -50,6 +52,24 @@ class Oracle:
         """The next command on the way to press A at one of the cast."""
         return _follow(world, self._leg_to_actor(world, number))
 
+    def distance(self, world: World, options: Sequence[Ranges]) -> float:
+        """The way left to the first of the options that can be reached, in metres that keep off the walls."""
+        for wanted in options[:-1]:
+            with suppress(NoWayError):
+                return self._distance(world, wanted)
+        return self._distance(world, options[-1])
+
+    def _distance(self, world: World, wanted: Ranges) -> float:
+        if (leg := self._leg_for(world, wanted)) is None:
+            return 0
+        here, cast = float(leg.field[world.place.cell(world.position)]), len(world.save.cast)
+        if leg.use is None or leg.use < cast:
+            return here
+        beyond, exit_ = World(world.save, world.state.copy()), world.place.fixtures[leg.use - cast].leads_to
+        assert exit_ is not None
+        beyond.put_player(*exit_)
+        return here + _DOOR + self._distance(beyond, wanted)
+
     def _commands(self, world: World, wanted: Ranges, count: int) -> list[Command]:
         """The commands are played out on a copy, and stop where `wanted` may change."""
         world = World(world.save, world.state.copy())
@@ -62,15 +82,19 @@ class Oracle:
         return commands
 
     def _command(self, world: World, wanted: Ranges) -> Command:
-        if _wants_a_stage(world, wanted):
-            number = world.next_in_quest()
-            assert number is not None, "a task cannot name a stage that its quest lacks"
-            return self.command_to_meet(world, number)
-        if not is_in_region(world, wanted):
-            return _follow(world, self._leg_to_region(world, wanted))
+        if leg := self._leg_for(world, wanted):
+            return _follow(world, leg)
         low, high = wanted.get("heading", (0, 360))
         turn = turn_until(world.player.heading, lambda heading: low <= heading % 360 <= high, Command.NONE)
         return turn or Command.NONE
+
+    def _leg_for(self, world: World, wanted: Ranges) -> _Leg | None:
+        """None if the player is already there."""
+        if _wants_a_stage(world, wanted):
+            number = world.next_in_quest()
+            assert number is not None, "a task cannot name a stage that its quest lacks"
+            return self._leg_to_actor(world, number)
+        return None if is_in_region(world, wanted) else self._leg_to_region(world, wanted)
 
     def _leg_to_actor(self, world: World, number: int) -> _Leg:
         where, x, z, *_ = world.actor_poses()[number]

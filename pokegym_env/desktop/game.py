@@ -13,7 +13,7 @@ from pokegym_env.city.game import City
 from pokegym_env.commands import ACTION_NAMES, Command
 from pokegym_env.desktop.platform import require_extra
 from pokegym_env.desktop.profile import Profile
-from pokegym_env.game import Direction, Image
+from pokegym_env.game import Direction, Image, WayLeft
 from pokegym_env.memory.conditions import Ranges, Read
 from pokegym_env.memory.tracker import Tracker
 from pokegym_env.memory.values import SignatureError, Value
@@ -114,6 +114,9 @@ class Desktop:
 
     def expert_commands(self, wanted: Sequence[Ranges], count: int) -> list[Command]:
         raise TaskError("A game in a window has no oracle. Leave that agent out.")
+
+    def way_left(self, wanted: Sequence[Ranges]) -> WayLeft:
+        raise TaskError("A game in a window has no map to measure progress on. Leave out ProgressReward.")
 
     def close(self) -> None:
         if self._stage is not None:

@@ -83,9 +83,8 @@ def _settings(results: Results) -> Iterator[tuple[str, dict[str, str]]]:
         plan = {"learning episodes": record.episodes, "trials": record.trials, "seed": record.seed}
         tasks = {f"tasks of {env}": len(each.tasks) for env, each in record.envs.items() if any(each.tasks)}
         yield f"Run {run.folder.path.resolve().name}", _spelt(plan | tasks | record.versions)
-    for env, record in results.envs.items():
-        if is_board_game(env):
-            yield f"Rules of {env}", _spelt(game_of(env, record.options).model_dump())
+    for env in filter(is_board_game, results.envs):
+        yield f"Rules of {env}", _spelt(game_of(env, results.envs[env].options).model_dump())
     finished = results.trials[results.trials["status"] == "finished"].drop_duplicates(["env", "agent"])
     for trial in finished.to_dict("records"):
         stored = TrialFolder(Path(trial["folder"])).read_record()

@@ -7,10 +7,29 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pokegym_lab.reporting.statistics import FEWEST_PAIRS
-from pokegym_lab.reporting.summary import ALL
+from pokegym_lab.reporting.summary import ALL, without_suffix
 
 GAINS = "Gain: the evaluation episode minus the first. AUC: the mean of the learning episodes."
-_CATEGORIES = {"nav": "Navigation", "interact": "Interaction", "locate": "Localisation", ALL: "Average"}
+_CATEGORIES = {
+    "nav": "Navigation",
+    "interact": "Interaction",
+    "locate": "Localisation",
+    "state": "State",
+    "inspection": "Inspection",
+    "spatial": "Spatial",
+    "simple": "Simple",
+    ALL: "Average",
+}
+_CITY_ROWS = {"SR %": "success", "IMR %": "imr", "SR gain": "success_gain", "SR AUC": "success_auc"}
+_ALFRED_ROWS = {
+    "GCS %": "gcs",
+    "PW-GCS %": "pw_gcs",
+    "pooled GCS": "pooled_gcs",
+    "pooled PW": "pooled_pw_gcs",
+    "SR %": "success",
+    "GCS gain": "gcs_gain",
+    "GCS AUC": "gcs_auc",
+}
 
 _Cells = Mapping[tuple[str, str], Mapping[Any, Any]]
 """An agent's rows of the summary, by category and measure."""
@@ -28,6 +47,8 @@ MEASURES = {
     "score": _Measure("Score", 1, 2),
     "gvd": _Measure("GVD", 1, 2),
     "gta": _Measure("GTA", 1, 2),
+    **dict.fromkeys(("gcs", "pooled_gcs"), _Measure("GCS %", 100, 1)),
+    **dict.fromkeys(("pw_gcs", "pooled_pw_gcs"), _Measure("PW-GCS %", 100, 1)),
 }
 
 
@@ -45,10 +66,14 @@ def on_tasks(levels: pd.DataFrame) -> bool:
     return levels["category"].nunique() > 1
 
 
+def _has_goal_conditions(levels: pd.DataFrame) -> bool:
+    return "gcs" in set(levels["measure"])
+
+
 def _by_category(levels: pd.DataFrame) -> Layout:
     """The paper's table."""
     categories = [name for name in _CATEGORIES if (levels["category"] == name).any()]
-    rows = {"SR %": "success", "IMR %": "imr", "SR gain": "success_gain", "SR AUC": "success_auc"}
+    rows = _ALFRED_ROWS if _has_goal_conditions(levels) else _CITY_ROWS
     return Layout(
         [_CATEGORIES[name] for name in categories],
         {label: [(name, measure) for name in categories] for label, measure in rows.items()},
@@ -71,7 +96,7 @@ def cells_of(own: pd.DataFrame) -> _Cells:
 
 def spell_cell(cell: Mapping[Any, Any], sign: str) -> tuple[str, str, str]:
     """A figure, its interval and its count, to go one above another."""
-    measure = MEASURES[cell["measure"].partition("_")[0]]
+    measure = MEASURES[without_suffix(cell["measure"])]
 
     def number(name: str, sign: str = sign) -> str:
         return f"{cell[name] * measure.scale:{sign}z.{measure.digits}f}"
@@ -101,11 +126,16 @@ def verdict(layout: Layout, own: pd.DataFrame) -> str:
 
 
 def legend(levels: pd.DataFrame) -> str:
+    error = " ± standard error" if levels["se"].notna().any() else ""
     text = (
-        "Mean ± standard error over trials, a 95% bootstrap interval, and the number of trials counted (and "
-        "left out)."
+        f"Mean{error} over trials, a 95% bootstrap interval, and the number of trials counted (and left out)."
     )
-    if on_tasks(levels):
+    if _has_goal_conditions(levels):
+        text += (
+            " GCS: the share of goal conditions met. PW: the same, less for a longer path than the expert's. "
+            "Tasks weigh equally, as in the paper, except in ALFRED's own pooled figures."
+        )
+    elif on_tasks(levels):
         text += (
             " Tasks weigh equally. SR: success rate, and IMR: ineffective move rate, of evaluation episodes."
             " IMR leaves out those with no move."

@@ -18,6 +18,7 @@ def heading(results: Results, env: str) -> list[str]:
     game = ", the built-in city (not comparable with the paper)" if env.startswith("PokeGym-") else ""
     if profile := results.envs[env].options.get("profile") if game else None:
         game = f", in a window, with the profile {profile}{game if profile == 'city' else ''}"
+    game += ", an experimental adapter with its own commands" if env.startswith("Alfred-") else ""
     envs = [record.envs[env] for record in records] or [results.envs[env]]
     settings = [
         *(pair for each in envs for pair in (each.options | each.metrics).items()),

@@ -1,10 +1,13 @@
-"""Means, standard errors and 95% intervals in which every task weighs the same.
+"""Means, standard errors and 95% intervals in which, unless told otherwise, tasks weigh the same.
 
 Samples are Series indexed by (task, trial). Missing values are left out.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,6 +21,7 @@ FEWEST_PAIRS = 6
 """One agent ahead in all of five pairs happens by chance more than one time in twenty."""
 
 Range = tuple[float, float]
+Sample: TypeAlias = "pd.Series[float]"
 
 
 @dataclass(frozen=True)
@@ -36,16 +40,20 @@ class Estimate:
         return self.nonzero >= FEWEST_PAIRS and not low <= 0 <= high
 
 
-def estimate(sample: "pd.Series[float]", bounds: Range | None = None) -> Estimate | None:
-    """Return the mean of the task means, or None if there are none. `bounds` is the possible range."""
-    tasks = [trials.to_numpy(dtype=float) for _, trials in sample.dropna().groupby(level="task")]
+def estimate(sample: Sample, bounds: Range | None = None, weights: Sample | None = None) -> Estimate | None:
+    """Return the mean of the task means, or None if there are none.
+
+    `bounds` is the possible range. `weights`, by task, makes the mean a weighted one.
+    """
+    by_task = sample.dropna().groupby(level="task")
+    tasks = [trials.to_numpy(dtype=float) for _, trials in by_task]
     if not tasks:
         return None
-    values = np.concatenate(tasks)
-    mean = float(np.mean([trials.mean() for trials in tasks]))
+    values, shares = np.concatenate(tasks), _shares(by_task.size().index, weights).to_numpy()
+    mean = float(np.average([trials.mean() for trials in tasks], weights=shares))
     if len(values) == 1:
         return Estimate(mean, None, 1)
-    low, high = _bootstrap(tasks) if np.ptp(values) else (mean, mean)
+    low, high = _bootstrap(tasks, shares) if np.ptp(values) else (mean, mean)
     if bounds and np.isin(values, (-1, 0, 1)).all():
         unseen_low, unseen_high = _allow_for_unseen(mean, len(values), bounds)
         low, high = min(low, unseen_low), max(high, unseen_high)
@@ -55,12 +63,16 @@ def estimate(sample: "pd.Series[float]", bounds: Range | None = None) -> Estimat
         mean,
         (low, high) if low < high else None,
         len(values),
-        standard_error(sample),
+        standard_error(sample, weights),
         int(np.count_nonzero(values)),
     )
 
 
-def standard_error(sample: "pd.Series[float]") -> float | None:
+def _shares(tasks: pd.Index[str], weights: Sample | None) -> Sample:
+    return pd.Series(1.0, tasks) if weights is None else weights[tasks].astype(float)
+
+
+def standard_error(sample: Sample, weights: Sample | None = None) -> float | None:
     """The paper's: that of the mean of the trials' scores, where a trial's score is its mean over the tasks.
 
     Where some values are missing, each is measured from its own task's mean, so that a trial which lacks the
@@ -71,26 +83,28 @@ def standard_error(sample: "pd.Series[float]") -> float | None:
     counts = by_task.transform("size")
     if counts.min() < 2:
         return None
-    shares = (values - by_task.transform("mean")) / (counts * (counts - 1)) ** 0.5 / by_task.ngroups
-    error = float(np.linalg.norm(shares.groupby(level="trial").sum()))
+    shares = _shares(by_task.size().index, weights)
+    deviations = (values - by_task.transform("mean")) / (counts * (counts - 1)) ** 0.5
+    error = float(
+        np.linalg.norm(deviations.mul(shares / shares.sum(), level="task").groupby(level="trial").sum())
+    )
     return error if error > 1e-12 else None
 
 
 def paired_difference(
-    sample: "pd.Series[float]", baseline: "pd.Series[float]", bounds: Range | None = None
+    sample: Sample, baseline: Sample, bounds: Range | None = None, weights: Sample | None = None
 ) -> Estimate | None:
     """Estimate `sample` minus `baseline` over the trials that have a value in both."""
-    return estimate(sample - baseline, (bounds[0] - bounds[1], bounds[1] - bounds[0]) if bounds else None)
+    widest = (bounds[0] - bounds[1], bounds[1] - bounds[0]) if bounds else None
+    return estimate(sample - baseline, widest, weights)
 
 
-def _bootstrap(tasks: Sequence[NDArray[np.floating]]) -> Range:
+def _bootstrap(tasks: Sequence[NDArray[np.floating]], shares: NDArray[np.floating]) -> Range:
     """Resample the tasks, and the trials within each task drawn."""
     rng = np.random.default_rng(0)  # The same results always print the same table.
     task_means = np.array([_resampled_means(trials, rng) for trials in tasks])
-    shape = (_RESAMPLES, len(tasks))
-    means = task_means[rng.integers(len(tasks), size=shape), rng.integers(_RESAMPLES, size=shape)].mean(
-        axis=1
-    )
+    drawn = rng.integers(len(tasks), size=(_RESAMPLES, len(tasks)))
+    means = np.average(task_means[drawn, rng.integers(_RESAMPLES, size=drawn.shape)], 1, shares[drawn])
     low, high = np.quantile(means, [_TAIL, 1 - _TAIL])
     return float(low), float(high)
 

@@ -1,5 +1,7 @@
 """From episodes to one number for each trial and measure, and from those to a table's cells."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -7,13 +9,16 @@ import numpy as np
 import pandas as pd
 
 from game_envs.catalog import is_board_game
-from pokegym_lab.reporting.statistics import Estimate, Range, estimate, paired_difference
+from pokegym_env.alfred.scores import POOLED
+from pokegym_lab.reporting.statistics import Estimate, Range, Sample, estimate, paired_difference
 
 ALL = "all"
 """The category that has every task."""
 
 _TRIAL = ["agent", "task", "trial"]
-_OF_EVALUATION = ("success", "imr", "score", "gvd", "gta")
+_OF_EVALUATION = ("success", "imr", "score", "gvd", "gta", "gcs", "pw_gcs")
+_SHARES = ("success", "imr", "gta", "gcs", "pw_gcs", *POOLED)
+_WEIGHTS = [weight for _, weight in POOLED.values()]
 _LEARNING = ("_gain", "_auc")
 _CELL = ["env", "agent", "category", "measure", "mean", "se", "low", "high", "n", "excluded"]
 
@@ -26,6 +31,7 @@ def score_trials(trials: pd.DataFrame, episodes: pd.DataFrame) -> pd.DataFrame:
 
     A measure is that of the evaluation episode. Its *gain* is that minus the first learning episode's. Its
     *AUC* is the area under the learning curve over the curve's length: the mean of the learning episodes.
+    ALFRED's pooled measures come with columns of their weights.
     """
     values = measures_of(episodes)
     is_learning = (episodes["phase"] == "learn").to_numpy()
@@ -36,6 +42,9 @@ def score_trials(trials: pd.DataFrame, episodes: pd.DataFrame) -> pd.DataFrame:
         (final[first.columns] - first).add_suffix("_gain"),
         learning.groupby(level=_TRIAL).mean().add_suffix("_auc"),
     ]
+    if {"gcs", "pw_gcs", *_WEIGHTS} <= set(episodes):
+        columns += [final[measure].rename(name) for name, (measure, _) in POOLED.items()]
+        columns.append(episodes[~is_learning].set_index(_TRIAL)[_WEIGHTS])
     return trials.set_index(_TRIAL)[["category"]].join(columns, how="left").dropna(axis="columns", how="all")
 
 
@@ -47,17 +56,21 @@ def measures_of(episodes: pd.DataFrame) -> pd.DataFrame:
     return values.where(np.isfinite(values))
 
 
+def without_suffix(measure: str) -> str:
+    return measure.removesuffix("_gain").removesuffix("_auc")
+
+
 def bounds_of(env: str, measure: str) -> Range | None:
     """Return the least and the most that a measure can be, if those are known."""
-    plain = measure.partition("_")[0]
-    if plain in ("success", "imr", "gta") or (plain == "score" and is_board_game(env)):
+    plain = without_suffix(measure)
+    if plain in _SHARES or (plain == "score" and is_board_game(env)):
         return (-1, 1) if measure.endswith("_gain") else (0, 1)
     return None
 
 
 def levels(scores: Scores) -> pd.DataFrame:
     rows = [
-        names | _cell(estimate(sample, bounds_of(names["env"], names["measure"])), len(sample))
+        names | _cell(estimate(sample, *_scale(names, scores)), len(sample))
         for names, sample in _samples(scores)
     ]
     return pd.DataFrame(rows, columns=_CELL)
@@ -69,22 +82,29 @@ def differences(scores: Scores, baseline: str) -> pd.DataFrame:
     rows = []
     for names, sample in samples:
         if names["agent"] != baseline and (other := baselines.get(_place(names))) is not None:
-            found = paired_difference(sample, other, bounds_of(names["env"], names["measure"]))
+            found = paired_difference(sample, other, *_scale(names, scores))
             verdict = {"baseline": baseline, "separated": bool(found and found.excludes_zero)}
             rows.append(names | _cell(found, len(sample.index.union(other.index))) | verdict)
     return pd.DataFrame(rows, columns=[*_CELL[:2], "baseline", *_CELL[2:], "separated"])
+
+
+def _scale(names: Mapping[str, str], scores: Scores) -> tuple[Range | None, Sample | None]:
+    """Return a measure's bounds, and each task's weight if those differ."""
+    env, measure = names["env"], names["measure"]
+    weights = scores[env][POOLED[measure][1]].groupby(level="task").max() if measure in POOLED else None
+    return bounds_of(env, measure), weights
 
 
 def _place(names: Mapping[str, str]) -> tuple[str, ...]:
     return names["env"], names["category"], names["measure"]
 
 
-def _samples(scores: Scores) -> Iterator[tuple[dict[str, str], "pd.Series[float]"]]:
+def _samples(scores: Scores) -> Iterator[tuple[dict[str, str], Sample]]:
     for env, table in scores.items():
         for agent, own in table.groupby(level="agent", sort=False):
             own = own.droplevel("agent")
             parts = {str(name): part for name, part in own.groupby("category") if name} | {ALL: own}
-            for measure in own.columns.drop("category"):
+            for measure in own.columns.drop(["category", *_WEIGHTS], errors="ignore"):
                 if measure.endswith(_LEARNING) and own[measure].isna().all():
                     continue  # The agent has no learning episodes.
                 for category, part in parts.items():

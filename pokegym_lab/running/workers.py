@@ -15,6 +15,7 @@ from typing import Protocol
 import cloudpickle
 import cv2
 
+from pokegym_env.tasks import Task
 from pokegym_lab.lineup import models_of
 from pokegym_lab.plan import Trial
 from pokegym_lab.running.trial import Job, play_trial
@@ -91,7 +92,7 @@ class Processes:
 
 def _needed_by(trials: Sequence[Trial]) -> list[str]:
     modules = [__name__]
-    if any(trial.arena.task for trial in trials):
+    if any(isinstance(trial.arena.task, Task) for trial in trials):
         modules.append("pokegym_lab.running.warm_city")
     for spec in models_of([trial.entrant for trial in trials]):
         if not spec.is_local:

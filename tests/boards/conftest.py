@@ -10,7 +10,7 @@ import game_envs  # noqa: F401
 FOUR, OTHELLO, CAT = GAMES = "FourInARow-v0", "Othello6-v0", "CircleCat-v0"
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def reference_data():
     folder = os.environ.get("POKEGYM_REFERENCE_DATA")
     if not folder or not Path(folder).is_dir():

@@ -90,3 +90,18 @@ def test_equal_agents_are_seldom_separated_and_a_few_pairs_never_are():
     assert not paired_difference(sample(a=[5.0, 5.1, 5.2]), sample(a=[0, 0, 0])).excludes_zero
     four_wins = sample(**{f"task{n}": [n < 4] for n in range(114)})
     assert not paired_difference(four_wins, 0 * four_wins, (0, 1)).excludes_zero
+
+
+def test_weights_reach_the_mean_its_error_and_its_interval():
+    table, weights = np.random.default_rng(0).random((7, 5)), np.arange(1, 8) ** 3
+    tasks = {f"task{n}": row for n, row in enumerate(table)}
+    found = estimate(sample(**tasks), weights=pd.Series(weights, tasks)[::-1])
+    trials = np.average(table, axis=0, weights=weights)
+    assert (found.mean, found.standard_error) == pytest.approx((trials.mean(), stats.sem(trials)))
+
+    light = {f"task{n}": [0.1] for n in range(10)}
+    heavy = {f"task{n}": [0.8 + n / 1000] for n in range(10, 20)}
+    low, high = estimate(
+        sample(**light, **heavy), weights=pd.Series([1] * 10 + [999] * 10, [*light, *heavy])
+    ).interval
+    assert 0.8 < low < high < 0.82

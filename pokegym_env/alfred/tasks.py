@@ -1,0 +1,139 @@
+"""The task files of the user's ALFRED folder."""
+
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, Literal
+
+import pydantic
+from pydantic import AliasPath, Field
+
+from pokegym_env.tasks.task import TaskError
+
+Kind = Literal[
+    "pick_and_place_simple",
+    "pick_two_obj_and_place",
+    "pick_and_place_with_movable_recep",
+    "look_at_obj_in_light",
+    "pick_heat_then_place_in_recep",
+    "pick_cool_then_place_in_recep",
+    "pick_clean_then_place_in_recep",
+]
+GROUPS: dict[str, str] = {
+    "pick_heat_then_place_in_recep": "state",
+    "pick_cool_then_place_in_recep": "state",
+    "pick_clean_then_place_in_recep": "state",
+    "pick_two_obj_and_place": "spatial",
+    "pick_and_place_with_movable_recep": "spatial",
+    "look_at_obj_in_light": "inspection",
+}
+"""The paper's. It leaves out the seventh kind."""
+BUDGET = 1000
+_FILE = "traj_data.json"
+_SUITE_SIZES = {"smoke": 1, "lite": 8}
+
+
+class Targets(pydantic.BaseModel):
+    """Types of object. Those that a kind of task has no use for are empty."""
+
+    object_target: str = Field(min_length=1)
+    object_sliced: bool = False
+    parent_target: str
+    mrecep_target: str
+    toggle_target: str
+
+
+class Scene(pydantic.BaseModel):
+    """The simulator's own words, which are handed back to it."""
+
+    floor_plan: str
+    object_poses: list[dict[str, Any]]
+    object_toggles: list[dict[str, Any]]
+    dirty_and_empty: bool
+    init_action: dict[str, Any]
+
+
+class Annotation(pydantic.BaseModel):
+    task_desc: str
+    high_descs: list[str]
+
+
+class _Step(pydantic.BaseModel):
+    """Only the expert's steps are counted. What they were is not kept."""
+
+
+class AlfredTask(pydantic.BaseModel):
+    id: str = Field(validation_alias="task_id")
+    kind: Kind = Field(validation_alias="task_type")
+    targets: Targets = Field(validation_alias="pddl_params")
+    scene: Scene
+    annotations: list[Annotation] = Field(
+        validation_alias=AliasPath("turk_annotations", "anns"), min_length=1
+    )
+    expert: list[_Step] = Field(validation_alias=AliasPath("plan", "low_actions"), min_length=1)
+
+    @property
+    def category(self) -> str:
+        return GROUPS.get(self.kind, "simple")
+
+    @property
+    def budget(self) -> int:
+        return BUDGET
+
+    def instruction(self, number: int, with_steps: bool) -> str:
+        """Tasks have from three annotations up, so `number` wraps round."""
+        chosen = self.annotations[number % len(self.annotations)]
+        steps = [f"{count}. {text}" for count, text in enumerate(chosen.high_descs, 1)] if with_steps else []
+        return "\n".join(" ".join(line.split()) for line in (chosen.task_desc, *steps))
+
+    def to_json(self) -> str:
+        return self.model_dump_json()
+
+
+class Split:
+    """A folder such as valid_unseen. A task's folder is named by its id, and the one above by its kind."""
+
+    def __init__(self, folder: str | Path | None) -> None:
+        where = "data/json_2.1.0/valid_unseen in a clone of github.com/askforalfred/alfred"
+        if folder is None:
+            raise TaskError(f"Alfred-v0 needs data=, the folder of one of ALFRED's splits, such as {where}.")
+        self._folder = Path(folder).expanduser()
+        self._files = {path.parent.name: path for path in sorted(self._folder.glob(f"*/*/{_FILE}"))}
+        if not self._files:
+            fault = f"has no */*/{_FILE}" if self._folder.is_dir() else "is not a folder"
+            raise TaskError(f"{folder} {fault}. Give data= the folder of one split, such as {where}.")
+
+    def suite(self, name: str) -> list[str]:
+        """`all` is the paper's three groups. `lite` has eight of each, and `smoke` one."""
+        if name not in ("all", *_SUITE_SIZES):
+            raise TaskError(f"Unknown suite {name!r}. Choose from all, lite, smoke.")
+        chosen = []
+        for group in dict.fromkeys(GROUPS.values()):
+            own = [task for task, path in self._files.items() if _group_of(path) == group]
+            size = min(_SUITE_SIZES.get(name, len(own)), len(own))
+            chosen += [own[(2 * part + 1) * len(own) // (2 * size)] for part in range(size)]
+        if not chosen:
+            raise TaskError(
+                f"{self._folder} has no task of the paper's six kinds. Name its tasks one by one."
+            )
+        return chosen
+
+    def load(self, task: str | AlfredTask) -> AlfredTask:
+        if isinstance(task, AlfredTask):
+            return task
+        if not (path := self._files.get(str(task))):
+            nearest = get_close_matches(str(task)[:60], self._files, n=1) or list(self._files)
+            raise TaskError(
+                f"{self._folder} has no task {task!r:.80}. Name a trial's folder, as in {nearest[0]}."
+            )
+        try:
+            return AlfredTask.model_validate_json(path.read_text("utf-8-sig", errors="replace"))
+        except pydantic.ValidationError as error:
+            fault = error.errors()[0]
+            raise TaskError(
+                f"{path} is no ALFRED task with a goal ({'.'.join(map(str, fault['loc'])) or 'text'}: "
+                f"{fault['msg']}). Download it again. The test splits have no goals, and cannot be played."
+            ) from None
+
+
+def _group_of(path: Path) -> str | None:
+    return GROUPS.get(path.parent.parent.name.partition("-")[0])

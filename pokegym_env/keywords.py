@@ -1,0 +1,32 @@
+"""Checks of what is given to `gym.make` and to `reset`."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+SMALLEST_SIDE, LARGEST_SIDE = 16, 4096
+
+
+def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
+    if value not in choices:
+        raise ValueError(f"Unknown {name} {value!r}. Choose from {', '.join(map(repr, choices))}.")
+
+
+def checked_resolution(resolution: object) -> tuple[int, int]:
+    sides = list(resolution) if isinstance(resolution, tuple | list | np.ndarray) else []
+    if len(sides) != 2 or not all(
+        isinstance(s, Integral) and SMALLEST_SIDE <= int(s) <= LARGEST_SIDE for s in sides
+    ):
+        raise ValueError(
+            f"resolution is (width, height), two integers from {SMALLEST_SIDE} to {LARGEST_SIDE}, "
+            f"such as (512, 288), but got {resolution!r}."
+        )
+    return int(sides[0]), int(sides[1])
+
+
+def named_task(options: dict[str, Any] | None) -> Any:
+    """Return the task that a reset's options name, if any."""
+    if options and (not isinstance(options, dict) or set(options) != {"task"}):
+        raise ValueError(f"The only option is 'task', as in {{'task': 'nav-001'}}, but got {options!r:.80}.")
+    return (options or {}).get("task")
