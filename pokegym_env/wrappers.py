@@ -90,6 +90,8 @@ class Odometer(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs)
     def __init__(self, env: Env) -> None:
         gym.utils.RecordConstructorArgs.__init__(self)
         gym.Wrapper.__init__(self, env)
+        if not env.has_wrapper_attr("action_names") or env.get_wrapper_attr("action_names") != ACTION_NAMES:
+            raise ValueError("Odometer knows only the city's own commands")
         self.observation_space = _with(env, "odometer", spaces.Box(-1, 1, (5 + len(Command),), np.float32))
         self._turn, self._place = 0, 0j
 

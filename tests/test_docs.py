@@ -24,6 +24,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
         "docs/v-gps.md",
         "docs/running.md",
         "docs/results.md",
+        "docs/rl.md",
     ],
 )
 def test_the_python_examples_run(page, tmp_path, monkeypatch):

@@ -1,16 +1,15 @@
 """Render the pictures in the docs: python tools/make_pictures.py"""
 
-import shutil
-import subprocess
-import sys
-import tempfile
+import itertools
 from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+import pandas as pd
 from PIL import Image, ImageDraw
 
 from pokegym_env.tasks import suite
+from pokegym_lab.reporting.charts import Chart, Line, draw_sheet, styles_for
 
 FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
 ANIMATED = "interact-016"
@@ -69,13 +68,20 @@ def boards() -> None:
     Image.fromarray(np.hstack(frames)).save(FOLDER / "boards.png", optimize=True)
 
 
-def curves() -> None:
-    """The run that docs/move-quality.md shows."""
-    agents = "--agent random --agent examples/square_learner.py:SquareLearner"
-    with tempfile.TemporaryDirectory() as out:
-        command = f"-m pokegym_lab run {agents} --env Othello6-v0 --episodes 75 --trials 12"
-        subprocess.run([sys.executable, *command.split(), "--out", out], cwd=FOLDER.parents[1], check=True)
-        shutil.copy(Path(out, "curves.png"), FOLDER)
+def training() -> None:
+    """From the files that the commands in docs/rl.md leave in runs/."""
+    opponents = {f"trained against {each}": each for each in ("search", "random")}
+    titles, charts = {"success": "wins", "gvd": "GVD", "gta": "GTA"}, []
+    for env_id, (metric, title) in itertools.product(("FourInARow-v0", "Othello6-v0"), titles.items()):
+        lines = []
+        for group, opponent in opponents.items():
+            tests = pd.read_csv(f"runs/ppo-{env_id}-{opponent}.csv").astype(float).groupby("steps")[metric]
+            mean, margin = tests.mean(), 1.96 * tests.sem()
+            lines.append(Line(group, mean.index, mean, (mean - margin, mean + margin)))
+        charts.append(Chart(f"{env_id}: {title}", "Training steps", lines, is_share=metric != "gvd"))
+    heading = "MaskablePPO against the search opponent. Means of 50 games, with 95% intervals."
+    sheet = draw_sheet(heading, charts, styles_for(list(opponents), (), ()), "png")
+    (FOLDER / "training.png").write_bytes(sheet)
 
 
 if __name__ == "__main__":
@@ -84,4 +90,4 @@ if __name__ == "__main__":
     contact_sheet()
     views()
     boards()
-    curves()
+    training()

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, ImageOps
 from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 
 ROOT = Path(__file__).parents[1]
@@ -36,7 +36,8 @@ def open_report(browser: Browser, options: str, out: Path) -> Page:
 
 def board_report(browser: Browser, scratch: Path) -> None:
     page = open_report(browser, f"{OTHELLO} --trials 12", scratch / "othello")
-    save(grab(page.locator(".sheet").first), "report")
+    save(ImageOps.expand(grab(page.locator(".sheet").first), GAP, "#fbfbf9"), "report")
+    shutil.copy(scratch / "othello/curves.png", ROOT / "docs/pictures")
     page.locator("td a[href*=greedy_trap]").last.click()
     page.get_by_role("button", name="Greedy trap").click()
     save(grab(page.locator("#viewer")), "board-replay")
@@ -45,6 +46,7 @@ def board_report(browser: Browser, scratch: Path) -> None:
 def city_report(browser: Browser, scratch: Path) -> None:
     page = open_report(browser, "--agent zero-shot --task interact-016", scratch / "city")
     page.get_by_role("slider").fill("30")
+    page.locator("#viewer").focus()
     save(grab(page.locator("#viewer")), "city-replay")
 
 

@@ -28,6 +28,7 @@ Observation = dict[str, Image]
 class _Episode:
     task: AlfredTask
     thor: Thor
+    restored: bool
     commands: int = 0
     failures: int = 0
     treated: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
@@ -125,8 +126,7 @@ class AlfredEnv(gym.Env[Observation, NDArray[np.int64]]):
             scale = math.ceil(SMALLEST_SIDE / min(self._size))
             self._thor = Thor(self._build, self._size[0] * scale, self._size[1] * scale)
         self._episode = self._front = None
-        self._thor.restore(task.scene)
-        self._episode = _Episode(task, self._thor)
+        self._episode = _Episode(task, self._thor, restored=self._thor.restore(task.scene))
         return self._observe(self._episode), self._info(self._episode)
 
     def step(self, action: NDArray[np.int64]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -170,6 +170,7 @@ class AlfredEnv(gym.Env[Observation, NDArray[np.int64]]):
             "instruction": episode.task.instruction(*self._wording),
             "commands_used": episode.commands,
             "budget": episode.task.budget,
+            "restored": episode.restored,
             "failures": episode.failures,
             **episode.scores(),
         }

@@ -23,6 +23,7 @@ from pokegym_env.errors import GameError
 from pokegym_env.game import Image
 
 SMALLEST_SIDE = 300
+_TETHER = str(Path(__file__).with_name("tether.py"))
 _VERSION = "2.1.0"
 _PATIENCE = 180
 """Seconds."""
@@ -69,7 +70,9 @@ class Thor:
 
         self._controller = Controller(quality="MediumCloseFitShadows")
         # Left to find it, the controller would delete the user's other builds. It splits this like a shell.
-        self._controller.local_executable_path = shlex.quote(str(build))
+        self._controller.local_executable_path = shlex.join(
+            [sys.executable, "-I", _TETHER, str(os.getpid()), str(build)]
+        )
         self.is_open = True
         self._ask(
             functools.partial(self._controller.start, player_screen_width=width, player_screen_height=height)
@@ -83,18 +86,21 @@ class Thor:
     def house(self) -> House:
         return House.of(self._controller.last_event.metadata)
 
-    def restore(self, scene: Scene) -> None:
-        self._ask(functools.partial(self._controller.reset, scene.floor_plan))
-        self._step(
-            action="Initialize", gridSize=0.25, cameraY=0.75, visibilityDistance=1.5, makeAgentsVisible=False
-        )
+    def restore(self, scene: Scene) -> bool:
+        """Return whether the simulator took every step of the setting up."""
+        camera = {"gridSize": 0.25, "cameraY": 0.75, "visibilityDistance": 1.5, "makeAgentsVisible": False}
+        steps: list[dict[str, Any]] = [{"action": "Initialize", **camera}]
         if scene.object_toggles:
-            self._step(action="SetObjectToggles", objectToggles=scene.object_toggles)
+            steps.append({"action": "SetObjectToggles", "objectToggles": scene.object_toggles})
         if scene.dirty_and_empty:
-            self._step(action="SetStateOfAllObjects", StateChange="CanBeDirty", forceAction=True)
-            self._step(action="SetStateOfAllObjects", StateChange="CanBeFilled", forceAction=False)
-        self._step(action="SetObjectPoses", objectPoses=scene.object_poses)
-        self._step(**scene.init_action)
+            steps.append({"action": "SetStateOfAllObjects", "StateChange": "CanBeDirty", "forceAction": True})
+            steps.append(
+                {"action": "SetStateOfAllObjects", "StateChange": "CanBeFilled", "forceAction": False}
+            )
+        steps += [{"action": "SetObjectPoses", "objectPoses": scene.object_poses}, scene.init_action]
+        self._ask(functools.partial(self._controller.reset, scene.floor_plan))
+        taken = [self._step(**step) for step in steps]
+        return all(taken)
 
     def move(self, verb: str) -> bool:
         """Return whether it worked."""
@@ -123,10 +129,10 @@ class Thor:
     def close(self) -> None:
         if self.is_open and self._controller.server:
             self.is_open = False
-            with suppress(queue.Full):  # The last action was never collected.
-                self._controller.response_queue.put_nowait({})
             self._controller.stop_unity()
-            self._controller.server.wsgi_server.shutdown()
+            with suppress(queue.Full):  # Frees the server from the request that it holds, if it has one.
+                self._controller.response_queue.put_nowait({})
+            threading.Thread(target=self._controller.server.wsgi_server.shutdown, daemon=True).start()
 
     def _step(self, **action: Any) -> bool:
         event = self._ask(functools.partial(self._controller.step, action))

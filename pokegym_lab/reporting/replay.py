@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
 from pokegym_agents import SetupError
@@ -47,9 +48,9 @@ class Played:
             f"{self.env} did not play as it did in the run, so these are not its frames."
         )
         episode = self.record
+        self._refuse_if_nondeterministic()  # Before it can ask for a simulator that would be no help.
         with make_env(self.make_name, **{**self.options, **env_options}) as env:
-            if env.spec and env.spec.nondeterministic:
-                raise SetupError(f"{self.env} is not deterministic, so its frames cannot be rebuilt.")
+            self._refuse_if_nondeterministic()  # Someone else's game has only now been registered.
             observation, info = env.reset(seed=episode.seed)
             yield observation
             rewards, terminated, truncated = 0.0, False, False
@@ -62,6 +63,10 @@ class Played:
                 yield observation
             if math.isfinite(episode.score) and not math.isclose(info.get("score", rewards), episode.score):
                 raise went_astray
+
+    def _refuse_if_nondeterministic(self) -> None:
+        if (spec := gym.registry.get(self.env)) and spec.nondeterministic:
+            raise SetupError(f"{self.env} is not deterministic, so its frames cannot be rebuilt.")
 
 
 def open_episode(folder: Path, number: int | None) -> Played:

@@ -1,9 +1,11 @@
 """Goals, commands, scores and refusals, on tasks of our own and a toy simulator."""
 
+import subprocess
 import sys
 from pathlib import Path
 
 import gymnasium as gym
+import psutil
 import pytest
 from gymnasium.utils.env_checker import check_env
 
@@ -13,6 +15,7 @@ from pokegym_env.alfred import summarise
 from pokegym_env.errors import GameError
 from pokegym_env.tasks import TaskError
 
+from ..lab.conftest import wait_for
 from .homes import HEAT, LOOK, TWO, play, write_task
 
 COOL, CLEAN = "pick_cool_then_place_in_recep", "pick_clean_then_place_in_recep"
@@ -210,3 +213,26 @@ def test_a_simulator_that_quits_is_reported_and_started_again(over_http, monkeyp
         play(over_http, "MoveAhead")
     over_http.reset()
     assert play(over_http, "PickUpApple PutInCounterTop")[-1]["conditions_met"] == 1
+
+
+def test_the_simulator_does_not_outlive_a_process_that_is_killed(tmp_path):
+    program = tmp_path / "stubborn"
+    program.write_text("#!/bin/sh\necho $$\nexec sleep 600\n")
+    program.chmod(0o755)
+    start = (
+        "from ai2thor.controller import Controller; from pokegym_env.alfred.thor import Thor\n"
+        f"Controller.check_x_display = lambda *_: None; Thor({str(program)!r}, 300, 300)"
+    )
+    with subprocess.Popen([sys.executable, "-c", start], stdout=subprocess.PIPE) as worker:
+        simulator = psutil.Process(int(worker.stdout.readline()))
+        worker.kill()
+    wait_for(lambda: not simulator.is_running())
+
+
+def test_a_scene_that_was_not_restored_is_marked(home, toy, monkeypatch):
+    env, metadata = home(), toy.metadata
+    assert env.reset()[1]["restored"]
+    monkeypatch.setattr(
+        toy, "metadata", lambda: metadata() | {"lastActionSuccess": "objectPoses" not in toy.heard[-1]}
+    )
+    assert not env.reset()[1]["restored"]

@@ -86,6 +86,12 @@ def test_the_board_example_trains_and_its_policy_keeps_to_legal_moves(env_id, po
     assert episodes.illegal_move.tolist() == [False] * 3
 
 
+def test_a_policy_that_takes_no_mask_gets_a_warning():
+    PPO("MlpPolicy", "game_envs:Othello6-v0").save("model")
+    episodes = pokegym_lab.run(agents=["sb3,policy=model.zip"], env="Othello6-v0", episodes=0, out="out")
+    assert "cannot be kept to the legal moves" in episodes.warnings.item()
+
+
 def test_the_progress_reward_is_refused_in_a_run():
     agent = {"name": "random", "wrappers": ["pokegym_env.wrappers:ProgressReward"]}
     with pytest.raises(SetupError, match="for training"):

@@ -30,7 +30,9 @@ class SB3(Agent):
         self._settings = _SavedSettings.checked(settings)
         with needs_extra("rl", "A saved policy"):
             from pokegym_agents.rl.policy import Player, load_policy
-        self._player = Player(load_policy(self._settings.policy, context), self._settings.deterministic)
+        self._player = Player(
+            load_policy(self._settings.policy, context), context, self._settings.deterministic
+        )
 
     def begin(self, context: Context) -> None:
         self._player.forget()
@@ -50,10 +52,10 @@ class _LearningSettings(Strict):
 
 
 class PPO(Agent):
-    """Takes one PPO update on each episode that it has played. It keeps to the legal moves.
+    """Takes one PPO update on each episode that it has played.
 
     Args:
-        policy: A saved PPO or MaskablePPO model to start from, in place of SB3's default network.
+        policy: A saved PPO or MaskablePPO model to start from, in place of MaskablePPO's default network.
         learning_rate, n_epochs, gamma, gae_lambda, clip_range, ent_coef: As in Stable-Baselines3.
     """
 
@@ -64,7 +66,7 @@ class PPO(Agent):
             from pokegym_agents.rl.trainer import Trainer
         policy = load_policy(checked.policy, context) if checked.policy else new_policy(context)
         self._trainer = Trainer(policy, checked.model_dump(exclude={"policy"}))
-        self._player = Player(policy, deterministic=False)
+        self._player = Player(policy, context, deterministic=False)
 
     def begin(self, context: Context) -> None:
         self._masks: list[Any] = []

@@ -29,14 +29,16 @@ _SET_AS_TRAINED = "Give this agent the `env_options` and `wrappers` that it was 
 
 
 class Player:
-    def __init__(self, policy: BasePolicy, deterministic: bool) -> None:
-        self._policy, self._deterministic = policy, deterministic
+    def __init__(self, policy: BasePolicy, context: Context, deterministic: bool) -> None:
+        self._policy, self._warnings, self._deterministic = policy, context.notebook.warnings, deterministic
         self.forget()
 
     def forget(self) -> None:
         self._memory: Any = None  # Of a recurrent policy.
 
     def act(self, observation: Any, mask: Any) -> Any:
+        if mask is not None and not isinstance(self._policy, MaskableActorCriticPolicy):
+            self._warnings.add("The policy cannot be kept to the legal moves. MaskablePPO's can.")
         action, self._memory = self._policy.predict(
             observation, self._memory, deterministic=self._deterministic, **masking(self._policy, mask)
         )
@@ -91,7 +93,9 @@ def new_policy(context: Context) -> BasePolicy:
             f"An observation has {inputs:,} numbers, and the limit for a new network is {_MOST_INPUTS:,}. "
             "Give a smaller --resolution, such as 64x36."
         )
+    threads = torch.get_num_threads()
     try:
+        torch.set_num_threads(1)  # The last digits of the weights depend on it.
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(int(context.rng.integers(2**63)))
             return cast(BasePolicy, kind(space, context.action_space, _UNUSED_RATE))
@@ -100,6 +104,8 @@ def new_policy(context: Context) -> BasePolicy:
             f"PPO has no network for {_outline(space)} and {context.action_space}. It needs discrete "
             "actions, and observations that are numbers, or images of at least 36x36."
         ) from error
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _channels_first(space: gym.Space[Any]) -> gym.Space[Any]:
