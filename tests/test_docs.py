@@ -43,7 +43,7 @@ def test_the_manuals_experiment_file_passes_a_dry_run(tmp_path):
     assert (table.trials.tolist(), table.cost_usd.gt(0).all()) == ([48] * 3, True)
 
 
-@pytest.mark.parametrize("file", ROOT.glob("experiments/*.toml"), ids=lambda file: file.name)
+@pytest.mark.parametrize("file", sorted(ROOT.glob("experiments/*.toml")), ids=lambda file: file.name)
 def test_the_published_experiments_can_be_planned(file):
     assert len(Plan.of(Experiment.read(file))) > 0
 

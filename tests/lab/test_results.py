@@ -196,7 +196,9 @@ def test_a_report_is_rebuilt_from_the_files_alone(pokegym, write_agent):
     printed = pokegym(f"run --agent {agent} --agent random --env CartPole-v1 --trials 3 --out a").stdout
     Path("mine.py").unlink()
     Path("a").rename("moved")
-    assert pokegym("report moved --out again").stdout.strip() in printed
+    *table, last = pokegym("report moved --out again").stdout.splitlines()
+    assert "\n".join(table) in printed
+    assert last == f"The report: {Path('again/report.html')}"
     assert Path("again/summary.csv").read_bytes() == Path("moved/summary.csv").read_bytes()
 
 
