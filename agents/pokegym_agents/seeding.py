@@ -1,4 +1,4 @@
-"""The process-wide random generators, which threads share and libraries draw from unasked."""
+"""The process-wide state that results depend on: random generators, and torch's number of threads."""
 
 import random
 import sys
@@ -19,6 +19,20 @@ def seeded_torch(seed: int) -> Iterator[None]:
     with _TORCH, torch.random.fork_rng():
         torch.manual_seed(seed)
         yield
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    """The last digits of torch's results depend on the number of threads."""
+    if not (torch := sys.modules.get("torch")):
+        yield
+        return
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def seed_globals(seed: int) -> None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from pokegym_env.city.world import REACH, World
 from pokegym_env.commands import Command
 from pokegym_env.memory.conditions import Ranges
 
+_Answer = TypeVar("_Answer")
 _PLANS_KEPT = 32
 _DOOR = 2.0
 """What a door or a ladder counts for, in metres."""
@@ -43,10 +44,7 @@ class Oracle:
 
     def commands(self, world: World, options: Sequence[Ranges], count: int) -> list[Command]:
         """Up to `count` commands towards the first of the options that can be reached."""
-        for wanted in options[:-1]:
-            with suppress(NoWayError):
-                return self._commands(world, wanted, count)
-        return self._commands(world, options[-1], count)
+        return _first_reachable(options, lambda wanted: self._commands(world, wanted, count))
 
     def command_to_meet(self, world: World, number: int) -> Command:
         """The next command on the way to press A at one of the cast."""
@@ -54,10 +52,7 @@ class Oracle:
 
     def distance(self, world: World, options: Sequence[Ranges]) -> float:
         """The way left to the first of the options that can be reached, in metres that keep off the walls."""
-        for wanted in options[:-1]:
-            with suppress(NoWayError):
-                return self._distance(world, wanted)
-        return self._distance(world, options[-1])
+        return _first_reachable(options, lambda wanted: self._distance(world, wanted))
 
     def _distance(self, world: World, wanted: Ranges) -> float:
         if (leg := self._leg_for(world, wanted)) is None:
@@ -122,6 +117,13 @@ class Oracle:
                 world, here, [cells_in(place, n) for n, place in enumerate(world.town)], use
             )
         return self._legs[here, goal]
+
+
+def _first_reachable(options: Sequence[Ranges], answer: Callable[[Ranges], _Answer]) -> _Answer:
+    for wanted in options[:-1]:
+        with suppress(NoWayError):
+            return answer(wanted)
+    return answer(options[-1])
 
 
 def _wants_a_stage(world: World, wanted: Ranges) -> bool:

@@ -2,16 +2,15 @@
 
 import importlib.metadata
 import os
-import sys
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from pokegym_agents.errors import RejectedError
 from pokegym_agents.models import Backend
 from pokegym_agents.models.spec import ModelSpec, without_keys
+from pokegym_agents.seeding import torch_threads
 from pokegym_env.errors import GameError
 from pokegym_env.tasks import TaskError
 from pokegym_lab.plan import Trial
@@ -106,7 +105,7 @@ class _Attempt:
             try:
                 player = Player(job.trial, env, equipment)
                 job.folder.write_record(job.record(pilot=equipment.pilot_used))
-                with _torch_threads(job.threads):
+                with torch_threads(job.threads):
                     self._play_episodes(player, progress)
             except (Exception, SystemExit) as error:
                 equipment.check()
@@ -139,19 +138,6 @@ class _Attempt:
         for warning in set(episode.warnings) - self._warned:
             self._job.line.warn(str(self._job.trial), warning)
         self._warned.update(episode.warnings)
-
-
-@contextmanager
-def _torch_threads(count: int) -> Iterator[None]:
-    if not (torch := sys.modules.get("torch")):
-        yield
-        return
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 def threads_for(trial: Trial, workers: int) -> int:

@@ -6,7 +6,6 @@ from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
-import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.policies import (
     MaskableActorCriticCnnPolicy,
@@ -21,6 +20,7 @@ from stable_baselines3.common.vec_env import VecTransposeImage
 
 from pokegym_agents.agent import Context
 from pokegym_agents.errors import SetupError
+from pokegym_agents.seeding import seeded_torch, torch_threads
 
 _MOST_INPUTS = 200_000
 """The default network has about 5 parameters for each."""
@@ -93,19 +93,14 @@ def new_policy(context: Context) -> BasePolicy:
             f"An observation has {inputs:,} numbers, and the limit for a new network is {_MOST_INPUTS:,}. "
             "Give a smaller --resolution, such as 64x36."
         )
-    threads = torch.get_num_threads()
     try:
-        torch.set_num_threads(1)  # The last digits of the weights depend on it.
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(int(context.rng.integers(2**63)))
+        with torch_threads(1), seeded_torch(int(context.rng.integers(2**63))):
             return cast(BasePolicy, kind(space, context.action_space, _UNUSED_RATE))
     except (NotImplementedError, AssertionError, RuntimeError) as error:
         raise SetupError(
             f"PPO has no network for {_outline(space)} and {context.action_space}. It needs discrete "
             "actions, and observations that are numbers, or images of at least 36x36."
         ) from error
-    finally:
-        torch.set_num_threads(threads)
 
 
 def _channels_first(space: gym.Space[Any]) -> gym.Space[Any]:
