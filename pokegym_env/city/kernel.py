@@ -13,6 +13,8 @@ Array = NDArray[Any]
 Record = Any
 """One element of a structured array. Inside a kernel its fields read as attributes."""
 
+f32 = np.float32
+"""A cast: beside a Python number, numba would widen a 32-bit float."""
 index = np.uint64
 """A cast for hot loops: numba tests a signed index for being negative, and an unsigned one for nothing."""
 

@@ -81,7 +81,7 @@ class Renderer:
         self._spans = np.empty(_SPANS_PER_ROW * height, records.SPAN)
         self._bounds = _rows_of_words(2, height)
         self._keys, self._pixels, self._softened = (_rows_of_words(height, width) for _ in range(3))
-        self._scratch = _rows_of_words(len(SCRATCH_ROWS), width)
+        self._scratch = _rows_of_words(SCRATCH_ROWS, width)
         finished = self._softened if smooth else self._pixels
         self._rgba = finished.view(np.uint8).reshape(height, -1, 4)[:, :width]
 

@@ -1,0 +1,80 @@
+"""How light and haze turn a surface's colour into a pixel's."""
+
+from typing import NamedTuple
+
+from pokegym_env.city.kernel import Record, f32, inlined
+from pokegym_env.city.render.lanes import Lanes, convert, maximum, minimum
+from pokegym_env.city.render.records import SHADOW_HEIGHT_SCALE
+
+PER_BYTE = 1 / 255
+Rgb = tuple[f32, f32, f32]
+
+
+class Surface(NamedTuple):
+    albedo: Lanes
+    """The texture's colour, which `tint` multiplies."""
+    tint: Lanes
+    facing: Lanes
+    """The cosine between the normal and the sun."""
+    height: Lanes
+    depth: Lanes
+
+
+@inlined
+def packed(colour: Rgb) -> int:
+    return int(colour[0]) | int(colour[1]) << 8 | int(colour[2]) << 16
+
+
+@inlined
+def illuminate(surface: Surface, baked: Lanes, light: Record, sky: Rgb) -> Lanes:
+    """Combine surface, sun, sky, lamps and haze. `baked` is the light map's texel."""
+    albedo, tint, facing, height, depth = surface
+    sun_on_ground, shadow_height = _byte(baked, 0) * PER_BYTE, _byte(baked, 1) * (1 / SHADOW_HEIGHT_SCALE)
+    open_sky, lamplight = _byte(baked, 2) * PER_BYTE, _byte(baked, 3) * PER_BYTE
+    sunlit = mix(sun_on_ground, _clamp((height - shadow_height) * 4), _clamp(height * 5 - 0.2))
+    sunlit = sunlit * _clamp(facing * 1.3)
+    form = (0.86 + 0.18 * facing) * mix(open_sky, 1, _clamp(height))
+    pool = lamplight * _clamp(1.25 - height * 0.14) * form
+    glow = _byte(maximum(albedo, tint), 3) * PER_BYTE
+    clear = clearness(depth, light)
+    colour = tint & 0
+    for channel in (0, 1, 2):
+        lit = light.ambient[channel] * form + light.sun[channel] * sunlit + light.lamp[channel] * pool
+        near = _byte(albedo, channel) * _byte(tint, channel) * PER_BYTE * mix(lit, 1, glow)
+        colour = colour | convert(minimum(mix(sky[channel], near, clear), 255)) << 8 * channel
+    return colour
+
+
+@inlined
+def in_average_light(tint: int, channel: int, light: Record) -> f32:
+    lit = light.ambient[channel] + f32(0.4) * light.sun[channel] + f32(0.25) * light.lamp[channel]
+    return f32(tint >> 8 * channel & 255) * (f32(1) if tint >> 24 else min(lit, f32(1)))
+
+
+@inlined
+def sky_behind(light: Record, ray_y: f32) -> Rgb:
+    """The sky behind a row. Haze fades to it, so far things melt into their background."""
+    up, haze, zenith = min(max(ray_y * f32(1.9), f32(0)), f32(1)), light.haze, light.zenith
+    return mix(haze[0], zenith[0], up), mix(haze[1], zenith[1], up), mix(haze[2], zenith[2], up)
+
+
+@inlined
+def clearness(depth: Lanes, light: Record) -> Lanes:
+    """The share of a colour that the haze leaves."""
+    far = depth * (1 / light.visibility)
+    return _clamp(1.04 / (1 + far * far) - 0.04)
+
+
+@inlined
+def mix(a: Lanes, b: Lanes, share_of_b: Lanes) -> Lanes:
+    return a + (b - a) * share_of_b
+
+
+@inlined
+def _clamp(value: Lanes) -> Lanes:
+    return minimum(maximum(value, 0), 1)
+
+
+@inlined
+def _byte(word: Lanes, which: int) -> Lanes:
+    return convert(word >> 8 * which & 255)

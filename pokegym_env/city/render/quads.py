@@ -1,0 +1,127 @@
+"""Draw flat quads."""
+
+import numpy as np
+
+from pokegym_env.city.geometry import Vector
+from pokegym_env.city.kernel import Array, Record, index, inlined
+from pokegym_env.city.render.lanes import (
+    LANES,
+    Lanes,
+    bits_of,
+    convert,
+    lane_numbers,
+    maximum,
+    minimum,
+    store,
+)
+from pokegym_env.city.render.pose import Pose, corner_of, turn
+from pokegym_env.city.render.records import DEPTH_MASK
+from pokegym_env.city.render.screen import FAR_OFF, NEAR, column_lanes, keep_nearest, key_of, rows_between
+
+
+@inlined
+def outline_quad(
+    shape: Record, pose: Pose, viewer: Vector, eye: Record, face: Record, bounds: Array
+) -> tuple[int, int]:
+    """The rows that a quad covers. Their first and end columns go to `bounds`, and its plane to `face`."""
+    plane = shape.plane
+    clearance = plane[0] * viewer[0] + plane[1] * viewer[1] + plane[2] * viewer[2] + plane[3]
+    if clearance < 1e-3:
+        return 0, 0
+    p, q = corner_of(shape, 0, pose), corner_of(shape, 1, pose)
+    r, s = corner_of(shape, 2, pose), corner_of(shape, 3, pose)
+    if _beside_view(p, q, r, s, eye.centre * eye.pixel):
+        return 0, 0
+    low, high = _widen(_widen(_widen(_widen((FAR_OFF, -FAR_OFF), p, q), q, r), r, s), s, p)
+    first, last = rows_between(low, high, eye)
+
+    pq, qr, rs, sp = _edge(p, q), _edge(q, r), _edge(r, s), _edge(s, p)
+    covered = 0
+    for row in range(first, last, LANES):
+        ray_y = (eye.horizon - 0.5 - convert(lane_numbers() + row)) * eye.pixel
+        sides = ray_y * 0 - FAR_OFF, ray_y * 0 + FAR_OFF
+        left, right = _narrow(_narrow(_narrow(_narrow(sides, pq, ray_y), qr, ray_y), rs, ray_y), sp, ray_y)
+        start, end = column_lanes(left, eye), column_lanes(right, eye)
+        store(bounds[0], row, start)
+        store(bounds[1], row, end)
+        covered |= bits_of((start < end) & (lane_numbers() < last - row))
+    if not covered:
+        return 0, 0
+    a, b, c = turn(pose, plane[0], plane[1], plane[2])
+    face.slant, scale = 1 / clearance, -1 / clearance
+    face.nearness[0], face.nearness[1], face.nearness[2] = a * scale, b * scale, c * scale
+    return first, last
+
+
+@inlined
+def fill_quad(
+    first: int, last: int, bounds: Array, eye: Record, keys: Array, face: Record, number: int
+) -> None:
+    across, down = np.float32(face.nearness[0] * eye.pixel), np.float32(-face.nearness[1] * eye.pixel)
+    corner = np.float32(face.nearness[2] + across * (0.5 - eye.centre) + down * (0.5 - eye.horizon))
+    for row in range(first, last):
+        at_left, end = corner + down * np.float32(row), bounds[1, index(row)]
+        for column in range(bounds[0, index(row)], end, LANES):
+            columns = lane_numbers() + column
+            # Above any key up to the row's end, and 0 from there. With `where`, LLVM would mask the store,
+            # which AMD's processors are slow at.
+            ceiling = (columns - end) & DEPTH_MASK
+            key = key_of(at_left + across * convert(columns), number)
+            keep_nearest(keys, row, column, minimum(key, ceiling))
+
+
+@inlined
+def queue_spans(first: int, last: int, bounds: Array, number: int, spans: Array, count: int) -> int:
+    for row in range(first, min(last, first + len(spans) - count)):
+        span = spans[index(count)]
+        span.face, span.row, span.start, span.end = number, row, bounds[0, index(row)], bounds[1, index(row)]
+        count += span.start < span.end
+    return count
+
+
+@inlined
+def _beside_view(p: Vector, q: Vector, r: Vector, s: Vector, half_width: float) -> bool:
+    right = min(_past(p, half_width), _past(q, half_width), _past(r, half_width), _past(s, half_width))
+    left = max(_past(p, -half_width), _past(q, -half_width), _past(r, -half_width), _past(s, -half_width))
+    return right > 0 or left < 0
+
+
+@inlined
+def _past(point: Vector, ray_x: float) -> float:
+    """How far a point lies to the right of a ray."""
+    return point[0] - point[2] * ray_x
+
+
+@inlined
+def _widen(extent: tuple[float, float], p: Vector, q: Vector) -> tuple[float, float]:
+    """Widen a range of ray_y to take in the corner `p` and where its edge to `q` passes the near plane."""
+    low, high = extent
+    if p[2] >= NEAR:
+        low, high = min(low, p[1] / p[2]), max(high, p[1] / p[2])
+    if (p[2] >= NEAR) != (q[2] >= NEAR):
+        crossing = (p[1] + (q[1] - p[1]) * (NEAR - p[2]) / (q[2] - p[2])) / NEAR
+        low, high = min(low, crossing), max(high, crossing)
+    return low, high
+
+
+@inlined
+def _edge(p: Vector, q: Vector) -> tuple[float, float, float]:
+    """An edge as ray_x = slope * ray_y + start, and the side that it bounds.
+
+    It comes from the plane through the eye and both corners, which holds for corners behind the eye too,
+    so nothing is clipped. The third number is positive for a left bound and negative for a right one.
+    """
+    x, y, z = p[1] * q[2] - p[2] * q[1], p[2] * q[0] - p[0] * q[2], p[0] * q[1] - p[1] * q[0]
+    if abs(x) < 1e-12:  # level on the screen, so the range of rows already stops there
+        return 0.0, -FAR_OFF, 1.0
+    return -y / x, -z / x, x
+
+
+@inlined
+def _narrow(
+    sides: tuple[Lanes, Lanes], edge: tuple[float, float, float], ray_y: Lanes
+) -> tuple[Lanes, Lanes]:
+    slope, start, side = edge
+    left = ray_y * (slope if side > 0 else 0.0) + (start if side > 0 else -FAR_OFF)
+    right = ray_y * (0.0 if side > 0 else slope) + (FAR_OFF if side > 0 else start)
+    return maximum(sides[0], left), minimum(sides[1], right)
