@@ -9,8 +9,9 @@ from game_envs.othello.rules import SIZE, bit_of, cell_of, flips_of, moves_of, p
 from game_envs.othello.search import TERMS, WEIGHTS, value_of
 
 _DEPTH = 3
-_WHIM = 12
-"""Each move's value is raised by a random amount below this, which is about two moves in hand."""
+_WHIM = 50
+"""Each move's value is raised by a random amount below this, which is half a corner. With much less, games
+follow a few dozen lines, which a player can memorise."""
 
 
 @kernel

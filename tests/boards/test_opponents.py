@@ -48,6 +48,12 @@ def test_a_memorised_win_seldom_works_again(env_id, opponent):
     assert np.mean(repeats[1:]) < 0.25
 
 
+def test_othello_games_against_the_default_opponent_seldom_repeat():
+    env = gym.make(OTHELLO).unwrapped
+    lines = {tuple(play(env, seed, lambda *_: env.oracle_action())[0]) for seed in range(100)}
+    assert len(lines) > 80
+
+
 def replies(opponent, games):
     """Yield each board as the opponent saw it, with its move."""
     env = gym.make(FOUR, opponent=opponent, first=False)
@@ -91,7 +97,7 @@ def test_ties_are_broken_uniformly():
         (FOUR, "perfect", "5e6509537f87"),
         (OTHELLO, "random", "9b5a356b0a1b"),
         (OTHELLO, "greedy", "27e571c162f3"),
-        (OTHELLO, "search", "0b1a1405cb4f"),
+        (OTHELLO, "search", "e72487bbc1cb"),
         (CAT, "random", "cd7a7f18c3de"),
         (CAT, "greedy", "cfa160c940bc"),
         (CAT, "search", "8421ff0063ff"),
