@@ -9,7 +9,8 @@ import tempfile
 from pokegym_env.tasks import load_task
 from pokegym_env.tasks.catalogue import COUNTS
 from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
-from pokegym_lab import Results, run
+from pokegym_lab import run
+from pokegym_lab.reporting.corpus import Corpus
 from pokegym_lab.reporting.output import report
 
 TOWNS = 60
@@ -26,7 +27,7 @@ def main() -> None:
         episodes = run(
             agents="zero-shot", tasks=tasks, env_options={"resolution": (128, 72)}, workers=2, out=out
         )
-        print(report(Results.load(out), None))
+        print(report(Corpus.load(out), None))
     print(episodes.groupby(episodes["task"].map(lighting))["success"].agg(["sum", "size", "mean"]))
 
 

@@ -22,7 +22,7 @@ STEPS = 350_000
 def make_env():
     pixels = {"resolution": (64, 36), "views": ["front"], "quality": "fast"}
     env = gym.make("pokegym_env:PokeGym-Nav-v0", split="train", difficulty=1, **pixels)
-    return ProgressReward(Odometer(InstructionVector(OneCommand(env))))
+    return ProgressReward(Odometer(InstructionVector(OneCommand(env), lines=8)))
 
 
 class Senses(BaseFeaturesExtractor):

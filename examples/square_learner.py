@@ -31,6 +31,13 @@ class SquareLearner(Agent):
         self.moments += held.sum(axis=0) * lead
         self.worth = np.linalg.solve(self.gram, self.moments)
 
+    def save(self, folder):
+        np.savez(folder / "fit.npz", worth=self.worth, gram=self.gram, moments=self.moments)
+
+    def load(self, folder):
+        with np.load(folder / "fit.npz") as fit:
+            self.worth, self.gram, self.moments = fit["worth"], fit["gram"], fit["moments"]
+
 
 def after(board, square):
     """Return the board with the player's disc on `square`, and the discs that it flips."""

@@ -10,9 +10,9 @@ from gymnasium import register
 from game_envs.catalog import GAMES
 
 if TYPE_CHECKING:
-    from game_envs.metrics import action_values, measure, review
+    from game_envs.metrics import Move, Review, action_values, measure, review
 
-__all__ = ["action_values", "measure", "review"]
+__all__ = ["Move", "Review", "action_values", "measure", "review"]
 
 for _id in GAMES:
     register(
@@ -29,3 +29,7 @@ def __getattr__(name: str) -> Any:
     from game_envs import metrics
 
     return getattr(metrics, name)
+
+
+def __dir__() -> list[str]:
+    return __all__

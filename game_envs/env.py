@@ -45,11 +45,11 @@ class BoardGameEnv(gym.Env[Board, int]):
     def __init__(self, game: str, *, render_mode: str | None = None, **settings: Any) -> None:
         self.render_mode = checked_render_mode(render_mode)
         self._id = game
-        self.game = game_class(game).of(settings)
-        self.observation_space, self.action_space = spaces_of(self.game)
-        self.action_names = self.game.action_names
-        self.rules = self.game.explanation
-        self._board = np.zeros(self.game.shape, np.int8)
+        self._game = game_class(game).of(settings)
+        self.observation_space, self.action_space = spaces_of(self._game)
+        self.action_names = self._game.action_names
+        self.rules = self._game.explanation
+        self._board = np.zeros(self._game.shape, np.int8)
         self._mask = np.zeros(len(self.action_names), np.int8)
         self._status, self._reply = _NOT_STARTED, -1
         self._dice_source: np.random.Generator | None = None
@@ -78,11 +78,11 @@ class BoardGameEnv(gym.Env[Board, int]):
 
     def describe(self, observation: Board) -> str:
         """Put an observation into words, for a language agent."""
-        return self.game.describe(np.asarray(observation))
+        return self._game.describe(np.asarray(observation))
 
     def draw(self, observation: Board) -> NDArray[np.uint8]:
         """Paint an observation, for an agent that looks at pictures."""
-        return self.game.draw(np.asarray(observation), -1)
+        return self._game.draw(np.asarray(observation), -1)
 
     def oracle_action(self) -> int:
         """The move that the evaluator values most. It is privileged: not for agents.
@@ -98,19 +98,19 @@ class BoardGameEnv(gym.Env[Board, int]):
     @property
     def metric_settings(self) -> dict[str, Any]:
         """The keywords that `measure` must be given for this environment's boards."""
-        return self.game.model_dump(include=set(evaluator_class(self._id).model_fields))
+        return self._game.model_dump(include=set(evaluator_class(self._id).model_fields))
 
     def render(self) -> Any:
         if self._status == _NOT_STARTED:
             raise gym.error.ResetNeeded("No game has started. Call reset() first.")
-        return render(self.game, self.render_mode, self._board, self._reply)
+        return render(self._game, self.render_mode, self._board, self._reply)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_match"}
 
     @cached_property
     def _match(self) -> Match:
-        return match_of(self.game)
+        return match_of(self._game)
 
     @cached_property
     def _evaluator(self) -> Evaluator:

@@ -2,6 +2,8 @@
 
 from gymnasium import register
 
+__all__: list[str] = []
+
 for _name, _category in (("", None), ("-Nav", "nav"), ("-Interact", "interact"), ("-Locate", "locate")):
     register(f"PokeGym{_name}-v0", entry_point="pokegym_env.env:PokeGymEnv", kwargs={"category": _category})
 register("Alfred-v0", entry_point="pokegym_env.alfred.env:AlfredEnv", nondeterministic=True)

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from pokegym_env.city.game import City
 from pokegym_env.commands import ACTION_NAMES, COMMANDS_PER_ACTION, MOVES, Command, commands_of
+from pokegym_env.errors import TaskError
 from pokegym_env.game import Direction, Game, Image, WayLeft
 from pokegym_env.keywords import check_choice, checked_resolution, named_task
 from pokegym_env.memory.evaluator import Evaluator
 from pokegym_env.metrics import Tally
-from pokegym_env.tasks import TaskError
 from pokegym_env.tasks.source import TaskSource
 from pokegym_env.tasks.task import AnyTask, Category, Instructions
 from pokegym_env.trail import Footprint
@@ -169,6 +169,7 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         return self._game.look("front") if self.render_mode == "rgb_array" else None
 
     def close(self) -> None:
+        self._episode = None
         self._game.close()
         if self._window:
             self._window.close()
@@ -185,7 +186,7 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         )
 
     def _observe(self, episode: "_Episode") -> Observation:
-        needed = {*self._views, "front"} if "previous" in self._views or self._window else self._views
+        needed = {*self._views, "front"} if "previous" in self._views or self.render_mode else self._views
         frames: Observation = {side: self._game.look(side) for side in _DIRECTIONS if side in needed}
         self._game.pause()
         if "previous" in self._views:

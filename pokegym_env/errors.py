@@ -1,4 +1,10 @@
-"""What can go wrong with a game that runs outside this process."""
+"""What can go wrong with a task, a profile or a game."""
+
+__all__ = ["GameError", "ProfileError", "TaskError"]
+
+
+class TaskError(ValueError):
+    """A task is unknown or broken. The message gives the cause and the remedy."""
 
 
 class GameError(RuntimeError):

@@ -8,7 +8,7 @@ INEFFECTIVE_BELOW = 0.2
 
 @dataclass
 class Tally:
-    ineffective_below: float = INEFFECTIVE_BELOW
+    ineffective_below: float
     commands: int = 0
     moves: int = 0
     ineffective: int = 0

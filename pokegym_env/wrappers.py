@@ -47,7 +47,7 @@ class InstructionVector(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstru
     and is the same on every machine. A line that the instruction lacks is all zeros.
     """
 
-    def __init__(self, env: Env, lines: int = 8, size: int = 128) -> None:
+    def __init__(self, env: Env, lines: int = 16, size: int = 128) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, lines=lines, size=size)
         gym.Wrapper.__init__(self, env)
         if not all(isinstance(each, int) and 0 < each <= 4096 for each in (lines, size)):

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pokegym_lab.api import check_agent, dry_run, run
-    from pokegym_lab.reporting.results import Results
+    from pokegym_lab.results import Results
     from pokegym_lab.running.stops import RunStopped
 
 __all__ = ["Results", "RunStopped", "check_agent", "dry_run", "run"]
 
-_HOMES = {"Results": "reporting.results", "RunStopped": "running.stops"}
+_HOMES = {"Results": "results", "RunStopped": "running.stops"}
 
 
 def __getattr__(name: str) -> Any:
@@ -18,3 +18,7 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"{__name__}.{_HOMES.get(name, 'api')}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -29,14 +29,14 @@ def run(file: str | Path | None = None, /, **keys: Any) -> pd.DataFrame:
     """
     outcome = run_experiment(Experiment.read(file, **keys))
     if not isinstance(outcome.stop, KeyboardInterrupt):
-        write_report(outcome.results, outcome.results.runs[0].folder.path)
+        write_report(outcome.corpus, outcome.corpus.runs[0].folder.path)
     if outcome.stop:
         raise (
             RunStopped(f"{outcome.stop}\n{RESUME}") if isinstance(outcome.stop, RunStopped) else outcome.stop
         )
-    if crashes := failures(outcome.results):
+    if crashes := failures(outcome.corpus):
         warnings.warn(crashes, stacklevel=2)
-    return outcome.results.episodes
+    return outcome.corpus.episodes
 
 
 def dry_run(file: str | Path | None = None, /, **keys: Any) -> pd.DataFrame:

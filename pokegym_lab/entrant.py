@@ -44,7 +44,7 @@ class Entrant:
 
     @property
     def agent_class(self) -> type[Agent]:
-        return _find(self.name, self.identity["agent code"]) if isinstance(self.name, str) else self.name
+        return _find(self.name, self.identity.get("agent code")) if isinstance(self.name, str) else self.name
 
     @property
     def is_privileged(self) -> bool:
@@ -73,11 +73,11 @@ class Entrant:
         pilot = self.pilot()
         return {
             "agent": self._class_name,
-            "agent code": digest(code) if (code := self._code()) else None,
-            "agent wrappers": list(self.wrappers) or None,
+            **({"agent code": digest(code)} if (code := self._code()) else {}),
+            **({"agent wrappers": list(self.wrappers)} if self.wrappers else {}),
             **{f"agent setting {key}": value for key, value in self.settings.items()},
             **{f"agent file {key}": digest(path.read_bytes()) for key, path in self._files().items()},
-            "model pilot": pilot.digest() if pilot else None,
+            **({"model pilot": pilot.digest()} if pilot else {}),
             **{
                 role if key == "name" else f"{role} {key}": value
                 for role, spec in self.models.items()
@@ -146,7 +146,7 @@ class Entrant:
 @functools.cache
 def _find(name: str, code: str | None) -> type[Agent]:
     """A search of the installed plugins takes longer than a board game does."""
-    return find_agent(name, LAB_AGENTS)
+    return find_agent(name, extra=LAB_AGENTS)
 
 
 def digest(content: bytes) -> str:

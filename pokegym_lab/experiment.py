@@ -150,14 +150,15 @@ class Experiment(Strict):
 
     @classmethod
     def read(cls, file: str | Path | None = None, /, **keys: Any) -> Self:
-        """Read an experiment file, with `keys` in place of its own. Keys in `env_options` go one by one."""
+        """Read an experiment file, with `keys` in place of its own. Tables of keywords are merged."""
         if file is None:
             return cls.checked(keys)
         path = Path(file).expanduser()
         try:
             given = {"out": Path("runs", path.stem), **_read_toml(path)}
-            if isinstance(own := given.get("env_options"), dict):
-                keys["env_options"] = own | keys.get("env_options", {})
+            for table in ("env_options", "metrics"):
+                if isinstance(given.get(table), dict):
+                    keys[table] = _merged(table, given, keys)
             if keys.keys() & {"tasks", "suite"}:
                 given = {key: value for key, value in given.items() if key not in ("tasks", "suite")}
             return cls.checked(given | keys)
@@ -173,6 +174,20 @@ class Experiment(Strict):
         if self.tasks and self.suite:
             raise ValueError("Give either tasks or a suite, not both.")
         return self
+
+
+def _merged(table: str, file: dict[str, Any], keys: dict[str, Any]) -> Any:
+    """The file's keywords under those of `keys`, which win over its tables for one environment too."""
+    own, given = file[table], keys.get(table, {})
+    envs = _as_list(file.get("env", []))
+    played = _as_list(keys.get("env", envs))
+    if not (isinstance(given, dict) and isinstance(envs, list) and isinstance(played, list | tuple)):
+        return given  # The fault is named when the experiment is checked.
+    merged = {key: value for key, value in own.items() if key in played or key not in envs} | given
+    for env in (key for key in own if key in played):
+        if isinstance(own[env], dict) and isinstance(given.get(env, {}), dict):
+            merged[env] = {key: own[env][key] for key in own[env] if key not in given} | given.get(env, {})
+    return merged
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

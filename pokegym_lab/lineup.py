@@ -3,7 +3,6 @@
 import itertools
 import json
 import math
-import os
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -14,11 +13,6 @@ from pokegym_lab.experiment import AgentSpec, Experiment, Sweep
 from pokegym_lab.privileged import LAB_AGENTS
 
 _MAX_SWEEP = 1000
-_URL_VARIABLES = {
-    "openai": "OPENAI_BASE_URL",
-    "anthropic": "ANTHROPIC_BASE_URL",
-    "google": "GOOGLE_GEMINI_BASE_URL",
-}
 
 
 class _Key(NamedTuple):
@@ -43,7 +37,7 @@ def line_up(experiment: Experiment) -> list[Entrant]:
 
 def _variants(spec: AgentSpec, experiment: Experiment) -> Iterator[Entrant]:
     if isinstance(spec.name, str):
-        find_agent(spec.name, LAB_AGENTS)
+        find_agent(spec.name, extra=LAB_AGENTS)
     axes = _keys_of(experiment.sweep) | _keys_of(spec.sweep)
     if (count := math.prod(map(len, axes.values()))) > _MAX_SWEEP:
         raise SetupError(f"A sweep comes to {count:,} agents, and the limit is {_MAX_SWEEP:,}. Narrow it.")
@@ -75,11 +69,7 @@ def _keys_of(given: AgentSpec | Sweep) -> dict[_Key, Any]:
 
 
 def _served_at(model: Any, url: str | None) -> Any:
-    """The providers' clients read an address from the environment, and results must record that too."""
-    if not isinstance(model, ModelSpec) or model.base_url:
-        return model
-    url = url or os.environ.get(_URL_VARIABLES.get(model.provider, ""))
-    return ModelSpec.checked(model.model_dump() | {"base_url": url}) if url else model
+    return model.served_at(url) if isinstance(model, ModelSpec) else model
 
 
 def _spell(keys: dict[_Key, Any]) -> str:

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Self
 
 import gymnasium as gym
@@ -16,9 +17,11 @@ from game_envs.catalog import evaluator_class, is_board_game
 from pokegym_agents import SetupError
 from pokegym_agents.agent import Env
 from pokegym_agents.errors import suggest
-from pokegym_env.alfred.tasks import AlfredTask, Split
+from pokegym_env.alfred.env import AlfredEnv
+from pokegym_env.alfred.tasks import AlfredTask
+from pokegym_env.env import PokeGymEnv
 from pokegym_env.tasks import load_task, suite
-from pokegym_env.tasks.task import AnyTask
+from pokegym_env.tasks.task import AnyTask, DesktopTask
 from pokegym_lab.entrant import Entrant, digest
 from pokegym_lab.experiment import Experiment
 from pokegym_lab.lineup import line_up
@@ -110,15 +113,14 @@ class Trial:
 
     def settings(self) -> dict[str, Any]:
         """All that can change its result."""
-        settings = {
+        return {
             "episodes": self.episodes,
             "seed": self.root_seed,
-            "task": self.arena.task_digest,
+            **({"task": self.arena.task_digest} if self.arena.task else {}),
             **{f"env {key}": value for key, value in self.env_options.items()},
             **{f"metrics {key}": value for key, value in self.arena.metrics.items()},
             **self.entrant.identity,
         }
-        return {key: value for key, value in settings.items() if value is not None}
 
 
 @dataclass(frozen=True)
@@ -178,17 +180,24 @@ def _arenas(name: str, experiment: Experiment) -> list[Arena]:
         raise SetupError("A run sets the keyword `task` itself. Use --task, or `tasks` in a file.")
     for task in tasks:
         make_env(name, **options | {"task": task}).close()  # It refuses a task of another category.
-    return [Arena(name, env_id, options, metrics, task, digest(task.to_json().encode())) for task in tasks]
+    return [Arena(name, env_id, options, metrics, task, _digest_of(task)) for task in tasks]
+
+
+def _digest_of(task: AnyTask | AlfredTask) -> str:
+    if isinstance(task, DesktopTask) and task.save:
+        task = task.model_copy(update={"save": Path(task.save.name)})  # The project's folder may be moved.
+    return digest(task.to_json().encode())
 
 
 def _tasks_for(env: Env, experiment: Experiment) -> Sequence[AnyTask | AlfredTask] | None:
     """None if the environment has no tasks."""
-    if isinstance(split := getattr(env, "tasks", None), Split):
-        return [split.load(each) for each in experiment.tasks or split.suite(experiment.suite or "all")]
-    if not (offered := getattr(env, "task_ids", ())):
-        return None
-    names = experiment.tasks or [each for each in suite(experiment.suite or "all") if each in offered]
-    return [load_task(each) for each in names]
+    chosen = experiment.suite or "all"
+    if isinstance(env, AlfredEnv):
+        return [env.tasks.load(each) for each in experiment.tasks or env.tasks.suite(chosen)]
+    if isinstance(env, PokeGymEnv):
+        names = experiment.tasks or [each for each in suite(chosen) if each in env.task_ids]
+        return [load_task(each) for each in names]
+    return None
 
 
 def _for_env(options: Mapping[str, Any], name: str, experiment: Experiment) -> dict[str, Any]:

@@ -83,11 +83,16 @@ def cross_validate(played: Sequence[Played], settings: Settings) -> Diagnostics:
 def format_report(checkpoint: Checkpoint, played: Sequence[Played], settings: Settings) -> str:
     torch.manual_seed(0)
     found = cross_validate(played, settings)
+    within = (
+        f"within a round, top-1 {found.top_1:.0%} (chance {found.top_1_by_chance:.0%}), "
+        f"pairwise {found.pairwise:.0%} (50%)"
+        if np.isfinite(found.top_1)
+        else "no round had candidates to tell apart"
+    )
     lines = [
         f"{len(checkpoint.graphs):,} warm-up episodes on {len(played):,} tasks. On tasks held out in turn:",
         f"  Calibration  ECE {found.ece:.3f}; error against sigma, r = {found.error_against_spread:.2f}",
-        f"  Ranking      Spearman {found.spearman:.2f}; within a round, top-1 {found.top_1:.0%} "
-        f"(chance {found.top_1_by_chance:.0%}), pairwise {found.pairwise:.0%} (50%)",
+        f"  Ranking      Spearman {found.spearman:.2f}; {within}",
     ]
     if isinstance(rater := checkpoint.rater(settings), GraphRater):
         shares = rater.eval().attention(Batch.from_data_list(checkpoint.graphs)).tolist()

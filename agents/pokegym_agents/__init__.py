@@ -2,13 +2,13 @@
 
 from pokegym_agents.agent import Agent, Context
 from pokegym_agents.configuration.value import Configuration
-from pokegym_agents.episode import Episode, Step
+from pokegym_agents.episode import Episode, InvalidReply, Step
 from pokegym_agents.errors import ModelError, PromptError, SetupError
 from pokegym_agents.language.actor import Actor
 from pokegym_agents.language.adapter import Described
 from pokegym_agents.language.trajectory import transcript
 from pokegym_agents.loop import play_episode
-from pokegym_agents.models import Model, load_model
+from pokegym_agents.models import Model, Reply, Usage, load_model
 from pokegym_agents.registry import find_agent
 
 __all__ = [
@@ -18,11 +18,14 @@ __all__ = [
     "Context",
     "Described",
     "Episode",
+    "InvalidReply",
     "Model",
     "ModelError",
     "PromptError",
+    "Reply",
     "SetupError",
     "Step",
+    "Usage",
     "find_agent",
     "load_model",
     "play_episode",

@@ -103,6 +103,10 @@ class Context:
         """Record reasoning. Inside `act` it is kept with the step, and elsewhere as the episode's lesson."""
         self.notebook.notes.append(str(text))
 
+    def warn(self, text: str) -> None:
+        """Give a reason to doubt this trial's result. It is printed beside the results."""
+        self.notebook.warnings.add(str(text))
+
     def note_invalid_reply(self, text: str, reason: str) -> None:
         """Record a model's reply that could not be played. These make up the invalid rate."""
         self.notebook.invalid_replies.append(InvalidReply(text, reason))
@@ -156,7 +160,10 @@ class Agent(ABC):
 
     @abstractmethod
     def act(self, observation: Any, info: Info) -> Any:
-        """Choose an action. `info` has only `instruction`, `commands_used`, `budget` and `action_mask`."""
+        """Choose an action.
+
+        `info` has only `instruction`, `commands_used`, `budget`, `action_mask` and, with macros, `played`.
+        """
 
     def learn(self, episode: Episode) -> None:  # noqa: B027
         """Learn from a finished episode. This is the first that the agent hears of its outcome."""

@@ -49,7 +49,7 @@ def agent_file(name: str) -> Path | None:
     return Path(path).expanduser() if path.endswith(".py") else None
 
 
-def find_agent(name: str, extra: Mapping[str, str] | None = None) -> type[Agent]:
+def find_agent(name: str, *, extra: Mapping[str, str] | None = None) -> type[Agent]:
     """Return the class that `name` stands for. `extra` adds names, each with its `module:Class`."""
     path = agent_file(name)
     found = _from_file(path, name.rpartition(":")[2]) if path else _from_registry(name, extra)

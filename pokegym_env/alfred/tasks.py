@@ -7,7 +7,8 @@ from typing import Any, Literal
 import pydantic
 from pydantic import AliasPath, Field
 
-from pokegym_env.tasks.task import TaskError
+from pokegym_env.errors import TaskError
+from pokegym_env.tasks.catalogue import LITE_PER_CATEGORY, spread
 
 Kind = Literal[
     "pick_and_place_simple",
@@ -29,7 +30,7 @@ GROUPS: dict[str, str] = {
 """The paper's. It leaves out the seventh kind."""
 BUDGET = 1000
 _FILE = "traj_data.json"
-_SUITE_SIZES = {"smoke": 1, "lite": 8}
+_SUITE_SIZES = {"smoke": 1, "lite": LITE_PER_CATEGORY}
 
 
 class Targets(pydantic.BaseModel):
@@ -109,8 +110,7 @@ class Split:
         chosen = []
         for group in dict.fromkeys(GROUPS.values()):
             own = [task for task, path in self._files.items() if _group_of(path) == group]
-            size = min(_SUITE_SIZES.get(name, len(own)), len(own))
-            chosen += [own[(2 * part + 1) * len(own) // (2 * size)] for part in range(size)]
+            chosen += spread(own, min(_SUITE_SIZES.get(name, len(own)), len(own)))
         if not chosen:
             raise TaskError(
                 f"{self._folder} has no task of the paper's six kinds. Name its tasks one by one."

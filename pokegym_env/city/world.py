@@ -11,6 +11,7 @@ from pokegym_env.city.state import GONE, NOBODY, State
 from pokegym_env.city.town.build import build_town
 from pokegym_env.city.town.place import Fixture, Place
 from pokegym_env.commands import MOVES, Command
+from pokegym_env.metrics import INEFFECTIVE_BELOW
 
 TURN = 30
 """Degrees in one rotation."""
@@ -167,7 +168,7 @@ class World:
         player, start = self.player, self.position
         player.x, player.z = end = self.stride(start, heading)
         player.y = self.place.height(self.position)
-        player.paces = player.paces + 1 if distance(start, end) > 0.2 else 0
+        player.paces = player.paces + 1 if distance(start, end) > INEFFECTIVE_BELOW else 0
 
     def _fixture(self, number: int) -> Fixture | None:
         """The fixture that a focus number stands for, or None if it is one of the cast."""

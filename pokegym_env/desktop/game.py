@@ -13,11 +13,12 @@ from pokegym_env.city.game import City
 from pokegym_env.commands import ACTION_NAMES, Command
 from pokegym_env.desktop.platform import require_extra
 from pokegym_env.desktop.profile import Profile
+from pokegym_env.errors import TaskError
 from pokegym_env.game import Direction, Image, WayLeft
 from pokegym_env.memory.conditions import Ranges, Read
 from pokegym_env.memory.tracker import Tracker
 from pokegym_env.memory.values import SignatureError, Value
-from pokegym_env.tasks.task import AnyTask, DesktopTask, TaskError
+from pokegym_env.tasks.task import AnyTask, DesktopTask
 from pokegym_env.trail import Whereabouts
 
 if TYPE_CHECKING:

@@ -10,6 +10,7 @@ from pokegym_env.commands import ACTION_NAMES
 from pokegym_env.errors import ProfileError
 from pokegym_env.memory.signature import Signature
 from pokegym_env.memory.values import Value, ValueType
+from pokegym_env.metrics import INEFFECTIVE_BELOW
 from pokegym_env.record import Record
 from pokegym_env.record_file import RecordFile
 
@@ -81,6 +82,8 @@ class Place(Record):
     def _check_bit(self) -> Self:
         if self.bit is not None and self.type.startswith("f"):
             raise ValueError(f"only an integer has bits, and {self.type} is none")
+        if self.bit is not None and self.bit >= (bits := int(self.type[1:])):
+            raise ValueError(f"the bits of {self.type} are 0 to {bits - 1}. Lower the bit, or widen the type")
         return self
 
 
@@ -99,7 +102,7 @@ class Profile(Record):
     """Written into the scratch folder, in which the game starts."""
     saves: str = "{scratch}/saves"
     rules: str = ""
-    ineffective_below: float = Field(default=0.2, gt=0)
+    ineffective_below: float = Field(default=INEFFECTIVE_BELOW, gt=0)
     startup: tuple[Press, ...] = ()
     pause: Press | None = None
     """Pauses the game, and resumes it."""

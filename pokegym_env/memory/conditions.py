@@ -15,7 +15,6 @@ Read = Callable[[str], float]
 MAX_OPTIONS = 32
 """How many ways to meet a condition an oracle is offered."""
 _TOLERANCE = 1e-4
-"""A game's 32-bit 3.4 is not a file's 3.4, and a range that ends there must still take it in."""
 
 
 class Condition(Record):
@@ -52,11 +51,16 @@ class Condition(Record):
         if self.flag:
             return {self.flag: (1, math.inf)}
         exact = self.within or {name: (value, value) for name, value in (self.equals or {}).items()}
-        return {name: (low - _TOLERANCE, high + _TOLERANCE) for name, (low, high) in exact.items()}
+        return {name: (low - _slack(low), high + _slack(high)) for name, (low, high) in exact.items()}
 
     def names(self) -> set[str]:
         """Every value that this condition or a part of it reads."""
         return set(self.ranges()).union(*(part.names() for part in self.parts()))
+
+
+def _slack(bound: float) -> float:
+    """A game's 32-bit 3.4 is not a file's 3.4, and a range that ends there must still take it in."""
+    return max(_TOLERANCE, abs(bound) * 2**-23) if bound % 1 else _TOLERANCE
 
 
 class Progress:

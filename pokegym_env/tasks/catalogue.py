@@ -1,19 +1,21 @@
 """Find a task by its name."""
 
 import re
+from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import cast
 
+from pokegym_env.errors import TaskError
 from pokegym_env.tasks.files import read_task
-from pokegym_env.tasks.task import AnyTask, Category, Task, TaskError
+from pokegym_env.tasks.task import AnyTask, Category, Task
 
 BENCHMARK = Path(__file__).parent / "benchmark"
 COUNTS: dict[Category, int] = {"nav": 36, "interact": 45, "locate": 33}
 """Within a category, tasks are numbered from the smallest town to the largest."""
 
-_LITE_PER_CATEGORY = 8
+LITE_PER_CATEGORY = 8
 _TRAINING_ID = re.compile(r"train-(nav|interact|locate)-([1-5])-(0|[1-9]\d{0,18})")
 
 
@@ -26,13 +28,14 @@ def benchmark_ids(category: Category | None = None) -> tuple[str, ...]:
     )
 
 
+def spread(ids: Sequence[str], count: int) -> list[str]:
+    """The middle id of each of `count` equal parts."""
+    return [ids[(2 * part + 1) * len(ids) // (2 * count)] for part in range(count)]
+
+
 def suite(name: str) -> tuple[str, ...]:
     """The task ids of `all`, `lite` (eight a category, spread over the sizes) or `smoke` (one of each)."""
-    lite = [
-        benchmark_ids(kind)[(2 * part + 1) * count // (2 * _LITE_PER_CATEGORY)]
-        for kind, count in COUNTS.items()
-        for part in range(_LITE_PER_CATEGORY)
-    ]
+    lite = [each for kind in COUNTS for each in spread(benchmark_ids(kind), LITE_PER_CATEGORY)]
     suites = {"all": benchmark_ids(), "lite": tuple(lite), "smoke": tuple(f"{kind}-001" for kind in COUNTS)}
     if name not in suites:
         raise TaskError(f"Unknown suite {name!r}. Choose from {', '.join(suites)}.")

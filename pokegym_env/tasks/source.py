@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
+from pokegym_env.errors import TaskError
 from pokegym_env.tasks.catalogue import COUNTS, benchmark_ids, load_task
-from pokegym_env.tasks.task import AnyTask, Category, TaskError
+from pokegym_env.tasks.task import AnyTask, Category
 
 DIFFICULTIES = range(1, 6)
 TASKS_PER_TOWN = 8

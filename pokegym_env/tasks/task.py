@@ -17,10 +17,6 @@ Category = Literal["nav", "interact", "locate"]
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
 
 
-class TaskError(ValueError):
-    """A task is unknown or broken. The message gives the cause and the remedy."""
-
-
 class Instructions(Record):
     """One text for each level of guidance."""
 

@@ -23,4 +23,6 @@ def report_learning(learning: Learning, game: str, out: Path, player: str) -> st
     for name, charts in (("curves.png", curve_charts(learning)), ("stages.png", stage_charts(learning))):
         if charts:
             write_whole(out / name, draw_sheet(f"{game}: {caption(learning)}", charts, styles, "png"))
+        else:
+            (out / name).unlink(missing_ok=True)  # It would be that of other games.
     return f"{format_learning(learning, player)}\nLearning curves: {out / 'curves.png'}"

@@ -14,6 +14,7 @@ from game_envs.metrics import Decision, Review, metric_names
 from pokegym_agents import Step
 from pokegym_agents.agent import Env
 from pokegym_agents.facade import Transition
+from pokegym_lab.boards.look import game_of
 from pokegym_lab.boards.slips import slips
 from pokegym_lab.stored.records import Cells, EpisodeRecord
 from pokegym_lab.stored.traces import Position
@@ -72,9 +73,9 @@ def with_quality(
 class MoveLog(gym.Wrapper[Any, Any, Any, Any]):
     """Keeps a board game's decisions, to be scored once the agent is done with the episode."""
 
-    def __init__(self, env: Env, env_id: str) -> None:
+    def __init__(self, env: Env, env_id: str, options: Mapping[str, Any]) -> None:
         super().__init__(env)
-        self._id, self._game = env_id, env.get_wrapper_attr("game")
+        self._id, self._game = env_id, game_of(env_id, options)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         observation, info = super().reset(seed=seed, options=options)

@@ -24,7 +24,7 @@ def _summarise(name: str) -> str:
     from pokegym_lab.privileged import LAB_AGENTS, PrivilegedAgent
 
     try:
-        agent_class = find_agent(name, LAB_AGENTS)
+        agent_class = find_agent(name, extra=LAB_AGENTS)
     except SetupError as error:  # One broken plugin should not hide the other agents.
         return str(error)
     summary = (agent_class.__doc__ or "").strip().partition("\n")[0]

@@ -18,8 +18,7 @@ def with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
         from gymnasium.error import DependencyNotInstalled
 
         from pokegym_agents import SetupError
-        from pokegym_env.errors import GameError, ProfileError
-        from pokegym_env.tasks import TaskError
+        from pokegym_env.errors import GameError, ProfileError, TaskError
 
         try:
             command(*args, **kwargs)

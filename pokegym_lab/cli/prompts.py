@@ -16,7 +16,7 @@ def prompts(
     from pokegym_agents.baselines.templates import built_in_files
     from pokegym_lab.privileged import LAB_AGENTS
 
-    agent_class = find_agent(agent, LAB_AGENTS)
+    agent_class = find_agent(agent, extra=LAB_AGENTS)
     if not issubclass(agent_class, Method):
         raise SetupError(f"{agent} has no prompts that can be replaced. Name a baseline, such as reflexion.")
     files = built_in_files(agent_class.name)

@@ -9,7 +9,7 @@ import typer
 from pokegym_lab.cli.errors import fail
 
 if TYPE_CHECKING:
-    from pokegym_lab.reporting.results import Results
+    from pokegym_lab.reporting.corpus import Corpus
 
 _DEFAULT_EPISODE = Path("episode.html")
 
@@ -65,18 +65,18 @@ def report(
 def _build(folders: list[Path], baseline: str | None, out: Path | None, figures: list[str]) -> None:
     from pokegym_lab.page.report import PAGE, write_report
     from pokegym_lab.reporting import output
+    from pokegym_lab.reporting.corpus import Corpus
     from pokegym_lab.reporting.csv_files import write_tables
-    from pokegym_lab.reporting.results import Results
 
-    results = Results.load(*folders)
-    out = out or _default_out(results)
-    is_own = len(folders) == 1 and results.runs and out.resolve() == folders[0].expanduser().resolve()
+    corpus = Corpus.load(*folders)
+    out = out or _default_out(corpus)
+    is_own = len(folders) == 1 and corpus.runs and out.resolve() == folders[0].expanduser().resolve()
     if not is_own and any((out / name).exists() for name in ("run.json", "study.json")):
         fail(f"{out} is the folder of a run or a study. Give --out a folder for this report alone.")
     try:
-        typer.echo(output.report(results, out, baseline))
-        write_tables(results, out, baseline)
-        write_report(results, out, baseline, figures)
+        typer.echo(output.report(corpus, out, baseline))
+        write_tables(corpus, out, baseline)
+        write_report(corpus, out, baseline, figures)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -84,15 +84,15 @@ def _build(folders: list[Path], baseline: str | None, out: Path | None, figures:
     typer.echo(f"The report: {out / PAGE}")
 
 
-def _default_out(results: "Results") -> Path:
+def _default_out(corpus: "Corpus") -> Path:
     from pokegym_lab.page.report import PAGE
 
-    if len(results.studies) > 1:
+    if len(corpus.studies) > 1:
         fail("A report of several studies needs --out DIR. Build it again after any withdrawal.")
-    if results.studies:
-        return results.studies[0].folder.report_path  # A withdrawal deletes it there.
-    if len(results.runs) == 1:
-        return results.runs[0].folder.path
+    if corpus.studies:
+        return corpus.studies[0].folder.report_path  # A withdrawal deletes it there.
+    if len(corpus.runs) == 1:
+        return corpus.runs[0].folder.path
     out = Path("report")
     if any(out.glob("[!.]*")) and not (out / PAGE).exists():
         fail(f"{out} holds something other than a report. Give --out a folder for this one.")

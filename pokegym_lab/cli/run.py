@@ -141,7 +141,7 @@ def play(experiment: "Experiment") -> "Outcome":
 def fail_if_unfinished(outcome: "Outcome") -> None:
     from pokegym_lab.reporting.notes import failures
 
-    crashes = failures(outcome.results)
+    crashes = failures(outcome.corpus)
     if outcome.stop:
         typer.echo(crashes, err=True, nl=bool(crashes))
         _fail_for_now(outcome.stop)
@@ -162,10 +162,10 @@ def _report(outcome: "Outcome") -> None:
     from pokegym_lab.reporting.evolved import format_evolved
     from pokegym_lab.reporting.output import report
 
-    folder = outcome.results.runs[0].folder
+    folder = outcome.corpus.runs[0].folder
     if evolved := format_evolved(folder, outcome.plan):
         typer.echo(f"\n{evolved}", nl=False)
-    typer.echo(f"\n{report(outcome.results, folder.path)}")
+    typer.echo(f"\n{report(outcome.corpus, folder.path)}")
     typer.echo(f"Every episode: {folder.path / 'episodes.csv'}")
-    write_report(outcome.results, folder.path)
+    write_report(outcome.corpus, folder.path)
     typer.echo(f"The report: {folder.path / PAGE}")

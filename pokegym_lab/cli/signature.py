@@ -39,9 +39,9 @@ def look(
     out: Annotated[Path, typer.Option(help="The picture to write.")] = Path("look.png"),
 ) -> None:
     """Start the game, and picture its three views and what each command does."""
-    from pokegym_lab import recording
+    from pokegym_lab.signatures.contact_sheet import contact_sheet
 
-    recording.contact_sheet(profile, save).save(out, "PNG")
+    contact_sheet(profile, save).save(out, "PNG")
     typer.echo(f"Wrote {out}. If it looks right, run: pokegym signature position {profile}")
 
 
@@ -56,9 +56,9 @@ def position(
     ] = 1.5,
 ) -> None:
     """Find the player's position by walking about, and write its signature into the profile."""
-    from pokegym_lab import recording
+    from pokegym_lab.signatures.recording import record_position
 
-    found = recording.record_position(profile, save or [], launches, rest, typer.echo)
+    found = record_position(profile, save or [], launches, rest, typer.echo)
     typer.echo(
         f"The position is two {found.x.type} numbers, and a step is {found.stride:.3g} long. "
         f"Its signature of {found.x.signature.length} bytes is in {profile}.\n"
@@ -82,9 +82,9 @@ def task(
     radius: Annotated[float, typer.Option(min=0.1, max=100, help="Steps from the place that count.")] = 2,
 ) -> None:
     """Record a task by playing it: its save, and the place to reach or the flag to set."""
-    from pokegym_lab import recording
+    from pokegym_lab.signatures.recording import record_task
 
-    recording.record_task(profile, file, goal, flag, save, budget, radius, _ask)
+    record_task(profile, file, goal, flag, save, budget, radius, _ask)
     typer.echo(f"Wrote {file}. Next: pokegym signature check {profile} {file}")
 
 
@@ -96,10 +96,10 @@ def check(
     launches: Annotated[int, typer.Option(min=1, help="How often to start the game.")] = 10,
 ) -> None:
     """Measure how often a task's signatures are found at the first try."""
-    from pokegym_lab import recording
+    from pokegym_lab.signatures.hit_rate import misses
 
     hits = 0
-    for number, miss in enumerate(recording.misses(profile, task, launches), 1):
+    for number, miss in enumerate(misses(profile, task, launches), 1):
         typer.echo(f"Launch {number}: {miss or 'hit.'}")
         hits += not miss
     typer.echo(f"Hit rate: {hits} of {launches} ({hits / launches:.0%}).")
@@ -110,9 +110,9 @@ def check(
 @with_plain_errors
 def restore(profile: _Profile) -> None:
     """Put your own saves back after a power cut, without starting the game."""
-    from pokegym_lab import recording
+    from pokegym_lab.signatures.game import restore_saves
 
-    typer.echo("Your saves are back." if recording.restore_saves(profile) else "Your saves were not away.")
+    typer.echo("Your saves are back." if restore_saves(profile) else "Your saves were not away.")
 
 
 def _ask(request: str) -> None:

@@ -53,7 +53,9 @@ def warm_up(
     from pokegym_lab.stored.files import write_whole
     from pokegym_lab.stored.run_folder import RunFolder
 
-    chosen = Settings.checked(parse_settings(settings))
+    chosen, out = Settings.checked(parse_settings(settings)), out.expanduser()
+    if chosen.checkpoint or chosen.key_frame:
+        raise SetupError("A warm-up makes its own checkpoint and key frames. Leave that setting out.")
     if not chosen.uses_network:
         raise SetupError("These settings leave no network to warm up. Use predictor=gnn or mlp.")
     with needs_extra("learn", "A warm-up"):

@@ -11,10 +11,10 @@ from pokegym_lab.page.curves import cost_chart, round_charts
 from pokegym_lab.page.markup import Table
 from pokegym_lab.reporting import notes
 from pokegym_lab.reporting.charts import Chart
+from pokegym_lab.reporting.corpus import Corpus
 from pokegym_lab.reporting.labels import LABELS
 from pokegym_lab.reporting.layout import layout_of, verdict
 from pokegym_lab.reporting.output import learning_in
-from pokegym_lab.reporting.results import Results
 
 
 class Sheet(NamedTuple):
@@ -37,13 +37,13 @@ class Part:
 
 
 class Chapter:
-    def __init__(self, results: Results, env: str, baseline: str | None, styles: tables.Styles) -> None:
-        self.env, self.heading = env, notes.heading(results, env)
-        self._results, self._styles, self._episodes = results, styles, results.scored_episodes(env)
+    def __init__(self, corpus: Corpus, env: str, baseline: str | None, styles: tables.Styles) -> None:
+        self.env, self.heading = env, notes.heading(corpus, env)
+        self._corpus, self._styles, self._episodes = corpus, styles, corpus.scored_episodes(env)
         self._of_agents = self._episodes[self._episodes["participant"].isna()]
-        self._trials = results.trials[results.trials["env"] == env]
+        self._trials = corpus.trials[corpus.trials["env"] == env]
         self._levels, self._leads = (
-            table[table["env"] == env] for table in (results.summary(), results.differences(baseline))
+            table[table["env"] == env] for table in (corpus.summary(), corpus.differences(baseline))
         )
         self.parts = list(self._parts())
 
@@ -72,14 +72,14 @@ class Chapter:
         findings = [] if scores else ["No task and seed has been finished by every agent."]
         for (agent, baseline), own in self._leads.groupby(["agent", "baseline"], sort=False):
             findings.append(f"{agent} against {baseline}: {verdict(layout_of(self._levels), own)}")
-        return Part("Results", findings, tables=scores, notes=notes.footnotes(self._results, self.env))
+        return Part("Results", findings, tables=scores, notes=notes.footnotes(self._corpus, self.env))
 
     def _learning(self) -> Part:
         if not is_board_game(self.env):
             about = "Means over trials, with 95% intervals. Eval is the evaluation episode."
             charts = round_charts(self._episodes, self.env)
             return Part("Learning", sheets=[Sheet("curves", "By round", about, charts)] if charts else [])
-        if not (learning := learning_in(self._results, self.env)):
+        if not (learning := learning_in(self._corpus, self.env)):
             return Part("Learning")
         about = f"The {caption(learning)}."
         sheets = [

@@ -15,9 +15,9 @@ from pokegym_lab.page.tables import Styles, exclusion_table
 from pokegym_lab.page.templates import render
 from pokegym_lab.reporting import notes
 from pokegym_lab.reporting.charts import draw_sheet, styles_for
+from pokegym_lab.reporting.corpus import Corpus
 from pokegym_lab.reporting.csv_files import folder_for
 from pokegym_lab.reporting.frames import to_csv
-from pokegym_lab.reporting.results import Results
 from pokegym_lab.stored.files import write_whole
 from pokegym_lab.stored.run_folder import is_about_backbone
 from pokegym_lab.stored.trial_folder import TrialFolder
@@ -26,13 +26,11 @@ PAGE = "report.html"
 _PREAMBLE = "% In the preamble: \\usepackage{booktabs,adjustbox}\n"
 
 
-def write_report(
-    results: Results, out: Path, baseline: str | None = None, figures: Sequence[str] = ()
-) -> None:
+def write_report(corpus: Corpus, out: Path, baseline: str | None = None, figures: Sequence[str] = ()) -> None:
     """Write the page, tables.md and tables.tex. `figures` names any formats to draw each figure in."""
-    privileged = set(results.trials.loc[results.trials["privileged"].astype(bool), "agent"])
-    styles = styles_for([*results.agents, *results.people], privileged, results.people)
-    chapters = [Chapter(results, env, baseline, styles) for env in results.envs]
+    privileged = set(corpus.trials.loc[corpus.trials["privileged"].astype(bool), "agent"])
+    styles = styles_for([*corpus.agents, *corpus.people], privileged, corpus.people)
+    chapters = [Chapter(corpus, env, baseline, styles) for env in corpus.envs]
     tables = [
         (table, f"{each.heading[0]}.") for each in chapters for part in each.parts for table in part.tables
     ]
@@ -43,30 +41,30 @@ def write_report(
     for name, text in exports.items():
         write_whole(out / name, text)
     exports |= {
-        "summary.csv": to_csv(results.summary()),
-        "differences.csv": to_csv(results.differences(baseline)),
+        "summary.csv": to_csv(corpus.summary()),
+        "differences.csv": to_csv(corpus.differences(baseline)),
     }
-    folders = [run.folder.path for run in results.runs] + [study.folder.path for study in results.studies]
-    taken = sample.take_sample(results)
+    folders = [run.folder.path for run in corpus.runs] + [study.folder.path for study in corpus.studies]
+    taken = sample.take_sample(corpus)
     page = render(
         "report.html",
-        results=results,
+        corpus=corpus,
         name=", ".join(folder.resolve().name for folder in folders),
         chapters=chapters,
         styles=styles,
         sample=taken,
-        listed=pack(sample.list_episodes(results, taken, out)),
+        listed=pack(sample.list_episodes(corpus, taken, out)),
         most_listed=sample.MOST_LISTED,
-        turnout=notes.turnout(results),
-        exclusions=exclusion_table(results.participants),
-        settings=list(_settings(results)),
+        turnout=notes.turnout(corpus),
+        exclusions=exclusion_table(corpus.participants),
+        settings=list(_settings(corpus)),
         downloads={
             name: data_url(text.encode(), "text/plain;charset=utf-8") for name, text in exports.items()
         },
     )
     write_whole(out / PAGE, page.encode(errors="replace"))
     for chapter in chapters:
-        _write_figures(chapter, styles, folder_for(chapter.env, results, out) / "figures", figures)
+        _write_figures(chapter, styles, folder_for(chapter.env, corpus, out) / "figures", figures)
 
 
 def _write_figures(chapter: Chapter, styles: Styles, out: Path, kinds: Sequence[str]) -> None:
@@ -76,16 +74,16 @@ def _write_figures(chapter: Chapter, styles: Styles, out: Path, kinds: Sequence[
             write_whole(out / f"{sheet.name}.{kind}", draw_sheet(title, sheet.charts, styles, kind))
 
 
-def _settings(results: Results) -> Iterator[tuple[str, dict[str, str]]]:
+def _settings(corpus: Corpus) -> Iterator[tuple[str, dict[str, str]]]:
     """Yield a title and the settings of each run, game, agent and study. A model's address is left out."""
-    for run in results.runs:
+    for run in corpus.runs:
         record = run.record
         plan = {"learning episodes": record.episodes, "trials": record.trials, "seed": record.seed}
         tasks = {f"tasks of {env}": len(each.tasks) for env, each in record.envs.items() if any(each.tasks)}
         yield f"Run {run.folder.path.resolve().name}", _spelt(plan | tasks | record.versions)
-    for env in filter(is_board_game, results.envs):
-        yield f"Rules of {env}", _spelt(game_of(env, results.envs[env].options).model_dump())
-    finished = results.trials[results.trials["status"] == "finished"].drop_duplicates(["env", "agent"])
+    for env in filter(is_board_game, corpus.envs):
+        yield f"Rules of {env}", _spelt(game_of(env, corpus.envs[env].options).model_dump())
+    finished = corpus.trials[corpus.trials["status"] == "finished"].drop_duplicates(["env", "agent"])
     for trial in finished.to_dict("records"):
         stored = TrialFolder(Path(trial["folder"])).read_record()
         own = {
@@ -94,8 +92,8 @@ def _settings(results: Results) -> Iterator[tuple[str, dict[str, str]]]:
             if key not in ("episodes", "seed", "task") and not key.endswith("base_url")
             if trial["model"] or trial["pilot"] or not is_about_backbone(key)
         }
-        yield f"{trial['agent']} on {trial['env']}" if len(results.envs) > 1 else trial["agent"], _spelt(own)
-    for study in results.studies:
+        yield f"{trial['agent']} on {trial['env']}" if len(corpus.envs) > 1 else trial["agent"], _spelt(own)
+    for study in corpus.studies:
         shown = study.record.model_dump(include={"label", "games", "seed", "question", "admit"})
         yield (
             f"Study {study.folder.path.resolve().name}",

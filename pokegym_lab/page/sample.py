@@ -13,14 +13,14 @@ import pandas as pd
 
 from game_envs.catalog import is_board_game
 from pokegym_agents import SetupError
-from pokegym_env.tasks import TaskError
+from pokegym_env.errors import TaskError
 from pokegym_lab.boards.trends import BLOCK
 from pokegym_lab.page.curves import rounds_in_a_point
 from pokegym_lab.page.packing import pack
 from pokegym_lab.page.viewer import describe_episode, frames_of
+from pokegym_lab.reporting.corpus import TRIAL_KEY, Corpus
 from pokegym_lab.reporting.labels import LABELS
 from pokegym_lab.reporting.replay import Played
-from pokegym_lab.reporting.results import TRIAL_KEY, Results
 
 MOST_REPLAYS, MOST_FRAMES, MOST_LISTED = 300, 1500, 50_000
 _TEXT_BYTES, _FRAME_BYTES = 6_000_000, 13_000_000
@@ -29,17 +29,17 @@ _SERIES = ["env", "agent"]
 
 @dataclass
 class Sample:
-    """Each part is packed, under its episode's index in `Results.episodes`."""
+    """Each part is packed, under its episode's index in `Corpus.episodes`."""
 
     replays: dict[int, str] = field(default_factory=dict)
     frames: dict[int, str] = field(default_factory=dict)
 
 
-def take_sample(results: Results) -> Sample:
+def take_sample(corpus: Corpus) -> Sample:
     sample, text_left, frames_left, bytes_left = Sample(), _TEXT_BYTES, MOST_FRAMES, _FRAME_BYTES
     faults: dict[str, str] = {}
-    for row in by_priority(results.episodes)[:MOST_REPLAYS]:
-        played = results.played(row)
+    for row in by_priority(corpus.episodes)[:MOST_REPLAYS]:
+        played = corpus.played(row)
         count = len(played.record.steps) + 1
         if count <= frames_left and not is_board_game(played.env) and played.env not in faults:
             frames, fault = try_frames(played, small=True)
@@ -86,12 +86,12 @@ def _queue(own: pd.DataFrame, env: str) -> Iterator[int]:
     yield from own.index
 
 
-def list_episodes(results: Results, sample: Sample, out: Path) -> list[dict[str, Any]]:
+def list_episodes(corpus: Corpus, sample: Sample, out: Path) -> list[dict[str, Any]]:
     """Return the rows that the page can search: those with a replay, and the first `MOST_LISTED`."""
-    episodes = results.episodes
+    episodes = corpus.episodes
     listed = episodes[(episodes.index < MOST_LISTED) | episodes.index.isin(sample.replays)]
     folders = {
-        key: _as_argument(results.folders[key], out)
+        key: _as_argument(corpus.folders[key], out)
         for key in set(listed[TRIAL_KEY].itertuples(index=False, name=None))
     }
     kept = [*TRIAL_KEY, "participant", "episode", "phase", "success", "score", "steps", "scored"]

@@ -83,7 +83,7 @@ def teach_mind(shift: Shift, pilot: Pilot, every_lighting: bool) -> None:
     situations, labels = np.zeros((_KEPT, SITUATION), np.float16), np.zeros(_KEPT, np.int64)
     optimiser = torch.optim.AdamW(pilot.mind.parameters(), weight_decay=0.1, fused=True)
     renderers = [Renderer(*size, smooth=True) for size in RESOLUTIONS[:3]]
-    results: deque[bool] = deque(maxlen=200)
+    corpus: deque[bool] = deque(maxlen=200)
     while shift.progress < 1:
         start = time.time()
         flights = [
@@ -104,9 +104,9 @@ def teach_mind(shift: Shift, pilot: Pilot, every_lighting: bool) -> None:
                 logits = pilot.mind(torch.from_numpy(situations[batch]).float())
             loss = functional.cross_entropy(logits.float(), torch.from_numpy(labels[batch]))
             shift.descend(optimiser, loss, peak_rate=1e-3)
-        results.extend(bool(flight.success) for flight in flights)
+        corpus.extend(bool(flight.success) for flight in flights)
         shift.report(
-            f"mind: {count:,} states, loss {loss.item():.2f}, {np.mean(results):.0%} of flights finished"
+            f"mind: {count:,} states, loss {loss.item():.2f}, {np.mean(corpus):.0%} of flights finished"
         )
 
 

@@ -7,7 +7,7 @@ from pokegym_agents import Configuration
 from pokegym_agents.g_evomac.agent import CONFIGURATION, HISTORY, GEvoMAC
 from pokegym_agents.g_evomac.history import History
 from pokegym_lab.plan import Plan, Trial
-from pokegym_lab.reporting.text import WIDTH, wrap
+from pokegym_lab.reporting.text import WIDTH, printable, wrap
 from pokegym_lab.stored.run_folder import RunFolder
 
 _SHOWN = 12
@@ -42,7 +42,5 @@ def _describe(folder: RunFolder, trial: Trial) -> Iterator[str]:
     yield f"{trial}: {marks}"
     configuration = Configuration.load(state / CONFIGURATION)
     on_one_line = configuration.model_copy(update={"strategy": " ".join(configuration.strategy.split())})
-    for line in str(on_one_line).splitlines():
-        # A model wrote this, and a control character in it would be obeyed by the terminal.
-        printable = "".join(filter(str.isprintable, line))
-        yield from textwrap.wrap(printable, WIDTH, initial_indent="  ", subsequent_indent="    ", max_lines=3)
+    for line in map(printable, str(on_one_line).splitlines()):
+        yield from textwrap.wrap(line, WIDTH, initial_indent="  ", subsequent_indent="    ", max_lines=3)

@@ -62,7 +62,7 @@ def episodes_frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
 def episode_row(trial: Mapping[str, Any], number: int, episode: EpisodeRecord) -> dict[str, Any]:
     """`trial` has the columns that all of a trial's episodes share."""
     return {
-        **episode.metrics,
+        **{_column_for(name, value): value for name, value in episode.metrics.items()},
         **{
             f"{role}_{name}": getattr(usage, name)
             for role, usage in episode.usage.items()
@@ -79,6 +79,12 @@ def episode_row(trial: Mapping[str, Any], number: int, episode: EpisodeRecord) -
         "warnings": "\n".join(episode.warnings),
         **{label: int(bool(steps)) for label, steps in find_labels(episode).items()},
     }
+
+
+def _column_for(metric: str, value: Any) -> str:
+    """Someone else's environment may use one of our names for something else."""
+    is_ours = metric in ("success", "score", "imr") or (metric == "moves" and value % 1 == 0)
+    return f"info_{metric}" if metric in _COLUMNS and not is_ours else metric
 
 
 def to_csv(table: pd.DataFrame, *, header: bool = True) -> str:

@@ -6,20 +6,20 @@ from pathlib import Path
 import pandas as pd
 
 from pokegym_lab.lineup import spell_value
-from pokegym_lab.reporting.results import Results
+from pokegym_lab.reporting.corpus import Corpus
 from pokegym_lab.reporting.text import counted, spell_dollars, spell_usage
 from pokegym_lab.stored.books import read_books
 from pokegym_lab.stored.run_folder import RunFolder
 from pokegym_lab.stored.trial_folder import TrialFolder
 
 
-def heading(results: Results, env: str) -> list[str]:
-    records = [run.record for run in results.runs if env in run.record.envs]
+def heading(corpus: Corpus, env: str) -> list[str]:
+    records = [run.record for run in corpus.runs if env in run.record.envs]
     game = ", the built-in city (not comparable with the paper)" if env.startswith("PokeGym-") else ""
-    if profile := results.envs[env].options.get("profile") if game else None:
+    if profile := corpus.envs[env].options.get("profile") if game else None:
         game = f", in a window, with the profile {profile}{game if profile == 'city' else ''}"
     game += ", an experimental adapter with its own commands" if env.startswith("Alfred-") else ""
-    envs = [record.envs[env] for record in records] or [results.envs[env]]
+    envs = [record.envs[env] for record in records] or [corpus.envs[env]]
     settings = [
         *(pair for each in envs for pair in (each.options | each.metrics).items()),
         *(pair for record in records for models in record.agents.values() for pair in models.items()),
@@ -27,17 +27,17 @@ def heading(results: Results, env: str) -> list[str]:
     ]
     given = "; ".join(dict.fromkeys(f"{key} {spell_value(value)}" for key, value in settings))
     lines = [f"Game: {env}{game}", f"Settings: {given or 'the defaults'}"]
-    flown = results.trials[(results.trials["env"] == env) & (results.trials["pilot"] != "")]
+    flown = corpus.trials[(corpus.trials["env"] == env) & (corpus.trials["pilot"] != "")]
     for weights, agents in flown.groupby("pilot")["agent"]:
         names = "; ".join(agents.unique())
         lines.append(f"Backbone of {names}: the pilot ({weights}), a small network and not a language model.")
     return lines
 
 
-def footnotes(results: Results, env: str) -> list[str]:
-    trials, episodes = (table[table["env"] == env] for table in (results.trials, results.episodes))
+def footnotes(corpus: Corpus, env: str) -> list[str]:
+    trials, episodes = (table[table["env"] == env] for table in (corpus.trials, corpus.episodes))
     notes = []
-    for agent in results.agents:
+    for agent in corpus.agents:
         own = episodes[episodes["agent"] == agent]
         remarks = [*_left_out(trials[trials["agent"] == agent]), *_model_use(own), *_forfeits(own)]
         notes += [f"{agent}: {' '.join(remarks)}"] if remarks else []
@@ -86,12 +86,12 @@ def _forfeits(episodes: pd.DataFrame) -> Iterator[str]:
         yield f"{lost:,} of {counted(len(episodes), 'game')} ended in an illegal move."
 
 
-def turnout(results: Results) -> list[str]:
+def turnout(corpus: Corpus) -> list[str]:
     """How many took part in each study, and how many count."""
     lines = []
-    for label in results.people:
-        own = results.participants[results.participants["agent"] == label]
-        gone = sum(each.folder.count_withdrawals() for each in results.studies if each.record.label == label)
+    for label in corpus.people:
+        own = corpus.participants[corpus.participants["agent"] == label]
+        gone = sum(each.folder.count_withdrawals() for each in corpus.studies if each.record.label == label)
         lines.append(
             f"{label}: {own['scored'].sum():,} of {counted(len(own), 'participant')} counted."
             + (f" {gone:,} more withdrew, and their data is deleted." if gone else "")
@@ -99,9 +99,9 @@ def turnout(results: Results) -> list[str]:
     return lines
 
 
-def failures(results: Results) -> str:
+def failures(corpus: Corpus) -> str:
     """Each agent's crashes, with the first traceback. Empty if there were none."""
-    failed = results.trials[results.trials["status"] == "failed"]
+    failed = corpus.trials[corpus.trials["status"] == "failed"]
     lines = ["Some trials crashed and are left out of the results. The same command tries them again."]
     for agent, paths in failed.groupby("agent", sort=False)["folder"]:
         first = TrialFolder(Path(paths.iloc[0]))
@@ -110,9 +110,9 @@ def failures(results: Results) -> str:
     return "\n".join(lines) if len(failed) else ""
 
 
-def spending(results: Results) -> list[str]:
+def spending(corpus: Corpus) -> list[str]:
     """Everything that was paid for, whether or not it ended up in a finished trial."""
-    return list(filter(None, (_spent_in(run.folder) for run in results.runs)))
+    return list(filter(None, (_spent_in(run.folder) for run in corpus.runs)))
 
 
 def _spent_in(folder: RunFolder) -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from game_envs.catalog import evaluator_class
+from game_envs.catalog import evaluator_class, is_board_game
 from pokegym_agents import SetupError
 from pokegym_lab.boards.look import game_of
 from pokegym_lab.stored.records import RunRecord, TrialRecord
@@ -103,15 +103,26 @@ def _refuse_beside(study: Study, other: Run | Study) -> None:
             f"{study.folder.path}. Give `pokegym study` another --label."
         )
     for env in set(study.record.envs) & set(other.record.envs):
-        if changed := differences(_board_rules(other, env), _board_rules(study, env)):
-            raise _refusal(other, study, f"different rules for {env}", changed)
+        own = _rules_of(env, study.envs[env].options, study.envs[env].metrics)
+        for rules in _rules_played(other, env):
+            if changed := differences(rules, own):
+                raise _refusal(other, study, f"different rules for {env}", changed)
 
 
-def _board_rules(source: Run | Study, env: str) -> dict[str, Any]:
-    """With the defaults filled in. What is no setting of the game, such as a time limit, is kept too."""
+def _rules_played(source: Run | Study, env: str) -> list[dict[str, Any]]:
+    """An agent may have options of its own, which only its trials record."""
     given = source.envs[env] if isinstance(source, Study) else source.record.envs[env]
-    game, evaluator = game_of(env, given.options), evaluator_class(env).of(given.metrics)
-    return given.options | evaluator.model_dump() | game.model_dump()
+    trials = _trials_of(source) if isinstance(source, Run) else ()
+    by_agent = {each.agent: each.env_options for _, each in trials if each and each.env == env}
+    return [_rules_of(env, options, given.metrics) for options in by_agent.values() or [given.options]]
+
+
+def _rules_of(env: str, options: Mapping[str, Any], metrics: Mapping[str, Any]) -> dict[str, Any]:
+    """A board game's defaults are filled in. What is no setting of the game, such as a time limit, stays."""
+    rules = {key: value for key, value in options.items() if key not in _PIXELS_ONLY}
+    if is_board_game(env):
+        rules |= evaluator_class(env).of(metrics).model_dump() | game_of(env, options).model_dump()
+    return rules
 
 
 def _refuse_other_games(first: Run, run: Run) -> None:
@@ -126,8 +137,7 @@ def _rules(record: RunRecord) -> dict[str, Any]:
     rules = {
         f"{name} {key}": value
         for name, env in record.envs.items()
-        for key, value in (env.options | env.metrics).items()
-        if key not in _PIXELS_ONLY
+        for key, value in _rules_of(name, env.options, env.metrics).items()
     }
     return rules | {"episodes": record.episodes}
 
@@ -155,6 +165,9 @@ class _Pool:
                 for key, value in record.settings.items()
                 if key not in ("seed", "task") and (used_backbone or not is_about_backbone(key))
             }
+            if is_board_game(record.env):
+                rules = game_of(record.env, record.env_options).model_dump()
+                own |= {f"env {key}": value for key, value in rules.items()}
             self._agree(f"agent {record.agent} on {record.env}", own, run)
             self._agree(f"task {record.task}", {"task": record.settings.get("task")}, run)
 

@@ -15,7 +15,7 @@ from pokegym_lab.plan import make_env
 from pokegym_lab.stored.records import EpisodeRecord
 from pokegym_lab.stored.run_folder import RunFolder
 from pokegym_lab.stored.trial_folder import TrialFolder
-from pokegym_lab.study.folder import ParticipantFolder, StudyFolder
+from pokegym_lab.study.folder import ParticipantFolder, StudyFolder, StudyRecord
 from pokegym_lab.study.reading import episodes_of_participant
 
 
@@ -71,29 +71,33 @@ class Played:
 
 def open_episode(folder: Path, number: int | None) -> Played:
     """Read an episode from the folder of a trial or of a participant. With no `number`, read the last."""
-    if participant := ParticipantFolder(folder).read():
-        study = StudyFolder(_holder(folder, 2, "study.json")).read()
-        number, episode = _pick(list(episodes_of_participant(folder)), number, folder)
-        names = study.label, f"participant {participant.code}", participant.env, participant.env
-        return Played(episode, number, *names, study.options)
+    # The holder is read first, so that a later format is not taken for damage.
+    if ParticipantFolder(folder).record_path.exists():
+        return _open_game(StudyFolder(_holder(folder, 2, "study.json")).read(), folder, number)
     own = TrialFolder(folder)
-    if not (trial := own.read_record()):
+    if not own.record_path.exists():
         raise SetupError(
             f"{folder} is not the folder of a trial or a participant. Name one such as "
             "RUN/trials/ENV/AGENT/TASK-0, or copy the command from the report."
         )
+    run = RunFolder(_holder(folder, 4, "run.json"))
+    envs, trial = run.read_record().envs, own.read_record()
+    assert trial is not None
     found = list(itertools.islice(own.episodes(number), 1)) if number is not None else []
     number, episode = (number or 0, found[0]) if found else _pick(list(own.episodes()), number, folder)
-    run = RunFolder(_holder(folder, 4, "run.json"))
-    options = {
-        key.removeprefix("env "): each for key, each in trial.settings.items() if key.startswith("env ")
-    }
+    options = trial.env_options
     if trial.task:
         options["task"] = file if (file := run.task_path(trial.task)).exists() else trial.task
     player = f"{trial.task}, trial {trial.trial}".removeprefix(", ")
-    return Played(
-        episode, number, trial.agent, player, trial.env, run.read_record().envs[trial.env].name, options
-    )
+    return Played(episode, number, trial.agent, player, trial.env, envs[trial.env].name, options)
+
+
+def _open_game(study: StudyRecord, folder: Path, number: int | None) -> Played:
+    number, episode = _pick(list(episodes_of_participant(folder)), number, folder)
+    if not (participant := ParticipantFolder(folder).read()):
+        raise SetupError(f"The participant in {folder} has just withdrawn.")
+    names = study.label, f"participant {participant.code}", participant.env, participant.env
+    return Played(episode, number, *names, study.options)
 
 
 def _holder(folder: Path, levels: int, record: str) -> Path:

@@ -5,26 +5,24 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from pokegym_lab.reporting import notes
+from pokegym_lab.reporting.corpus import Corpus
 from pokegym_lab.reporting.layout import Layout, cells_of, layout_of, legend, spell_cell, verdict
-from pokegym_lab.reporting.results import Results
 from pokegym_lab.reporting.summary import ALL
 from pokegym_lab.reporting.text import WIDTH, in_columns, wrap, wrap_each
 
 _LABEL_WIDTH, _CELL_WIDTH = 14, 16
 
 
-def format_results(results: Results, env: str, baseline: str | None = None) -> str:
+def format_results(corpus: Corpus, env: str, baseline: str | None = None) -> str:
     """Tabulate each agent, then each agent's lead over the baseline."""
-    levels, leads = (
-        table[table["env"] == env] for table in (results.summary(), results.differences(baseline))
-    )
-    heading = [*wrap_each(notes.heading(results, env)), ""]
-    if not (results.trials["env"] == env).any():
+    levels, leads = (table[table["env"] == env] for table in (corpus.summary(), corpus.differences(baseline)))
+    heading = [*wrap_each(notes.heading(corpus, env)), ""]
+    if not (corpus.trials["env"] == env).any():
         return "\n".join(heading[:-1])  # Only people played it.
     if levels.empty:
         return "\n".join([*heading, "No task and seed has been finished by every agent."])
     layout = layout_of(levels)
-    episodes = results.scored_episodes(env)
+    episodes = corpus.scored_episodes(env)
     lines = [*heading, _line("", layout.titles), "-" * WIDTH]
     for agent, own in levels.groupby("agent", sort=False):
         played = episodes[(episodes["agent"] == agent) & (episodes["phase"] == "eval")]
@@ -37,7 +35,7 @@ def format_results(results: Results, env: str, baseline: str | None = None) -> s
             *(f"  {line}" for line in wrap(verdict(layout, own), WIDTH - 2)),
             "",
         ]
-    footnotes = (line for note in notes.footnotes(results, env) for line in (*wrap(note), ""))
+    footnotes = (line for note in notes.footnotes(corpus, env) for line in (*wrap(note), ""))
     return "\n".join([*lines, *footnotes, *wrap(legend(levels))])
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from pokegym_agents import Context, Model
+from pokegym_agents import Context, Model, SetupError
 from pokegym_agents.models import Backend
 from pokegym_agents.models.loading import load_backend
 from pokegym_agents.models.retrying import Retrying
@@ -53,6 +53,8 @@ def find_faults(trial: Trial) -> list[str]:
 
 
 def _compare_play(trial: Trial, fresh: Callable[[], Player], scratch: Path) -> Iterator[str]:
+    if trial.episodes < 2:
+        raise SetupError("So few episodes would show no loss in saving. Give 2 or more.")
     steady = fresh()
     steady.play("learn", 0)
     for number in range(1, trial.episodes + 1):

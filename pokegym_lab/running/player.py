@@ -75,7 +75,7 @@ class Player:
         _ = trial.entrant.agent_class  # Its file may import torch, which must happen before that is seeded.
         seed_globals(trial.seed("globals"))
         self.agent = trial.entrant.make(equipment.context, env)
-        self._log = MoveLog(env, trial.arena.id) if is_board_game(trial.arena.id) else None
+        self._log = MoveLog(env, trial.arena.id, trial.env_options) if is_board_game(trial.arena.id) else None
         self._env = self._log or env
 
     @property

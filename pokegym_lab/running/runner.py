@@ -10,8 +10,8 @@ from pokegym_agents.models.loading import load_backend
 from pokegym_lab.experiment import Experiment
 from pokegym_lab.lineup import models_of
 from pokegym_lab.plan import Plan, Trial
+from pokegym_lab.reporting.corpus import Corpus
 from pokegym_lab.reporting.csv_files import write_tables
-from pokegym_lab.reporting.results import Results
 from pokegym_lab.running.calling import Line
 from pokegym_lab.running.checks import check_plan, preflight
 from pokegym_lab.running.dispatch import Dispatcher
@@ -28,7 +28,7 @@ from pokegym_lab.stored.run_log import RunLog
 @dataclass(frozen=True)
 class Outcome:
     plan: Plan
-    results: Results
+    corpus: Corpus
     stop: RunStopped | KeyboardInterrupt | None
     """Why the run ended early, if it did."""
 
@@ -52,13 +52,13 @@ def run_experiment(experiment: Experiment, observer: Observer | None = None) -> 
             pending = sorted(folder.pending(plan), key=_turn)
             folder.write_plan(plan)
             stop = _play(plan, pending, folder, workers, observer)
-            results = Results.load(folder.path)
-            write_tables(results, folder.path)
+            corpus = Corpus.load(folder.path)
+            write_tables(corpus, folder.path)
     except OSError as error:
         if not is_out_of_space(error):
             raise
         raise RunStopped(f"Cannot write to {folder.path}: {error.strerror}. Free some space.") from error
-    return Outcome(plan, results, stop)
+    return Outcome(plan, corpus, stop)
 
 
 def _turn(trial: Trial) -> tuple[int, str]:

@@ -11,8 +11,7 @@ from pokegym_agents.errors import RejectedError
 from pokegym_agents.models import Backend
 from pokegym_agents.models.spec import ModelSpec, without_keys
 from pokegym_agents.seeding import torch_threads
-from pokegym_env.errors import GameError
-from pokegym_env.tasks import TaskError
+from pokegym_env.errors import GameError, TaskError
 from pokegym_lab.plan import Trial
 from pokegym_lab.running.calling import Line, Recorded
 from pokegym_lab.running.player import Equipment, Player

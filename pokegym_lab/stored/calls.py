@@ -14,6 +14,9 @@ from pokegym_agents.models import Reply, Request
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_lab.stored.files import append_line
 
+_KEYED = "system", "schema", "temperature", "max_tokens", "seed", "role"
+"""Part of the run format: with other keys, every stopped run would pay for its calls again."""
+
 
 class _Call(pydantic.BaseModel):
     key: str
@@ -25,7 +28,8 @@ class _Call(pydantic.BaseModel):
 def request_key(spec: ModelSpec, request: Request) -> str:
     """The request's seed differs from call to call, so M samples of one prompt have M keys."""
     layout = [part if isinstance(part, str) else part.shape for part in request.parts]
-    described = {**vars(request), "parts": layout, "model": spec.identity()}
+    described = {name: getattr(request, name) for name in _KEYED}
+    described |= {"parts": layout, "model": spec.identity()}
     # SHA-256 would take half as long over the frames as the city takes to draw them.
     key = xxhash.xxh3_128(json.dumps(described, sort_keys=True, default=str).encode())
     for part in request.parts:

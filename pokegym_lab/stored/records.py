@@ -112,6 +112,11 @@ class TrialRecord(_Record):
     log_bytes: int = 0
     """The length of its episodes.jsonl."""
 
+    @property
+    def env_options(self) -> dict[str, Any]:
+        own = (key for key in self.settings if key.startswith("env "))
+        return {key.removeprefix("env "): self.settings[key] for key in own}
+
 
 class Progress(_Record):
     """Where a checkpoint stands."""
@@ -130,13 +135,10 @@ class EnvRecord(_Record):
     """The category of each. An environment with no tasks has one, whose id is empty."""
 
 
-class Format(_Record):
-    format_version: int
-
-
-class RunRecord(Format):
+class RunRecord(_Record):
     """What was asked for."""
 
+    format_version: int
     versions: dict[str, str]
     envs: dict[str, EnvRecord]
     agents: dict[str, dict[str, str]]

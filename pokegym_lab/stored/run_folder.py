@@ -12,10 +12,11 @@ from typing import Any
 import filelock
 
 from pokegym_agents import SetupError
+from pokegym_agents.formats import check_json_version
 from pokegym_lab.lineup import spell_value
 from pokegym_lab.plan import Plan, Trial
 from pokegym_lab.stored.files import lock_for, read_json, size_of, write_json, write_whole
-from pokegym_lab.stored.records import FORMAT_VERSION, EnvRecord, Format, RunRecord, TrialRecord
+from pokegym_lab.stored.records import FORMAT_VERSION, EnvRecord, RunRecord, TrialRecord
 from pokegym_lab.stored.trial_folder import TrialFolder
 
 _PACKAGES = ("pokegym-env", "gymnasium", "numpy", "pydantic-ai-slim", "genai-prices", "torch", "transformers")
@@ -55,11 +56,7 @@ class RunFolder:
         if not self._record.exists():
             raise SetupError(f"{self.path} is not a run folder: it has no run.json.")
         remedy = "If this is a run folder, put the file back from a copy. Otherwise give another folder."
-        if (version := read_json(self._record, Format, remedy).format_version) != FORMAT_VERSION:
-            raise SetupError(
-                f"{self.path} is in run format {version}, and this version of PokeGym reads format "
-                f"{FORMAT_VERSION}. Upgrade pokegym-env."
-            )
+        check_json_version(self._record, self._record.read_bytes(), FORMAT_VERSION)
         return read_json(self._record, RunRecord, remedy)
 
     def write_plan(self, plan: Plan) -> None:
@@ -124,11 +121,13 @@ def is_about_backbone(key: str) -> bool:
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, str]:
-    def show(value: Any) -> str:
-        return "(not given)" if value is None else value if isinstance(value, str) else json.dumps(value)
+    """A setting of None is not one that was left out, whose default may be anything."""
 
-    changed = (key for key in {**old, **new} if old.get(key) != new.get(key))
-    return {key: f"{show(old.get(key))} -> {show(new.get(key))}" for key in changed}
+    def show(value: Any) -> str:
+        return value if isinstance(value, str) else json.dumps(value)
+
+    pairs = {key: (old.get(key, "(not given)"), new.get(key, "(not given)")) for key in {**old, **new}}
+    return {key: f"{show(was)} -> {show(now)}" for key, (was, now) in pairs.items() if was != now}
 
 
 def _why_unplanned(record: TrialRecord, old: RunRecord, plan: Plan) -> str:

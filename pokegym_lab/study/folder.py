@@ -12,8 +12,9 @@ import filelock
 import pydantic
 
 from pokegym_agents import SetupError
+from pokegym_agents.formats import check_json_version
 from pokegym_lab.stored.files import append_line, lock_for, read_json, write_json, write_whole
-from pokegym_lab.stored.records import EpisodeRecord, Format
+from pokegym_lab.stored.records import EpisodeRecord
 from pokegym_lab.stored.trial_folder import read_episodes
 
 FORMAT_VERSION = 1
@@ -21,7 +22,8 @@ Answer = Literal["yes", "no"]
 _REMEDY = "Put it back from a copy."
 
 
-class StudyRecord(Format):
+class StudyRecord(pydantic.BaseModel, frozen=True):
+    format_version: int
     id: str
     """Names the cookie, since browsers give a host's cookies to all of its ports."""
     version: str
@@ -61,15 +63,16 @@ class Participant(pydantic.BaseModel):
 
 class ParticipantFolder:
     def __init__(self, path: Path) -> None:
-        self.path, self._record, self._episodes = path, path / "participant.json", path / "episodes.jsonl"
+        self.path, self.record_path = path, path / "participant.json"
+        self._episodes = path / "episodes.jsonl"
 
     def read(self) -> Participant | None:
         with suppress(FileNotFoundError):
-            return read_json(self._record, Participant, f"{_REMEDY} Or delete its folder.")
+            return read_json(self.record_path, Participant, f"{_REMEDY} Or delete its folder.")
         return None
 
     def write(self, participant: Participant) -> None:
-        write_json(self._record, participant)
+        write_json(self.record_path, participant)
 
     def count_episodes(self) -> int:
         return self._log().count(b"\n")
@@ -109,11 +112,7 @@ class StudyFolder:
     def read(self) -> StudyRecord:
         if not self.exists():
             raise SetupError(f"{self.path} is not a study folder: it has no study.json.")
-        if (version := read_json(self._record, Format, _REMEDY).format_version) != FORMAT_VERSION:
-            raise SetupError(
-                f"{self.path} is in study format {version}, and this version of PokeGym reads format "
-                f"{FORMAT_VERSION}. Upgrade pokegym-env."
-            )
+        check_json_version(self._record, self._record.read_bytes(), FORMAT_VERSION)
         return read_json(self._record, StudyRecord, _REMEDY)
 
     def write(self, record: StudyRecord) -> None:

@@ -9,6 +9,7 @@ from game_envs.board import PLAYER, Board
 from game_envs.env import BoardGameEnv
 from game_envs.game import Game
 from game_envs.match import match_of
+from pokegym_lab.boards.look import game_of
 from pokegym_lab.boards.scoring import with_quality
 from pokegym_lab.plan import derive_seed
 from pokegym_lab.stored.records import EpisodeRecord, StepRecord
@@ -75,4 +76,4 @@ def play_out(env_id: str, options: dict[str, Any], seed: int, moves: list[Move])
     for move in moves:
         board, _, _, _, info = env.step(move.action)
         boards.append(board)
-    return Table(env_id, env.game, seed, moves, boards, info)
+    return Table(env_id, game_of(env_id, options), seed, moves, boards, info)

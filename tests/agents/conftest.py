@@ -180,14 +180,17 @@ def server(monkeypatch):
 
 @pytest.fixture(scope="session")
 def tiny_encoder(tmp_path_factory):
-    """The folder of a random SigLIP2 NaFlex that reads letters, 16 tokens at a time."""
+    return save_tiny_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+def save_tiny_encoder(folder):
+    """Return the folder of a random SigLIP2 NaFlex that reads letters, 16 tokens at a time."""
     import string
 
     import tokenizers
     import torch
     import transformers
 
-    folder = tmp_path_factory.mktemp("encoder")
     vocabulary = {token: index for index, token in enumerate(["<pad>", "<unk>", *string.ascii_lowercase])}
     letters = tokenizers.Tokenizer(tokenizers.models.BPE(vocabulary, [], unk_token="<unk>"))
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=letters, pad_token="<pad>")

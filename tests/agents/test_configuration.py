@@ -172,7 +172,8 @@ def test_a_diff_has_only_what_changed():
     newer = WHOLE.model_copy(update={"strategy": "Keep going.\nStop.", "macros": ()})
     assert sorted(WHOLE.diff(newer).splitlines()) == [
         "+ L Stop.",
-        "- A Dash: Run. 'for _ in range(4): MoveForward()'",
+        "- A Dash: Run.",
+        "- A Dash: for _ in range(4): MoveForward()",
         "- L Never turn back.",
     ]
     assert WHOLE.diff(WHOLE) == ""

@@ -12,8 +12,7 @@ from gymnasium.utils.env_checker import check_env
 import pokegym_lab
 from pokegym_agents import Agent, SetupError
 from pokegym_env.alfred import summarise
-from pokegym_env.errors import GameError
-from pokegym_env.tasks import TaskError
+from pokegym_env.errors import GameError, TaskError
 
 from ..lab.conftest import wait_for
 from .homes import HEAT, LOOK, TWO, play, write_task

@@ -7,10 +7,12 @@ import pytest
 
 from pokegym_env.desktop.editing import write_values
 from pokegym_env.desktop.profile import BUILT_IN, load_profile
-from pokegym_env.errors import ProfileError
+from pokegym_env.errors import ProfileError, TaskError
 from pokegym_env.memory.signature import Signature
 from pokegym_env.memory.values import Value
-from pokegym_env.tasks import TaskError, load_task
+from pokegym_env.tasks import load_task
+from pokegym_lab.experiment import Experiment
+from pokegym_lab.plan import Plan
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
@@ -47,6 +49,7 @@ def test_a_profile_as_notepad_saves_it_is_read_and_edited(toy):
         ("timeout = 30", "title = '('", "no regular expression"),
         ('pattern = "', 'pattern = "GG ', "'GG' is not a byte"),
         ('type = "f32" }, z', 'type = "f32", bit = 1 }, z', "only an integer has bits"),
+        ('type = "f32" }, z', 'type = "u8", bit = 8 }, z', "the bits of u8 are 0 to 7"),
         ('"my saves"\n', '"C:\\Users\\me"\n', "single quotes"),
     ],
 )
@@ -73,3 +76,13 @@ def test_a_tasks_save_is_found_from_its_file(toy, tmp_path, monkeypatch):
     task = load_task("../walk.json")
     assert task.save == tmp_path.resolve() / "walk-save"
     assert json.loads(task.to_json())["backend"] == "desktop"
+
+
+def test_a_task_is_the_same_setting_in_another_folder(toy, tmp_path):
+    def settings(task):
+        options = {"backend": "desktop", "profile": toy.profile}
+        (trial,) = Plan.of(Experiment.read(agents="random", tasks=task, env_options=options)).trials()
+        return trial.settings()
+
+    shutil.copytree(toy.task.with_name("walk-save"), tmp_path / "moved" / "walk-save")
+    assert settings(shutil.copy(toy.task, tmp_path / "moved")) == settings(toy.task)

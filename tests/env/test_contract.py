@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
-from pokegym_env.tasks import TaskError
+from pokegym_env.errors import TaskError
 
 IDS = {"PokeGym-v0": 114, "PokeGym-Nav-v0": 36, "PokeGym-Interact-v0": 45, "PokeGym-Locate-v0": 33}
 SMALL = {"resolution": (64, 36)}
@@ -197,3 +197,11 @@ def test_the_oracle_drives_a_vector_env_through_its_resets():
     envs.reset(seed=0)
     wins = sum(envs.step(np.stack(envs.call("oracle_action")))[1] for _ in range(60))
     assert wins.min() >= 2
+
+
+def test_a_closed_env_takes_no_step(blind_env):
+    env = blind_env("nav-001")
+    env.reset(seed=0)
+    env.close()
+    with pytest.raises(gym.error.ResetNeeded):
+        env.step(env.action_space.sample())

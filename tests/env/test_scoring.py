@@ -9,7 +9,7 @@ FREE, BLOCKED, TURN = 0.75, 0.0, None
 
 
 def report(*steps, success=False):
-    tally = Tally()
+    tally = Tally(ineffective_below=0.2)
     for step in steps:
         tally.add_step(list(step))
     return tally.report(success)

@@ -58,6 +58,10 @@ def test_every_change_that_could_change_a_reply_changes_the_key():
     )
 
 
+def test_a_key_stays_what_stopped_runs_recorded():
+    assert request_key(SPEC, REQUEST) == "f5ff1ad08589df2d51e4affb0be85d70"
+
+
 def test_samples_of_one_prompt_stay_samples_and_a_repeat_makes_no_call(ask, server, write_agent, stored):
     sampler = write_agent("""
     def begin(self, context):

@@ -7,6 +7,8 @@ import pytest
 
 import pokegym_lab
 from pokegym_agents import Agent, SetupError
+from pokegym_lab.experiment import Experiment
+from pokegym_lab.plan import Plan
 
 from .conftest import reply_by_digest
 
@@ -199,3 +201,32 @@ def test_python_takes_a_class_and_warns_of_its_crashes(tmp_path, workers):
             agents=[Clumsy, "random"], env="CartPole-v1", episodes=0, out=tmp_path, workers=workers
         )
     assert list(frame.agent) == ["random"]
+
+
+BOARDS = """
+agents = "random"
+env = ["Othello6-v0", "CircleCat-v0"]
+env_options.Othello6-v0.opponent = "greedy"
+env_options.CircleCat-v0 = { size = 9, walls = 3 }
+"""
+
+
+@pytest.mark.parametrize(
+    ("keys", "othello", "cat"),
+    [
+        ({"env_options": {"opponent": "random"}}, {"opponent": "random"}, {"opponent": "random", "walls": 3}),
+        ({"env_options": {"CircleCat-v0": {"walls": 5}}}, {"opponent": "greedy"}, {"walls": 5}),
+        ({"env": "Othello6-v0"}, {"opponent": "greedy"}, None),
+    ],
+)
+def test_options_win_over_a_files_table_for_one_environment(tmp_path, keys, othello, cat):
+    (file := tmp_path / "boards.toml").write_text(BOARDS)
+    options = [arena.options for arena in Plan.of(Experiment.read(file, **keys)).arenas]
+    assert options == [othello, *([{"size": 9} | cat] if cat else [])]
+
+
+def test_a_setting_of_none_is_not_one_that_was_left_out(tmp_path):
+    keys = {"agents": "random", "env": "CartPole-v1", "episodes": 0, "out": tmp_path}
+    pokegym_lab.run(env_options={"max_episode_steps": None}, **keys)
+    with pytest.raises(SetupError, match=r"max_episode_steps: null -> \(not given\)"):
+        pokegym_lab.run(**keys)

@@ -6,6 +6,7 @@ import pytest
 
 import game_envs
 from pokegym_agents import Agent, Configuration, Context, play_episode
+from pokegym_lab.boards.look import game_of
 from pokegym_lab.boards.scoring import with_quality
 from pokegym_lab.reporting.labels import find_labels
 from pokegym_lab.stored.records import EpisodeRecord, StepRecord
@@ -93,7 +94,7 @@ def labels_of(env_id, board, action):
         "lesson": "",
     }
     record = EpisodeRecord(primitive_actions=[action], steps=[StepRecord(action=action)], **fields)
-    scored = with_quality(record, env_id, gym.make(env_id).unwrapped.game, [(board, action)], board, {})
+    scored = with_quality(record, env_id, game_of(env_id, {}), [(board, action)], board, {})
     return {label for label, steps in find_labels(scored).items() if steps}
 
 

@@ -15,6 +15,7 @@ from pokegym_agents import SetupError
 from pokegym_agents.episode import InvalidReply
 from pokegym_agents.models import Usage
 from pokegym_lab import Results
+from pokegym_lab.reporting.corpus import Corpus
 from pokegym_lab.reporting.frames import to_csv
 from pokegym_lab.reporting.output import report
 from pokegym_lab.stored.files import write_json
@@ -64,7 +65,7 @@ def results(tmp_path_factory):
             for each in episodes:
                 own.add_episode(each)
             own.write_record(record)
-        return Results.load(folder.path)
+        return Corpus.load(folder.path)
 
     return store
 
@@ -266,3 +267,16 @@ def test_a_game_that_goes_another_way_is_not_passed_off_as_the_episode(tmp_path,
     monkeypatch.setattr(gym.spec("CartPole-v1"), "nondeterministic", True)
     with pytest.raises(SetupError, match="not deterministic"):
         list(Results.load(tmp_path).replay(0))
+
+
+def test_a_default_that_is_spelt_out_is_the_same_rule(pokegym):
+    game = "run --agent random --env CircleCat-v0 --episodes 0"
+    pokegym(f"{game} --out a")
+    pokegym(f"{game} --opponent search --seed 1 --out b")
+    assert Results.load("a", "b").trials.scored.tolist() == [True, True]
+
+
+def test_a_metric_with_the_name_of_a_column_gets_its_own(results):
+    clashing = episode().model_copy(update={"metrics": {"moves": 2.5, "calls": 7}})
+    (row,) = results(trial("nav-0", clashing)).episodes.itertuples()
+    assert (row.info_moves, row.info_calls, row.calls) == (2.5, 7, 0)

@@ -66,7 +66,7 @@ def test_an_edited_task_or_agent_is_a_changed_setting(pokegym, run, write_agent)
 @pytest.mark.parametrize(
     ("file", "content", "message"),
     [
-        ("run.json", '{"format_version": 99}', "run format 99"),
+        ("run.json", '{"format_version": 99}', "in format 99"),
         ("run.json", "{", "damaged"),
         ("trials/PokeGym-v0/oracle/nav-001-0/trial.json", "{", "Delete it"),
         ("spending.json", "{", "lower the cap"),

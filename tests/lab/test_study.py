@@ -17,8 +17,10 @@ from fastapi.testclient import TestClient
 import game_envs
 from pokegym_agents import SetupError
 from pokegym_lab import Results
+from pokegym_lab.experiment import Experiment
 from pokegym_lab.page import report
 from pokegym_lab.reporting import csv_files
+from pokegym_lab.running.runner import run_experiment
 from pokegym_lab.study import server
 from pokegym_lab.study.folder import ParticipantFolder, StudyFolder
 
@@ -325,6 +327,10 @@ def test_a_study_goes_beside_runs_of_the_same_rules(study, pokegym):
     study(f"{CAT} --opponent random", out="easy")
     with pytest.raises(SetupError, match=r"different rules for CircleCat-v0:\n  opponent"):
         Results.load("out", "easy")
+    agent = {"name": "random", "env_options": {"opponent": "random"}}
+    run_experiment(Experiment.read(agents=[agent], env="CircleCat-v0", episodes=0, out="own"))
+    with pytest.raises(SetupError, match="opponent: random -> search"):
+        Results.load("own", "study")
     with pytest.raises(SetupError, match="are one study"):
         Results.load("study", "./study/")
 

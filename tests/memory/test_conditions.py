@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from pydantic import ValidationError
 
@@ -43,3 +44,12 @@ def test_a_region_of_one_map(place, x, met):
 def test_a_senseless_condition_is_refused(fields):
     with pytest.raises(ValidationError, match=r"exactly one|lower end first"):
         Condition(**fields)
+
+
+def test_a_large_32_bit_float_equals_its_decimal_and_a_large_integer_only_itself():
+    def holds(bound, value):
+        return Progress(Condition(equals={"x": bound})).update(lambda name: value)
+
+    assert holds(5000.3, float(np.float32(5000.3)))
+    assert not holds(5000.3, 5000.31)
+    assert not holds(20_000_000, 20_000_001)

@@ -7,7 +7,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from stable_baselines3.common.env_checker import check_env as check_for_sb3
 
-from pokegym_env.tasks import suite
+from pokegym_env.tasks import load_task, suite
 from pokegym_env.wrappers import InstructionVector, Odometer, OneCommand, ProgressReward
 
 FORWARD, BACK, RIGHT, TURN_LEFT, TURN_RIGHT, A = 1, 2, 4, 5, 6, 7
@@ -97,3 +97,8 @@ def test_a_door_on_the_way_pays_once():
 def test_another_game_is_refused(wrapper):
     with pytest.raises(ValueError, match=r"city|Dict"):
         wrapper(gym.make("CartPole-v1"))
+
+
+def test_no_line_of_the_benchmark_is_dropped_by_default():
+    longest = max(len(load_task(task).instructions.visual.splitlines()) for task in suite("all"))
+    assert InstructionVector(make()).observation_space["instruction"].shape >= (128 * longest,)

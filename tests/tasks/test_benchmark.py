@@ -9,9 +9,10 @@ from pokegym_env.city.navigation import play_area
 from pokegym_env.city.state import GONE, VALUES
 from pokegym_env.city.world import World
 from pokegym_env.commands import Command
+from pokegym_env.errors import TaskError
 from pokegym_env.memory.evaluator import Evaluator
 from pokegym_env.memory.values import Reader
-from pokegym_env.tasks import TaskError, load_task, suite
+from pokegym_env.tasks import load_task, suite
 
 ALL = suite("all")
 QUESTS = [task_id for task_id in ALL if not task_id.startswith("nav")]

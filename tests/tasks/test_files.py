@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from pokegym_env.tasks import TaskError, load_task
+from pokegym_env.errors import TaskError
+from pokegym_env.tasks import load_task
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "lost_drum.toml"
 TEXT = EXAMPLE.read_text(encoding="utf-8")
@@ -31,6 +32,11 @@ def test_a_task_survives_being_written_and_read(source, tmp_path):
     path = tmp_path / "copy.json"
     path.write_text(load_task(source).to_json(), encoding="utf-8")
     assert load_task(path) == load_task(source)
+
+
+def test_a_file_may_name_the_default_backend(tmp_path):
+    (path := tmp_path / "task.toml").write_text(f'backend = "city"\n{TEXT}', encoding="utf-8")
+    assert load_task(path) == load_task(EXAMPLE)
 
 
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):

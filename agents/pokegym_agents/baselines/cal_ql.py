@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import safetensors.torch
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from pokegym_agents.errors import SetupError
 from pokegym_agents.seeding import seeded_torch
+from pokegym_agents.tensor_files import open_tensors, pack_tensors
 
 DISCOUNT = 0.98
 HORIZON = 1 / (1 - DISCOUNT)
@@ -80,19 +79,16 @@ class Critic:
 
     def save(self, path: Path) -> None:
         weights = self._networks.state_dict() if self._replay else {}
-        safetensors.torch.save_file({**self._replay, **weights}, path)
+        path.write_bytes(pack_tensors({**self._replay, **weights}))
 
     def load(self, path: Path) -> None:
-        try:
-            tensors = safetensors.torch.load_file(path)
+        with open_tensors(path, f"{path} is not a value function that V-GPS saved.") as (tensors, _):
             self._replay = {name: value for name, value in tensors.items() if "." not in name}
             if tensors:
                 self._build()
                 self._networks.load_state_dict(
                     {name: tensors[name] for name in tensors.keys() - self._replay}
                 )
-        except (OSError, KeyError, RuntimeError, safetensors.SafetensorError) as error:
-            raise SetupError(f"{path} is not a value function that V-GPS saved.") from error
 
     def _build(self) -> None:
         sizes = self._replay["states"].shape[-1], self._replay["actions"].shape[-1]

@@ -12,6 +12,7 @@ from pokegym_agents.agent import Agent, Context, Info
 from pokegym_agents.baselines.templates import Templates, Value
 from pokegym_agents.episode import Episode
 from pokegym_agents.errors import SetupError, explain
+from pokegym_agents.formats import check_json_version
 from pokegym_agents.language.actor import NO_INSTRUCTION, Actor
 from pokegym_agents.language.adapter import Adapter
 from pokegym_agents.language.answers import form_of
@@ -94,8 +95,9 @@ class Method(Agent):
         (folder / STATE).write_text(self.state.model_dump_json(indent=1) + "\n", encoding="utf-8")
 
     def load(self, folder: Path) -> None:
+        check_json_version(folder / STATE, content := (folder / STATE).read_bytes(), known=1)
         try:
-            self.state = self.state.model_validate_json((folder / STATE).read_bytes())
+            self.state = self.state.model_validate_json(content)
         except pydantic.ValidationError as error:
             raise SetupError(f"{folder / STATE} was not saved by {self.name}. {explain(error)}") from error
 
@@ -119,7 +121,7 @@ class Method(Agent):
         return episode.score > self.settings.success_above if episode.success is None else episode.success
 
     def warn(self, doubt: str) -> None:
-        self.context.notebook.warnings.add(f"{self.name}: {doubt}")
+        self.context.warn(f"{self.name}: {doubt}")
 
     def warn_never_reached(self, stage: str) -> None:
         preset = "" if self.settings.preset else ", preset=short"

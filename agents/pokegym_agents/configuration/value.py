@@ -13,6 +13,7 @@ from pokegym_agents.configuration.macros import MAX_MACROS, Macro, WithMacros
 from pokegym_agents.configuration.operations import Pipeline
 from pokegym_agents.configuration.vision import Enhanced, with_frames
 from pokegym_agents.errors import SetupError
+from pokegym_agents.formats import check_json_version
 from pokegym_agents.settings import Strict
 from pokegym_agents.wrapped import Wrapped
 
@@ -38,12 +39,13 @@ class Configuration(Strict):
                 content = file.read(_MAX_FILE + 1)
             if len(content) > _MAX_FILE:
                 raise SetupError("It is over 1 MB. Is it the right file?")
+            check_json_version(Path(path), content, known=1)
             return cls.checked(json.loads(content))
         except (OSError, ValueError, RecursionError) as error:
             raise SetupError(f"Cannot read {path} as a configuration in JSON. {error}") from error
 
     def save(self, path: str | Path) -> None:
-        Path(path).write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
+        Path(path).expanduser().write_text(self.model_dump_json(indent=2) + "\n", encoding="utf-8")
 
     def __str__(self) -> str:
         return "\n".join(self._lines()) or "(no pipeline, strategy or macros)"
@@ -59,7 +61,11 @@ class Configuration(Strict):
                 for view, steps in sorted(self.vision.items())
             ),
             *(f"L {line}" for line in self.strategy.splitlines()),
-            *(f"A {macro.name}: {macro.description} {macro.code!r}" for macro in self.macros),
+            *(
+                f"A {macro.name}: {line}"
+                for macro in self.macros
+                for line in (macro.description, *macro.code.splitlines())
+            ),
         ]
 
     def wrap(self, env: Env) -> Env:

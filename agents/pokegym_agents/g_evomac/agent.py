@@ -73,7 +73,7 @@ class GEvoMAC(Agent):
             instruction=self.context.instruction,
             success=episode.success,
             scores=score_episode(episode, self._watcher.new_sights),
-            summary=self._evolver.summarise(episode, frames, self.context, self.context.instruction),
+            summary=self._evolver.summarise(episode, frames, self.context),
         )
         change = self.configuration.diff(played) or "Nothing was changed."
         self.context.note("\n".join(filter(None, [change, str(rollout.summary or "")])))

@@ -14,9 +14,7 @@ Check = Callable[[Configuration], None]
 
 
 class Evolver(Protocol):
-    def summarise(
-        self, episode: Episode, frames: Sequence[Views], context: Context, instruction: str
-    ) -> Summary | None:
+    def summarise(self, episode: Episode, frames: Sequence[Views], context: Context) -> Summary | None:
         """Stage one. `frames` and `context` are as the policy had them."""
 
     def propose(self, rollouts: Sequence[Rollout], check: Check) -> list[Configuration]:

@@ -10,6 +10,7 @@ import pydantic
 
 from pokegym_agents.configuration.value import Configuration
 from pokegym_agents.errors import SetupError, explain
+from pokegym_agents.formats import check_json_version
 from pokegym_agents.g_evomac.scores import ScoreName
 
 _Remarks = Annotated[list[Annotated[str, pydantic.Field(max_length=400)]], pydantic.Field(max_length=12)]
@@ -29,7 +30,12 @@ class Summary(pydantic.BaseModel):
         return "\n".join(f"{kind.replace('_', ' ')}: {'; '.join(found) or 'none'}" for kind, found in self)
 
 
-class Rollout(pydantic.BaseModel):
+class _Scored(pydantic.BaseModel):
+    # Third-party environments do report infinite scores.
+    model_config = pydantic.ConfigDict(ser_json_inf_nan="strings")
+
+
+class Rollout(_Scored):
     configuration: Configuration
     round: int
     """0 for the reference episode."""
@@ -40,7 +46,7 @@ class Rollout(pydantic.BaseModel):
     """None if the evolver gave none that could be read."""
 
 
-class Candidate(pydantic.BaseModel):
+class Candidate(_Scored):
     configuration: Configuration
     mean: float | None = None
     spread: float | None = None
@@ -48,7 +54,7 @@ class Candidate(pydantic.BaseModel):
     chosen: bool = True
 
 
-class History(pydantic.BaseModel):
+class History(_Scored):
     format_version: Literal[1] = 1
     score: ScoreName = "ground"
     """The one that is climbed, and that μ forecasts."""
@@ -62,8 +68,9 @@ class History(pydantic.BaseModel):
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        check_json_version(path, content := path.read_bytes(), known=1)
         try:
-            return cls.model_validate_json(path.read_bytes())
+            return cls.model_validate_json(content)
         except pydantic.ValidationError as error:
             raise SetupError(f"{path} is not a history that G-EvoMAC saved. {explain(error)}") from error
 

@@ -41,10 +41,8 @@ class LanguageEvolver:
             keys += f'- "strategy": only the sentences that call for your macros. {GUIDE}\n'
         self._system = _EVOLVE.substitute(rules=context.rules, keys=keys)
 
-    def summarise(
-        self, episode: Episode, frames: Sequence[Views], context: Context, instruction: str
-    ) -> Summary | None:
-        parts: list[Part] = [_task(instruction) + transcript(episode, context)]
+    def summarise(self, episode: Episode, frames: Sequence[Views], context: Context) -> Summary | None:
+        parts: list[Part] = [_task(context.instruction) + transcript(episode, context)]
         shown = frames[:: len(frames) // _FRAMES_SHOWN + 1] if self._settings.frames else []
         for number, frame in enumerate(shown, 1):
             for view, image in frame.items():

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
-import gymnasium as gym
-
-from pokegym_agents.agent import Context, Env
+from pokegym_agents.agent import Context
 from pokegym_agents.configuration.value import Configuration
 from pokegym_agents.configuration.vision import with_frames
 from pokegym_agents.errors import SetupError, needs_extra
+from pokegym_agents.facade import Facade
 from pokegym_agents.frames import Views, find_views
 from pokegym_agents.g_evomac.evolver import Evolver
 from pokegym_agents.g_evomac.history import Attention, Rollout
@@ -39,10 +38,7 @@ class Trained(Protocol):
 
 def as_played(context: Context, settings: Settings) -> Context:
     """The context with the frames that G-EvoMAC draws for a game that has none."""
-    blank: Env = gym.Env()
-    for name in ("observation_space", "action_space", "action_names", "rules", "describe", "draw"):
-        setattr(blank, name, getattr(context, name))
-    return context.within(with_frames(blank)) if settings.frames else context
+    return context.within(with_frames(Facade(context))) if settings.frames else context
 
 
 def choose_modalities(context: Context, settings: Settings) -> str:

@@ -1,14 +1,17 @@
 """Everything about G-EvoMAC that can be set, which covers each ablation of the paper."""
 
-from typing import Any, Literal, Self
+import os
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, FilePath, model_validator
+from pydantic import BeforeValidator, Field, FilePath, model_validator
 
 from pokegym_agents.g_evomac.scores import ScoreName
 from pokegym_agents.settings import Strict
 
 Selector = Literal["dropout", "explore", "exploit", "thompson", "ensemble", "linucb", "random"]
 Network = Literal["gnn", "mlp"]
+
+_File = Annotated[FilePath, BeforeValidator(lambda given: os.path.expanduser(str(given)))]  # noqa: PTH111
 
 _PAPER = {"encoder": "google/siglip2-base-patch16-naflex", "score": "paper"}
 
@@ -27,8 +30,8 @@ class Settings(Strict):
 
     predictor: Network | Literal["judge", "none"] = "gnn"
     encoder: str = "google/siglip2-base-patch16-224"
-    key_frame: FilePath | None = None
-    checkpoint: FilePath | None = None
+    key_frame: _File | None = None
+    checkpoint: _File | None = None
     learning_rate: float = Field(default=1e-3, gt=0, le=1)
     batch: int = Field(default=4, ge=1)
     patience: int = Field(default=50, ge=1)

@@ -89,6 +89,4 @@ class Adviser:
                     raise
                 shorter = abridge(longest, len(longest) // 2)
                 parts = [shorter if part is longest else part for part in parts]
-                self._context.notebook.warnings.add(
-                    "A prompt was too long for the model, so its middle was left out."
-                )
+                self._context.warn("A prompt was too long for the model, so its middle was left out.")

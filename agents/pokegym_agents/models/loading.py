@@ -21,7 +21,7 @@ def load_model(name: str, *, seed: int | None = None, **settings: Any) -> Model:
         seed: Seeds a local model's sampling.
         settings: Those of `ModelSpec`, such as `base_url`, `max_tokens` and `timeout`.
     """
-    spec = ModelSpec.checked({"name": name, **settings})
+    spec = ModelSpec.checked({"name": name, **settings}).served_at()
     return Model(Retrying(load_backend(spec), spec.retries), seed=seed)
 
 

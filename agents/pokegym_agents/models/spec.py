@@ -13,6 +13,11 @@ from pokegym_agents.settings import Strict
 PROVIDERS = ("openai", "anthropic", "google", "local")
 KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY", "google": "GOOGLE_API_KEY"}
 
+_URL_VARIABLES = {
+    "openai": "OPENAI_BASE_URL",
+    "anthropic": "ANTHROPIC_BASE_URL",
+    "google": "GOOGLE_GEMINI_BASE_URL",
+}
 _CHANGE_NO_REPLY = {"key_env", "timeout", "retries", "input_price", "output_price"}
 _HOSTED_ONLY = ("key_env", "top_p", "thinking", "extra_body")
 _SHORTEST_KEY = 8
@@ -104,6 +109,11 @@ class ModelSpec(Strict):
     @property
     def key_variable(self) -> str:
         return self.key_env or KEY_VARIABLES[self.provider]
+
+    def served_at(self, url: str | None = None) -> Self:
+        """With `url` if it has no address, or else the one in the environment, which its client would use."""
+        url = self.base_url or url or os.environ.get(_URL_VARIABLES.get(self.provider, ""))
+        return self.checked(self.model_dump() | {"base_url": url}) if url else self
 
     def identity(self) -> dict[str, Any]:
         """The settings that can change a reply."""

@@ -4,16 +4,15 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from pokegym_agents.errors import SetupError
 from pokegym_agents.pilot.eyes import Eyes
 from pokegym_agents.pilot.sightings import Array, Glance
 from pokegym_agents.pilot.situation import CHOICES
 from pokegym_agents.pilot.views import VIEWS
 from pokegym_agents.pilot.vocabulary import LAYERS, STATES
+from pokegym_agents.tensor_files import open_tensors, pack_tensors
 
 SITUATION = 383
 """The length of `situation.situation`."""
@@ -62,25 +61,19 @@ class Pilot(nn.Module):
     @classmethod
     def load(cls, path: Path) -> Self:
         pilot = cls()
-        try:
-            pilot.load_state_dict(safetensors.torch.load_file(path))
-        except (OSError, RuntimeError, safetensors.SafetensorError) as error:
-            raise SetupError(
-                f"{path} holds no pilot. Name a file that `pokegym train-pilot` wrote, or say just pilot."
-            ) from error
+        complaint = f"{path} holds no pilot. Name a file that `pokegym train-pilot` wrote, or say just pilot."
+        with open_tensors(path, complaint) as (weights, _):
+            pilot.load_state_dict(weights)
         return pilot.eval().requires_grad_(False)
 
     def to_bytes(self) -> bytes:
         """As safetensors. Half precision halves the file; running variances would overflow it."""
-        weights = {
-            name: (value.half() if value.dim() > 1 else value).contiguous()
-            for name, value in self.state_dict().items()
-        }
-        return safetensors.torch.save(weights)
+        weights = self.state_dict().items()
+        return pack_tensors({name: value.half() if value.dim() > 1 else value for name, value in weights})
 
     @torch.inference_mode()
     def look(self, views: Array) -> list[Glance]:
-        """A glance for each player's three views, given as `eyes.shrink` makes them and stacked."""
+        """A glance for each player's three views, given as `views.shrink` makes them and stacked."""
         outputs = self.eyes(torch.from_numpy(np.ascontiguousarray(views)).flatten(0, 1))
         arrays = {
             name: (output.softmax(-1) if name in _LOGITS else output).unflatten(0, (-1, len(VIEWS))).numpy()

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import torch
 from gymnasium import spaces
-from safetensors.torch import load_file, save_file
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.buffers import MaskableDictRolloutBuffer, MaskableRolloutBuffer
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
@@ -21,6 +20,7 @@ from stable_baselines3.common.utils import ConstantSchedule
 from pokegym_agents.episode import Step
 from pokegym_agents.errors import SetupError
 from pokegym_agents.rl.policy import masking
+from pokegym_agents.tensor_files import open_tensors, pack_tensors
 
 
 class Trainer:
@@ -78,17 +78,18 @@ class Trainer:
         return kind(size, policy.observation_space, policy.action_space, "cpu", **discounts)
 
     def save(self, path: Path) -> None:
-        """The weights, and Adam's moments. Each is copied, since the actor and the critic may share some."""
+        """The weights, and Adam's moments."""
         tensors = {f"policy/{name}": each for name, each in self._policy.state_dict().items()}
         for number, moments in self._policy.optimizer.state_dict()["state"].items():
             tensors |= {f"{number}/{name}": each for name, each in moments.items()}
-        save_file({name: each.clone().contiguous() for name, each in tensors.items()}, path)
+        path.write_bytes(pack_tensors(tensors))
 
     def load(self, path: Path) -> None:
         groups: dict[str, dict[str, torch.Tensor]] = {}
-        for key, tensor in load_file(path).items():
-            group, _, name = key.partition("/")
-            groups.setdefault(group, {})[name] = tensor
-        self._policy.load_state_dict(groups.pop("policy"))
+        with open_tensors(path, f"{path} is not what ppo saved for this game and policy.") as (tensors, _):
+            for key, tensor in tensors.items():
+                group, _slash, name = key.partition("/")
+                groups.setdefault(group, {})[name] = tensor
+            self._policy.load_state_dict(groups.pop("policy"))
         optimizer, moments = self._policy.optimizer, {int(number): each for number, each in groups.items()}
         optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})

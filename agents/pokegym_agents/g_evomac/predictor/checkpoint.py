@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self, get_args
 
-import safetensors.torch
 import torch
 from torch import Tensor
 from torch_geometric.data import Data
@@ -18,8 +17,8 @@ from pokegym_agents.g_evomac.predictor.training import Example, fit
 from pokegym_agents.g_evomac.scores import ScoreName
 from pokegym_agents.g_evomac.settings import Settings
 from pokegym_agents.seeding import seeded_torch
+from pokegym_agents.tensor_files import open_tensors, pack_tensors
 
-FORMAT_VERSION = "1"
 _WATCHED = 0.2
 """The share of the examples, from the end, on which training is stopped."""
 
@@ -55,16 +54,12 @@ class Checkpoint:
             "sizes": torch.tensor([graph.num_nodes for graph in self.graphs]),
             **{f"scores/{name}": torch.tensor(scores) for name, scores in self.scores.items()},
         }
-        metadata = {"format_version": FORMAT_VERSION, "encoder": self.encoder}
-        return safetensors.torch.save(tensors | self.weights, metadata)
+        return pack_tensors(tensors | self.weights, encoder=self.encoder)
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        try:
-            with safetensors.safe_open(path, "pt") as file:
-                metadata, tensors = file.metadata() or {}, safetensors.torch.load_file(path)
-            if metadata["format_version"] != FORMAT_VERSION:
-                raise SetupError(f"{path} comes from a later version of PokeGym. Upgrade, or warm up again.")
+        complaint = f"{path} is not a checkpoint. `pokegym warm-up` makes one."
+        with open_tensors(path, complaint) as (tensors, metadata):
             sizes = tensors["sizes"].tolist()
             return cls(
                 metadata["encoder"],
@@ -72,8 +67,6 @@ class Checkpoint:
                 {name: tensors[f"scores/{name}"].tolist() for name in get_args(ScoreName)},
                 {name: value for name, value in tensors.items() if name.startswith("weights/")},
             )
-        except (OSError, KeyError, safetensors.SafetensorError) as error:
-            raise SetupError(f"{path} is not a checkpoint. `pokegym warm-up` makes one.") from error
 
 
 def load_checkpoint(path: Path, encoder: str) -> Checkpoint:

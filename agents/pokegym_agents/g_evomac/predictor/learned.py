@@ -6,12 +6,10 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
-import safetensors.torch
 import torch
 from torch_geometric.data import Batch, Data
 
 from pokegym_agents.configuration.value import Configuration
-from pokegym_agents.errors import SetupError
 from pokegym_agents.frames import Views
 from pokegym_agents.g_evomac.history import Attention, Rollout
 from pokegym_agents.g_evomac.predictor.checkpoint import load_checkpoint
@@ -22,6 +20,7 @@ from pokegym_agents.g_evomac.predictor.training import Example, fit, with_dropou
 from pokegym_agents.g_evomac.selector import Forecast, linear_forecast
 from pokegym_agents.g_evomac.settings import Settings
 from pokegym_agents.seeding import seeded_torch
+from pokegym_agents.tensor_files import open_tensors, pack_tensors
 
 _FILE = "predictor.safetensors"
 _REPLAYED = 8
@@ -59,15 +58,12 @@ class LearnedPredictor:
             return self._predict(graphs, own)
 
     def save(self, folder: Path) -> None:
-        safetensors.torch.save_file(torch.nn.ModuleList(self._raters).state_dict(), folder / _FILE)
+        (folder / _FILE).write_bytes(pack_tensors(torch.nn.ModuleList(self._raters).state_dict()))
 
     def load(self, folder: Path) -> None:
-        try:
-            torch.nn.ModuleList(self._raters).load_state_dict(safetensors.torch.load_file(folder / _FILE))
-        except (OSError, RuntimeError, safetensors.SafetensorError) as error:
-            raise SetupError(
-                f"{folder} holds no predictor of this kind. Use the settings that saved it."
-            ) from error
+        complaint = f"{folder} holds no predictor of this kind. Use the settings that saved it."
+        with open_tensors(folder / _FILE, complaint) as (weights, _):
+            torch.nn.ModuleList(self._raters).load_state_dict(weights)
 
     @torch.no_grad()
     def _predict(self, graphs: list[Data], own: list[Example]) -> Forecast:

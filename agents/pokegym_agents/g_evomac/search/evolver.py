@@ -24,9 +24,7 @@ class SearchEvolver:
     def __init__(self, rng: np.random.Generator, settings: Settings, modalities: str) -> None:
         self._rng, self._settings, self._modalities = rng, settings, modalities
 
-    def summarise(
-        self, episode: Episode, frames: Sequence[Views], context: Context, instruction: str
-    ) -> Summary:
+    def summarise(self, episode: Episode, frames: Sequence[Views], context: Context) -> Summary:
         return summarise(episode, frames)
 
     def propose(self, rollouts: Sequence[Rollout], check: Check) -> list[Configuration]:

@@ -1,62 +1,35 @@
-"""From a game in a window to a working task: what `pokegym signature` does."""
+"""Recording the position's signature, and tasks, from play."""
 
-import math
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import cycle, islice
 from pathlib import Path
 
-import PIL.Image
-import PIL.ImageDraw
 import pydantic
 
 from pokegym_agents import SetupError
 from pokegym_agents.errors import explain
-from pokegym_env.commands import ACTION_NAMES, Command
 from pokegym_env.desktop import discovery
 from pokegym_env.desktop.discovery import Position, Start, Tell
 from pokegym_env.desktop.game import Desktop
-from pokegym_env.desktop.profile import BUILT_IN, load_profile
-from pokegym_env.memory.conditions import Condition, Read
-from pokegym_env.memory.evaluator import Evaluator
+from pokegym_env.memory.conditions import Condition
 from pokegym_env.memory.values import SignatureError
-from pokegym_env.tasks import load_task
-from pokegym_env.tasks.catalogue import benchmark_task
-from pokegym_env.tasks.task import AnyTask, DesktopTask, Instructions
+from pokegym_env.tasks.task import DesktopTask, Instructions
+from pokegym_lab.signatures.game import checked_save, follows, open_game, place_of, start_of
 
-_PICTURE = 512, 288
 _FAILED_SHARE = 0.25
 """Of a step. A move that goes less far is ineffective."""
 _FLAG_LAUNCHES = 2
 
 
-def contact_sheet(profile: str, save: Path | None) -> PIL.Image.Image:
-    with _open(profile) as game:
-        game.stage.launch(_start(game, save))
-        front = game.look("front")
-        frames = {"left": game.look("left"), "front": front, "right": game.look("right")}
-        game.pause()
-        frames["paused"] = game.grab()
-        for command in list(Command)[1:]:
-            game.press(command)
-            frames[f"after {ACTION_NAMES[command]}"] = game.look("front")
-    (width, height), columns = _PICTURE, 3
-    sheet = PIL.Image.new("RGB", (columns * width, math.ceil(len(frames) / columns) * height))
-    for number, (label, frame) in enumerate(frames.items()):
-        picture = PIL.Image.fromarray(frame)
-        PIL.ImageDraw.Draw(picture).text((8, 6), label, font_size=20, stroke_width=2, stroke_fill="black")
-        sheet.paste(picture, (number % columns * width, number // columns * height))
-    return sheet
-
-
 def record_position(profile: str, saves: Sequence[Path], launches: int, rest: float, tell: Tell) -> Position:
-    with _open(profile, to_edit=True) as game:
+    with open_game(profile, to_edit=True) as game:
         from pokegym_env.desktop.editing import write_values
 
-        starts = [_start(game, save) for save in saves] or [_start(game, None)]
+        starts = [start_of(game, save) for save in saves] or [start_of(game, None)]
         found = discovery.find_position(
             game, list(islice(cycle(starts), max(launches, len(starts)))), rest, tell
         )
@@ -75,7 +48,7 @@ def record_task(
     ask: Tell,
 ) -> None:
     """Whatever can be refused is refused before the user has played."""
-    with _open(profile, to_edit=True) as game:
+    with open_game(profile, to_edit=True) as game:
         draft = _draft(file, goal, flag, budget)
         game.check(draft)
         if flag in game.profile.values:
@@ -85,7 +58,7 @@ def record_task(
         folder = file.with_name(f"{file.stem}-save")
         if save is None and folder.exists():
             raise SetupError(f"{folder} exists. To start from it, add --save {folder}. Otherwise delete it.")
-        start = _checked(save) if save else _record_save(game, folder, ask)
+        start = checked_save(save) if save else _record_save(game, folder, ask)
         _try_position(game, start)
         success = _record_flag(game, start, flag, ask) if flag else _record_place(game, start, radius, ask)
     is_near = start and start.is_relative_to(file.parent.resolve())
@@ -93,50 +66,11 @@ def record_task(
     file.write_text(draft.model_copy(update={"success": success, "save": start}).to_json(), encoding="utf-8")
 
 
-def misses(profile: str, task_name: str, launches: int) -> Iterator[str]:
-    """For each launch, why it was no hit, or "".
-
-    A hit takes one scan, after which the task is unsolved and the position follows the player.
-    """
-    with _open(profile) as game:
-        task = load_task(task_name)
-        game.check(task)
-        for seed in range(launches):
-            game.launch(task, seed)
-            try:
-                yield _fault(game, task)
-            except SignatureError as error:
-                yield str(error)
-
-
-def restore_saves(profile: str) -> bool:
-    with _open(profile) as game:
-        from pokegym_env.desktop.saves import Saves
-
-        return game.profile.own_saves is not None and Saves(game.profile.own_saves).recover()
-
-
-def _fault(game: Desktop, task: AnyTask) -> str:
-    read = game.find(task.success.names(), seconds=0)
-    if Evaluator(read, task.success).success:
-        return "The task is already solved at its start."
-    return "" if _follows(game, read) else "The position did not follow the player."
-
-
-def _follows(game: Desktop, read: Read) -> bool:
-    for command in (Command.MOVE_FORWARD, Command.MOVE_BACKWARD):
-        before = _place(read)
-        game.press(command)
-        if math.dist(before, _place(read)) >= game.ineffective_below:
-            return True
-    return False
-
-
 def _try_position(game: Desktop, start: Path | None) -> None:
     """In a new save the signature may match nothing, or only a dead copy, and no episode could tell."""
     game.stage.launch(start)
     with suppress(SignatureError):
-        if _follows(game, game.find(set(), game.profile.window.timeout)):
+        if follows(game, game.find(set(), game.profile.window.timeout)):
             return
     save = f" --save {start}" if start else ""
     raise SetupError(
@@ -179,9 +113,9 @@ def _record_save(game: Desktop, folder: Path, ask: Tell) -> Path | None:
 def _record_place(game: Desktop, start: Path | None, radius: float, ask: Tell) -> Condition:
     game.stage.launch(start)
     read = game.find(set(), game.profile.window.timeout)
-    origin, reach = _place(read), radius * game.ineffective_below / _FAILED_SHARE
+    origin, reach = place_of(read), radius * game.ineffective_below / _FAILED_SHARE
     ask("Walk to the goal.")
-    while max(abs(here - there) for here, there in zip(_place(read), origin, strict=True)) <= reach:
+    while max(abs(here - there) for here, there in zip(place_of(read), origin, strict=True)) <= reach:
         ask(f"That is within {radius:g} steps of the start, which would solve it at once. Walk further.")
     return Condition(
         within={name: (round(read(name) - reach, 3), round(read(name) + reach, 3)) for name in "xz"}
@@ -194,29 +128,3 @@ def _record_flag(game: Desktop, start: Start, name: str, ask: Tell) -> Condition
     value, done = discovery.find_flag(game, start, _FLAG_LAUNCHES, ask)
     write_values(game.profile.path, {name: value})
     return Condition(equals={name: done}) if value.bit is None else Condition(flag=name)
-
-
-def _place(read: Read) -> tuple[float, float]:
-    return read("x"), read("z")
-
-
-def _start(game: Desktop, save: Path | None) -> Start:
-    if game.profile.plays_the_city and save:
-        raise SetupError("The city has no folders of saves. Leave out --save.")
-    if game.profile.plays_the_city:
-        return benchmark_task("nav-001")
-    return save and _checked(save)
-
-
-def _checked(save: Path) -> Path:
-    if not save.expanduser().is_dir():
-        raise SetupError(f"--save names a task's folder of saves, and {save} is no folder.")
-    return save.expanduser().resolve()
-
-
-def _open(name: str, to_edit: bool = False) -> closing[Desktop]:
-    if to_edit and name in BUILT_IN:
-        raise SetupError(
-            f"A built-in profile cannot be changed. Copy it: pokegym signature new my.toml --like {name}"
-        )
-    return closing(Desktop(load_profile(name), _PICTURE))

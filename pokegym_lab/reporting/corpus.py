@@ -1,4 +1,4 @@
-"""The results of one run, or of several that belong together."""
+"""All that some runs and studies hold, read once for the tables and the page."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -23,15 +23,8 @@ _BLOCK = ["env", "task", "trial"]
 TRIAL_KEY = ["agent", *_BLOCK]
 
 
-class Results:
-    """Read from run and study folders alone. Make one with `load`."""
-
-    trials: pd.DataFrame
-    """A row for each trial that was asked for. It is `scored` once it and its block have ended."""
-    episodes: pd.DataFrame
-    """A row for each episode of each finished trial, as in episodes.csv."""
-    participants: pd.DataFrame
-    """A row for each participant of a study. They are `scored` if they pass its filters."""
+class Corpus:
+    """`Results` is its public face, and says what its three tables hold."""
 
     def __init__(self, runs: Sequence[Run], studies: Sequence[Study] = ()) -> None:
         self.runs, self.studies = runs, studies
@@ -48,7 +41,6 @@ class Results:
 
     @classmethod
     def load(cls, folder: str | Path, *others: str | Path) -> Self:
-        """Read run and study folders, which may be under way. Raise `SetupError` if they cannot be pooled."""
         folders = [StudyFolder(Path(path).expanduser()) for path in (folder, *others)]
         runs = (RunFolder(each.path) for each in folders if not each.exists())
         studies = [Study.of(each) for each in folders if each.exists()]
@@ -64,24 +56,15 @@ class Results:
         return list(dict.fromkeys(study.record.label for study in self.studies))
 
     def summary(self) -> pd.DataFrame:
-        """Return a row for each environment, agent, category and measure, as in summary.csv."""
         return self._summary.copy()
 
     def differences(self, baseline: str | None = None) -> pd.DataFrame:
-        """Return each other agent's paired lead over `baseline`, which is by default the first agent."""
         baseline = baseline or next(iter(self.agents), "")
         if baseline and baseline not in self.agents:
             raise SetupError(f"There is no agent called {baseline!r} here. {suggest(baseline, self.agents)}")
         if baseline not in self._differences:
             self._differences[baseline] = summary.differences(self._scores, baseline)
         return self._differences[baseline].copy()
-
-    def replay(self, row: int, **env_options: Any) -> Iterator[Any]:
-        """Yield the observations of the episode with this index in `episodes`, from its seed and actions.
-
-        `env_options`, such as another resolution, replace the run's.
-        """
-        return self.played(row).observations(**env_options)
 
     def played(self, row: int) -> Played:
         episode = self.episodes.loc[[row]].iloc[0]

@@ -1,0 +1,1 @@
+"""From a game in a window to a working task: what `pokegym signature` does."""

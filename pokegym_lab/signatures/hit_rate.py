@@ -1,0 +1,33 @@
+"""How often a task's signatures are found."""
+
+from collections.abc import Iterator
+
+from pokegym_env.desktop.game import Desktop
+from pokegym_env.memory.evaluator import Evaluator
+from pokegym_env.memory.values import SignatureError
+from pokegym_env.tasks import load_task
+from pokegym_env.tasks.task import AnyTask
+from pokegym_lab.signatures.game import follows, open_game
+
+
+def misses(profile: str, task_name: str, launches: int) -> Iterator[str]:
+    """For each launch, why it was no hit, or "".
+
+    A hit takes one scan, after which the task is unsolved and the position follows the player.
+    """
+    with open_game(profile) as game:
+        task = load_task(task_name)
+        game.check(task)
+        for seed in range(launches):
+            game.launch(task, seed)
+            try:
+                yield _fault(game, task)
+            except SignatureError as error:
+                yield str(error)
+
+
+def _fault(game: Desktop, task: AnyTask) -> str:
+    read = game.find(task.success.names(), seconds=0)
+    if Evaluator(read, task.success).success:
+        return "The task is already solved at its start."
+    return "" if follows(game, read) else "The position did not follow the player."
