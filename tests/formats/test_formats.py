@@ -1,0 +1,142 @@
+"""What each release stored must open whole in every later one. `make.py` wrote the folders here."""
+
+import json
+import shutil
+from pathlib import Path
+
+import gymnasium as gym
+import pandas as pd
+import pytest
+import safetensors.torch
+import torch
+from fastapi.testclient import TestClient
+
+import pokegym_lab
+from pokegym_agents import Configuration, Context, Model, SetupError, find_agent, play_episode
+from pokegym_agents.g_evomac.predictor.checkpoint import Checkpoint
+from pokegym_agents.models import loading
+from pokegym_env.desktop.profile import load_profile
+from pokegym_env.tasks import load_task
+from pokegym_lab import Results
+from pokegym_lab.experiment import read_name
+from pokegym_lab.page.report import write_report
+from pokegym_lab.reporting.corpus import Corpus
+from pokegym_lab.reporting.frames import to_csv
+from pokegym_lab.reporting.replay import open_episode
+from pokegym_lab.study.folder import StudyFolder
+from pokegym_lab.study.host import Host
+from pokegym_lab.study.server import make_app
+
+from ..agents.conftest import tiny_encoder  # noqa: F401
+from ..baselines.babbler import Babbler
+from ..lab.studies import Simulated
+
+HERE = Path(__file__).parent
+VERSIONS = sorted(path.parent.name for path in HERE.glob("*/experiment.toml"))
+AGENTS = sorted(HERE.glob("*/agents/*"))
+
+
+@pytest.fixture(params=VERSIONS)
+def copy(request, tmp_path, monkeypatch):
+    """Work in a copy of one version's files."""
+    monkeypatch.chdir(shutil.copytree(HERE / request.param, tmp_path / "copy"))
+
+
+def assert_has_all_of(old_file, table):
+    """Later versions may add columns."""
+    old = pd.read_csv(old_file)
+    Path("new.csv").write_text(to_csv(table), encoding="utf-8")
+    pd.testing.assert_frame_equal(pd.read_csv("new.csv")[old.columns], old)
+
+
+def content_of(file):
+    if file.suffix == ".safetensors":
+        return {name: each.tolist() for name, each in safetensors.torch.load_file(file).items()}
+    return json.loads(file.read_bytes()) if file.suffix == ".json" else file.read_bytes()
+
+
+def load_agent(folder, encoder):
+    name, settings = read_name(folder.name)
+    settings |= {"encoder": encoder} if "encoder" in settings else {}
+    env = gym.make("game_envs:FourInARow-v0", max_episode_steps=2)
+    agent = find_agent(name)(Context.for_env(env, seed=0, model=Model(Babbler())), **settings)
+    agent.load(folder)
+    return agent, env
+
+
+def test_a_run_gives_the_same_tables_and_its_replays(copy):
+    results = Results.load("run")
+    assert_has_all_of("run/episodes.csv", results.episodes)
+    assert_has_all_of("run/summary.csv", results.summary())
+    assert {len(list(results.replay(row))) for row in results.episodes.index} == {4}
+
+
+def test_a_run_is_carried_on_from_its_recorded_replies(copy, monkeypatch):
+    monkeypatch.setattr(loading, "_load_hosted", lambda *_: backend)
+    monkeypatch.setattr("pokegym_lab.api.write_report", lambda *_: None)
+    backend, old = Babbler(), shutil.copy("run/episodes.csv", "old.csv")
+    for file in Path("run").glob("trials/*/reflexion/*/trial.json"):
+        file.write_text(file.read_text().replace('"finished"', '"unfinished"'))
+    assert_has_all_of(old, pokegym_lab.run("experiment.toml"))
+    assert backend.requests == []
+
+
+def test_a_study_gives_the_same_table_and_a_page_and_takes_more_people(copy):
+    assert_has_all_of("study.csv", Results.load("study").episodes)
+    write_report(Corpus.load("study"), Path("page"))
+    assert "simulated" in Path("page/report.html").read_text(encoding="utf-8")
+
+    folder = StudyFolder(Path("study"))
+    Simulated(TestClient(make_app(Host(folder, folder.read())))).join().play(2)
+    assert Results.load("study").participants.scored.tolist() == [True, False, True]
+
+
+def test_tasks_and_profiles_are_read(copy, blind_env, follow_oracle):
+    task, desktop = load_task("tasks/city.toml"), load_task("tasks/desktop.json")
+    assert task == load_task("tasks/city.json")
+    assert (desktop.success, desktop.save) == (task.success, Path("tasks/saves").resolve())
+    assert "doom" in load_profile("profile.toml").command[0]
+    env = blind_env(task)
+    env.reset(seed=0)
+    assert follow_oracle(env)[2]
+
+
+def test_a_checkpoint_is_read(copy):
+    path = Path("checkpoint.safetensors")
+    old, new = safetensors.torch.load_file(path), safetensors.torch.load(Checkpoint.load(path).to_bytes())
+    torch.testing.assert_close(new, old)
+
+
+@pytest.mark.parametrize("folder", AGENTS, ids=lambda folder: f"{folder.parents[1].name}-{folder.name}")
+def test_a_saved_agent_loses_nothing_and_plays_on(folder, tiny_encoder, tmp_path):  # noqa: F811
+    agent, env = load_agent(folder, tiny_encoder)
+    agent.save(tmp_path)
+    for file in filter(Path.is_file, folder.rglob("*")):
+        assert content_of(tmp_path / file.relative_to(folder)) == content_of(file), file.name
+    assert play_episode(agent, env, seed=0).steps
+
+
+@pytest.mark.parametrize("folder", AGENTS[-4:], ids=lambda folder: folder.name)
+def test_an_agent_of_a_later_format_asks_for_an_upgrade(folder, tiny_encoder, tmp_path):  # noqa: F811
+    folder = shutil.copytree(folder, tmp_path / folder.name)
+    for file in folder.glob("*.json"):
+        file.write_text(json.dumps({"format_version": 99}))
+    for file in folder.glob("*.safetensors"):
+        safetensors.torch.save_file({"new": torch.zeros(1)}, file, {"format_version": "99"})
+    with pytest.raises(SetupError, match=r"in format 99.*Upgrade"):
+        load_agent(folder, tiny_encoder)
+
+
+def test_files_of_a_later_format_are_not_called_damaged(copy):
+    for file in Path().rglob("*.json"):
+        file.write_text(json.dumps({"format_version": 99}))
+    readers = [
+        lambda: Results.load("run"),
+        lambda: Results.load("study"),
+        lambda: open_episode(next(Path("run").glob("trials/*/*/*")), None),
+        lambda: open_episode(next(Path("study").glob("participants/*")), None),
+        lambda: Configuration.load(next(Path().rglob("configuration.json"))),
+    ]
+    for read in readers:
+        with pytest.raises(SetupError, match=r"in format 99.*Upgrade"):
+            read()
