@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test test-slow lint benchmark
 
 # Training tasks that the pilot has been seen to fail, so that there is something to learn.
 DEMO_TASKS := interact-2-5088 interact-2-5168 interact-5-5272 locate-5-5192
@@ -12,7 +12,10 @@ demo: .venv/learn-installed
 		--resolution 128x72 --workers 2 --out runs/demo
 
 test: .venv/dev-installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 -m "not slow"
+
+test-slow: .venv/dev-installed
+	$(BIN)/pytest -m slow
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check
@@ -22,6 +25,7 @@ lint: .venv/dev-installed
 
 benchmark: .venv/dev-installed .venv/peers
 	$(BIN)/python benchmarks/steps.py
+	PYTHONPATH=.venv/peers $(BIN)/python benchmarks/frames.py
 	$(BIN)/python benchmarks/footprint.py
 	$(BIN)/python benchmarks/tasks.py
 	$(BIN)/python benchmarks/pilot.py
@@ -34,9 +38,9 @@ benchmark: .venv/dev-installed .venv/peers
 	$(BIN)/python benchmarks/runner_growth.py
 	$(BIN)/python benchmarks/report.py
 
-# bitbully is under the AGPL, so it is kept where only its benchmark can import it.
+# Kept where only their benchmarks can import them, since bitbully is under the AGPL.
 .venv/peers: .venv/pip-installed
-	$(INSTALL) --no-deps --target $@ bitbully==0.0.79
+	$(INSTALL) --no-deps --target $@ bitbully==0.0.79 vizdoom==1.3.3
 
 .venv/pip-installed:
 	$(PYTHON) -m venv .venv

@@ -1,4 +1,4 @@
-"""Start-up time, reset time and memory of one env at the default settings, each in a fresh process.
+"""Start-up time, reset time and memory of one env at the default settings, and the command's start-up.
 
 make benchmark
 """
@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 RUNS = 5
 LARGEST = "interact-045"
@@ -48,6 +49,12 @@ def in_new_process(job: str) -> tuple[float, str]:
     return start, output
 
 
+def help_seconds() -> float:
+    start = time.perf_counter()
+    subprocess.run([Path(sys.executable).with_name("pokegym"), "--help"], check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
 def main() -> None:
     in_new_process("every_task")  # compiles, if this is the first run
     seconds = statistics.median(
@@ -55,6 +62,7 @@ def main() -> None:
     )
     times, megabytes = json.loads(in_new_process("every_task")[1])
     print(f"python start to first observation, largest town: {seconds:.2f} s (median of {RUNS})")
+    print(f"pokegym --help: {statistics.median(help_seconds() for _ in range(RUNS)):.2f} s")
     for kind, values in times.items():
         print(f"reset, {kind}: median {statistics.median(values):.0f} ms, slowest {max(values):.0f} ms")
     print(f"peak memory over all 114 tasks: {megabytes:.0f} MiB")

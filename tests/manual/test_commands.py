@@ -1,0 +1,97 @@
+"""The manual's commands and the experiment files, with short episodes."""
+
+import runpy
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+import typer.main
+from typer.testing import CliRunner
+
+import pokegym_lab
+from pokegym_agents.pilot.weights import PilotWeights
+from pokegym_lab.cli import app
+from pokegym_lab.experiment import Experiment
+from pokegym_lab.study import server
+
+from ..alfred.homes import install_toy, write_task
+from .conftest import PAGES, ROOT, snippets
+
+NEEDS_MORE = ("signature", "play", "train-pilot", "backend=desktop", "--scheduler")
+"""A person, a window, an hour or a cluster. Each has tests of its own."""
+FEW_STEPS = {"examples/ppo_city.py": ["1"], "examples/ppo_boards.py": ["--steps", "0"]}
+
+
+def commands(pages, starts=("pokegym ",)):
+    blocks = (block.replace("\\\n", "") for page in pages for block in snippets(page, ""))
+    lines = (line for block in blocks for line in block.splitlines() if line.startswith(starts))
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+@pytest.fixture
+def shortened(monkeypatch):
+    """Cut every experiment down, once it has been read as it was written."""
+    read = Experiment.read
+
+    def read_short(*file, **keys):
+        full = read(*file, **keys)
+        short = {"episodes": min(full.episodes, 5), "trials": 1, "workers": 1, "tasks": full.tasks[:4]}
+        if full.env[0].startswith(("PokeGym", "Alfred")):
+            short["env_options"] = full.env_options | {"max_episode_steps": 2}
+            short |= {} if full.tasks else {"suite": "smoke"}
+        return full.model_copy(update=short)
+
+    monkeypatch.setattr(Experiment, "read", read_short)
+    install_toy(monkeypatch)
+    write_task(Path("alfred/data/json_2.1.0/valid_unseen"), "trial_1")
+
+
+@pytest.fixture
+def follow(shortened, monkeypatch):
+    """Return a function that runs one command line, and checks that it succeeds."""
+    monkeypatch.setattr(server, "serve", lambda host, listener: None)
+
+    def run(words):
+        program, *arguments = words
+        if program == "python":
+            monkeypatch.setattr("sys.argv", [*arguments, *FEW_STEPS[arguments[0]]])
+            runpy.run_path(arguments[0], run_name="__main__")
+            return
+        arguments, into = (arguments[:-2], arguments[-1]) if ">" in arguments else (arguments, "printed")
+        arguments += ["--port", "0"] if arguments[0] == "study" else []
+        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        assert result.exit_code == 0, f"{shlex.join(words)}\n{result.output}"
+        Path(into).write_text(result.stdout, encoding="utf-8")
+
+    return run
+
+
+@pytest.mark.parametrize("words", commands(PAGES), ids=lambda words: " ".join(words[1:])[:60])
+def test_a_command_has_only_options_that_exist(words):
+    command, (_, *arguments) = typer.main.get_command(app), words
+    while hasattr(command, "commands"):
+        command = command.commands[arguments.pop(0)]
+    known = {name for option in command.params for name in (*option.opts, *option.secondary_opts)}
+    assert {word for word in arguments if word.startswith("--")} <= known
+
+
+@pytest.mark.slow
+def test_the_manual_can_be_followed_from_page_to_page(follow):
+    Path("games.csv").write_text(snippets(ROOT / "docs/recorded-games.md", "csv")[0])
+    Path("forward.py").write_text(snippets(ROOT / "docs/writing-an-agent.md", "python")[0])
+    shutil.copy(PilotWeights().path, "pilot.safetensors")
+    make = "make", "--dry-run", "--silent", "--old-file=.venv/learn-installed", "--directory", ROOT, "demo"
+    follow(shlex.split(subprocess.check_output(make, text=True).replace("\\\n", "")))
+    for words in commands(PAGES, ("pokegym ", "python examples/")):
+        if not set(words) & set(NEEDS_MORE):
+            follow(words)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("file", sorted(ROOT.glob("experiments/*-paper/*.toml")), ids=lambda file: file.stem)
+def test_a_papers_table_passes_a_dry_run(file, shortened):
+    estimate = pokegym_lab.dry_run(file)
+    assert len(estimate) >= 2
+    assert estimate.calls.gt(0).all()
