@@ -158,7 +158,7 @@ def test_a_saved_configuration_reads_back_however_an_editor_stores_it(tmp_path, 
         ({"macros": [DASH] * 6}, "at most 5"),
         ({"macros": [{**DASH, "code": "#" * 2001}]}, "at most 2000"),
         ({"strategy": "x" * 2**20}, "over 1 MB"),
-        ({"format_version": 2}, "format_version"),
+        ({"format_version": 2}, "in format 2.*Upgrade"),
         ([], "valid dictionary"),
     ],
 )

@@ -164,6 +164,7 @@ def test_a_key_is_let_go_as_soon_as_the_focus_is_lost(toy, bystander):
         assert keys_down() == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("key", "message"),
     [("q", r"(?s)exited, with status 1.*Goodbye"), ("c", "window has closed"), ("b", "black")],

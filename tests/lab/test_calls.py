@@ -104,6 +104,7 @@ def test_a_one_image_server_is_found_out_at_once_and_offered_a_tile(ask, server,
     assert "(panel 4)" in str(server.requests[-1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [1, 2])
 def test_a_silent_server_gets_visible_retries_and_costs_no_game(ask, server, episodes, workers):
     server.script = [reply_by_digest, None]

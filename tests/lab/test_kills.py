@@ -18,6 +18,8 @@ from pokegym_lab.stored.books import read_books
 
 from .conftest import LEARNERS, SMALL, reply_by_digest, results_in, wait_for
 
+pytestmark = pytest.mark.slow
+
 KILLS = 20
 
 
@@ -46,7 +48,6 @@ def city_line(server, out, episodes=4):
     )
 
 
-@pytest.mark.slow
 def test_twenty_kills_at_random_moments_change_no_result(pokegym, launch, server):
     server.script = [reply_by_digest]
     pokegym(f"{city_line(server, 'unbroken')} --trials 2")

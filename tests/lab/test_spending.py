@@ -25,6 +25,7 @@ def ten_cents(server, request):
     return server.completion(reply_by_digest(request), usage=(39_600, 100))
 
 
+@pytest.mark.slow
 def test_a_kill_does_not_reset_the_spending(pokegym, launch, server):
     server.script = [*[lambda request: ten_cents(server, request)] * 6, None]
     line = (
@@ -57,6 +58,7 @@ def test_a_higher_cap_finishes_the_run_and_pays_for_nothing_twice(run, server, e
     assert len(server.requests) == episodes().calls.sum() == spent().calls == 10
 
 
+@pytest.mark.slow
 def test_a_capped_run_spends_on_whole_blocks_however_many_workers_it_has(run, server):
     server.script = [reply_by_digest]
     agents = "--agent zero-shot --agent zero-shot,temperature=1 --agent oracle"

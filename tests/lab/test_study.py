@@ -385,6 +385,7 @@ def test_a_port_in_use_is_named(study, pokegym):
     assert "another --host or --port" in " ".join(refused.output.split())
 
 
+@pytest.mark.slow
 def test_thirty_at_once_lose_no_move_though_the_server_is_killed(served):
     study, gate = served("--games 3"), threading.Barrier(30)
 

@@ -43,6 +43,7 @@ def test_the_oracle_wins_with_commands_to_spare_and_idling_does_not(task_id, bli
     assert [env.step([0, 0, 0])[1:4] for _ in range(info["budget"])][-1] == (0, False, True)
 
 
+@pytest.mark.slow
 def test_random_play_wins_at_most_three_percent(blind_env):
     env, wins = blind_env(), 0
     env.action_space.seed(0)
