@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo test test-slow lint benchmark
+.PHONY: demo install test test-slow lint benchmark
 
 # Training tasks that the pilot has been seen to fail, so that there is something to learn.
 DEMO_TASKS := interact-2-5088 interact-2-5168 interact-5-5272 locate-5-5192
@@ -10,6 +10,8 @@ DEMO_TASKS := interact-2-5088 interact-2-5168 interact-5-5272 locate-5-5192
 demo: .venv/learn-installed
 	$(BIN)/pokegym run --agent zero-shot --agent g-evomac $(DEMO_TASKS:%=--task train-%) \
 		--resolution 128x72 --workers 2 --out runs/demo
+
+install: .venv/dev-installed
 
 test: .venv/dev-installed
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 -m "not slow"

@@ -1,5 +1,6 @@
 import json
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -29,8 +30,8 @@ MUST_BLOCK = drawn("""
 """)
 
 
-def test_the_worked_examples_match(reference_data):
-    games = json.loads((reference_data / "metric_examples.json").read_bytes())
+def test_the_worked_examples_match():
+    games = json.loads(Path(__file__).with_name("worked_games.json").read_bytes())
     assert {game["game"] for game in games} == set(GAMES)
     for game in games:
         for decision in game["decisions"]:

@@ -24,7 +24,7 @@ def test_the_python_runs(page):
 
 
 def test_files_that_are_quoted_are_quoted_whole():
-    assert (ROOT / "examples/study.toml").read_text() in snippets(DOCS / "running.md", "toml")
+    assert (ROOT / "examples/experiment.toml").read_text() in snippets(DOCS / "running.md", "toml")
     assert (ROOT / "examples/note_taker.py").read_text() in snippets(DOCS / "writing-an-agent.md", "python")
 
 
