@@ -37,7 +37,8 @@ def shortened(monkeypatch):
 
     def read_short(*file, **keys):
         full = read(*file, **keys)
-        short = {"episodes": min(full.episodes, 5), "trials": 1, "workers": 1, "tasks": full.tasks[:4]}
+        tasks = full.tasks[: 1 if len(full.agents) > 3 else 4]  # A warm-up needs one for each fold.
+        short = {"episodes": min(full.episodes, 5), "trials": 1, "workers": 1, "tasks": tasks}
         if full.env[0].startswith(("PokeGym", "Alfred")):
             short["env_options"] = full.env_options | {"max_episode_steps": 2}
             short |= {} if full.tasks else {"suite": "smoke"}
