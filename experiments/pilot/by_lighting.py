@@ -21,15 +21,14 @@ def in_percent(found: Estimate | None, sign: str = "") -> str:
 
 def main(folder: str) -> None:
     episodes = Results.load(folder).episodes.query("phase == 'eval' and scored")
+    agents = episodes["agent"].unique()
     by_day = {task: load_task(task).save.lighting == "day" for task in episodes["task"].unique()}
     for is_day, part in episodes.groupby(episodes["task"].map(by_day)):
         wins = part.pivot(index=["task", "trial"], columns="agent", values="success").astype(float)
-        agents = episodes["agent"].unique()
+        leads = [paired_difference(wins[agent], wins[agents[0]], (0, 1)) for agent in agents[1:]]
         table = {
             "SR %": [in_percent(estimate(wins[agent], (0, 1))) for agent in agents],
-            "Lead": [
-                in_percent(paired_difference(wins[agent], wins[agents[0]], (0, 1)), "+") for agent in agents
-            ],
+            "Lead": ["", *(in_percent(lead, "+") for lead in leads)],
         }
         print(f"\n{'Day' if is_day else 'Dusk, night and fog'}: {part['task'].nunique()} tasks")
         print(pd.DataFrame(table, agents))
