@@ -1,6 +1,7 @@
 """The examples, saved policies in a run, and PPO between episodes."""
 
 import runpy
+import tomllib
 from pathlib import Path
 
 import gymnasium as gym
@@ -65,14 +66,15 @@ def test_a_saved_policy_plays_as_its_own_algorithm_would(algorithm, policy, env_
 def test_the_city_example_trains_and_its_experiment_plays_the_policy():
     Path("runs").mkdir()
     example("ppo_city.py")["train"](1024).save("runs/ppo-city.zip")
-    episodes = pokegym_lab.run(ROOT / "experiments/ppo-city.toml", tasks="nav-001", trials=1, out="out")
+    experiment = ROOT / "experiments/ppo-city.toml"
+    episodes = pokegym_lab.run(experiment, tasks="nav-001", trials=1, out="out")
     assert episodes.steps.tolist()[-1] == episodes.commands_used.tolist()[-1] == 90
 
     with pytest.raises(SetupError, match=r"front \(3, 36, 64\), instruction.*`env_options` and `wrappers`"):
         pokegym_lab.run(agents=["sb3,policy=runs/ppo-city.zip"], tasks="nav-001", out="bare")
 
     pixels = {"resolution": [64, 36], "views": ["front"], "max_episode_steps": 9}
-    wrappers = [f"pokegym_env.wrappers:{each}" for each in ("OneCommand", "InstructionVector", "Odometer")]
+    wrappers = tomllib.loads(experiment.read_text())["agents"][-1]["wrappers"]
     tuned = {"name": "ppo", "settings": {"policy": "runs/ppo-city.zip"}, "wrappers": wrappers}
     pokegym_lab.check_agent(tuned, tasks="nav-001", env_options=pixels)
 
