@@ -1,7 +1,24 @@
+"""The fixtures that more than one folder uses."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
 import gymnasium as gym
+import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 from pokegym_env.tasks import Task
+from pokegym_lab.cli import app
+
+from .agents.corridor import Corridor
+from .agents.model_server import ModelServer
+from .agents.tiny_encoder import save_tiny_encoder
 
 TINY = {"resolution": (16, 16), "views": ["front"], "quality": "fast"}
 
@@ -41,3 +58,86 @@ def follow_oracle():
                 return step
 
     return play
+
+
+@pytest.fixture
+def corridor():
+    return Corridor()
+
+
+@pytest.fixture
+def server(monkeypatch):
+    for provider in ("OPENAI", "ANTHROPIC", "GOOGLE"):
+        monkeypatch.setenv(f"{provider}_API_KEY", "test-key")
+    with ModelServer() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.stopping.set()
+        server.shutdown()
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return save_tiny_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    folder = os.environ.get("POKEGYM_REFERENCE_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("needs the folder that POKEGYM_REFERENCE_DATA names")
+    return Path(folder)
+
+
+@pytest.fixture
+def no_page(monkeypatch):
+    """Leave out report.html, which takes longer to build than most of these runs take to play."""
+    for module in ("pokegym_lab.page.report", "pokegym_lab.api"):
+        monkeypatch.setattr(f"{module}.write_report", lambda *_: None)
+
+
+@pytest.fixture
+def pokegym(tmp_path, monkeypatch):
+    """Return a function that runs a command line in an empty folder and checks its exit status."""
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(line, status=0):
+        result = CliRunner().invoke(app, shlex.split(line), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return invoke
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """Return a function that starts a command line as a process, and kill any that are left."""
+    started = []
+
+    def start(line, **options):
+        command = [sys.executable, "-m", "pokegym_lab", *shlex.split(line)]
+        pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+        started.append(subprocess.Popen(command, cwd=tmp_path, **pipes, **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            process.kill()
+
+
+@pytest.fixture
+def episodes(tmp_path):
+    return lambda out="out": pd.read_csv(tmp_path / out / "episodes.csv")
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """Return a function that reads each trial.json in a run folder, and adds its `episodes` and `folder`."""
+
+    def read(file):
+        log = file.with_name("episodes.jsonl")
+        episodes = list(map(json.loads, log.read_bytes().splitlines())) if log.exists() else []
+        return json.loads(file.read_bytes()) | {"episodes": episodes, "folder": file.parent}
+
+    return lambda out="out": [read(file) for file in sorted((tmp_path / out).glob("trials/*/*/*/trial.json"))]

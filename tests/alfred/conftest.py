@@ -3,7 +3,6 @@ import tarfile
 import gymnasium as gym
 import pytest
 
-from ..boards.conftest import reference_data  # noqa: F401
 from .homes import HEAT, install_toy, write_task
 
 
@@ -26,7 +25,7 @@ def home(tmp_path, toy):
 
 
 @pytest.fixture(scope="session")
-def valid_unseen(reference_data, tmp_path_factory):  # noqa: F811
+def valid_unseen(reference_data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("alfred")
     with tarfile.open(reference_data / "alfred/valid_unseen.tar.xz") as archive:
         archive.extractall(folder, filter="data")

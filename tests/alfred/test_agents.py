@@ -6,13 +6,12 @@ import pokegym_lab
 from pokegym_agents.models import loading
 from pokegym_agents.registry import registered_agents
 
-from ..agents.conftest import tiny_encoder  # noqa: F401
 from ..baselines.babbler import METHODS, Babbler
 from .homes import write_task
 
 
 @pytest.mark.slow
-def test_every_agent_plays(tmp_path, toy, tiny_encoder, monkeypatch):  # noqa: F811
+def test_every_agent_plays(tmp_path, toy, tiny_encoder, monkeypatch):
     monkeypatch.setattr(loading, "_load_hosted", lambda *_: Babbler())
     write_task(tmp_path / "data", "trial_1")
     agents = [f"{each},preset=short" for each in (*METHODS, "best-of-n")]

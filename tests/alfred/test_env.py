@@ -14,7 +14,7 @@ from pokegym_agents import Agent, SetupError
 from pokegym_env.alfred import summarise
 from pokegym_env.errors import GameError, TaskError
 
-from ..lab.conftest import wait_for
+from ..waiting import wait_for
 from .homes import HEAT, LOOK, TWO, play, write_task
 
 COOL, CLEAN = "pick_cool_then_place_in_recep", "pick_clean_then_place_in_recep"

@@ -4,7 +4,7 @@ import re
 import numpy as np
 import pytest
 
-from .conftest import Trial, act, played, refusals, then
+from .scripted import Trial, act, played, refusals, then
 
 pytestmark = pytest.mark.slow
 

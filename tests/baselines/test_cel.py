@@ -3,7 +3,7 @@ import pytest
 from pokegym_agents import Configuration
 from pokegym_agents.wrapped import Wrapped
 
-from .conftest import Track, Trial, act, numbered, played, refusals, then
+from .scripted import Track, Trial, act, numbered, played, refusals, then
 
 LOOK = {
     "assessment": "Far from the end.",

@@ -11,9 +11,9 @@ from pokegym_agents import Context, Model, ModelError, SetupError, find_agent, p
 from pokegym_agents.models import loading
 from pokegym_lab.experiment import read_name
 
-from ..lab.conftest import pokegym, results_in  # noqa: F401
+from ..lab.runs import results_in
 from .babbler import METHODS, Babbler
-from .conftest import Track, Trial
+from .scripted import Track, Trial
 
 pytestmark = pytest.mark.slow
 
@@ -194,7 +194,7 @@ def test_text_that_was_cut_is_loaded_as_it_was_saved(tmp_path):
     assert fresh.state == trial.state
 
 
-def test_the_results_count_weak_replies_and_warn_of_a_run_of_fallbacks(model, pokegym):  # noqa: F811
+def test_the_results_count_weak_replies_and_warn_of_a_run_of_fallbacks(model, pokegym):
     model.slips = 1
     line = "run --agent reflexion --env Othello6-v0 --episodes 2 --set max_episode_steps=1 --out out"
     printed = " ".join(pokegym(f"{line} --model openai:gpt-4o").output.split())

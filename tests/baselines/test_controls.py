@@ -8,7 +8,7 @@ from pokegym_agents.baselines.controls import WithoutLearning
 from pokegym_agents.pilot.rules import read_rules
 
 from .babbler import Babbler
-from .conftest import Track, Trial, act, numbered
+from .scripted import Track, Trial, act, numbered
 
 
 class Restless(Agent):

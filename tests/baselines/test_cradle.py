@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from .conftest import TASK, Trial, act, numbered, played, refusals, then
+from .scripted import TASK, Trial, act, numbered, played, refusals, then
 
 pytestmark = pytest.mark.slow
 

@@ -1,6 +1,6 @@
 import pytest
 
-from .conftest import Trial, act, played, then
+from .scripted import Trial, act, played, then
 
 pytestmark = pytest.mark.slow
 

@@ -6,7 +6,7 @@ import pytest
 
 from pokegym_agents.baselines.fitness import roulette
 
-from .conftest import Trial, act, numbered, refusals
+from .scripted import Trial, act, numbered, refusals
 
 
 @pytest.fixture

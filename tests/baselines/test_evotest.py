@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from .conftest import Trial, act, numbered, played, refusals, then
+from .scripted import Trial, act, numbered, played, refusals, then
 
 COUNTER = "def extract(log):\n    return f'Seen {[turn[\"actions\"] for turn in log]}'"
 CONFIGURATION = {"extractor": COUNTER, "temperature": 0.9, "memory": "consider"}

@@ -4,7 +4,7 @@ from pokegym_agents import Agent, Context, play_episode
 from pokegym_agents.baselines.functions import Function
 from pokegym_agents.baselines.skills import Program, with_skill
 
-from .conftest import Track, played
+from .scripted import Track, played
 
 
 class Programmed(Agent):

@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from .conftest import TASK, Trial, act, numbered, then
+from .scripted import TASK, Trial, act, numbered, then
 
 pytestmark = pytest.mark.slow
 

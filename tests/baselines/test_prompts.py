@@ -4,9 +4,8 @@ import pytest
 
 from pokegym_agents import SetupError
 
-from ..lab.conftest import pokegym, server  # noqa: F401
 from .babbler import METHODS
-from .conftest import Trial, act
+from .scripted import Trial, act
 
 REFLECTION = {"reflection": "It cost $trajectory."}
 
@@ -72,14 +71,14 @@ def test_a_users_broken_code_is_refused_at_once(write, method, files, message):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("method", [name for name in [*METHODS, "best-of-n"] if "," not in name])
-def test_the_command_copies_prompts_that_the_agent_takes_back(pokegym, method):  # noqa: F811
+def test_the_command_copies_prompts_that_the_agent_takes_back(pokegym, method):
     pokegym(f"prompts {method} mine")
     ours, theirs = Trial(method).agent.templates, Trial(method, prompts="mine").agent.templates
     assert theirs.source("briefing") == ours.source("briefing")
     assert "may hold your edits" in pokegym(f"prompts {method} mine", 1).output
 
 
-def test_an_edited_prompt_is_a_changed_setting(pokegym, server, tmp_path):  # noqa: F811
+def test_an_edited_prompt_is_a_changed_setting(pokegym, server, tmp_path):
     server.script = ['{"actions": ["0"], "reflection": "Hmm."}']
     pokegym("prompts reflexion mine")
     line = "run --agent reflexion,prompts=mine --env Othello6-v0 --episodes 1 --set max_episode_steps=1"

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from .conftest import Trial, act, refusals
+from .scripted import Trial, act, refusals
 
 pytestmark = pytest.mark.slow
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from .conftest import Trial, act, numbered, refusals
+from .scripted import Trial, act, numbered, refusals
 
 
 def reflexion(**keywords):

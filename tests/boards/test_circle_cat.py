@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 
 import game_envs
 
-from .conftest import CAT, drawn, random_positions, random_steps
+from .games import CAT, drawn, random_positions, random_steps
 
 
 def touching(size, shifted="odd"):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
-from .conftest import CAT, FOUR, GAMES, OTHELLO, random_steps
+from .games import CAT, FOUR, GAMES, OTHELLO, random_steps
 
 
 @pytest.fixture(params=GAMES)

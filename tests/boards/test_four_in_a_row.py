@@ -9,7 +9,7 @@ import game_envs
 from game_envs.board import DRAWN, LOST, OPPONENT, PLAYER, WON
 from game_envs.four_in_a_row import rules, solver
 
-from .conftest import FOUR, drawn, random_steps
+from .games import FOUR, drawn, random_steps
 
 CONNECT_FOUR = pyspiel.load_game("connect_four")
 

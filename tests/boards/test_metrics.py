@@ -8,7 +8,7 @@ import pytest
 import game_envs
 from game_envs import action_values, measure, review
 
-from .conftest import CAT, FOUR, GAMES, OTHELLO, drawn, random_positions
+from .games import CAT, FOUR, GAMES, OTHELLO, drawn, random_positions
 
 EMPTY = np.zeros((6, 7), np.int8)
 """Its values are -2, -1, 0, 1, 0, -1 and -2, and every column is equally greedy."""

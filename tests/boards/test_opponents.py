@@ -8,7 +8,7 @@ import game_envs
 from game_envs.board import PLAYER
 from game_envs.four_in_a_row import rules
 
-from .conftest import CAT, FOUR, GAMES, OTHELLO, random_steps
+from .games import CAT, FOUR, GAMES, OTHELLO, random_steps
 
 
 def play(env, seed, choose):

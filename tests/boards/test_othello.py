@@ -7,7 +7,7 @@ from game_envs.board import DRAWN, LOST, OPPONENT, PLAYER, WON
 from game_envs.othello import rules
 from game_envs.othello.game import Othello
 
-from .conftest import OTHELLO, drawn, random_positions
+from .games import OTHELLO, drawn, random_positions
 
 TOP = [[100, -20, 10, 10, -20, 100], [-20, -50, -2, -2, -50, -20], [10, -2, 1, 1, -2, 10]]
 

@@ -4,7 +4,7 @@ import pytest
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
 
-from .conftest import CAT, FOUR, GAMES
+from .games import CAT, FOUR, GAMES
 
 
 def pair(env_id, mode, count=5, **settings):

@@ -15,7 +15,8 @@ from pokegym_env.desktop.process import Child
 from pokegym_env.desktop.saves import Saves
 from pokegym_env.errors import GameError
 
-from .conftest import TOY, by_hand, keys_down, wait_for
+from ..waiting import wait_for
+from .harness import TOY, by_hand, keys_down
 
 WALKER = """from pokegym_agents import Agent
 class Walker(Agent):

@@ -14,7 +14,7 @@ from pokegym_env.memory.signature import Signature, scan
 from pokegym_env.memory.tracker import Tracker
 from pokegym_env.memory.values import Value
 
-from .conftest import PLAYER, TOY
+from .harness import PLAYER, TOY
 
 
 def test_three_mirrored_shared_mappings_resolve_to_one_value():

@@ -11,7 +11,7 @@ from pokegym_env.desktop.profile import load_profile
 from pokegym_env.tasks import load_task
 from pokegym_lab.cli import signature
 
-from .conftest import by_hand
+from .harness import by_hand
 
 pytestmark = pytest.mark.slow
 

@@ -25,7 +25,7 @@ from pokegym_lab.study.host import Host
 from pokegym_lab.study.server import make_app
 from pokegym_lab.study.setup import settle_study
 
-from ..agents.conftest import save_tiny_encoder
+from ..agents.tiny_encoder import save_tiny_encoder
 from ..baselines.babbler import METHODS, Babbler
 from ..lab.studies import CONSENT, Simulated
 

@@ -27,7 +27,6 @@ from pokegym_lab.study.folder import StudyFolder
 from pokegym_lab.study.host import Host
 from pokegym_lab.study.server import make_app
 
-from ..agents.conftest import tiny_encoder  # noqa: F401
 from ..baselines.babbler import Babbler
 from ..lab.studies import Simulated
 
@@ -71,9 +70,8 @@ def test_a_run_gives_the_same_tables_and_its_replays(copy):
     assert {len(list(results.replay(row))) for row in results.episodes.index} == {4}
 
 
-def test_a_run_is_carried_on_from_its_recorded_replies(copy, monkeypatch):
+def test_a_run_is_carried_on_from_its_recorded_replies(copy, no_page, monkeypatch):
     monkeypatch.setattr(loading, "_load_hosted", lambda *_: backend)
-    monkeypatch.setattr("pokegym_lab.api.write_report", lambda *_: None)
     backend, old = Babbler(), shutil.copy("run/episodes.csv", "old.csv")
     for file in Path("run").glob("trials/*/reflexion/*/trial.json"):
         file.write_text(file.read_text().replace('"finished"', '"unfinished"'))
@@ -108,7 +106,7 @@ def test_a_checkpoint_is_read(copy):
 
 
 @pytest.mark.parametrize("folder", AGENTS, ids=lambda folder: f"{folder.parents[1].name}-{folder.name}")
-def test_a_saved_agent_loses_nothing_and_plays_on(folder, tiny_encoder, tmp_path):  # noqa: F811
+def test_a_saved_agent_loses_nothing_and_plays_on(folder, tiny_encoder, tmp_path):
     agent, env = load_agent(folder, tiny_encoder)
     agent.save(tmp_path)
     for file in filter(Path.is_file, folder.rglob("*")):
@@ -117,7 +115,7 @@ def test_a_saved_agent_loses_nothing_and_plays_on(folder, tiny_encoder, tmp_path
 
 
 @pytest.mark.parametrize("folder", AGENTS[-4:], ids=lambda folder: folder.name)
-def test_an_agent_of_a_later_format_asks_for_an_upgrade(folder, tiny_encoder, tmp_path):  # noqa: F811
+def test_an_agent_of_a_later_format_asks_for_an_upgrade(folder, tiny_encoder, tmp_path):
     folder = shutil.copytree(folder, tmp_path / folder.name)
     for file in folder.glob("*.json"):
         file.write_text(json.dumps({"format_version": 99}))

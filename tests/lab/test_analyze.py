@@ -10,7 +10,7 @@ import pytest
 import game_envs
 from pokegym_lab.boards.analysis import Analysis
 
-from ..boards.conftest import CAT, FOUR, OTHELLO, random_steps
+from ..boards.games import CAT, FOUR, OTHELLO, random_steps
 
 CLEAN = "player,game,moves\nann,1,3 3 4 4 5 5 6\nann,2,0 3 0 3 1 3 1 3\n"
 FEINSTEIN = (

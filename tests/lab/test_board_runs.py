@@ -7,7 +7,7 @@ import pytest
 
 import game_envs
 
-from ..boards.conftest import CAT, FOUR, GAMES, OTHELLO
+from ..boards.games import CAT, FOUR, GAMES, OTHELLO
 
 OWN = {FOUR: ["ear", "cpq", "oci"], OTHELLO: ["mci", "cpq"], CAT: ["epd", "epc", "car"]}
 FIRST_LEGAL = "    def act(self, observation, info):\n        return info['action_mask'].argmax()\n"

@@ -13,7 +13,7 @@ from pokegym_agents.models import Request
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_lab.stored.calls import request_key
 
-from .conftest import reply_by_digest
+from .runs import reply_by_digest
 
 SPEC = ModelSpec(name="openai:gpt-4o", base_url="http://127.0.0.1:1")
 FRAME = np.zeros((4, 6, 3), np.uint8)

@@ -12,7 +12,8 @@ import pytest
 import pokegym_lab
 from pokegym_lab.stored.books import read_books
 
-from .conftest import LEARNERS, SMALL, reply_by_digest, results_in, wait_for
+from ..waiting import wait_for
+from .runs import LEARNERS, SMALL, reply_by_digest, results_in
 
 
 @pytest.fixture

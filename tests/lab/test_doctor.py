@@ -6,7 +6,7 @@ import pytest
 
 from pokegym_lab import check_agent, doctor
 
-from .conftest import LEARNERS, reply_by_digest
+from .runs import LEARNERS, reply_by_digest
 
 SHORT = {"tasks": "nav-001", "env_options": {"resolution": (64, 36), "max_episode_steps": 6}}
 COUNTER = """

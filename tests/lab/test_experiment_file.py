@@ -10,7 +10,7 @@ from pokegym_agents import Agent, SetupError
 from pokegym_lab.experiment import Experiment
 from pokegym_lab.plan import Plan
 
-from .conftest import reply_by_digest
+from .runs import reply_by_digest
 
 CITY = """
 tasks = ["nav-001"]

@@ -12,7 +12,7 @@ from pokegym_lab.reporting.labels import find_labels
 from pokegym_lab.stored.records import EpisodeRecord, StepRecord
 from pokegym_lab.stored.traces import Trail
 
-from ..boards.conftest import drawn, random_steps
+from ..boards.games import drawn, random_steps
 
 PLAZA = ["fff"] * 3
 NONE, FORWARD, BACK, LEFT, RIGHT, TURN, A = 0, 1, 2, 3, 4, 6, 7

@@ -10,7 +10,7 @@ import pytest
 
 from pokegym_agents import load_model
 
-from .conftest import wait_for
+from ..waiting import wait_for
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 

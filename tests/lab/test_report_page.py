@@ -22,7 +22,7 @@ from pokegym_lab import Results
 from pokegym_lab.page import sample
 from pokegym_lab.page.markup import Cell, Table, to_latex, to_markdown
 
-from .conftest import reply_by_digest
+from .runs import reply_by_digest
 
 pytestmark = pytest.mark.page
 BRIEF = "--task nav-001 --set max_episode_steps=4"

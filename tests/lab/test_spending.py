@@ -9,7 +9,8 @@ import pytest
 from pokegym_lab import Results
 from pokegym_lab.stored.books import read_books
 
-from .conftest import LEARNERS, SMALL, reply_by_digest, wait_for
+from ..waiting import wait_for
+from .runs import LEARNERS, SMALL, reply_by_digest
 
 SHORT = "--task nav-001 --set max_episode_steps=2"
 FOUR_LEARNERS = " ".join(f"--agent {LEARNERS}:Careful,pause={pause}e-9" for pause in range(4))

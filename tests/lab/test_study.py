@@ -24,7 +24,7 @@ from pokegym_lab.running.runner import run_experiment
 from pokegym_lab.study import server
 from pokegym_lab.study.folder import ParticipantFolder, StudyFolder
 
-from .conftest import wait_for
+from ..waiting import wait_for
 from .studies import CONSENT, Simulated
 from .test_report_page import Page
 

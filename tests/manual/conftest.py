@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 import pytest
@@ -6,14 +5,7 @@ import pytest
 from pokegym_agents.models import loading
 
 from ..baselines.babbler import Babbler
-
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def snippets(page, language):
-    blocks = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
-    return [text for kind, text in blocks if kind == language]
+from .pages import ROOT
 
 
 @pytest.fixture(autouse=True)

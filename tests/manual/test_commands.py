@@ -17,7 +17,7 @@ from pokegym_lab.experiment import Experiment
 from pokegym_lab.study import server
 
 from ..alfred.homes import install_toy, write_task
-from .conftest import PAGES, ROOT, snippets
+from .pages import PAGES, ROOT, snippets
 
 NEEDS_MORE = ("signature", "play", "train-pilot", "backend=desktop", "--scheduler")
 """A person, a window, an hour or a cluster. Each has tests of its own."""

@@ -12,7 +12,7 @@ from pokegym_agents.language.actor import Decision
 from pokegym_env.desktop.profile import Block, Press
 from pokegym_lab.cli import app
 
-from .conftest import PAGES, ROOT, snippets
+from .pages import PAGES, ROOT, snippets
 
 DOCS = ROOT / "docs"
 

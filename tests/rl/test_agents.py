@@ -14,10 +14,10 @@ from stable_baselines3 import DQN, PPO, SAC
 import pokegym_lab
 from pokegym_agents import Context, SetupError, find_agent, play_episode
 
-from ..lab.conftest import page_only_if_wanted, pokegym  # noqa: F401
-
 ROOT = Path(__file__).parents[2]
 GAMES = "FourInARow-v0", "Othello6-v0", "CircleCat-v0"
+
+pytestmark = pytest.mark.usefixtures("no_page")
 
 
 @pytest.fixture(autouse=True)
@@ -80,7 +80,7 @@ def test_the_city_example_trains_and_its_experiment_plays_the_policy():
 
 
 @pytest.mark.parametrize("env_id", GAMES)
-def test_the_board_example_trains_and_its_policy_keeps_to_legal_moves(env_id, pokegym):  # noqa: F811
+def test_the_board_example_trains_and_its_policy_keeps_to_legal_moves(env_id, pokegym):
     model, tests = example("ppo_boards.py")["train"](env_id, 2048, games=2, checks=1)
     model.save("model")
     assert (tests.steps.tolist(), tests.gvd.notna().all()) == ([0, 0, 2048, 2048], True)
@@ -150,7 +150,7 @@ def test_ppo_loses_nothing_by_being_saved(game):
         ("ppo --task nav-001 --resolution 32x18", "at least 36x36"),
     ],
 )
-def test_refusals(pokegym, line, message):  # noqa: F811
+def test_refusals(pokegym, line, message):
     Path("text.zip").write_text("weights")
     DQN("MlpPolicy", "CartPole-v1", buffer_size=10).save("dqn")
     assert message in " ".join(pokegym(f"run --agent {line} --out out", 1).output.split())

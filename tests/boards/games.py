@@ -1,21 +1,11 @@
-import os
-from pathlib import Path
+"""The games' ids, boards drawn by hand, and random play."""
 
 import gymnasium as gym
 import numpy as np
-import pytest
 
 import game_envs  # noqa: F401
 
 FOUR, OTHELLO, CAT = GAMES = "FourInARow-v0", "Othello6-v0", "CircleCat-v0"
-
-
-@pytest.fixture(scope="session")
-def reference_data():
-    folder = os.environ.get("POKEGYM_REFERENCE_DATA")
-    if not folder or not Path(folder).is_dir():
-        pytest.skip("needs the folder that POKEGYM_REFERENCE_DATA names")
-    return Path(folder)
 
 
 def drawn(picture):

@@ -1,0 +1,24 @@
+"""What the tests of runs play with, and how they compare the results."""
+
+import hashlib
+import json
+from pathlib import Path
+
+SMALL = "--resolution 64x36 --quality fast"
+LEARNERS = Path(__file__).with_name("learners.py")
+
+
+def reply_by_digest(request):
+    """A deterministic model that any change in its prompt shows up in. It can also be an evolver."""
+    digest = hashlib.sha256(json.dumps(request["messages"]).encode()).hexdigest()
+    if "Propose a configuration" in str(request):
+        return json.dumps({"strategy": digest})
+    actions = [("MoveForward", "RotateLeft", "RotateRight")[int(digest, 16) % 3]]
+    summary = {"phases": [digest], "errors": [], "deadlocks": [], "visual_bottlenecks": []}
+    return json.dumps({"reasoning": digest, "actions": actions, **summary})
+
+
+def results_in(out):
+    """All that a run has found and learned, byte for byte."""
+    patterns = "*.csv", "trials/**/*.jsonl", "trials/**/trial.json", "trials/**/checkpoint*/**/*.*"
+    return {path.relative_to(out): path.read_bytes() for each in patterns for path in Path(out).glob(each)}
