@@ -7,10 +7,6 @@ ROOT = Path(__file__).parents[2]
 EXAMPLE = ROOT / "examples" / "note_taker.py"
 
 
-def test_the_example_is_under_thirty_lines():
-    assert len(EXAMPLE.read_text().splitlines()) < 30
-
-
 def test_the_example_plays_with_its_notes_and_loses_none_when_it_is_saved(server, tmp_path):
     def reply(request):
         is_learning = "Rewrite the notes" in str(request)

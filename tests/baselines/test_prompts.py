@@ -1,8 +1,10 @@
 import codecs
+from pathlib import Path
 
 import pytest
 
 from pokegym_agents import SetupError
+from pokegym_agents.baselines.templates import built_in_files
 
 from .babbler import METHODS
 from .scripted import Trial, act
@@ -71,10 +73,13 @@ def test_a_users_broken_code_is_refused_at_once(write, method, files, message):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("method", [name for name in [*METHODS, "best-of-n"] if "," not in name])
-def test_the_command_copies_prompts_that_the_agent_takes_back(pokegym, method):
+def test_the_command_copies_every_prompt_and_the_agent_takes_back_the_edits(pokegym, method):
     pokegym(f"prompts {method} mine")
+    for copy in Path("mine").iterdir():
+        copy.write_bytes(b"# Mine.\n" + copy.read_bytes().lstrip())
     ours, theirs = Trial(method).agent.templates, Trial(method, prompts="mine").agent.templates
-    assert theirs.source("briefing") == ours.source("briefing")
+    for name in (file.stem for file in built_in_files(method)):
+        assert theirs.source(name) == f"# Mine.\n{ours.source(name)}"
     assert "may hold your edits" in pokegym(f"prompts {method} mine", 1).output
 
 
