@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+# PyTorch's idle threads would otherwise spin on the cores that the other workers need.
+PYTEST := OMP_WAIT_POLICY=passive $(BIN)/pytest --durations 10
 
-.PHONY: demo install test test-slow lint benchmark
+.PHONY: demo install test test-slow test-nightly lint benchmark
 
 # Training tasks that the pilot has been seen to fail, so that there is something to learn.
 DEMO_TASKS := interact-2-5088 interact-2-5168 interact-5-5272 locate-5-5192
@@ -14,15 +16,19 @@ demo: .venv/learn-installed
 install: .venv/dev-installed
 
 test: .venv/dev-installed
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 -m "not slow"
+	$(PYTEST) --numprocesses auto --maxprocesses 8 --dist worksteal -m "not slow and not nightly"
 
+# Three workers fill two cores, since the one that plays in a window mostly waits.
 test-slow: .venv/dev-installed
-	$(BIN)/pytest -m slow
+	$(PYTEST) --numprocesses 3 --dist loadgroup -m "slow and not nightly"
+
+test-nightly: .venv/dev-installed
+	$(PYTEST) --numprocesses 2 --dist worksteal -m nightly
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy
+	$(BIN)/mypy --num-workers 2
 	$(BIN)/lint-imports
 
 benchmark: .venv/dev-installed .venv/peers

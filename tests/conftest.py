@@ -1,5 +1,6 @@
-"""The fixtures that more than one folder uses."""
+"""How the tests are run, and the fixtures that more than one folder uses."""
 
+import gc
 import json
 import os
 import shlex
@@ -21,6 +22,20 @@ from .agents.model_server import ModelServer
 from .agents.tiny_encoder import save_tiny_encoder
 
 TINY = {"resolution": (16, 16), "views": ["front"], "quality": "fast"}
+
+
+@pytest.hookimpl(tryfirst=True)  # The marks must be there before `-m` and xdist read them.
+def pytest_collection_modifyitems(items):
+    """A test that needs a window or a browser is slow. Those in a window share a worker, and mostly wait."""
+    for item in items:
+        if {"display", "chromium"} & set(item.fixturenames):
+            item.add_marker("slow")
+        if "display" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("window"))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full garbage collection would walk through all of torch and transformers.
 
 
 @pytest.fixture

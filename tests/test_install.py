@@ -13,6 +13,7 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("compiling")
 def test_a_wheel_runs_the_main_job_with_no_display(tmp_path):
     def run(*command, **options):
         env = {name: value for name, value in os.environ.items() if name not in ("DISPLAY", "PYTHONPATH")}

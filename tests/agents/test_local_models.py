@@ -16,21 +16,22 @@ from pokegym_agents import (
     play_episode,
 )
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("models")]
 
 VISION = "local:HuggingFaceTB/SmolVLM-256M-Instruct"
 TEXT = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
-def test_zero_shot_plays_the_city_with_a_real_vision_language_model():
-    env = gym.make("pokegym_env:PokeGym-v0", task="nav-001", max_episode_steps=3)
+@pytest.mark.parametrize("steps", [1, pytest.param(3, marks=pytest.mark.nightly)])
+def test_zero_shot_plays_the_city_with_a_real_vision_language_model(steps):
+    env = gym.make("pokegym_env:PokeGym-v0", task="nav-001", max_episode_steps=steps)
     model = load_model(VISION)
     episode = play_episode(find_agent("zero-shot")(Context.for_env(env, seed=0, model=model)), env, seed=0)
 
-    assert [(step.fallback, step.invalid_replies) for step in episode.steps] == [(False, ())] * 3
+    assert [(step.fallback, step.invalid_replies) for step in episode.steps] == [(False, ())] * steps
     assert np.any(episode.primitive_actions), "the fallback is an all-none action, and so was every reply"
-    assert model.usage["actor"].calls == 3
-    assert model.usage["actor"].input_tokens > 3 * 4 * 64, "each of the four frames is 64 tokens"
+    assert model.usage["actor"].calls == steps
+    assert model.usage["actor"].input_tokens > steps * 4 * 64, "each of the four frames is 64 tokens"
 
 
 def test_a_text_model_follows_a_schema_and_samples_by_its_seed():

@@ -38,6 +38,7 @@ def test_it_solves_easy_tasks_that_it_never_trained_on(category):
     assert sum(fly(city(by_day(f"train-{category}-1-{number}"))).success for number in range(5)) >= 2
 
 
+@pytest.mark.slow
 def test_it_needs_its_eyes_and_its_instruction():
     tasks = [by_day(f"train-nav-1-{number}") for number in range(4)]
 

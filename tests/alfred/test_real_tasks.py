@@ -44,6 +44,7 @@ def test_all_load_and_fall_in_the_papers_groups(valid_unseen):
         assert list(Counter(split.load(each).category for each in split.suite(suite)).values()) == sizes
 
 
+@pytest.mark.slow
 def test_every_goal_is_unmet_at_the_start_and_met_by_its_experts_plan(valid_unseen, toy):
     env = gym.make("pokegym_env:Alfred-v0", data=valid_unseen, resolution=(16, 16))
     for raw in read_all(valid_unseen):

@@ -51,12 +51,21 @@ def make(method, env, backend):
     return find_agent(name)(Context.for_env(env, seed=0, model=Model(backend, seed=0)), **settings)
 
 
-@pytest.mark.parametrize("game", GAMES)
-@pytest.mark.parametrize("method", [*METHODS, "best-of-n"])
-def test_every_method_plays_every_game_through_save_load_and_resume(method, game, model, tmp_path):
-    agent = f"{method},preset=short"
+def short_run_of(game):
     keys = {"model": "openai:gpt-4o", "episodes": 6, **GAMES[game]}
-    keys["env_options"] = {"max_episode_steps": 3, **keys.get("env_options", {})}
+    return keys | {"env_options": {"max_episode_steps": 3, **keys.get("env_options", {})}}
+
+
+def methods_and_games():
+    """Every commit has each method on two games, and each game with four methods. The night has the rest."""
+    for row, method in enumerate([*METHODS, "best-of-n"]):
+        for column, game in enumerate(GAMES):
+            yield pytest.param(method, game, marks=pytest.mark.nightly if (row + column) % 3 else ())
+
+
+@pytest.mark.parametrize(("method", "game"), list(methods_and_games()))
+def test_every_method_plays_every_game_through_save_load_and_resume(method, game, model, no_page, tmp_path):
+    agent, keys = f"{method},preset=short", short_run_of(game)
     pokegym_lab.check_agent(agent, **keys)
 
     model.requests.clear()
@@ -75,6 +84,15 @@ def test_every_method_plays_every_game_through_save_load_and_resume(method, game
     pokegym_lab.run(agents=[agent], out=tmp_path / "resumed", **keys)
     assert results_in(tmp_path / "resumed") == results_in(tmp_path / "unbroken")
     assert len(model.requests) == calls
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_every_method_is_in_the_report_of_every_game(game, model, tmp_path):
+    agents = [f"{method},preset=short" for method in (*METHODS, "best-of-n")]
+    pokegym_lab.run(agents=agents, out=tmp_path, **short_run_of(game) | {"episodes": 2})
+    for name in ("report.html", "tables.md"):
+        text = (tmp_path / name).read_text(encoding="utf-8")
+        assert [agent for agent in agents if agent not in text] == []
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -116,16 +134,18 @@ class Wordy(Track):
         return f"You are on square {square}. " + "There is much to see. " * 40
 
 
+@pytest.mark.parametrize(
+    ("episodes", "longest"), [(16, 60), pytest.param(128, 360, marks=pytest.mark.nightly)]
+)
 @pytest.mark.parametrize("method", METHODS)
-def test_prompts_stay_within_the_stated_size_over_128_episodes(method):
+def test_prompts_stay_within_the_stated_size(method, episodes, longest):
     manual = (Path(__file__).parents[2] / "docs" / "baselines.md").read_text(encoding="utf-8")
     stated = int(re.search(r"no request is over (\d+),000 characters", manual)[1]) * 1000
     env, backend = Wordy(), Babbler(wordy=True)
     agent, sizes = make(method, env, backend), []
-    for number in range(128):
-        play_episode(
-            agent, env, options={"score": number % 3 / 2, "steps": 360 if number in (60, 127) else 2}
-        )
+    for number in range(episodes):
+        steps = longest if number in (60, episodes - 1) else 2
+        play_episode(agent, env, options={"score": number % 3 / 2, "steps": steps})
         texts = ([each.system, *each.parts] for each in backend.requests)
         sizes.append(max(sum(map(len, parts)) for parts in texts))
         backend.requests.clear()

@@ -1,3 +1,5 @@
+import functools
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ import game_envs
 from .games import CAT, drawn, random_positions, random_steps
 
 
+@functools.cache
 def touching(size, shifted="odd"):
     """Which cells touch, from where they lie in the plane."""
     rows, columns = np.indices((size, size)).reshape(2, -1)
@@ -16,6 +19,7 @@ def touching(size, shifted="odd"):
     return np.isclose(cdist(places, places), 1)
 
 
+@functools.cache
 def exits(size):
     return np.pad(np.zeros((size - 2, size - 2), bool), 1, constant_values=True).ravel()
 

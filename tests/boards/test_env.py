@@ -152,6 +152,7 @@ def test_what_was_returned_and_the_game_do_not_share_memory(env_id):
     assert data_equivalence(env.step(expected[0][1]), expected[0][2], exact=True)
 
 
+@pytest.mark.slow
 def test_a_pickled_game_carries_on_alike_in_another_process(env_id):
     program = """
 for _ in range(20):

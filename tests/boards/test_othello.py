@@ -93,6 +93,7 @@ def minimax(board, side, depth, weights, mobility=5, disc=3, endgame=10, win=100
     return {move: search(child(board, side, move), -side, depth - 1) for move in legal(board, side)}
 
 
+@pytest.mark.slow
 def test_values_are_those_of_plain_minimax_to_depth_five():
     for board, _ in random_positions(OTHELLO, 2):
         assert game_envs.action_values(OTHELLO, board) == minimax(board, PLAYER, 5, np.array(TOP + TOP[::-1]))

@@ -47,6 +47,7 @@ def test_unseeded_games_differ():
     assert len(np.unique(boards, axis=0)) == 8
 
 
+@pytest.mark.slow
 def test_games_run_in_spawned_processes():
     envs = gym.make_vec(f"game_envs:{CAT}", 2, "async", vector_kwargs={"context": "spawn"})
     boards, _ = envs.reset(seed=0)

@@ -27,7 +27,9 @@ def front(task, actions=(), **options):
     [
         pytest.param({}, id="this processor"),
         pytest.param(
-            {"NUMBA_CPU_NAME": "generic", "NUMBA_BOUNDSCHECK": "1"}, id="generic", marks=pytest.mark.slow
+            {"NUMBA_CPU_NAME": "generic", "NUMBA_BOUNDSCHECK": "1"},
+            id="generic",
+            marks=[pytest.mark.slow, pytest.mark.xdist_group("compiling")],
         ),
     ],
 )

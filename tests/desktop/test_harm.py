@@ -71,7 +71,6 @@ def test_a_script_that_never_closes_its_env_gives_the_saves_back(display, toy):
     assert (toy.are_saves_untouched, toy.is_running) == (True, False)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("end", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda end: end.name)
 def test_a_run_that_is_stopped_with_a_key_down_leaves_nothing_behind(display, toy, walker, launch, end):
     toy.write_profile(hold=10)
@@ -165,7 +164,6 @@ def test_a_key_is_let_go_as_soon_as_the_focus_is_lost(toy, bystander):
         assert keys_down() == 0
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("key", "message"),
     [("q", r"(?s)exited, with status 1.*Goodbye"), ("c", "window has closed"), ("b", "black")],
@@ -201,7 +199,6 @@ def test_a_missing_program_or_xrandr_is_named(display, toy, monkeypatch):
         env.reset()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "message"), [("DE AD 00 BE EF 17 2A", "is not in the"), ("01 00", "too many")]
 )

@@ -40,7 +40,6 @@ def test_three_mirrored_shared_mappings_resolve_to_one_value():
             read("x")
 
 
-@pytest.mark.slow
 def test_the_windowed_city_is_won_through_keys_screen_and_memory(display):
     """The city in this process is the oracle: for the moves, the pixels and the metrics."""
     twin = gym.make("pokegym_env:PokeGym-v0", task="interact-001").unwrapped

@@ -13,8 +13,6 @@ from pokegym_lab.cli import signature
 
 from .harness import by_hand
 
-pytestmark = pytest.mark.slow
-
 WAD = Path("/usr/share/games/doom/freedoom1.wad")
 
 

@@ -120,7 +120,10 @@ def test_a_models_fallback_moves_earn_no_credit(pokegym, server, episodes, tmp_p
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("env_id", GAMES)
+@pytest.mark.xdist_group("models")
+@pytest.mark.parametrize(
+    "env_id", [FOUR, *(pytest.param(game, marks=pytest.mark.nightly) for game in (OTHELLO, CAT))]
+)
 def test_a_real_language_model_plays_legal_moves(pokegym, episodes, env_id):
     model = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
     pokegym(
@@ -130,6 +133,7 @@ def test_a_real_language_model_plays_legal_moves(pokegym, episodes, env_id):
     assert episodes()[["steps", "gvd_n", "fallbacks", "illegal_move"]].to_numpy().tolist() == [[2, 2, 0, 0]]
 
 
+@pytest.mark.slow
 def test_the_example_learner_is_seen_to_learn(pokegym, tmp_path):
     agent = f"{Path(__file__).parents[2]}/examples/square_learner.py:SquareLearner"
     pokegym(f"run --agent {agent} --env {OTHELLO} --episodes 30 --trials 6 --out out")
@@ -138,6 +142,7 @@ def test_the_example_learner_is_seen_to_learn(pokegym, tmp_path):
     assert gta["gain_p"] < 0.05
 
 
+@pytest.mark.slow
 def test_workers_change_nothing_and_a_finished_run_is_reported_again(pokegym, write_agent, tmp_path):
     line = f"run --agent {write_agent(FIRST_LEGAL)} --agent random --env {OTHELLO} --episodes 3 --trials 2"
     output = pokegym(f"{line} --out one").stdout

@@ -78,7 +78,6 @@ def fits_its_width(page):
     return page.evaluate("document.documentElement.scrollWidth <= document.documentElement.clientWidth")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("env_id", "how", "device"),
     [("FourInARow-v0", by_mouse, {}), ("Othello6-v0", by_keyboard, {}), ("CircleCat-v0", by_touch, PHONE)],
@@ -99,7 +98,6 @@ def test_a_whole_game_of_each_kind(served, browse, env_id, how, device):
     expect(page.locator(".completion")).to_have_text(stored_by(study)["completion_code"])
 
 
-@pytest.mark.slow
 def test_a_refresh_a_double_click_two_tabs_and_a_restart_lose_and_double_nothing(served, browse):
     study = served("--env FourInARow-v0 --games 1 --opponent random")
     page = join(browse(study.url))

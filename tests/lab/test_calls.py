@@ -175,6 +175,7 @@ def test_a_key_given_as_a_setting_is_refused(ask):
     )
 
 
+@pytest.mark.slow
 def test_a_long_episode_is_cut_to_fit_the_context_and_never_sent_twice(run, server, stored):
     overflow = server.error(400, "exceed_context_size_error", "Too long, as llama.cpp would say.")
 

@@ -21,8 +21,6 @@ from .runs import LEARNERS, SMALL, reply_by_digest, results_in
 
 pytestmark = pytest.mark.slow
 
-KILLS = 20
-
 
 class Cut(BaseException):
     pass
@@ -49,9 +47,10 @@ def city_line(server, out, episodes=4):
     )
 
 
-def test_twenty_kills_at_random_moments_change_no_result(pokegym, launch, server):
+@pytest.mark.parametrize(("kills", "trials"), [(4, 1), pytest.param(20, 2, marks=pytest.mark.nightly)])
+def test_kills_at_random_moments_change_no_result(pokegym, launch, server, kills, trials):
     server.script = [reply_by_digest]
-    pokegym(f"{city_line(server, 'unbroken')} --trials 2")
+    pokegym(f"{city_line(server, 'unbroken')} --trials {trials}")
     calls, server.requests = len(server.requests), []
     server.script = [lambda request: time.sleep(0.03) or reply_by_digest(request)]  # Or it may end too soon.
     rng, in_flight = random.Random(0), 0
@@ -59,9 +58,9 @@ def test_twenty_kills_at_random_moments_change_no_result(pokegym, launch, server
     def owner():
         return read_books(Path("out/spending.json")).command
 
-    for kill in range(KILLS):
-        workers, former, target = rng.choice([1, 1, 3]), owner(), len(server.requests) + rng.randint(1, 12)
-        process = launch(f"{city_line(server, 'out')} --trials 2 --workers {workers}")
+    for kill in range(kills):
+        workers, former, target = (1, 3, 1)[kill % 3], owner(), len(server.requests) + rng.randint(1, 12)
+        process = launch(f"{city_line(server, 'out')} --trials {trials} --workers {workers}")
         if kill % 4 == 3:  # While it is finding its place again.
             wait_for(lambda former=former: owner() != former)
         else:
@@ -71,7 +70,7 @@ def test_twenty_kills_at_random_moments_change_no_result(pokegym, launch, server
         process.communicate()  # The pipe closes only when the workers have gone too.
         assert process.returncode == -signal.SIGKILL
         in_flight += workers
-    pokegym(f"{city_line(server, 'out')} --trials 2")
+    pokegym(f"{city_line(server, 'out')} --trials {trials}")
 
     assert results_in("out") == results_in("unbroken")
     assert (

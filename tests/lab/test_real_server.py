@@ -14,7 +14,7 @@ from ..waiting import wait_for
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("models")]
 
 
 @pytest.fixture(scope="module")

@@ -172,6 +172,7 @@ def test_a_run_with_nothing_finished_gets_a_page_that_says_so(run, write_agent, 
     assert "1 of 1 trial left out (1 crashed)" in page().text
 
 
+@pytest.mark.slow
 def test_figures_are_vectors(pokegym):
     pokegym("run --agent random --env Othello6-v0 --episodes 11 --out out")
     pokegym("report out --figures pdf --figures svg")

@@ -113,6 +113,7 @@ def test_an_agent_that_kills_its_worker_fails_no_other_trial(run, episodes, writ
     assert list(episodes().agent) == ["oracle"] * 3
 
 
+@pytest.mark.slow
 def test_the_global_generators_are_seeded_for_each_trial_whichever_worker_plays_it(run, stored, write_agent):
     agent = write_agent("""
     import random, numpy, torch

@@ -77,6 +77,7 @@ def test_a_capped_run_samples_every_category(run, server, episodes):
     assert (len(episodes()) < 20, episodes().category.nunique()) == (True, 3)
 
 
+@pytest.mark.slow
 def test_workers_wait_for_room_and_do_not_stop_for_what_is_only_held(run, server):
     at_once, crowded = threading.Semaphore(2), threading.Event()
 
@@ -116,6 +117,7 @@ def test_a_server_that_counts_no_tokens_is_still_capped(run, server):
     assert spent().estimated_calls == len(server.requests)
 
 
+@pytest.mark.slow
 def test_a_timeout_is_charged_and_a_refusal_is_not(run, server):
     busy = server.error(429, "rate_limit_exceeded", "Slow down")
     server.script = [reply_by_digest, busy, busy, None, reply_by_digest]
@@ -134,6 +136,7 @@ def test_a_model_with_no_price_that_was_tried_first_does_not_lift_the_cap(run, s
     assert len(server.requests) < 15
 
 
+@pytest.mark.slow
 def test_replies_with_no_limit_cannot_overshoot_together(run, server):
     def long_thought(request):
         time.sleep(0.2)

@@ -288,6 +288,7 @@ def test_a_stop_between_the_last_move_and_its_log_loses_no_game(study, monkeypat
     assert len(logged(one.view["code"])) == len(Results.load("study").episodes) == 1
 
 
+@pytest.mark.slow
 def test_the_papers_filters_apply_and_exclusions_are_listed(study, pokegym):
     visit = study(f"{OTHELLO} --games 12 --opponent random")
     people = [

@@ -11,6 +11,8 @@ import typer.main
 from typer.testing import CliRunner
 
 import pokegym_lab
+from pokegym_agents.g_evomac.predictor import training
+from pokegym_agents.g_evomac.predictor.encoder import Encoder, load_encoder
 from pokegym_agents.pilot.weights import PilotWeights
 from pokegym_lab.cli import app
 from pokegym_lab.experiment import Experiment
@@ -78,8 +80,23 @@ def test_a_command_has_only_options_that_exist(words):
     assert {word for word in arguments if word.startswith("--")} <= known
 
 
+@pytest.fixture
+def small_predictor(tiny_encoder, monkeypatch):
+    """Stand in for SigLIP and cut the fitting short, which are most of the work in the manual."""
+    load = Encoder.__init__
+    monkeypatch.setattr(Encoder, "__init__", lambda self, name: load(self, tiny_encoder))
+    monkeypatch.setattr(training, "_MAX_EPOCHS", 2)
+    load_encoder.cache_clear()  # It is kept under the real one's name.
+    yield
+    load_encoder.cache_clear()
+
+
 @pytest.mark.slow
-def test_the_manual_can_be_followed_from_page_to_page(follow):
+@pytest.mark.xdist_group("manual")
+@pytest.mark.parametrize("predictor", ["small", pytest.param("real", marks=pytest.mark.nightly)])
+def test_the_manual_can_be_followed_from_page_to_page(follow, predictor, request):
+    if predictor == "small":
+        request.getfixturevalue("small_predictor")
     Path("games.csv").write_text(snippets(ROOT / "docs/recorded-games.md", "csv")[0])
     Path("forward.py").write_text(snippets(ROOT / "docs/writing-an-agent.md", "python")[0])
     shutil.copy(PilotWeights().path, "pilot.safetensors")
@@ -91,6 +108,7 @@ def test_the_manual_can_be_followed_from_page_to_page(follow):
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("manual")
 @pytest.mark.parametrize("file", sorted(ROOT.glob("experiments/*-paper/*.toml")), ids=lambda file: file.stem)
 def test_a_papers_table_passes_a_dry_run(file, shortened):
     estimate = pokegym_lab.dry_run(file)

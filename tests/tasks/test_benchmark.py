@@ -44,15 +44,16 @@ def test_the_oracle_wins_with_commands_to_spare_and_idling_does_not(task_id, bli
 
 
 @pytest.mark.slow
-def test_random_play_wins_at_most_three_percent(blind_env):
+@pytest.mark.parametrize("seeds", [1, pytest.param(3, marks=pytest.mark.nightly)])
+def test_random_play_wins_at_most_three_percent(blind_env, seeds):
     env, wins = blind_env(), 0
     env.action_space.seed(0)
-    for task_id, seed in itertools.product(ALL, range(3)):
+    for task_id, seed in itertools.product(ALL, range(seeds)):
         env.reset(seed=seed, options={"task": task_id})
         while not any((step := env.step(env.action_space.sample()))[2:4]):
             pass
         wins += step[4]["success"]
-    assert wins <= 0.03 * 3 * len(ALL)
+    assert wins <= 0.03 * seeds * len(ALL)
 
 
 @pytest.mark.parametrize("task_id", ALL[::3])
