@@ -3,6 +3,7 @@
 python -m pokegym_env.city.program TASK SEED
 """
 
+import os
 import sys
 
 import numpy as np
@@ -26,6 +27,8 @@ def main(task_name: str, seed: int) -> None:
     city.check(task)
     city.load(task, seed)
     swing, is_paused, frame = 0, False, city.look("front")
+    # With OpenGL, SDL opens a window and then replaces it, and a key that is pressed in between is lost.
+    os.environ["SDL_FRAMEBUFFER_ACCELERATION"] = "0"
     pygame.display.init()  # Only now, so that a window means that the game is ready.
     pygame.display.set_caption("PokeGym city")
     screen = pygame.display.set_mode(SIZE)

@@ -45,7 +45,6 @@ def bystander(display, tmp_path):
         started.append(other := subprocess.Popen([sys.executable, TOY, folder, log]))
         ask = ["xdotool", "getactivewindow", "getwindowpid"]
         wait_for(lambda: subprocess.run(ask, capture_output=True).stdout.strip() == b"%d" % other.pid)
-        time.sleep(1)  # SDL replaces its first window.
         return log
 
     yield start

@@ -14,7 +14,7 @@ from pokegym_env.memory.signature import Signature, scan
 from pokegym_env.memory.tracker import Tracker
 from pokegym_env.memory.values import Value
 
-from .harness import PLAYER, TOY
+from .harness import PLAYER, TOY, by_hand
 
 
 def test_three_mirrored_shared_mappings_resolve_to_one_value():
@@ -78,6 +78,14 @@ def test_every_reset_starts_from_the_tasks_save(display, toy):
             assert not env.step([1, 0, 0])[2]
             assert env.step([1, 0, 0])[2]
     assert (toy.task.with_name("walk-save") / "slot").read_text() == "100"
+
+
+def test_a_game_that_replaces_its_window_is_played_on(display, toy):
+    with toy.make() as env:
+        env.reset()
+        by_hand("r", wait=1)
+        assert env.step([1, 1, 0])[2]
+    assert "r" in toy.keys
 
 
 def test_the_window_libraries_leak_no_connections(display, toy):

@@ -29,19 +29,26 @@ def store(at, has_key):
             VIEWS[0][START + offset + index] = ord(letter)
 
 
+def open_window(pygame):
+    os.environ["SDL_FRAMEBUFFER_ACCELERATION"] = "0"  # Or SDL replaces the window, and may lose a key.
+    pygame.display.init()
+    pygame.display.set_caption("Toy")
+    pygame.display.set_mode((160, 90))
+
+
 def play(slot, log):
     import pygame
 
     at, heading, has_key, is_dark = complex(slot.read_text()), 1, False, False
     store(at, has_key)
-    pygame.display.init()
-    pygame.display.set_caption("Toy")
-    pygame.display.set_mode((160, 90))
+    open_window(pygame)
     while True:
         if screen := pygame.display.get_surface():
             screen.fill("black" if is_dark else (200, 100, int(at.real) % 200))
             pygame.display.flip()
         event = pygame.event.wait(200)
+        if event.type == pygame.QUIT:  # As SDL reports SIGTERM.
+            sys.exit()
         if event.type != pygame.KEYDOWN:
             continue
         key = pygame.key.name(event.key)
@@ -54,6 +61,9 @@ def play(slot, log):
             print(key, file=file)
         if key == "q":
             sys.exit("Goodbye.")
+        if key == "r":
+            pygame.display.quit()
+            open_window(pygame)
         if key == "c":
             pygame.display.quit()
             time.sleep(60)
