@@ -34,6 +34,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group("window"))
 
 
+def pytest_runtest_setup(item):
+    """Key presses are timed, so the other workers give way to the one that plays in a window."""
+    if item.config.getoption("loadgroup", False) and "display" not in item.fixturenames:
+        os.setpriority(os.PRIO_PROCESS, 0, 19)
+
+
 def pytest_collection_finish():
     gc.freeze()  # Or every full garbage collection would walk through all of torch and transformers.
 
