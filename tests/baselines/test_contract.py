@@ -86,10 +86,11 @@ def test_every_method_plays_every_game_through_save_load_and_resume(method, game
     assert len(model.requests) == calls
 
 
+@pytest.mark.parametrize("episodes", [2, pytest.param(6, marks=pytest.mark.nightly)])
 @pytest.mark.parametrize("game", GAMES)
-def test_every_method_is_in_the_report_of_every_game(game, model, tmp_path):
+def test_every_method_is_in_the_report_of_every_game(game, episodes, model, tmp_path):
     agents = [f"{method},preset=short" for method in (*METHODS, "best-of-n")]
-    pokegym_lab.run(agents=agents, out=tmp_path, **short_run_of(game) | {"episodes": 2})
+    pokegym_lab.run(agents=agents, out=tmp_path, **short_run_of(game) | {"episodes": episodes})
     for name in ("report.html", "tables.md"):
         text = (tmp_path / name).read_text(encoding="utf-8")
         assert [agent for agent in agents if agent not in text] == []
