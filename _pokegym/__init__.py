@@ -1,0 +1,1 @@
+"""Plumbing that the four packages share. Nothing here is public."""
