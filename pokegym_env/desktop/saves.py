@@ -13,6 +13,7 @@ from pathlib import Path
 
 import filelock
 
+from _pokegym import busy_files
 from pokegym_env.desktop.platform import state_folder
 from pokegym_env.errors import GameError
 
@@ -101,7 +102,7 @@ class Saves:
         fill(partial, self.folder)
         (self._home / "folder.txt").write_bytes(bytes(self.folder))
         _flush(partial)
-        partial.rename(self._backup)
+        busy_files.replace(partial, self._backup)
 
     def _restore(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -111,7 +112,7 @@ class Saves:
         if previous.exists():
             empty(previous)
             previous.rmdir()
-        self._backup.rename(previous)
+        busy_files.replace(self._backup, previous)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -148,10 +149,7 @@ def fill(folder: Path, source: Path) -> None:
 def empty(folder: Path) -> None:
     _make_writable(folder)
     for path in folder.iterdir():
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink()
+        busy_files.remove(path)
 
 
 def _make_writable(folder: Path) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pydantic
 
+from _pokegym import busy_files
 from pokegym_agents import SetupError
 from pokegym_agents.errors import explain
 from pokegym_env.desktop import discovery
@@ -107,7 +108,8 @@ def _record_save(game: Desktop, folder: Path, ask: Tell) -> Path | None:
     if not any(game.stage.saves_folder.iterdir()):
         return None
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        return shutil.copytree(game.stage.saves_folder, Path(scratch) / "save").rename(folder).resolve()
+        busy_files.replace(shutil.copytree(game.stage.saves_folder, Path(scratch) / "save"), folder)
+    return folder.resolve()
 
 
 def _record_place(game: Desktop, start: Path | None, radius: float, ask: Tell) -> Condition:

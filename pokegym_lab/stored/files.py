@@ -9,6 +9,7 @@ from typing import BinaryIO, TypeVar
 import pydantic
 from filelock import FileLock
 
+from _pokegym import busy_files
 from pokegym_agents import SetupError
 
 Shape = TypeVar("Shape", bound=pydantic.BaseModel)
@@ -23,9 +24,9 @@ def open_whole(path: Path) -> Iterator[BinaryIO]:
         with draft.open("wb") as file:
             yield file
             _flush(file)
-        draft.replace(path)
+        busy_files.replace(draft, path)
     finally:
-        draft.unlink(missing_ok=True)
+        busy_files.remove(draft)
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

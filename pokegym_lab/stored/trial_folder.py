@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 
 import pydantic
 
+from _pokegym import busy_files
 from pokegym_agents import SetupError
 from pokegym_lab.stored.files import append_line, flush_folder, lock_for, read_json, size_of, write_json
 from pokegym_lab.stored.records import EpisodeRecord, Progress, TrialRecord
@@ -80,12 +80,12 @@ class TrialFolder:
         """Drop the episodes and the checkpoint. Recorded replies stay, since they were paid for."""
         _discard(self._draft)
         _discard(self._checkpoint)
-        self._episodes.unlink(missing_ok=True)
+        busy_files.remove(self._episodes)
 
     def _settle_draft(self) -> None:
         if (self._draft / _PROGRESS).exists():
             _discard(self._checkpoint)
-            self._draft.rename(self._checkpoint)
+            busy_files.replace(self._draft, self._checkpoint)
         _discard(self._draft)
 
 
@@ -101,6 +101,5 @@ def read_episodes(path: Path, remedy: str, start: int = 0) -> Iterator[EpisodeRe
 
 def _discard(checkpoint: Path) -> None:
     """The progress file goes first, so that half a checkpoint never passes for a whole one."""
-    if checkpoint.exists():
-        (checkpoint / _PROGRESS).unlink(missing_ok=True)
-        shutil.rmtree(checkpoint)
+    busy_files.remove(checkpoint / _PROGRESS)
+    busy_files.remove(checkpoint)
