@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
@@ -11,13 +10,13 @@ from typing import Annotated, Any, Self
 import pydantic_core
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
+from _pokegym.documents import read_toml
+from _pokegym.user_files import FileError
 from pokegym_agents import Agent, SetupError
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.pilot.weights import PilotWeights
 from pokegym_agents.settings import Strict
 from pokegym_lab.stored.books import Cap
-
-_MAX_FILE = 1 << 20
 
 
 def read_pairs(pairs: Iterable[str]) -> dict[str, Any]:
@@ -192,14 +191,6 @@ def _merged(table: str, file: dict[str, Any], keys: dict[str, Any]) -> Any:
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(_MAX_FILE + 1)
-        if len(text) <= _MAX_FILE:
-            return tomllib.loads(text)
-    except OSError as error:
-        raise SetupError(f"{error.strerror}. Give the path of an experiment file.") from error
-    except UnicodeDecodeError as error:
-        raise SetupError("It is not UTF-8 text. Save it again with the UTF-8 encoding.") from error
-    except (ValueError, RecursionError) as error:
-        raise SetupError(f"It is not valid TOML: {error}.") from error
-    raise SetupError("It is over 1 MB, far more than an experiment needs. Is it the right file?")
+        return read_toml(path)
+    except FileError as error:
+        raise SetupError(error.fault) from None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from pokegym_lab.reporting.text import printable
+from _pokegym.text import printable
 
 _LATEX = str.maketrans(
     {each: f"\\{each}" for each in "&%$#_{}"}

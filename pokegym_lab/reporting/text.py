@@ -16,11 +16,6 @@ def wrap_each(sentences: Iterable[str]) -> list[str]:
     return [line for sentence in sentences for line in wrap(sentence)]
 
 
-def printable(text: str) -> str:
-    """On one line, and with no character that a terminal would obey or that XML forbids."""
-    return "".join(each if each.isprintable() else " " for each in text)
-
-
 def in_columns(cells: Sequence[str], widths: Sequence[int]) -> str:
     return "".join(f" {cell}".rjust(width) for cell, width in zip(cells, widths, strict=True))
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from pathlib import Path
 
-from pokegym_lab.reporting.text import printable
+from _pokegym.text import printable
 from pokegym_lab.stored.files import append_line, lock_for, size_of
 
 

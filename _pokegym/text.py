@@ -1,0 +1,11 @@
+"""Showing text that came from a user, a file or a model."""
+
+
+def printable(text: str) -> str:
+    """On one line, and with no character that a terminal would obey or that XML forbids."""
+    return "".join(each if each.isprintable() else " " for each in text)
+
+
+def printable_lines(text: str) -> str:
+    """As `printable`, but with the line breaks kept."""
+    return "\n".join(map(printable, text.split("\n")))
