@@ -3,8 +3,12 @@
 import difflib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import pydantic
+
+if TYPE_CHECKING:
+    from pokegym_agents.models import Usage
 
 
 class SetupError(ValueError):
@@ -12,15 +16,31 @@ class SetupError(ValueError):
 
 
 class ModelError(RuntimeError):
-    """A model could not be reached or refused a request. This is never the agent's fault or its loss."""
+    """A model gave no reply that can be used. Unless a subclass says so, the agent is not at fault.
+
+    Attributes:
+        billed: Whether the server may have charged for the attempt.
+        usage: What the server counted for it, if it said.
+    """
+
+    def __init__(self, message: str, *, billed: bool = False, usage: "Usage | None" = None) -> None:
+        super().__init__(message)
+        self.billed, self.usage = billed or usage is not None, usage
 
 
 class TransientError(ModelError):
-    """A failure that may pass. `billed` if the server may have charged for the attempt."""
+    """A failure that may pass. `retry_after` is the number of seconds that the server asked us to wait."""
 
-    def __init__(self, message: str, *, retry_after: float | None = None, billed: bool = False) -> None:
-        super().__init__(message)
-        self.retry_after, self.billed = retry_after, billed
+    def __init__(
+        self,
+        message: str,
+        *,
+        retry_after: float | None = None,
+        billed: bool = False,
+        usage: "Usage | None" = None,
+    ) -> None:
+        super().__init__(message, billed=billed, usage=usage)
+        self.retry_after = retry_after
 
 
 class RejectedError(ModelError):
@@ -28,11 +48,20 @@ class RejectedError(ModelError):
 
 
 class PromptError(ModelError):
-    """The model is up, and will never take this prompt. An agent may catch this and send another."""
+    """The model is up, and will never take this prompt, which is too long or was filtered.
 
-    def __init__(self, message: str, *, too_long: bool = False) -> None:
-        super().__init__(message)
+    An agent may catch this and send another. If it does not, it loses the episode.
+    """
+
+    def __init__(
+        self, message: str, *, too_long: bool = False, billed: bool = False, usage: "Usage | None" = None
+    ) -> None:
+        super().__init__(message, billed=billed, usage=usage)
         self.too_long = too_long
+
+
+class CutOffError(ModelError):
+    """Every reply to one question met a `max_tokens` that the user can raise. Those replies are paid for."""
 
 
 def suggest(name: str, known: Collection[str]) -> str:

@@ -71,8 +71,8 @@ def test_an_unknown_price_is_never_zero_and_can_be_given(server):
 @pytest.mark.parametrize("usage", [None, (0, 0)])
 def test_tokens_that_the_server_did_not_count_are_estimated_and_marked(server, model, usage):
     server.script = [server.completion("word" * 10, usage=usage)]
-    cost = pytest.approx(356 * 2.5e-6 + 10 * 10e-6)
-    assert model.ask(["word" * 100, RED]).usage == Usage(1, 100 + 256, 10, cost, estimated_calls=1)
+    cost = pytest.approx(355 * 2.5e-6 + 10 * 10e-6)
+    assert model.ask(["word" * 100, RED]).usage == Usage(1, 100 + 255, 10, cost, estimated_calls=1)
 
 
 def test_cached_tokens_are_counted_and_cost_less(server, model):

@@ -53,6 +53,8 @@ class Request:
     seed: int
     """Differs from call to call, so that several samples of one prompt stay several samples."""
     role: str = "actor"
+    must_be_limited: bool = False
+    """Under a spending cap, a reply limit is sent even if nobody has set one."""
 
 
 @dataclass(frozen=True)

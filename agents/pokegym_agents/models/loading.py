@@ -1,7 +1,6 @@
 """From a model's name to its back end. The heavy libraries are imported only here, and only on demand."""
 
 import functools
-import os
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +8,11 @@ from pokegym_agents.errors import needs_extra
 from pokegym_agents.models.interface import Backend, Model, Reply, Request
 from pokegym_agents.models.pricing import price
 from pokegym_agents.models.retrying import Retrying
-from pokegym_agents.models.spec import ModelSpec
+from pokegym_agents.models.spec import ModelSpec, key_in
 from pokegym_agents.models.tiling import tile
+
+REPLY_LIMIT = 16_384
+"""Tokens for a reply that must have a limit and has been given none. It leaves room for thinking."""
 
 
 def load_model(name: str, *, seed: int | None = None, **settings: Any) -> Model:
@@ -29,19 +31,18 @@ def load_backend(spec: ModelSpec) -> Backend:
     """Return a back end that makes one attempt at each request. A process loads each model once."""
     if spec.is_local:
         return _Tuned(_load_local(spec.model), spec)
-    key = os.environ.get(spec.key_variable, "").strip() or None
-    return _Tuned(_load_hosted(spec.model_dump_json(), key), spec)
+    return _Tuned(_load_hosted(spec.model_dump_json(), key_in(spec.key_variable) or None), spec)
 
 
 def as_sent(request: Request, spec: ModelSpec) -> Request:
     """Return the request under the model's settings."""
-    temperature = spec.temperature if request.temperature is None else request.temperature
-    max_tokens = min(filter(None, [request.max_tokens, spec.max_tokens]), default=None)
+    asked = replace(request, **dict.fromkeys(spec.omit))
+    default_limit = REPLY_LIMIT if request.must_be_limited else None
     return replace(
         request,
         parts=tile(request.parts) if spec.tile else request.parts,
-        temperature=None if "temperature" in spec.omit else temperature,
-        max_tokens=None if "max_tokens" in spec.omit else max_tokens,
+        temperature=spec.temperature if asked.temperature is None else asked.temperature,
+        max_tokens=min(filter(None, [asked.max_tokens, spec.max_tokens]), default=default_limit),
     )
 
 

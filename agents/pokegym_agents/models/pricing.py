@@ -1,46 +1,77 @@
-"""What tokens cost, and how many a request has where no server has counted them."""
+"""What a call costs: as counted, at a guess, and at most."""
 
 import functools
 import math
 from contextlib import suppress
+from typing import Any
 
 from pokegym_agents.errors import needs_extra
-from pokegym_agents.models.interface import Part, Request, Usage
+from pokegym_agents.models.interface import Request, Usage
 from pokegym_agents.models.spec import ModelSpec
+from pokegym_agents.models.tokens import estimate_tokens, most_tokens
 
-_BYTES_PER_TOKEN = 4
-_PIXELS_PER_TOKEN, _FEWEST_IMAGE_TOKENS = 750, 256
+__all__ = ["estimate_tokens", "estimate_usage", "most_usage", "price"]
 
-
-def estimate_tokens(*parts: Part) -> int:
-    """A rule of thumb, since every model has its own tokeniser."""
-    return sum(
-        math.ceil(len(part.encode(errors="replace")) / _BYTES_PER_TOKEN)
-        if isinstance(part, str)
-        else max(part.shape[0] * part.shape[1] // _PIXELS_PER_TOKEN, _FEWEST_IMAGE_TOKENS)
-        for part in parts
-    )
+_UNLIMITED_REPLY = 32_768
+"""Tokens that are allowed for a reply that has no limit."""
+_ROUNDING = 128
+"""A bound is rounded up to a multiple of this many tokens, so that its price has mostly been cached."""
+_PRICED_SETTINGS = ("service_tier", "speed")
+"""Those keys of `extra_body` that choose another list price."""
 
 
 def estimate_usage(spec: ModelSpec, request: Request, output_tokens: int) -> Usage:
-    input_tokens = estimate_tokens(request.system, *request.parts)
+    """The best guess at a call whose reply has `output_tokens`."""
+    input_tokens = estimate_tokens(request.system, *request.parts, model=spec.model)
     return Usage(1, input_tokens, output_tokens, price(spec, input_tokens, output_tokens), estimated_calls=1)
 
 
-def price(spec: ModelSpec, input_tokens: int, output_tokens: int) -> float | None:
-    """Dollars for one call with no cached tokens, or None if the model has no known price."""
+def most_usage(spec: ModelSpec, request: Request) -> Usage:
+    """The most that a call can be billed. `request` is as it is sent."""
+    input_tokens = math.ceil(most_tokens(request, spec.model) / _ROUNDING) * _ROUNDING
+    output_tokens = request.max_tokens or _UNLIMITED_REPLY
+    # Most providers charge more for a token that they write to their cache, and a few charge less.
+    costs = [price(spec, input_tokens, output_tokens, cache_write_tokens=each) for each in (0, input_tokens)]
+    cost = max((each for each in costs if each is not None), default=None)
+    return Usage(1, input_tokens, output_tokens, cost, estimated_calls=1)
+
+
+def price(
+    spec: ModelSpec, input_tokens: int, output_tokens: int, *, cache_write_tokens: int = 0
+) -> float | None:
+    """Dollars for one call that reads nothing from a cache, or None if the model has no known price."""
     if spec.input_price is not None and spec.output_price is not None:
         return (input_tokens * spec.input_price + output_tokens * spec.output_price) / 1e6
     if spec.is_local:
         return 0.0
-    return _list_price(spec.provider, spec.model, input_tokens, output_tokens)
+    tier = tuple(
+        (key, str(value)) for key, value in (spec.extra_body or {}).items() if key in _PRICED_SETTINGS
+    )
+    return _list_price(
+        spec.provider, spec.address, spec.model, tier, input_tokens, output_tokens, cache_write_tokens
+    )
 
 
 @functools.lru_cache(maxsize=1024)
-def _list_price(provider: str, model: str, input_tokens: int, output_tokens: int) -> float | None:
+def _list_price(
+    provider: str,
+    address: str,
+    model: str,
+    tier: tuple[tuple[str, str], ...],
+    input_tokens: int,
+    output_tokens: int,
+    cache_write_tokens: int,
+) -> float | None:
+    """The price of whoever runs the server at `address`, if the table knows them, or else the provider's."""
     with needs_extra("llm", "A hosted model"):
         import genai_prices
-    usage = genai_prices.Usage(input_tokens=input_tokens, output_tokens=output_tokens)
-    with suppress(LookupError):
-        return float(genai_prices.calc_price(usage, model, provider_id=provider).total_price)
+    usage = genai_prices.Usage(
+        input_tokens=input_tokens, output_tokens=output_tokens, cache_write_tokens=cache_write_tokens
+    )
+    sellers: list[dict[str, Any]] = [{"provider_api_url": address}, {"provider_id": provider}]
+    for seller in sellers:
+        with suppress(LookupError):
+            return float(
+                genai_prices.calc_price(usage, model, price_context=dict(tier), **seller).total_price
+            )
     return None

@@ -18,8 +18,14 @@ _URL_VARIABLES = {
     "anthropic": "ANTHROPIC_BASE_URL",
     "google": "GOOGLE_GEMINI_BASE_URL",
 }
-_CHANGE_NO_REPLY = {"key_env", "timeout", "retries", "input_price", "output_price"}
-_HOSTED_ONLY = ("key_env", "top_p", "thinking", "extra_body")
+_OLD_GOOGLE_KEY = "GEMINI_API_KEY"
+_ADDRESSES = {
+    "openai": "https://api.openai.com/v1",
+    "anthropic": "https://api.anthropic.com",
+    "google": "https://generativelanguage.googleapis.com",
+}
+_CHANGE_NO_REPLY = {"moved_from", "key_env", "timeout", "retries", "input_price", "output_price"}
+_HOSTED_ONLY = ("moved_from", "key_env", "top_p", "thinking", "extra_body")
 _SHORTEST_KEY = 8
 """Anything shorter is a placeholder, such as vLLM's EMPTY, and hiding it would only garble a message."""
 
@@ -31,8 +37,10 @@ class ModelSpec(Strict):
     """`openai:NAME`, `anthropic:NAME`, `google:NAME`, or `local:` and a Hugging Face id or folder."""
     base_url: str | None = None
     """A server that speaks the provider's API, such as vLLM, Ollama or llama.cpp for `openai:`."""
+    moved_from: str | None = None
+    """The `base_url` that this same server had when a run began. The run's results stay filed under it."""
     key_env: str | None = None
-    """The environment variable that holds the key, if it is not the provider's usual one."""
+    """The environment variable whose key is sent, wherever the server is."""
 
     temperature: float | None = Field(default=None, ge=0, le=2)
     """For requests that do not set their own."""
@@ -43,7 +51,7 @@ class ModelSpec(Strict):
     extra_body: dict[str, JsonValue] | None = None
     """Added to each request as it is."""
     omit: tuple[Literal["temperature", "max_tokens"], ...] = ()
-    """Parameters that are not sent even when an agent sets them."""
+    """Parameters for which an agent's own value is not sent."""
     tile: bool = False
     """Send a request's images as one labelled picture."""
 
@@ -61,7 +69,7 @@ class ModelSpec(Strict):
             raise ValueError("Give the name of an environment variable, such as MY_KEY, and never the key.")
         return name
 
-    @field_validator("base_url")
+    @field_validator("base_url", "moved_from")
     @classmethod
     def _check_url(cls, url: str | None) -> str | None:
         if url is None:
@@ -107,26 +115,67 @@ class ModelSpec(Strict):
         return self.provider == "local"
 
     @property
-    def key_variable(self) -> str:
-        return self.key_env or KEY_VARIABLES[self.provider]
+    def address(self) -> str:
+        """The URL that a hosted model's requests go to."""
+        return self.base_url or self._address_in_environment() or _ADDRESSES[self.provider]
+
+    @property
+    def is_at_provider(self) -> bool:
+        """Whether the server is the provider's own, or one of its regions such as eu.api.openai.com."""
+        url, home = urlsplit(self.address), urlsplit(_ADDRESSES[self.provider])
+        return url.scheme == "https" and f".{url.hostname}".endswith(f".{home.hostname}")
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether the provider's credentials may go to the server: it is theirs, or in their variable."""
+        return self.is_at_provider or self.address.rstrip("/") == self._address_in_environment().rstrip("/")
+
+    @property
+    def key_variable(self) -> str | None:
+        """The environment variable whose value is sent as the key, or None if no key is."""
+        return self.key_env or (self._provider_variable() if self.is_trusted else None)
+
+    def key_route(self) -> str:
+        """One sentence that says which key goes to which host. It is empty for a local model."""
+        if self.is_local:
+            return ""
+        host, variable, usual = urlsplit(self.address).netloc, self.key_variable, self._provider_variable()
+        if variable and key_in(variable):
+            return f"{self.name} sends ${variable} to {host}."
+        if variable:
+            return f"{self.name} sends no key to {host}, because ${variable} is not set."
+        remedy = f"; to send ${usual} there, give the model key_env={usual}" if key_in(usual) else ""
+        return f"{self.name} sends no key to {host}{remedy}."
 
     def served_at(self, url: str | None = None) -> Self:
         """With `url` if it has no address, or else the one in the environment, which its client would use."""
-        url = self.base_url or url or os.environ.get(_URL_VARIABLES.get(self.provider, ""))
+        url = self.base_url or url or self._address_in_environment()
         return self.checked(self.model_dump() | {"base_url": url}) if url else self
 
     def identity(self) -> dict[str, Any]:
         """The settings that can change a reply."""
-        return self.model_dump(mode="json", exclude=_CHANGE_NO_REPLY, exclude_defaults=True)
+        first = self.model_copy(update={"base_url": self.moved_from or self.base_url})
+        return first.model_dump(mode="json", exclude=_CHANGE_NO_REPLY, exclude_defaults=True)
+
+    def _address_in_environment(self) -> str:
+        return "" if self.is_local else os.environ.get(_URL_VARIABLES[self.provider], "")
+
+    def _provider_variable(self) -> str:
+        usual = KEY_VARIABLES[self.provider]
+        has_only_the_old = self.provider == "google" and not key_in(usual) and key_in(_OLD_GOOGLE_KEY)
+        return _OLD_GOOGLE_KEY if has_only_the_old else usual
+
+
+def key_in(variable: str | None) -> str:
+    """The key in an environment variable, which is empty if there is none."""
+    return os.environ.get(variable, "").strip() if variable else ""
 
 
 def without_keys(text: str, *specs: ModelSpec) -> str:
-    """Hide API keys, which servers like to quote in their refusals."""
-    for variable in {
-        *KEY_VARIABLES.values(),
-        "GEMINI_API_KEY",
-        *(spec.key_env for spec in specs if spec.key_env),
-    }:
-        if len(key := os.environ.get(variable, "").strip()) >= _SHORTEST_KEY:
+    """Put the name of its variable in place of each API key. Servers like to quote them."""
+    for variable in sorted(
+        {*KEY_VARIABLES.values(), _OLD_GOOGLE_KEY, *(spec.key_env or "" for spec in specs)}
+    ):
+        if len(key := key_in(variable)) >= _SHORTEST_KEY:
             text = text.replace(key, f"${variable}")
     return text
