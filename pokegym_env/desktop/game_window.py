@@ -12,6 +12,7 @@ import numpy as np
 
 from pokegym_env.desktop.process import Child
 from pokegym_env.desktop.profile import WindowRule
+from pokegym_env.desktop.window_owner import owner_of
 from pokegym_env.errors import GameError
 from pokegym_env.game import Image
 
@@ -28,7 +29,7 @@ class GameWindow:
 
         self._library: Any = pywinctl
         self._child, self._rule = child, rule
-        pid = self._wait_for(lambda: _quietly(lambda: self._find().getPID()), rule.timeout)
+        pid = self._wait_for(lambda: _quietly(lambda: owner_of(self._find())), rule.timeout)
         if pid is None:
             titled = f" whose title matches {rule.title!r}" if rule.title else ""
             raise GameError(
@@ -106,7 +107,7 @@ class GameWindow:
         return window if self._matches(window, {self.pid}) else None
 
     def _matches(self, window: Any, pids: set[int]) -> bool:
-        return window.getPID() in pids and bool(re.search(self._rule.title, window.title or ""))
+        return owner_of(window) in pids and bool(re.search(self._rule.title, window.title or ""))
 
     def _wait_for(self, attempt: Callable[[], _Result | None], seconds: float) -> _Result | None:
         end = time.monotonic() + seconds

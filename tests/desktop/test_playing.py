@@ -88,9 +88,26 @@ def test_a_game_that_replaces_its_window_is_played_on(display, toy):
     assert "r" in toy.keys
 
 
-def test_the_window_libraries_leak_no_connections(display, toy):
+def test_a_window_that_does_not_state_its_process_is_played_in(display, toy, monkeypatch):
+    monkeypatch.setenv("TOY_HIDES_PID", "1")
+    toy.write_profile(timeout=10)
+    with toy.make() as env:
+        env.reset()
+        stated = subprocess.run(
+            ["xdotool", "getactivewindow", "getwindowpid"], capture_output=True, text=True
+        )
+        assert "no pid" in stated.stderr
+        assert env.step([1, 1, 0])[2]
+
+
+def test_ryujinx_gets_the_variables_that_its_own_launcher_sets():
+    assert load_profile("ryujinx").environment == {"DOTNET_EnableAlternateStackCheck": "1", "LANG": "C.UTF-8"}
+
+
+def test_the_window_libraries_leak_no_connections(display, toy, monkeypatch):
     import psutil
 
+    monkeypatch.setenv("TOY_HIDES_PID", "1")  # So that every library is asked.
     with toy.make() as env:
         env.reset()
         window, before = env.unwrapped._game.stage.window, psutil.Process().num_fds()

@@ -1,7 +1,8 @@
 """A game that keeps its state as an emulator does, in shared memory that is mapped three times.
 
 It starts from `slot` in the folder of saves, and saves after every key. Its other argument is a file
-in which it logs keys. With no arguments it has no window, and takes each new x from its input.
+in which it logs keys. With TOY_HIDES_PID set, its window does not say whose it is.
+With no arguments it has no window, and takes each new x from its input.
 """
 
 import cmath
@@ -33,7 +34,19 @@ def open_window(pygame):
     os.environ["SDL_FRAMEBUFFER_ACCELERATION"] = "0"  # Or SDL replaces the window, and may lose a key.
     pygame.display.init()
     pygame.display.set_caption("Toy")
-    pygame.display.set_mode((160, 90))
+    if "TOY_HIDES_PID" in os.environ:
+        pygame.display.set_mode((160, 90), pygame.HIDDEN)
+        hide_pid(pygame.display.get_wm_info()["window"])
+    pygame.display.set_mode((160, 90), pygame.SHOWN)
+
+
+def hide_pid(window_id):
+    import Xlib.display
+
+    display = Xlib.display.Display()
+    display.create_resource_object("window", window_id).delete_property(display.intern_atom("_NET_WM_PID"))
+    display.sync()
+    display.close()
 
 
 def play(slot, log):
