@@ -20,10 +20,11 @@ _DOCUMENTS = {
     b"\xd0\xcf\x11\xe0": "a Word or Excel file in the old format, or one with a password",
 }
 _WINDOWS = "cp1252"
-_MAX_CHAOS = {"utf_8": math.inf, "utf_16": math.inf, _WINDOWS: 0.2}
+_MAX_CHAOS = {"utf_8": math.inf, "utf_16": math.inf, _WINDOWS: 0.6}
 """The encodings, best first, and how unlike writing each one's text may look, on the library's scale.
 
 Bytes hardly ever fit Unicode by chance, but nearly all fit Windows-1252, even those of another alphabet.
+Western sentences rarely pass 0.5, and Russian, Greek or Chinese ones that are read that way pass 1.
 """
 
 _log = logging.getLogger(__name__)
@@ -37,7 +38,7 @@ class FileError(ValueError):
         self.path, self.fault = path, fault
 
     def __str__(self) -> str:
-        return f"{self.path}: {self.fault}"
+        return printable(f"Cannot read {self.path}. {self.fault}")
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -53,7 +54,8 @@ def read_bytes(path: Path, max_bytes: int, if_larger: str = "Is it the right fil
     except OSError as error:
         raise FileError(path, f"{error.strerror}. Check the path.") from None
     if len(content) > max_bytes:
-        raise FileError(path, f"It is over {max_bytes / 1e6:.2g} MB. {if_larger}")
+        limit = f"{max_bytes // 10**6} MB" if max_bytes >= 10**6 else f"{max_bytes // 1000} KB"
+        raise FileError(path, f"It is over {limit}. {if_larger}")
     return content
 
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import pydantic
 from pydantic import AliasPath, Field
 
+from _pokegym.user_files import FileError, read_text
 from pokegym_env.errors import TaskError
 from pokegym_env.tasks.catalogue import LITE_PER_CATEGORY, spread
 
@@ -30,6 +31,7 @@ GROUPS: dict[str, str] = {
 """The paper's. It leaves out the seventh kind."""
 BUDGET = 1000
 _FILE = "traj_data.json"
+_MAX_FILE = 20_000_000
 _SUITE_SIZES = {"smoke": 1, "lite": LITE_PER_CATEGORY}
 
 
@@ -126,7 +128,9 @@ class Split:
                 f"{self._folder} has no task {task!r:.80}. Name a trial's folder, as in {nearest[0]}."
             )
         try:
-            return AlfredTask.model_validate_json(path.read_text("utf-8-sig", errors="replace"))
+            return AlfredTask.model_validate_json(read_text(path, _MAX_FILE))
+        except FileError as error:
+            raise TaskError(str(error)) from None
         except pydantic.ValidationError as error:
             fault = error.errors()[0]
             raise TaskError(

@@ -1,17 +1,20 @@
 """Writing what was found into a user's profile, with their comments and layout kept."""
 
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
+from _pokegym.documents import MAX_BYTES
+from _pokegym.user_files import read_text
 from pokegym_env.memory.values import Value
 
 
 def write_values(path: Path, values: Mapping[str, Value], ineffective_below: float | None = None) -> None:
     """`values` share one signature, and replace any of their names."""
-    document: Any = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    document: Any = tomlkit.parse(read_text(path, MAX_BYTES))
     old = document.pop("signatures").unwrap() if "signatures" in document else []
     blocks = [
         (block["pattern"], {name: place for name, place in block["values"].items() if name not in values})
@@ -25,9 +28,15 @@ def write_values(path: Path, values: Mapping[str, Value], ineffective_below: flo
             document["signatures"].append(_table(pattern, places))
     if ineffective_below is not None:
         document["ineffective_below"] = float(f"{ineffective_below:.3g}")
+    _replace(path.resolve(), tomlkit.dumps(document))
+
+
+def _replace(path: Path, text: str) -> None:
+    """Whole or not at all, and readable by no more people than before."""
     draft = path.with_name(f".{path.name}.new")
-    draft.write_text(tomlkit.dumps(document), encoding="utf-8")
-    draft.replace(path.resolve())
+    draft.write_text(text, encoding="utf-8")
+    shutil.copymode(path, draft)
+    draft.replace(path)
 
 
 def _place(value: Value) -> dict[str, Any]:

@@ -18,7 +18,6 @@ from pokegym_lab.boards.filters import is_abandoned
 from pokegym_lab.boards.learning import WIN, Learning
 from pokegym_lab.boards.output import FILES, report_learning
 from pokegym_lab.boards.recorded import RecordedGame, read_games
-from pokegym_lab.boards.replay import Replayer
 from pokegym_lab.boards.scoring import game_cells, metrics_of, move_cells
 from pokegym_lab.reporting.frames import to_csv
 from pokegym_lab.reporting.text import wrap_each
@@ -51,7 +50,7 @@ class Analysis:
             game = game_class(self.env).of(self._settings_among(board))
         except ValueError as error:
             raise SetupError(str(error)) from None
-        return read_games(self.files, Replayer(game, self.base), self.first)
+        return read_games(self.files, game, self.base, self.first)
 
     def score(self, games: Iterable[RecordedGame]) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Return a table of games and a table of moves."""

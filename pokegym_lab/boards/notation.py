@@ -14,6 +14,15 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+_LONG_NUMBER = re.compile(r"\d[.,]?\d*e\+?\d+")
+_DATE = re.compile(
+    r"""
+    \d{1,4} ([-/.]) \d\d? \1 \d{1,4} (\ [\d:]+)?
+    | .*\b (jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec) \b.*
+    """,
+    re.VERBOSE,
+)
+_SPREADSHEET_DIGITS = 15
 
 
 @dataclass(frozen=True)
@@ -49,11 +58,12 @@ class Notation:
 
     def _regular(self, text: str) -> str:
         """Put each pair in parentheses, and part columns that were run together."""
-        if re.fullmatch(r"\d[.,]?\d*e\+?\d+", text):
-            raise ValueError(
-                f"{text!r:.40} is what a spreadsheet makes of a long number, and the moves are lost. "
-                "Save them again from the original, with spaces between them."
-            )
+        for pattern, damage in (_LONG_NUMBER, "makes of a long number"), (_DATE, "takes for a date"):
+            if pattern.fullmatch(text):
+                raise ValueError(
+                    f"{text!r:.40} is what a spreadsheet {damage}, and the moves are lost. "
+                    "Save them again from the original, with spaces between them."
+                )
         text = re.sub(r"['\"]|(?<=\d)\.0+\b", "", text)  # Numbers that were saved as text or as floats.
         if text.count("[") > 1:  # One pair of square brackets is a list. Any more are its pairs.
             return text.replace("[", "(").replace("]", ")")
@@ -99,6 +109,19 @@ class Notation:
                 f"with --base {self.base}."
             )
         return int(digits) - self.base
+
+
+def damage_as_number(text: str, base: int | None) -> str | None:
+    """Say what columns that were run together may have lost, if they have been stored as a number."""
+    if not (match := re.fullmatch(r"([1-9]\d+|[1-9]\d{0,2}(?:[,. ]\d{3})+)(?:[.,]0+)?", text)):
+        return None
+    if not match[1].isdecimal():
+        return "A spreadsheet has taken the moves for a number, and marked its thousands."
+    if set(match[1][_SPREADSHEET_DIGITS:]) == {"0"}:
+        return f"A spreadsheet turns every digit after the {_SPREADSHEET_DIGITS}th into a zero."
+    if base == 0:
+        return "A spreadsheet drops a leading zero, so with --base 0 the first move may be missing."
+    return None
 
 
 class UnknownBaseError(Exception):

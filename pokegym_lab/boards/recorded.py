@@ -1,18 +1,23 @@
 """Games recorded elsewhere, replayed and put in order."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
+from game_envs.four_in_a_row.game import FourInARow
+from game_envs.game import Game
 from pokegym_agents import SetupError
-from pokegym_lab.boards.notation import UnknownBaseError
+from pokegym_lab.boards.notation import UnknownBaseError, damage_as_number
+from pokegym_lab.boards.numbering import GameNumber
 from pokegym_lab.boards.replay import Replay, Replayer
-from pokegym_lab.boards.sheets import Row, read_rows
+from pokegym_lab.boards.sheets import Row, RowReader
 
 _OPTIONAL = "group", "first"
 _TRUTHS = dict.fromkeys(("yes", "y", "true"), True) | dict.fromkeys(("no", "n", "false"), False)
+_FORMULA_ERRORS = "#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"
 _FAULTS_SHOWN = 5
+_NAMES_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -23,34 +28,55 @@ class RecordedGame:
     game: str
     replay: Replay
 
+    @property
+    def number(self) -> GameNumber:
+        return GameNumber.of(self.game)
+
 
 def read_games(
-    files: Sequence[Path], replayer: Replayer, first: bool
+    files: Sequence[Path], game: Game, base: int | None, first: bool
 ) -> tuple[list[RecordedGame], list[str]]:
     """Return each player's games in the order played, and a sentence for each thing that was assumed.
 
     `first` is for files with no such column. A `SetupError` lists the games that cannot be replayed.
     """
-    required = "player", "game", *replayer.columns
-    rows = [row for file in files for row in read_rows(file, required, _OPTIONAL)]
+    replayer = Replayer(game, base)
+    reader = RowReader(("player", "game", *replayer.columns), _OPTIONAL)
+    rows = [row for file in files for row in reader.read(file)]
+    if isinstance(game, FourInARow):
+        _refuse_damaged_digits(rows, base)
     players = _by_player(_replay_all(rows, replayer, first))
     notes = []
     if any("first" not in row.cells for row in rows):
         notes.append(f"With no `first` column, the player is taken to move {'first' if first else 'second'}.")
-    if ignored := sorted({name for row in rows for name in row.cells} - {*required, *_OPTIONAL, ""}):
-        notes.append(f"Ignored columns: {', '.join(ignored)}.")
+    if reader.ignored_columns:
+        notes.append(f"Ignored columns: {_some(sorted(reader.ignored_columns))}.")
+    if reader.ignored_sheets:
+        notes.append(f"Ignored sheets, which are hidden or lack the columns: {_some(reader.ignored_sheets)}.")
     if not all(map(_numbered, players)):
         notes.append("Games that are not numbered are taken in the order of the files.")
-    in_order = [
-        sorted(own, key=lambda game: _sort_key(game.game)) if _numbered(own) else own for own in players
-    ]
-    return [game for own in in_order for game in own], notes
+    return [each for own in players for each in _in_order(own)], notes
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(f"{name:.40}" for name in names[:_NAMES_SHOWN]) + more
+
+
+def _refuse_damaged_digits(rows: Sequence[Row], base: int | None) -> None:
+    for row in rows:
+        if "moves" not in row.verbatim and (damage := damage_as_number(row.cells["moves"], base)):
+            raise SetupError(
+                f"{row.place}: {row.cells['moves']!r:.40} is ambiguous. {damage} "
+                "Save the moves again from the original, with spaces between them."
+            )
 
 
 def _replay_all(rows: Sequence[Row], replayer: Replayer, first: bool) -> list[RecordedGame]:
     games, faults = [], []
     for row in rows:
         try:
+            _check_cells(row)
             games.append(_replay(row, replayer, first))
         except ValueError as error:
             faults.append(str(error))
@@ -64,10 +90,15 @@ def _replay_all(rows: Sequence[Row], replayer: Replayer, first: bool) -> list[Re
     return games
 
 
-def _replay(row: Row, replayer: Replayer, first: bool) -> RecordedGame:
+def _check_cells(row: Row) -> None:
     for column in ("player", "game", "moves", *_OPTIONAL):
-        if row.cells.get(column) in ("", "[]"):
-            raise ValueError(f"{row.place}: {column!r} is empty.")
+        if (cell := row.cells.get(column)) in ("", "[]"):
+            raise ValueError(f"{row.place}: {column!r} is empty. Give it on every row, with no merged cells.")
+        if cell in _FORMULA_ERRORS:
+            raise ValueError(f"{row.place}: {column!r} is {cell}, a formula that failed in a spreadsheet.")
+
+
+def _replay(row: Row, replayer: Replayer, first: bool) -> RecordedGame:
     player, game = row.cells["player"], row.cells["game"]
     try:
         replay = replayer.replay(row.cells, _truth(row.cells["first"]) if "first" in row.cells else first)
@@ -87,25 +118,35 @@ def _by_player(games: Sequence[RecordedGame]) -> list[list[RecordedGame]]:
     """Gather each player's games. Names that differ only in case take their first spelling."""
     groups: dict[str, str] = {}
     names: dict[str, str] = {}
-    players: dict[tuple[str, str], dict[tuple[str, float], RecordedGame]] = {}
+    players: dict[tuple[str, str], dict[GameNumber, RecordedGame]] = {}
     for game in games:
         group = groups.setdefault(game.group.casefold(), game.group)
         player = names.setdefault(game.player.casefold(), game.player)
-        own, key = players.setdefault((group, player), {}), _sort_key(game.game)
+        own, key = players.setdefault((group, player), {}), game.number
         if key in own:
             raise SetupError(
                 f"Game {game.game!r:.40} of player {player!r:.40} is both at {own[key].place} and at "
-                f"{game.place}. Give each game one line, with all of its moves, and its own number."
+                f"{game.place}. Give each game one line, with all of its moves, and its own number. "
+                "A spreadsheet turns 1.10 into 1.1 and 007 into 7, unless the column is text."
             )
         own[key] = replace(game, group=group, player=player)
     return [list(own.values()) for own in players.values()]
 
 
-def _sort_key(game: str) -> tuple[str, float]:
-    """Split a name such as 12, 12.0 or game12 into its label and its number. Any other is all label."""
-    match = re.fullmatch(r"(\D*)(\d{1,15}(?:\.\d+)?(?:e\+?\d\d?)?)", game.casefold())
-    return (match[1], float(match[2])) if match else (game.casefold(), -1)
-
-
 def _numbered(own: Sequence[RecordedGame]) -> bool:
-    return len({_sort_key(game.game)[0] for game in own}) == 1
+    return len({game.number.label for game in own}) == 1
+
+
+def _in_order(own: Sequence[RecordedGame]) -> Sequence[RecordedGame]:
+    """Sort by whole numbers alone, since 1.11 could come before 1.2 or after it."""
+    if not _numbered(own):
+        return own
+    games = sorted(own, key=lambda game: game.number.whole)
+    for earlier, later in pairwise(games):
+        if not later.number.may_follow(earlier.number):
+            raise SetupError(
+                f"{later.place}: game {later.game!r:.40} of player {later.player!r:.40} stands after "
+                f"{earlier.game!r:.40}, so the order is unclear: the digits after the point may be a count "
+                "or a fraction. Number the games 1, 2, 3 and so on."
+            )
+    return games

@@ -4,6 +4,7 @@ Everything here takes *histories*: an array for each player, with a value for ea
 and NaN where the metric did not apply.
 """
 
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -34,9 +35,11 @@ class Durability:
 
 def by_block(histories: Sequence[History]) -> pd.DataFrame:
     """Return each player's mean in each block of five games. Columns are named by a block's first game."""
-    starts = range(0, max(map(len, histories)), BLOCK)
-    means = [[_mean(history[start : start + BLOCK]) for start in starts] for history in histories]
-    return pd.DataFrame(means, columns=[start + 1 for start in starts])
+    means = [
+        {start + 1: _mean(history[start : start + BLOCK]) for start in range(0, len(history), BLOCK)}
+        for history in histories
+    ]
+    return pd.DataFrame(means)
 
 
 def by_stage(histories: Sequence[History]) -> pd.DataFrame:
@@ -88,7 +91,7 @@ def durability(histories: Sequence[History]) -> Durability | None:
     Only whole blocks count, and only those that at least half of the players have. There is no figure with
     fewer than three, or if the curve never rises above its start.
     """
-    width = max(map(len, histories)) // BLOCK
+    width = statistics.median_high(map(len, histories)) // BLOCK  # No later block has half of the players.
     blocks = np.array([_block_means(history, width, None, 1) for history in histories])
     shared = np.isfinite(blocks[:, 0]).mean(axis=0) >= 0.5
     if shared.sum() < 3:
@@ -122,8 +125,10 @@ def _block_means(
     """Return a row for each of `count` shuffles of the games or, with no `rng`, for the games as played."""
     (known,) = np.isfinite(history[: len(history) // BLOCK * BLOCK]).nonzero()
     orders = np.tile(history[known], (count, 1))
+    orders = rng.permuted(orders, axis=1) if rng else orders
+    known = known[known < width * BLOCK]
     games = np.zeros((count, width * BLOCK))
-    games[:, known] = rng.permuted(orders, axis=1) if rng else orders
+    games[:, known] = orders[:, : len(known)]
     sizes = np.bincount(known // BLOCK, minlength=width)
     means: NDArray[np.float64] = games.reshape(count, width, BLOCK).sum(axis=2) / np.where(
         sizes, sizes, np.nan

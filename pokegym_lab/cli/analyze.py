@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from _pokegym.text import printable_lines
 from pokegym_lab.cli.errors import fail
 from pokegym_lab.cli.options import parse_settings
 
@@ -14,7 +15,8 @@ _DEFAULT_OUT = Path("analysis")
 
 def analyze(
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="CSV or JSON Lines, with player, game and moves.")
+        list[Path],
+        typer.Argument(metavar="FILE...", help="CSV, .xlsx or JSON Lines, with player, game and moves."),
     ],
     env: Annotated[str, typer.Option(metavar="ID", help="FourInARow-v0, Othello6-v0 or CircleCat-v0.")],
     base: Annotated[
@@ -43,4 +45,4 @@ def analyze(
         fail(str(error))
     analysis = Analysis(env, files, base, first, parse_settings(settings))
     progress = partial(track, description="Games", console=Console(stderr=True), transient=True)
-    typer.echo(run_analysis(analysis, out, progress))
+    typer.echo(printable_lines(run_analysis(analysis, out, progress)))

@@ -6,9 +6,12 @@ from typing import Any, NoReturn
 
 import typer
 
+from _pokegym.text import printable_lines
+
 
 def fail(message: str, status: int = 1) -> NoReturn:
-    typer.echo(f"Error: {message}", err=True)
+    """Stop with `message`, which may quote a user's file and so is shown as plain text."""
+    typer.echo(f"Error: {printable_lines(message)}", err=True)
     raise typer.Exit(status)
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from _pokegym.text import printable_lines
 from pokegym_lab.cli.errors import fail, with_plain_errors
 
 app = typer.Typer(
@@ -100,7 +101,7 @@ def check(
 
     hits = 0
     for number, miss in enumerate(misses(profile, task, launches), 1):
-        typer.echo(f"Launch {number}: {miss or 'hit.'}")
+        typer.echo(f"Launch {number}: {printable_lines(miss or 'hit.')}")
         hits += not miss
     typer.echo(f"Hit rate: {hits} of {launches} ({hits / launches:.0%}).")
     raise typer.Exit(0 if hits == launches else 1)

@@ -1,5 +1,7 @@
 """`pokegym tasks`."""
 
+import json
+import re
 from typing import Annotated
 
 import typer
@@ -27,11 +29,16 @@ def tasks(
     if sum(option is not None for option in (suite, show, check)) > 1:
         fail("Give only one of --suite, --show and --check.")
     if show is not None:
-        typer.echo(load_task(show).to_json().rstrip())
+        typer.echo(_in_ascii(load_task(show).to_json().rstrip()))
     elif check is not None:
         _check(check)
     else:
         _list(suite or "all")
+
+
+def _in_ascii(document: str) -> str:
+    """The same JSON, with nothing that a terminal would obey or that PowerShell's `>` would garble."""
+    return re.sub(r"[^\n -~]", lambda match: json.dumps(match[0]).strip('"'), document)
 
 
 def _list(name: str) -> None:

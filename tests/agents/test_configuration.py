@@ -140,12 +140,13 @@ def test_a_configuration_that_does_not_fit_is_refused(corridor, configuration, e
         configuration.wrap(gym.make(env) if env else corridor)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_saved_configuration_reads_back_however_an_editor_stores_it(tmp_path, encoding):
     path = tmp_path / "saved.json"
-    WHOLE.save(path)
-    path.write_text(path.read_text(), encoding=encoding, newline="\r\n")
-    assert Configuration.load(path) == WHOLE
+    saved = WHOLE.model_copy(update={"strategy": "Don\u2019t pass the café."})
+    saved.save(path)
+    path.write_text(path.read_text(encoding="utf-8"), encoding=encoding, newline="\r\n")
+    assert Configuration.load(path) == saved
 
 
 @pytest.mark.parametrize(

@@ -24,10 +24,12 @@ def reflexion(folder):
         "Réfléchis, for $$5 or $6:\n$trajectory\n",
         "Réfléchis, for $$5 or $6:\r\n${trajectory}\r\n\r\n",
         codecs.BOM_UTF8 + "Réfléchis, for $$5 or $6:\n$trajectory".encode(),
+        "Réfléchis, for $$5 or $6:\r\n$trajectory".encode("utf-16"),
+        "Réfléchis, for $$5 or $6:\r\n$trajectory".encode("cp1252"),
     ],
 )
 def test_a_file_replaces_one_prompt_and_the_models_text_stays_text(write, content):
-    trial = reflexion(write(reflect=content, **{".#reflect": "An editor's lock."}))
+    trial = reflexion(write(reflect=content, **{".#reflect": "An editor's lock.", "~$eflect": "Word's."}))
     trial.play_all([0, 0])
     assert "Réfléchis, for $5 or $6:\nYou are on square 0.\n1. Back. ${reflections}" in trial.prompt(
         "Reflection"
@@ -48,13 +50,21 @@ def test_the_actors_prompt_can_be_replaced(write):
         ({"reflct": "Think."}, "Did you mean 'reflect.txt'"),
         ({"reflect": "$trajectry"}, "Did you mean 'trajectory'"),
         ({"reflect": " \n"}, "Delete it"),
-        ({"reflect": "Think.".encode("utf-16")}, "saved as UTF-8"),
+        ({"reflect": r"{\rtf1 Think.}"}, "an RTF document"),
         ({"reflect": "x" * 100_001}, "over 100 KB"),
     ],
 )
 def test_a_folder_that_cannot_be_used_is_refused_with_a_remedy(write, files, message):
     with pytest.raises(SetupError, match=message):
         reflexion(write(**files))
+
+
+@pytest.mark.parametrize("name", ["reflect.docx", "reflect.txt.rtf"])
+def test_edits_that_a_word_processor_saved_beside_a_prompt_are_not_passed_over(write, name):
+    folder = Path(write(reflect="$reflections $trajectory"))
+    (folder / name).write_text("The edited prompt.")
+    with pytest.raises(SetupError, match=rf"{name} is a word processor's.*plain text in reflect\.txt"):
+        reflexion(folder)
 
 
 @pytest.mark.slow

@@ -1,4 +1,3 @@
-import codecs
 import json
 import shutil
 
@@ -31,13 +30,22 @@ def test_a_copy_of_a_built_in_profile_takes_new_values_and_keeps_its_comments(na
     assert path.read_text().count("#") == BUILT_IN[name].read_text().count("#")
 
 
-def test_a_profile_as_notepad_saves_it_is_read_and_edited(toy):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_profile_as_notepad_saves_it_is_read_and_edited(toy, encoding):
     clean = load_profile(toy.profile)
-    toy.profile.write_bytes(
-        codecs.BOM_UTF8 + toy.profile.read_bytes().replace(b"\n", b"\r\n").replace(b'"w"', b'"W"')
-    )
+    text = "# José's game\n" + toy.profile.read_text().replace('"w"', '"W"')
+    toy.profile.write_text(text, encoding=encoding, newline="\r\n")
+    assert load_profile(toy.profile).keys == clean.keys
     write_values(toy.profile, {"z": clean.values["z"]})
     assert (load_profile(toy.profile).keys, load_profile(toy.profile).values) == (clean.keys, clean.values)
+    assert toy.profile.read_text(encoding="utf-8").startswith("# José's game\n")
+
+
+def test_a_private_profile_stays_private_when_it_is_edited(toy):
+    toy.profile.chmod(0o600)
+    before = toy.profile.stat().st_mode
+    write_values(toy.profile, {"z": load_profile(toy.profile).values["z"]})
+    assert toy.profile.stat().st_mode == before
 
 
 @pytest.mark.parametrize(

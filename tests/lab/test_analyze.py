@@ -163,6 +163,13 @@ def test_several_files_and_groups_are_compared(pokegym, tmp_path):
     assert (tmp_path / "analysis" / "stages.png").exists()
 
 
+def test_escape_codes_in_a_group_or_a_message_are_shown_as_text(pokegym, tmp_path):
+    (tmp_path / "in.csv").write_text("group,player,game,moves\nred\x1b]0;title\x07,a,1,3 3")
+    assert "red ]0;title : 1 player" in pokegym(f"analyze in.csv --env {FOUR} --base 0").stdout
+    (tmp_path / "\x1b]0;title\x07.csv").write_text(HEAD)
+    assert " ]0;title .csv has no games" in pokegym(f"analyze \x1b]0;title\x07.csv --env {FOUR}", 1).stderr
+
+
 def test_names_stay_text_in_a_spreadsheet(analyze, tmp_path):
     assert analyze("group,player,game,moves\n+g,=1+1,@1,3")["player"].tolist() == ["'=1+1"]
     for name in ("games", "moves", "learning", "curves"):
@@ -196,7 +203,13 @@ HEAD, CAT_HEAD = "player,game,moves\n", "player;game;walls;moves;cat_moves\n"
         (FOUR, "player,round,moves\na,1,3", "has no column 'game'"),
         (FOUR, "player,game,moves,Moves\na,1,3,4", "has 'moves' twice"),
         (FOUR, "player,game,moves,first\na,1,3,1", "Write yes or no"),
-        (FOUR, CLEAN.encode("utf-16"), "not UTF-8"),
+        (FOUR, b"\xd0\xcf\x11\xe0\xa1\xb1", "Excel file in the old format, or one with a password"),
+        (FOUR, HEAD + "a,1,04-Mar", "what a spreadsheet takes for a date"),
+        (FOUR, HEAD + "#N/A,1,3", "'player' is #N/A, a formula that failed"),
+        (FOUR, '{"player": "a", "game": NaN, "moves": [3]}', "line 1: 'game' is empty"),
+        (FOUR, GAME + ', "moves": [4]}', "'moves' is given twice"),
+        (FOUR, GAME + ",}", "Remove the comma after the last item"),
+        pytest.param(FOUR, HEAD + "a,1," + "3 " * 60_000, "over 100,000 characters", id="long cell"),
         (FOUR, '{"player": "a", "game": 1}', "line 1 has no 'moves'"),
         (FOUR, '{"player": "a",\n"game": 1}', "line 1 is not a JSON object"),
         (OTHELLO, HEAD + "a,1,c2 a1", "move 2, 'a1', is illegal for the opponent"),
@@ -223,7 +236,7 @@ def test_faulty_options_are_refused(analyze, pokegym, tmp_path):
     assert "Choose from: FourInARow-v0" in analyze(CLEAN, "--env Chess", status=1)
     assert "Did you mean 'depth'" in analyze(CLEAN, f"--env {OTHELLO} --set dept=3", status=1)
     assert "depth=0 cannot be used" in analyze(CLEAN, f"--env {OTHELLO} --set depth=0", status=1)
-    assert "is not a file" in pokegym(f"analyze missing.csv --env {FOUR}", status=1).stderr
+    assert "No such file" in pokegym(f"analyze missing.csv --env {FOUR}", status=1).stderr
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(50_000_001)
     assert "over 50 MB" in pokegym(f"analyze huge.csv --env {FOUR}", status=1).stderr

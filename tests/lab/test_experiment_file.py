@@ -149,10 +149,11 @@ def test_a_mistake_is_refused_before_anything_runs(run_file, text, message, flag
     assert not Path("runs").exists()
 
 
-def test_a_file_saved_by_notepad_reads_like_a_clean_one(pokegym, episodes):
-    Path("study.toml").write_text(f'agents = "random"\n{CITY}', encoding="utf-8-sig", newline="\r\n")
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_saved_by_notepad_reads_like_a_clean_one(pokegym, episodes, encoding):
+    Path("study.toml").write_text(f'agents = "random"\nout = "café"\n{CITY}', encoding, newline="\r\n")
     pokegym("run study.toml")
-    assert list(episodes("runs/study").task) == ["nav-001"]
+    assert list(episodes("café").task) == ["nav-001"]
 
 
 def test_a_dry_run_needs_no_key_and_writes_nothing(run_file, monkeypatch):

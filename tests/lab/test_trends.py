@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -88,6 +90,16 @@ def test_there_is_no_durability_without_a_gain_and_three_whole_blocks(history):
 
 def test_the_tail_of_one_keen_player_does_not_set_the_durability():
     assert trends.durability([steps(0, 4, 2), steps(0, 4, 2), steps(0, 4, 2, 9, 0)]).kept == 0.5
+
+
+def test_one_keen_player_does_not_multiply_the_memory_that_the_others_take():
+    histories = [steps(0, 4, 2)] * 100 + [np.zeros(2000)]
+    tracemalloc.start()
+    try:
+        assert trends.durability(histories).kept == 0.5
+        assert tracemalloc.get_traced_memory()[1] < 20_000_000
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_steady_rise_passes_for_a_gain_and_noise_seldom_does():

@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import pytest
@@ -39,10 +38,20 @@ def test_a_file_may_name_the_default_backend(tmp_path):
     assert load_task(path) == load_task(EXAMPLE)
 
 
-def test_a_file_saved_on_windows_reads_the_same(tmp_path):
-    path = tmp_path / "MY TASK.TOML"
-    path.write_text(TEXT, encoding="utf-8-sig", newline="\r\n")
-    assert load_task(str(path)) == load_task(EXAMPLE)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_saved_on_windows_reads_the_same(edited, tmp_path, encoding):
+    clean, path = edited("My drum!", "José\u2019s drum!"), tmp_path / "MY TASK.TOML"
+    path.write_text(clean.read_text(encoding="utf-8"), encoding=encoding, newline="\r\n")
+    assert load_task(str(path)) == load_task(clean)
+
+
+def test_a_task_that_is_shown_survives_powershell_and_is_plain_text(edited, pokegym):
+    mine = edited('goal = "', 'goal = "José \U0001f941\\u009b2J\\u001b]0; ')
+    shown = pokegym(f"tasks --show {mine.name}").stdout
+    assert shown.replace("\n", "").isprintable()
+    # PowerShell reads a program's output in the console's code page, and `>` writes UTF-16.
+    Path("copy.json").write_text(shown.encode().decode("cp437"), encoding="utf-16", newline="\r\n")
+    assert load_task("copy.json") == load_task(mine)
 
 
 @pytest.mark.parametrize(
@@ -61,6 +70,8 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         ('open_shops = "B"', 'open_shops = "T"', "'T', which is not a shop on this map"),
         ('"##B#t#"', '"r#B#t#"', "'r' has no way in"),
         ('actor = "drum"', 'actor = "drums"', "names 'drums', but the cast is: drummer, drum"),
+        ('name = "drum"', r'name = "\u001b]0;drum\u0007"', "the cast is: drummer,  ]0;drum \n"),
+        ("budget = 160", 'budget = 160\n"\\u001b[2J" = 1', r"\n   \[2J: unknown key"),
         ('name = "drum"', 'name = "drummer"', "two of the cast are called 'drummer'"),
         ('"red"', '"mauve"', r"cast\[0\].look.person.colour: .*'red'"),
         ("My drum!", "太鼓", r"quest\[2\].says: the game's font has no"),
@@ -106,8 +117,8 @@ def test_the_oracle_says_when_there_is_no_way(task_on, blind_env):
         ("task.json", b"", "not valid JSON"),
         ("task.json", b"[" * 100_000, "not valid JSON"),
         ("task.json", b"[]", "not a valid task"),
-        ("task.json", b" " * 2_000_000, "larger than 1 MB"),
-        ("task.json", json.dumps({}).encode("utf-16"), "Save it again with the UTF-8 encoding"),
+        ("task.json", b" " * 2_000_000, "over 1 MB"),
+        ("task.json", b"{\\rtf1 {}}", "an RTF document"),
     ],
     ids=lambda value: str(value)[:12],
 )

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from string import Template
 
+from _pokegym.user_files import FileError, read_text
 from pokegym_agents.errors import SetupError, suggest
 from pokegym_agents.models import Part
 
@@ -18,6 +19,7 @@ _ON_CODE = {
 }
 _MAX_FILE = 100_000
 """Bytes."""
+_DOCUMENT_SUFFIXES = ".doc", ".docx", ".odt", ".pages", ".rtf"
 
 Value = str | int | Sequence[Part]
 
@@ -28,8 +30,8 @@ def built_in_files(method: str) -> list[Path]:
 
 
 def files_in(folder: Path) -> list[Path]:
-    """Editors and file managers leave hidden files beside those that they touch."""
-    return sorted(filter(Path.is_file, folder.expanduser().glob("[!.]*.[tT][xX][tT]")))
+    """Editors and file managers leave files such as .#name and ~$name beside those that they touch."""
+    return sorted(filter(Path.is_file, folder.expanduser().glob("[!.~]*.[tT][xX][tT]")))
 
 
 class Templates:
@@ -41,6 +43,7 @@ class Templates:
         """What the user may have meant, as an ablation, or may have overlooked."""
         if folder is None:
             return
+        self._refuse_documents(folder)
         if not (files := files_in(folder)):
             raise SetupError(
                 f"prompts must name a folder of .txt files, and {folder} is not one. "
@@ -72,6 +75,16 @@ class Templates:
         """The different entries of a file that has one on each line."""
         return list(dict.fromkeys(filter(None, map(str.strip, self.text(name).splitlines()))))
 
+    def _refuse_documents(self, folder: Path) -> None:
+        """A word processor saves the edits beside the .txt file, which would then be played unedited."""
+        for path in folder.expanduser().glob("*"):
+            name = path.name.partition(".")[0]
+            if name in self._templates and path.suffix.lower() in _DOCUMENT_SUFFIXES:
+                raise SetupError(
+                    f"{path} is a word processor's document. Save it as plain text in {name}.txt, "
+                    "and move the document out of the folder."
+                )
+
     def _replace(self, path: Path) -> None:
         if path.stem not in self._templates:
             known = [f"{name}.txt" for name in self._templates]
@@ -88,11 +101,9 @@ class Templates:
 
 def _read(path: Path) -> Template:
     try:
-        if path.stat().st_size > _MAX_FILE:
-            raise SetupError(f"{path} is over {_MAX_FILE // 1000} KB. Is it the right file?")
-        content = path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise SetupError(f"Cannot read {path}. It must be text, saved as UTF-8. {error}") from error
+        content = read_text(path, _MAX_FILE)
+    except FileError as error:
+        raise SetupError(str(error)) from None
     if not content.strip():
         raise SetupError(f"{path} is empty. Delete it to use the built-in prompt.")
     return Template(content.strip() + "\n")

@@ -1,25 +1,25 @@
 """A configuration (V, L, A): a value to save, read, compare and apply."""
 
 import difflib
-import json
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import gymnasium as gym
 from pydantic import Field
 
+from _pokegym.documents import read_json
+from _pokegym.user_files import FileError
 from pokegym_agents.agent import Agent, Env
 from pokegym_agents.configuration.macros import MAX_MACROS, Macro, WithMacros
 from pokegym_agents.configuration.operations import Pipeline
 from pokegym_agents.configuration.vision import Enhanced, with_frames
 from pokegym_agents.errors import SetupError
-from pokegym_agents.formats import check_json_version
+from pokegym_agents.formats import check_version
 from pokegym_agents.settings import Strict
 from pokegym_agents.wrapped import Wrapped
 
 MAX_STRATEGY = 4000
 """Characters."""
-_MAX_FILE = 1 << 20
 
 
 class Configuration(Strict):
@@ -35,13 +35,13 @@ class Configuration(Strict):
     def load(cls, path: str | Path) -> Self:
         """Read a JSON file, or raise `SetupError`."""
         try:
-            with Path(path).expanduser().open("rb") as file:
-                content = file.read(_MAX_FILE + 1)
-            if len(content) > _MAX_FILE:
-                raise SetupError("It is over 1 MB. Is it the right file?")
-            check_json_version(Path(path), content, known=1)
-            return cls.checked(json.loads(content))
-        except (OSError, ValueError, RecursionError) as error:
+            content = read_json(Path(path))
+            if isinstance(content, dict) and isinstance(version := content.get("format_version"), int):
+                check_version(Path(path), version, known=1)
+            return cls.checked(content)
+        except FileError as error:
+            raise SetupError(str(error)) from None
+        except (ValueError, RecursionError) as error:
             raise SetupError(f"Cannot read {path} as a configuration in JSON. {error}") from error
 
     def save(self, path: str | Path) -> None:
