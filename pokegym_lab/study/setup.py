@@ -1,27 +1,33 @@
 """Beginning a study, or taking one up again."""
 
 import importlib.metadata
+import re
 import secrets
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from _pokegym.text import printable
+from _pokegym.user_files import FileError, read_text
 from game_envs.catalog import GAMES, game_class, plain_id
 from pokegym_agents import SetupError
 from pokegym_lab.stored.run_folder import differences
 from pokegym_lab.study.folder import FORMAT_VERSION, StudyFolder, StudyRecord
 
 _MAX_CONSENT = 100_000
+"""Characters."""
+_MAX_FILE = 1_000_000
+_WEB_PAGE = re.compile(r"\s*<(!doctype|html|\?xml)\b", re.IGNORECASE)
 
 
 def read_consent(path: Path) -> str:
+    """Return the text that participants are to see, or raise `SetupError`."""
     try:
-        with path.expanduser().open(encoding="utf-8-sig") as file:
-            text = file.read(_MAX_CONSENT + 1)
-    except OSError as error:
-        raise SetupError(f"Cannot read {path}: {error.strerror}. Give --consent a text file.") from error
-    except UnicodeDecodeError as error:
-        raise SetupError(f"{path} is not UTF-8 text. Save it again as plain text, in UTF-8.") from error
+        text = read_text(path, _MAX_FILE)
+    except FileError as error:
+        raise SetupError(str(error)) from None
+    if _WEB_PAGE.match(text):
+        raise SetupError(f"{path} is HTML or XML, whose tags participants would see. Save it as plain text.")
     if len(text) > _MAX_CONSENT:
         raise SetupError(f"{path} is over {_MAX_CONSENT:,} characters long. Is it the right file?")
     if not text.strip():
@@ -73,4 +79,4 @@ def _checked(study: StudyRecord) -> StudyRecord:
         except ValueError as error:
             narrow = " Or name only the games that it is for, with --env." if len(envs) > 1 else ""
             raise SetupError(f"{env}: {error}{narrow}") from None
-    return study.model_copy(update={"envs": envs})
+    return study.model_copy(update={"envs": envs, "label": printable(study.label)})

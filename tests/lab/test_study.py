@@ -23,6 +23,7 @@ from pokegym_lab.reporting import csv_files
 from pokegym_lab.running.runner import run_experiment
 from pokegym_lab.study import server
 from pokegym_lab.study.folder import ParticipantFolder, StudyFolder
+from pokegym_lab.study.setup import settle_study
 
 from ..waiting import wait_for
 from .studies import CONSENT, Simulated
@@ -357,7 +358,9 @@ def test_settings_are_fixed_once_someone_has_taken_part(study, pokegym):
         ("--out new", "needs --consent FILE"),
         ("--out new --consent none.txt", "Cannot read none.txt"),
         ("--out new --consent empty.txt", "is empty"),
-        ("--out new --consent word.docx", "not UTF-8"),
+        ("--out new --consent word.docx", "a Word or other office document"),
+        ("--out new --consent consent.rtf", "an RTF document"),
+        ("--out new --consent consent.htm", "whose tags participants would see"),
         ("--out new --consent long.txt", "over 100,000 characters"),
         ("--out . --consent consent.txt", "is not a study folder"),
         ("--out new --consent consent.txt --env PokeGym-v0", "FourInARow-v0"),
@@ -368,6 +371,8 @@ def test_a_study_that_cannot_begin_says_why(study, pokegym, options, message):
     for name, content in {
         "empty.txt": b" \n",
         "word.docx": b"PK\x03\x04\xff",
+        "consent.rtf": rb"{\rtf1\ansi I agree.\par}",
+        "consent.htm": b"<html xmlns:o='urn:schemas-microsoft-com:office:office'>I agree.",
         "long.txt": b"a" * 10**6,
     }.items():
         Path(name).write_bytes(content)
@@ -375,9 +380,16 @@ def test_a_study_that_cannot_begin_says_why(study, pokegym, options, message):
     assert not Path("new").exists()
 
 
-def test_consent_saved_on_windows_reads_the_same(study):
-    Path("consent.txt").write_bytes(f"{CONSENT} \n".replace("\n", "\r\n").encode("utf-8-sig"))
-    assert study()().view["consent"] == CONSENT
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_consent_saved_on_windows_reads_the_same(study, encoding):
+    text = f"{CONSENT} You don\u2019t need a reason."
+    Path("consent.txt").write_text(f"{text} \n", encoding, newline="\r\n")
+    assert study()().view["consent"] == text
+
+
+def test_escape_codes_in_a_label_are_kept_as_text(tmp_path):
+    given = {"consent": CONSENT, "label": "\x1b]0;people\x07"}
+    assert settle_study(StudyFolder(tmp_path / "new"), given).label == " ]0;people "
 
 
 def test_a_port_in_use_is_named(study, pokegym):
