@@ -19,6 +19,7 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script, self.requests, self.keys = [], [], []
+        self.paths, self.headers = [], []
         self.stopping = threading.Event()
 
     def handle_error(self, request, client_address):
@@ -40,6 +41,28 @@ class ModelServer(ThreadingHTTPServer):
         return 200, body
 
     @staticmethod
+    def message(text, *, stop="end_turn"):
+        """Anthropic's reply to a request that has a limit. Any other is streamed."""
+        body = {"id": "1", "type": "message", "role": "assistant", "model": "claude-sonnet-4-6"}
+        usage = {"input_tokens": 1000, "output_tokens": 100}
+        return 200, body | {"content": [{"type": "text", "text": text}], "stop_reason": stop, "usage": usage}
+
+    @staticmethod
+    def candidate(text, *, finish="STOP"):
+        """Google's reply."""
+        return 200, {
+            "candidates": [{"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": finish}],
+            "usageMetadata": {"promptTokenCount": 1000, "candidatesTokenCount": 100, "totalTokenCount": 1100},
+            "modelVersion": "gemini-2.5-flash",
+        }
+
+    def greeting(self, request):
+        """A script's entry that says "Yes." in whichever API it is asked."""
+        if "contents" in request:
+            return self.candidate("Yes.")
+        return self.message("Yes.") if "/v1/messages" in self.paths[-1] else "Yes."
+
+    @staticmethod
     def error(status, code, message):
         return status, {"error": {"message": message, "type": code, "code": code}}
 
@@ -53,6 +76,8 @@ class _Handler(BaseHTTPRequestHandler):
         server = self.server
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         server.requests.append(request)
+        server.paths.append(self.path)
+        server.headers.append({name.lower(): value for name, value in self.headers.items()})
         server.keys.append(self.headers["Authorization"])
         entry = server.script.pop(0) if len(server.script) > 1 else server.script[0]
         entry = entry(request) if callable(entry) else entry

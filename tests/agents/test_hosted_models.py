@@ -94,7 +94,7 @@ def test_a_prompt_that_the_server_cut_short_gets_a_warning(server, model):
 def test_the_parameters_that_were_really_sent_are_kept(server):
     server.script = ["Yes."]
     tuned = load_model("openai:gpt-4o", base_url=server.url, temperature=0.5, top_p=0.9, max_tokens=50)
-    expected = {"temperature": 0, "top_p": 0.9, "max_completion_tokens": 50}
+    expected = {"temperature": 0, "top_p": 0.9, "max_tokens": 50, "max_completion_tokens": 50}
     assert tuned.ask("Hello", temperature=0, max_tokens=99).parameters == expected
 
     reasoner = load_model("openai:o3", base_url=server.url, temperature=0.5).ask("Hello")
@@ -106,7 +106,8 @@ def test_the_parameters_that_were_really_sent_are_kept(server):
 @pytest.mark.parametrize(
     ("settings", "complaint", "remedy"),
     [
-        ({"max_tokens": 9}, "Unknown field max_completion_tokens", "Change max_tokens in the model's"),
+        ({"max_tokens": 9000}, "max_tokens is too large: 9000", "Change max_tokens in the model's"),
+        ({"thinking": "high"}, '"gemma3:12b" does not support thinking', "Change thinking in the model's"),
         ({"temperature": 1}, "temperature is not supported", "Change temperature in the model's"),
         (
             {"temperature": 1, "top_p": 0.5},
@@ -234,12 +235,7 @@ def test_anthropic_is_spoken_to_in_its_own_api(server):
 
 
 def test_google_is_spoken_to_in_its_own_api(server):
-    body = {
-        "candidates": [{"content": {"role": "model", "parts": [{"text": "Red."}]}, "finishReason": "STOP"}],
-        "usageMetadata": {"promptTokenCount": 1000, "candidatesTokenCount": 100, "totalTokenCount": 1100},
-        "modelVersion": "gemini-2.5-flash",
-    }
-    server.script = [(200, body)]
+    server.script = [server.candidate("Red.")]
     reply = load_model("google:gemini-2.5-flash", base_url=server.url).ask([RED], system="Be brief.")
 
     assert (reply.text, reply.usage) == ("Red.", Usage(1, 1000, 100, pytest.approx(0.00055)))

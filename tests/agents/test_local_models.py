@@ -10,6 +10,7 @@ from pokegym_agents import (
     Configuration,
     Context,
     ModelError,
+    PromptError,
     SetupError,
     find_agent,
     load_model,
@@ -57,6 +58,66 @@ def test_the_schema_of_a_configuration_can_be_enforced():
 def test_a_reply_that_meets_the_token_limit_is_marked():
     reply = load_model(TEXT).ask("Tell a long story.", max_tokens=3)
     assert (reply.truncated, reply.usage.output_tokens) == (True, 3)
+
+
+@pytest.fixture
+def tiny(tmp_path, monkeypatch):
+    """Return a function that loads a model with a context of 400 tokens, which says what it is told to."""
+    import torch
+    import transformers
+
+    def load(says, template="{% for turn in messages %}{{ turn.content }}{% endfor %}"):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(TEXT.removeprefix("local:"))
+        tokenizer.add_tokens(["[THINK]", "[/THINK]"], special_tokens=True)
+        tokenizer.chat_template = template
+        sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2}
+        config = transformers.LlamaConfig(
+            vocab_size=len(tokenizer),
+            max_position_embeddings=400,
+            eos_token_id=tokenizer.eos_token_id,
+            **sizes,
+        )
+        for part in (tokenizer, transformers.LlamaForCausalLM(config)):
+            part.save_pretrained(tmp_path)
+        prompts = []
+
+        def generate(model, input_ids, max_new_tokens, **options):
+            prompts.append(tokenizer.decode(input_ids[0]))
+            reply = [*tokenizer.encode(says), tokenizer.eos_token_id][:max_new_tokens]
+            return torch.cat([input_ids, torch.tensor([reply])], dim=1)
+
+        monkeypatch.setattr(transformers.LlamaForCausalLM, "generate", generate)
+        return load_model(f"local:{tmp_path}"), prompts
+
+    return load
+
+
+@pytest.mark.parametrize(
+    ("says", "opening", "answer"), [("[THINK]Left?[/THINK]Right.", "", "Right."), ("Left?", "[THINK]", "")]
+)
+def test_thinking_that_special_tokens_mark_is_not_the_answer(tiny, says, opening, answer):
+    model, _ = tiny(says, "{{ messages[-1].content }}" + opening)
+    assert model.ask("Which way?").answer == answer
+
+
+@pytest.mark.parametrize("check", ["", "{{ raise_exception('No system role') if messages | length > 1 }}"])
+def test_the_system_text_joins_the_first_turn_if_the_template_drops_or_refuses_it(tiny, check):
+    model, prompts = tiny("Yes.", check + "{{ messages[-1].content }}")
+    model.ask("Hello", system="Be brief.")
+    assert prompts == ["Be brief.\n\nHello"]
+
+
+def test_the_end_of_the_context_and_a_loop_are_told_from_the_limit(tiny):
+    model, _ = tiny("and then " * 300)
+    with pytest.raises(PromptError, match="holds 400") as caught:
+        model.ask("word " * 400)
+    assert caught.value.too_long
+    replies = model.ask("Go.", max_tokens=5), model.ask("word " * 395), model.ask("Go.", max_tokens=300)
+    assert [(reply.truncated, reply.cut_by) for reply in replies] == [
+        (True, None),
+        (True, "model"),
+        (True, "loop"),
+    ]
 
 
 def test_a_text_model_refuses_images():

@@ -2,6 +2,7 @@ import json
 
 import gymnasium as gym
 import pytest
+from minigrid.wrappers import FullyObsWrapper, RGBImgPartialObsWrapper
 
 from pokegym_agents import Context, Described, SetupError, find_agent, play_episode
 from pokegym_agents.models import Reply, Usage
@@ -126,6 +127,40 @@ def test_a_described_environment_of_someone_elses_can_be_won(scripted):
     assert play(env, model).score == 1
     assert "You are on square 4." in text_of(requests[1])
     assert "exactly one command" in requests[0].system
+
+
+def minigrid(name, wrapper=lambda env: env, **words):
+    env = wrapper(gym.make(f"minigrid:MiniGrid-{name}-v0", max_episode_steps=1))
+    return Described(env, action_names=[action.name for action in env.unwrapped.actions], **words)
+
+
+@pytest.mark.parametrize(
+    ("name", "wrapper"), [("Fetch-5x5-N2", lambda env: env), ("FourRooms", FullyObsWrapper)], ids=["7", "19"]
+)
+def test_a_mission_is_shown_and_cell_codes_go_as_numbers(scripted, name, wrapper):
+    model, requests = scripted(says("left"))
+    (step,) = play(minigrid(name, wrapper), model).steps
+
+    assert all(isinstance(part, str) for part in requests[0].parts)
+    assert f"Your task: {step.observation['mission']}" in requests[0].system
+    assert f"image: {step.observation['image'].tolist()}" in text_of(requests[0])
+
+
+def test_cell_codes_give_way_to_a_description_and_real_pictures_are_sent(scripted):
+    model, requests = scripted(says("left"))
+    play(minigrid("Fetch-5x5-N2", describe=lambda observation: "A small room."), model)
+    play(minigrid("Fetch-5x5-N2", RGBImgPartialObsWrapper), model)
+
+    described, drawn = requests
+    assert described.parts[:-1] == ("A small room.\nmission: go get a blue key\n",)
+    assert [part.shape for part in drawn.parts if not isinstance(part, str)] == [(56, 56, 3)]
+
+
+@pytest.mark.parametrize("game", ["FourInARow-v0", "CircleCat-v0"])
+def test_a_flattened_board_is_refused_with_the_cause(scripted, game):
+    env = gym.wrappers.FlattenObservation(gym.make(f"game_envs:{game}"))
+    with pytest.raises(SetupError, match="FlattenObservation changes the observations"):
+        ZeroShot(Context.for_env(env, model=scripted("")[0]))
 
 
 def test_a_masked_command_is_refused_and_the_fallback_is_legal(scripted):

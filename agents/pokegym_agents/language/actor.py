@@ -11,8 +11,10 @@ import pydantic
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.errors import SetupError
 from pokegym_agents.language.adapter import Adapter
-from pokegym_agents.language.asking import load_prompt, parse, schema_of
-from pokegym_agents.models import Part
+from pokegym_agents.language.asking import ask_until_valid, load_prompt, schema_of
+from pokegym_agents.language.observations import check_description
+from pokegym_agents.language.parsing import parse
+from pokegym_agents.models import Part, Reply
 
 SYSTEM = load_prompt("pokegym_agents.language", "actor_system").template
 _TURN = load_prompt("pokegym_agents.language", "actor_turn")
@@ -28,6 +30,17 @@ class Decision(pydantic.BaseModel):
 
     reasoning: str = ""
     actions: list[str]
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _forgive_slips(cls, given: Any) -> Any:
+        """Take one command for a list of one, "action" for "actions", and null for no reasoning."""
+        if not isinstance(given, dict):
+            return given
+        given = {key: value for key, value in given.items() if (key, value) != ("reasoning", None)}
+        if (actions := given.get("actions", given.get("action"))) is None:
+            return given
+        return given | {"actions": [actions] if isinstance(actions, str) and actions else actions}
 
     @property
     def defers(self) -> bool:
@@ -46,7 +59,8 @@ class Actor:
             `$instruction`. It stays the same all episode, so providers can cache it.
         strategy: Advice that follows the prompt, after any that the context has.
         history: How many of its latest decisions the model is shown.
-        attempts: How many replies it may give in one step before the fallback is played.
+        attempts: How many replies it may give in one step before the fallback is played. If all were
+            cut off there is no fallback, and `ModelError` is raised.
         temperature: Left to the server unless it is given.
     """
 
@@ -65,6 +79,7 @@ class Actor:
         self._context = context
         self._model = context.model
         self._adapter = Adapter(context)
+        check_description(context)
         self._prompt = Template(prompt)
         self._strategy = "\n\n".join(filter(None, [context.strategy, strategy]))
         self._history: deque[str] = deque(maxlen=history)
@@ -102,21 +117,20 @@ class Actor:
         parts = [*self._adapter.show(observation), *advice, self._status(info)]
         system, schema = self._system(info), self._schema(shape, info)
         temperature = self._temperature if temperature is None else temperature
-        complaint: list[Part] = []
-        for _ in range(self._attempts):
-            reply = self._model.ask(
-                [*parts, *complaint], system=system, schema=schema, temperature=temperature
+
+        def ask(postscript: Sequence[Part]) -> Reply:
+            return self._model.ask(
+                [*parts, *postscript], system=system, schema=schema, temperature=temperature
             )
-            try:
-                decision = parse(reply, shape)
-                if not decision.defers:
-                    self._adapter.to_action(decision.actions, info)
-            except ValueError as error:
-                self._context.note_invalid_reply(reply.text, str(error))
-                complaint = [_RETRY.substitute(reason=error)]
-            else:
-                return decision
-        return None
+
+        def check(decision: Shape) -> None:
+            decision.actions = [self._adapter.spelt(command) for command in decision.actions]
+            if not decision.defers:
+                self._adapter.to_action(decision.actions, info)
+
+        return ask_until_valid(
+            self._context, ask, lambda reply: parse(reply, shape, check), _RETRY, self._attempts
+        )
 
     def play(self, decision: Decision | None, info: Info) -> Any:
         """Return the action of a decision, or the fallback if there is none, and end the turn."""

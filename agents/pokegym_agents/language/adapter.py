@@ -1,7 +1,8 @@
 """The one adapter between a Gymnasium environment and words and pictures."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, TypeGuard
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, SupportsFloat, TypeGuard
 
 import gymnasium as gym
 import numpy as np
@@ -9,7 +10,7 @@ from gymnasium import spaces
 
 from pokegym_agents.agent import Context, Env, Info
 from pokegym_agents.errors import SetupError, suggest
-from pokegym_agents.frames import SCREEN, find_views, view_of
+from pokegym_agents.language.observations import check_readable, show
 from pokegym_agents.models import Part
 
 _PADDING = "None"
@@ -23,7 +24,8 @@ class Described(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs
         rules: How the game works and what counts as winning.
         describe: Puts an observation into words. Not needed if observations are RGB images.
 
-    Whatever is left out is taken from `env`, if it has it.
+    Whatever is left out is taken from `env`, if it has it. An observation's `mission`, as MiniGrid has,
+    becomes the episode's instruction.
     """
 
     def __init__(
@@ -45,6 +47,21 @@ class Described(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs
         if describe is not None:
             self.describe = describe
 
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        return observation, _with_mission(observation, info)
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        return observation, reward, terminated, truncated, _with_mission(observation, info)
+
+
+def _with_mission(observation: Any, info: dict[str, Any]) -> dict[str, Any]:
+    mission = observation.get("mission") if isinstance(observation, Mapping) else None
+    return {"instruction": mission} | info if isinstance(mission, str) else info
+
 
 class Adapter:
     """Turns observations into prompt parts, and command names into actions.
@@ -57,20 +74,15 @@ class Adapter:
         self._context = context
         self.names = context.action_names
         self.max_commands = _count_slots(context.action_space, self.names)
-        self._views = find_views(context.observation_space)
-        if not self._views and context.describe is None:
-            raise SetupError(
-                f"A language agent cannot read observations from {context.observation_space}. "
-                "Put them into words with pokegym_agents.Described(env, describe=...)."
-            )
+        check_readable(context)
 
     def show(self, observation: Any) -> list[Part]:
-        """Return the observation's text form, if it has one, and each of its images after a label."""
-        describe = self._context.describe
-        parts: list[Part] = [describe(observation) + "\n"] if describe else []
-        for view in self._views:
-            parts += ["Screen:" if view == SCREEN else f"View {view!r}:", view_of(observation, view)]
-        return parts
+        return show(observation, self._context)
+
+    def spelt(self, command: str) -> str:
+        """Return the one name that `command` is but for its case and spacing, or else `command`."""
+        matches = [name for name in self.names if _plain(name) == _plain(command)]
+        return matches[0] if len(matches) == 1 else command
 
     def legal_names(self, info: Info) -> tuple[str, ...]:
         """Return the commands that may be played now."""
@@ -112,6 +124,10 @@ class Adapter:
 
 def has_command_slots(space: gym.Space[Any], names: tuple[str, ...]) -> TypeGuard[spaces.MultiDiscrete]:
     return isinstance(space, spaces.MultiDiscrete) and space.nvec.ndim == 1 and names[:1] == (_PADDING,)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_]", "", name).casefold()
 
 
 def _count_slots(space: gym.Space[Any], names: tuple[str, ...]) -> int:

@@ -2,116 +2,163 @@
 
 import asyncio
 import functools
-import json
 import threading
-from contextlib import suppress
-from contextvars import ContextVar
+from dataclasses import replace
 from typing import Any
 
 import cv2
-import httpx2
-from pydantic_ai import exceptions, messages
+from pydantic_ai import messages
 from pydantic_ai.direct import model_request
-from pydantic_ai.models import infer_model
+from pydantic_ai.models import Model, infer_model
+from pydantic_ai.profiles import ModelProfile
 from pydantic_ai.providers import infer_provider_class
-from pydantic_ai.settings import ModelSettings
 
-from pokegym_agents.errors import SetupError, TransientError
-from pokegym_agents.models.failures import diagnose
-from pokegym_agents.models.interface import Part, Reply, Request, Usage
-from pokegym_agents.models.pricing import estimate_tokens, estimate_usage
+from pokegym_agents.errors import SetupError
+from pokegym_agents.models.dialect import Dialect
+from pokegym_agents.models.failures import Failure
+from pokegym_agents.models.interface import Part, Reply, Request
+from pokegym_agents.models.limits import check_bounded, without_limits
+from pokegym_agents.models.pricing import estimate_usage
+from pokegym_agents.models.replies import read_reply
 from pokegym_agents.models.spec import ModelSpec
+from pokegym_agents.models.wire import EXCHANGE, Client, Exchange
 
 _JPEG_QUALITY = 90  # High enough to keep dialogue and shop signs legible.
-_CONNECT_SECONDS = 10
-_SMALLEST_CONTEXT = 500
-"""Tokens. No server cuts a prompt to fewer, so a lower count is no sign of it."""
-
+_NO_KEY = "no-key"
+"""Given no key at all, the providers' libraries would look for one in the environment."""
 # Chat Completions is the OpenAI API that other servers speak too.
 _APIS = {"openai": "openai-chat", "anthropic": "anthropic", "google": "google"}
-_PROMPT_KEYS = {"messages", "system", "contents", "systemInstruction", "model", "stream"}
+_VERBATIM = ModelProfile(thinking_tags=("\0", "\0"), may_tokenize_special_tokens_in_content=False)
+"""Or pydantic-ai would alter special tokens in a prompt, and take the tag off thinking that never ends."""
+_EFFORTS: dict[object, str] = {False: "none", True: "medium"}
+_ANTHROPIC_SAMPLING = {"anthropic-version": "2023-06-01"}
+"""Later versions of Anthropic's API take no temperature for any model."""
+_ANTHROPIC_HOTTEST = 1.0
 
 _STARTING = threading.Lock()
-_sent: ContextVar[dict[str, Any]] = ContextVar("sent")
-"""The parameters as they went out. pydantic-ai silently drops those that it believes a model refuses."""
 
 
 class HostedBackend:
-    """One model behind an HTTP API. It makes one attempt at each request."""
+    """One model behind an HTTP API. Of its attempts at a request, only the last can have been billed."""
 
-    def __init__(self, spec: ModelSpec, key: str | None) -> None:
-        self._spec, api = spec, _APIS[spec.provider]
-        no_key = SetupError(f"{spec.name} needs an API key. Set {spec.key_variable}.")
-        if spec.key_env and not key:
-            raise no_key
-        timeout = httpx2.Timeout(spec.timeout, connect=min(spec.timeout, _CONNECT_SECONDS))
-        client = httpx2.AsyncClient(timeout=timeout, event_hooks={"request": [_note_parameters]})
-        options: dict[str, Any] = {"base_url": spec.base_url, "api_key": key, "http_client": client}
-        try:
-            provider = infer_provider_class(api)(**options)
-        except exceptions.UserError as error:
-            raise no_key from error
-        self._model = infer_model(f"{api}:{spec.model}", provider_factory=lambda _: provider)
+    def __init__(self, spec: ModelSpec, key: str) -> None:
+        if not key and (spec.key_env or spec.is_at_provider):
+            raise SetupError(f"{spec.name} needs an API key. Set {spec.key_variable}.")
+        self._spec, self._dialect, key = spec, Dialect.expected_of(spec), key or _NO_KEY
+        options: dict[str, Any] = {"base_url": spec.address, "api_key": key, "http_client": Client(spec, key)}
+        self._provider = infer_provider_class(_APIS[spec.provider])(**options)
+        self._model = self._speaking(_APIS[spec.provider])
+        _check_thinking(spec, self._model.profile)
 
     def complete(self, request: Request) -> Reply:
-        prompt = messages.UserPromptPart([_encode(part) for part in request.parts])
-        message = messages.ModelRequest([prompt], instructions=request.system or None)
-        settings = self._settings(request)
+        if request.must_be_limited:
+            check_bounded(self._spec)
+        dialect, complaint = self._dialect, None
+        while isinstance(outcome := self._attempt(request, dialect), Failure):
+            # The same overflow after a lower limit shows that the limit was not the cause.
+            is_futile = outcome.is_overflow and outcome.words == complaint
+            if is_futile or (corrected := dialect.corrected(outcome)) is None:
+                raise outcome.diagnosis()
+            dialect, complaint = corrected, outcome.words
+        self._dialect = replace(dialect, room=None)
+        return outcome
+
+    @functools.cached_property
+    def _responses_model(self) -> Model:
+        return self._speaking("openai-responses")
+
+    def _speaking(self, api: str) -> Model:
+        usual = infer_model(f"{api}:{self._spec.model}", provider_factory=lambda _: self._provider)
+        kind: Any = type(usual)
+        model: Model = kind(self._spec.model, provider=self._provider, profile=_VERBATIM)
+        return model
+
+    def _attempt(self, request: Request, dialect: Dialect) -> Reply | Failure:
+        spec, exchange = self._spec, Exchange(self._extra_body(request, dialect))
         with _STARTING:
-            pending = asyncio.run_coroutine_threadsafe(self._send(message, settings), _event_loop())
+            pending = asyncio.run_coroutine_threadsafe(self._send(request, dialect, exchange), _event_loop())
         try:
-            response, sent = pending.result()
-        except (exceptions.AgentRunError, exceptions.UserError) as error:
-            raise diagnose(error, self._spec, request) from None  # The original may quote the key.
+            response = pending.result()
+        except Exception as error:  # An odd response can make a library raise anything.
+            failure = Failure(error, spec, request, exchange)
+            if failure.is_cut_off and (limit := failure.limit):
+                usage = estimate_usage(spec, request, limit)
+                return Reply("", usage, truncated=True, parameters=exchange.parameters)
+            return failure
         finally:
             pending.cancel()
-        if response.finish_reason == "error":
-            raise TransientError(f"{self._spec.name} failed part-way through a reply.", billed=True)
-        text = (f"<think>{response.thinking}</think>" if response.thinking else "") + (response.text or "")
-        counted = _counted(response)
-        return Reply(
-            text.encode(errors="replace").decode(),  # JSON can carry half a character, and no file can.
-            counted or estimate_usage(self._spec, request, estimate_tokens(text)),
-            truncated=response.finish_reason == "length",
-            parameters=sent,
-            warnings=(*self._dropped(settings, sent), *self._cut(request, counted)),
-        )
+        if exchange.body.get("error"):
+            return Failure(ValueError("An error came with a status of success."), spec, request, exchange)
+        return read_reply(response, spec, request, exchange)
 
-    async def _send(
-        self, message: messages.ModelRequest, settings: ModelSettings
-    ) -> tuple[messages.ModelResponse, dict[str, Any]]:
-        _sent.set({})
-        return await model_request(self._model, [message], model_settings=settings), _sent.get()
+    async def _send(self, request: Request, dialect: Dialect, exchange: Exchange) -> messages.ModelResponse:
+        EXCHANGE.set(exchange)
+        shown = request if dialect.has_system_role else request.without_system_role()
+        prompt = messages.UserPromptPart([_encode(part) for part in shown.parts])
+        message = messages.ModelRequest([prompt], instructions=shown.system or None)
+        model = self._responses_model if dialect.uses_responses else self._model
+        return await model_request(model, [message], model_settings=self._settings(request, dialect))
 
-    def _settings(self, request: Request) -> ModelSettings:
+    def _extra_body(self, request: Request, dialect: Dialect) -> dict[str, Any]:
+        extra = without_limits(self._spec.extra_body or {})
+        if self._is_chat(dialect) and (limit := dialect.limit(request.max_tokens)):
+            return extra | dict.fromkeys(dialect.limit_fields, limit)
+        return extra
+
+    def _is_chat(self, dialect: Dialect) -> bool:
+        return self._spec.provider == "openai" and not dialect.uses_responses
+
+    def _settings(self, request: Request, dialect: Dialect) -> Any:
         spec = self._spec
-        # Anthropic caches only what is marked, and other people's servers refuse OpenAI's marks.
-        marks_cache = spec.provider == "anthropic" or not spec.base_url
-        chosen: Any = {
+        settings = {
+            "request_timeout": spec.timeout,
+            "max_retries": 0,
+            "framing_announcement": "never",
             "temperature": request.temperature,
-            "max_tokens": request.max_tokens,
-            **spec.model_dump(include={"top_p", "thinking", "extra_body"}),
-            "cache": {"messages": False} if marks_cache else None,
+            "top_p": spec.top_p,
+            "max_tokens": None if self._is_chat(dialect) else dialect.limit(request.max_tokens),
         }
-        given: Any = {key: value for key, value in chosen.items() if value is not None}
-        return ModelSettings(request_timeout=spec.timeout, max_retries=0) | given  # type: ignore[no-any-return]
+        if spec.provider == "openai":
+            settings |= _openai_settings(spec, dialect)
+        else:
+            settings |= {"thinking": spec.thinking}
+        if spec.provider == "anthropic":
+            settings |= _anthropic_settings(spec, request)
+        return {key: value for key, value in settings.items() if value is not None}
 
-    def _dropped(self, settings: ModelSettings, sent: dict[str, Any]) -> list[str]:
-        names = json.dumps(sent).lower().replace("_", "")
-        return [
-            f"{self._spec.name} takes no {key} with these settings, so it was not sent."
-            for key in ("temperature", "top_p")
-            if key in settings and key.replace("_", "") not in names
-        ]
 
-    def _cut(self, request: Request, counted: Usage | None) -> list[str]:
-        written = estimate_tokens(request.system, *(part for part in request.parts if isinstance(part, str)))
-        if counted is None or not _SMALLEST_CONTEXT <= counted.input_tokens < written / 2:
-            return []
-        return [
-            f"{self._spec.name} counted under half of a prompt's tokens, so its server may be cutting "
-            "prompts short. Raise the server's context length."
-        ]
+def _openai_settings(spec: ModelSpec, dialect: Dialect) -> dict[str, Any]:
+    return {
+        # pydantic-ai's own `thinking` is dropped for a model whose name it does not know.
+        "openai_reasoning_effort": _EFFORTS.get(spec.thinking, spec.thinking),
+        "openai_store": False if dialect.uses_responses else None,
+        "cache": {"messages": False} if spec.is_at_provider else None,  # Other servers refuse the marks.
+    }
+
+
+def _anthropic_settings(spec: ModelSpec, request: Request) -> dict[str, Any]:
+    samples = request.temperature is not None or spec.top_p or "top_k" in (spec.extra_body or {})
+    temperature = request.temperature
+    if temperature is not None and temperature != spec.temperature:  # A method may tune it as high as 2.
+        temperature = min(temperature, _ANTHROPIC_HOTTEST)
+    return {
+        "temperature": temperature,
+        "extra_headers": _ANTHROPIC_SAMPLING if samples else None,
+        "cache": {"messages": False},  # Only what is marked is cached, and this marks the system prompt.
+    }
+
+
+def _check_thinking(spec: ModelSpec, profile: ModelProfile) -> None:
+    """Refuse what pydantic-ai would drop. An OpenAI-compatible server is sent the setting, and decides."""
+    if spec.provider == "openai":
+        return
+    always = profile.get("thinking_always_enabled")
+    if spec.thinking is False and always:
+        raise SetupError(f"{spec.name} cannot stop thinking. Set thinking=minimal, or leave it out.")
+    if spec.thinking and not (always or profile.get("supports_thinking")):
+        raise SetupError(
+            f"{spec.name} is not known to think. Leave thinking out, or ask for it in extra_body."
+        )
 
 
 @functools.cache
@@ -122,24 +169,9 @@ def _event_loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-async def _note_parameters(request: httpx2.Request) -> None:
-    body = json.loads(request.content)
-    _sent.get().update({key: value for key, value in body.items() if key not in _PROMPT_KEYS})
-
-
 def _encode(part: Part) -> str | messages.BinaryContent:
     if isinstance(part, str):
         return part
     bgr = cv2.cvtColor(part, cv2.COLOR_RGB2BGR)
     _, jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
     return messages.BinaryContent(jpeg.tobytes(), media_type="image/jpeg")
-
-
-def _counted(response: messages.ModelResponse) -> Usage | None:
-    """None if the server counted nothing. Some say so with zeros."""
-    usage, cost = response.usage, None
-    if not usage.input_tokens:
-        return None
-    with suppress(LookupError, ValueError):  # The price table lacks the model, or the reply did not name it.
-        cost = float(response.cost().total_price)
-    return Usage(1, usage.input_tokens, usage.output_tokens, cost, cached_tokens=usage.cache_read_tokens)

@@ -1,11 +1,13 @@
 """Requests, replies and the meter that every call passes through."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from pokegym_agents.models.thinking import answer_in
 
 Image = NDArray[np.uint8]
 """RGB, of shape (height, width, 3)."""
@@ -56,10 +58,14 @@ class Request:
     must_be_limited: bool = False
     """Under a spending cap, a reply limit is sent even if nobody has set one."""
 
+    def without_system_role(self) -> Self:
+        """With the system text at the start of the first turn, for a chat template that has no such role."""
+        return replace(self, system="", parts=(f"{self.system}\n\n", *self.parts)) if self.system else self
+
 
 @dataclass(frozen=True)
 class Reply:
-    """What a model said, with any thinking inside <think> tags."""
+    """What a model said, with any thinking inside its own markers or else <think> tags."""
 
     text: str
     usage: Usage
@@ -69,11 +75,16 @@ class Reply:
     """The temperature, token limit and so on that were really used."""
     warnings: tuple[str, ...] = ()
     """Reasons to doubt that the model was asked what was meant."""
+    cut_by: Literal["model", "loop"] | None = None
+    """Why a reply was truncated, where it is known that no higher `max_tokens` would have helped.
+
+    Either it filled the model's context or its longest reply, or it was only repeating itself.
+    """
 
     @property
     def answer(self) -> str:
         """The text that follows the thinking; empty if the thinking never ended."""
-        return self.text.rpartition("</think>")[2].partition("<think>")[0].strip()
+        return answer_in(self.text)
 
 
 class Backend(Protocol):

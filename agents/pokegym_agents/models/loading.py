@@ -6,13 +6,13 @@ from typing import Any
 
 from pokegym_agents.errors import needs_extra
 from pokegym_agents.models.interface import Backend, Model, Reply, Request
+from pokegym_agents.models.limits import REPLY_LIMIT, default_limit, given_limit
 from pokegym_agents.models.pricing import price
 from pokegym_agents.models.retrying import Retrying
 from pokegym_agents.models.spec import ModelSpec, key_in
 from pokegym_agents.models.tiling import tile
 
-REPLY_LIMIT = 16_384
-"""Tokens for a reply that must have a limit and has been given none. It leaves room for thinking."""
+__all__ = ["REPLY_LIMIT", "as_sent", "load_backend", "load_model"]
 
 
 def load_model(name: str, *, seed: int | None = None, **settings: Any) -> Model:
@@ -28,21 +28,23 @@ def load_model(name: str, *, seed: int | None = None, **settings: Any) -> Model:
 
 
 def load_backend(spec: ModelSpec) -> Backend:
-    """Return a back end that makes one attempt at each request. A process loads each model once."""
+    """Return a back end that pays at most once for a request. A process loads each model once."""
     if spec.is_local:
         return _Tuned(_load_local(spec.model), spec)
-    return _Tuned(_load_hosted(spec.model_dump_json(), key_in(spec.key_variable) or None), spec)
+    return _Tuned(_load_hosted(spec.served_at().model_dump_json(), key_in(spec.key_variable)), spec)
 
 
 def as_sent(request: Request, spec: ModelSpec) -> Request:
     """Return the request under the model's settings."""
-    asked = replace(request, **dict.fromkeys(spec.omit))
-    default_limit = REPLY_LIMIT if request.must_be_limited else None
+    temperature = None if "temperature" in spec.omit else request.temperature
+    limits = [None if "max_tokens" in spec.omit else request.max_tokens, given_limit(spec)]
     return replace(
         request,
         parts=tile(request.parts) if spec.tile else request.parts,
-        temperature=spec.temperature if asked.temperature is None else asked.temperature,
-        max_tokens=min(filter(None, [asked.max_tokens, spec.max_tokens]), default=default_limit),
+        temperature=spec.temperature if temperature is None else temperature,
+        max_tokens=min(
+            filter(None, limits), default=default_limit(spec) if request.must_be_limited else None
+        ),
     )
 
 
@@ -51,11 +53,17 @@ class _Tuned:
         self._backend, self._spec = backend, spec
 
     def complete(self, request: Request) -> Reply:
-        reply = self._backend.complete(as_sent(request, self._spec))
-        if self._spec.input_price is None and reply.usage.cost_usd is not None:
-            return reply
-        cost = price(self._spec, reply.usage.input_tokens, reply.usage.output_tokens)
-        return replace(reply, usage=replace(reply.usage, cost_usd=cost))
+        spec = self._spec
+        reply = self._backend.complete(as_sent(request, spec))
+        omitted = (
+            f"An agent's own {key} was not sent to {spec.name} because of omit, so tuning it had no effect."
+            for key in spec.omit
+            if getattr(request, key) is not None
+        )
+        usage = reply.usage
+        if spec.is_local:  # One copy of the weights serves every setting, so it knows no prices.
+            usage = replace(usage, cost_usd=price(spec, usage.input_tokens, usage.output_tokens))
+        return replace(reply, usage=usage, warnings=(*reply.warnings, *omitted))
 
 
 @functools.cache
@@ -66,7 +74,7 @@ def _load_local(name: str) -> Backend:
 
 
 @functools.cache
-def _load_hosted(spec: str, key: str | None) -> Backend:
+def _load_hosted(spec: str, key: str) -> Backend:
     with needs_extra("llm", "A hosted model"):
         from pokegym_agents.models.hosted import HostedBackend
 

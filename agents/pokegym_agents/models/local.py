@@ -1,18 +1,27 @@
 """Hugging Face models that run in this process, with decoding held to a JSON schema."""
 
+import sys
+import zlib
 from collections.abc import Mapping
-from typing import Any
+from contextlib import suppress
+from typing import Any, Literal
 
+import jinja2
 import llguidance.hf
 import PIL.Image
 import torch
 import transformers
 
-from pokegym_agents.errors import ModelError, SetupError
+from pokegym_agents.errors import ModelError, PromptError, SetupError
 from pokegym_agents.models.interface import Reply, Request, Usage
+from pokegym_agents.models.limits import LOCAL_REPLY_LIMIT
+from pokegym_agents.models.thinking import has_markers, left_open
 from pokegym_agents.seeding import seeded_torch
 
-_DEFAULT_MAX_TOKENS = 1024
+_TEMPLATE_END = 16
+"""Tokens at the end of a prompt, among which a chat template may have begun the thinking."""
+_LOOP_BYTES, _LOOP_COMPRESSION = 1000, 4
+"""The end of a reply is a loop if it compresses this well. Prose of that length shrinks to about half."""
 
 
 class LocalBackend:
@@ -47,10 +56,40 @@ class LocalBackend:
             n_vocab=max(config.get_text_config().vocab_size, len(self._tokenizer)),
             eos_token=self._model.generation_config.eos_token_id,
         )
+        self._context = getattr(config.get_text_config(), "max_position_embeddings", None) or sys.maxsize
+        self._has_system_role = self._keeps_system_text()
 
     def complete(self, request: Request) -> Reply:
-        inputs = self._encode(request).to(self._model.device)
-        limit = request.max_tokens or _DEFAULT_MAX_TOKENS
+        shown = request if self._has_system_role else request.without_system_role()
+        inputs = self._processor.apply_chat_template(
+            self._chat(shown),
+            add_generation_prompt=True,
+            tokenize=True,
+            return_dict=True,
+            return_tensors="pt",
+        ).to(self._model.device)
+        prompt = inputs["input_ids"][0].tolist()
+        if (room := self._context - len(prompt)) < 1:
+            raise PromptError(
+                f"A prompt of {len(prompt):,} tokens is longer than the context of {self._name}, "
+                f"which holds {self._context:,}.",
+                too_long=True,
+            )
+        limit = min(request.max_tokens or LOCAL_REPLY_LIMIT, room)
+        tokens = self._generate(inputs, request, limit)[len(prompt) :]
+        truncated = tokens[-1] not in self._vocabulary.eos_tokens
+        # Under a schema the model goes straight to its answer, whatever the template has begun.
+        opening = "" if request.schema else left_open(self._tokenizer.decode(prompt[-_TEMPLATE_END:]))
+        text = opening + self._decode(tokens if truncated else tokens[:-1])
+        return Reply(
+            text=text,
+            usage=Usage(calls=1, input_tokens=len(prompt), output_tokens=len(tokens), cost_usd=0.0),
+            truncated=truncated,
+            parameters={"max_tokens": limit, "temperature": request.temperature or 0},
+            cut_by=_cause_of_cut(text, fills_context=limit == room) if truncated else None,
+        )
+
+    def _generate(self, inputs: Any, request: Request, limit: int) -> list[int]:
         sampling = {"temperature": request.temperature} if request.temperature else {}
         constraints = [_SchemaMask(self._vocabulary, request.schema)] if request.schema else []
         try:
@@ -64,24 +103,26 @@ class LocalBackend:
                 )
         except RuntimeError as error:  # Running out of memory, above all.
             raise ModelError(f"{self._name} failed: {error}") from error
-        prompt_length = inputs["input_ids"].shape[1]
-        tokens = output[0, prompt_length:].tolist()
-        return Reply(
-            text=self._tokenizer.decode(tokens, skip_special_tokens=True),
-            usage=Usage(calls=1, input_tokens=prompt_length, output_tokens=len(tokens), cost_usd=0.0),
-            truncated=tokens[-1] not in self._vocabulary.eos_tokens,
-            parameters={"max_tokens": limit, "temperature": request.temperature or 0},
-        )
+        return list(output[0].tolist())
 
-    def _encode(self, request: Request) -> Any:
+    def _decode(self, tokens: list[int]) -> str:
+        """Special tokens are left out, unless they mark the thinking."""
+        whole = self._tokenizer.decode(tokens, skip_special_tokens=False)
+        return str(whole if has_markers(whole) else self._tokenizer.decode(tokens, skip_special_tokens=True))
+
+    def _keeps_system_text(self) -> bool:
+        """A template with no system role either raises or leaves the text out."""
+        probe = Request("Rules of the game.", ("Hello.",), None, None, None, 0)
+        with suppress(jinja2.TemplateError):
+            return probe.system in self._processor.apply_chat_template(self._chat(probe), tokenize=False)
+        return False
+
+    def _chat(self, request: Request) -> list[dict[str, Any]]:
         turns = [("system", (request.system,))] if request.system else []
-        chat = [
+        return [
             {"role": role, "content": self._content(parts)}
             for role, parts in [*turns, ("user", request.parts)]
         ]
-        return self._processor.apply_chat_template(
-            chat, add_generation_prompt=True, tokenize=True, return_dict=True, return_tensors="pt"
-        )
 
     def _content(self, parts: tuple[Any, ...]) -> str | list[dict[str, Any]]:
         if self._sees:
@@ -100,6 +141,13 @@ class LocalBackend:
     def _without_image_token(self, text: str) -> str:
         # A model can spell out the placeholder. Quoted back to it, that would promise one image too many.
         return text.replace(str(getattr(self._processor, "image_token", "<image>")), "image")
+
+
+def _cause_of_cut(text: str, *, fills_context: bool) -> Literal["model", "loop"] | None:
+    end = text.encode()[-_LOOP_BYTES:]
+    if len(end) > _LOOP_COMPRESSION * len(zlib.compress(end)):
+        return "loop"
+    return "model" if fills_context else None
 
 
 class _SchemaMask(transformers.LogitsProcessor):

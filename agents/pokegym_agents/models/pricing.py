@@ -1,6 +1,7 @@
 """What a call costs: as counted, at a guess, and at most."""
 
 import functools
+import json
 import math
 from contextlib import suppress
 from typing import Any
@@ -28,7 +29,8 @@ def estimate_usage(spec: ModelSpec, request: Request, output_tokens: int) -> Usa
 
 def most_usage(spec: ModelSpec, request: Request) -> Usage:
     """The most that a call can be billed. `request` is as it is sent."""
-    input_tokens = math.ceil(most_tokens(request, spec.model) / _ROUNDING) * _ROUNDING
+    extra = len(json.dumps(spec.extra_body)) if spec.extra_body else 0  # It may hold tools, or a schema.
+    input_tokens = math.ceil((most_tokens(request, spec.model) + extra) / _ROUNDING) * _ROUNDING
     output_tokens = request.max_tokens or _UNLIMITED_REPLY
     # Most providers charge more for a token that they write to their cache, and a few charge less.
     costs = [price(spec, input_tokens, output_tokens, cache_write_tokens=each) for each in (0, input_tokens)]
