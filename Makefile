@@ -2,9 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # PyTorch's idle threads would otherwise spin on the cores that the other workers need.
-PYTEST := OMP_WAIT_POLICY=passive $(BIN)/pytest --durations 10
+pytest_in = OMP_WAIT_POLICY=passive $(1)/bin/pytest --durations 10
+PYTEST := $(call pytest_in,.venv)
+QUICK_TESTS := --numprocesses auto --maxprocesses 8 --dist worksteal -m "not slow and not nightly"
+LOWEST := .venv/lowest
 
-.PHONY: demo install test test-slow test-nightly lint benchmark
+.PHONY: demo install test test-slow test-nightly test-lowest check-wheels lint benchmark
 
 # Training tasks that the pilot has been seen to fail, so that there is something to learn.
 DEMO_TASKS := interact-2-5088 interact-2-5168 interact-5-5272 locate-5-5192
@@ -16,7 +19,7 @@ demo: .venv/learn-installed
 install: .venv/dev-installed
 
 test: .venv/dev-installed
-	$(PYTEST) --numprocesses auto --maxprocesses 8 --dist worksteal -m "not slow and not nightly"
+	$(PYTEST) $(QUICK_TESTS)
 
 # Three workers fill two cores, since the one that plays in a window mostly waits.
 test-slow: .venv/dev-installed
@@ -24,6 +27,12 @@ test-slow: .venv/dev-installed
 
 test-nightly: .venv/dev-installed
 	$(PYTEST) --numprocesses 2 --dist worksteal -m nightly
+
+test-lowest: $(LOWEST)/installed
+	$(call pytest_in,$(LOWEST)) $(QUICK_TESTS)
+
+check-wheels: .venv/pip-installed
+	$(BIN)/python tools/check_wheels.py
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check
@@ -52,7 +61,7 @@ benchmark: .venv/dev-installed .venv/peers
 
 .venv/pip-installed:
 	$(PYTHON) -m venv .venv
-	$(INSTALL) --upgrade pip
+	$(INSTALL) --upgrade pip packaging
 	touch $@
 
 .venv/learn-installed: .venv/pip-installed pyproject.toml constraints.txt
@@ -61,4 +70,10 @@ benchmark: .venv/dev-installed .venv/peers
 
 .venv/dev-installed: .venv/pip-installed pyproject.toml constraints.txt
 	$(INSTALL) --editable ".[dev]"
+	touch $@
+
+$(LOWEST)/installed: .venv/pip-installed pyproject.toml tools/lowest_versions.py
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(BIN)/python tools/lowest_versions.py > $(LOWEST)/constraints.txt
+	$(BIN)/python -m pip --python $(LOWEST) install --quiet --constraint $(LOWEST)/constraints.txt --editable ".[test]"
 	touch $@

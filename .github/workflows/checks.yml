@@ -17,6 +17,15 @@ concurrency:
 
 jobs:
   checks:
+    name: ${{ matrix.versions }} versions
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - versions: pinned
+            targets: ${{ github.event_name == 'schedule' && 'test-nightly' || '' }}
+          - versions: lowest
+            targets: test-lowest
     runs-on: ubuntu-latest
     # Debian, because Ubuntu's chromium is a snap, which Playwright cannot drive.
     container:
@@ -35,6 +44,17 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: /var/cache/checks
-          key: downloads-${{ github.event_name }}-${{ hashFiles('constraints.txt') }}
-          restore-keys: downloads-
-      - run: .ci/run ${{ github.event_name == 'schedule' && 'test-nightly' || '' }}
+          key: downloads-${{ matrix.versions }}-${{ github.event_name }}-${{ hashFiles('constraints.txt', 'pyproject.toml') }}
+          restore-keys: downloads-${{ matrix.versions }}-
+      - run: .ci/run ${{ matrix.targets }}
+
+  wheels:
+    name: wheels for macOS and Windows
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: make check-wheels

@@ -10,11 +10,12 @@ import gymnasium as gym
 
 from pokegym_env.errors import GameError
 
-_LIBRARIES = ("mss", "platformdirs", "psutil", "PyMemoryEditor", "pynput", "pywinctl", "tomlkit")
+_LIBRARIES = ("mss", "platformdirs", "psutil", "PyMemoryEditor", "tomlkit")
+_WINDOW_LIBRARIES = () if sys.platform == "darwin" else ("pynput", "pywinctl")
 
 
 def require_extra() -> None:
-    if not all(map(importlib.util.find_spec, _LIBRARIES)):
+    if not all(map(importlib.util.find_spec, _LIBRARIES + _WINDOW_LIBRARIES)):
         raise gym.error.DependencyNotInstalled(
             'A game in a window needs the desktop extra. Install it with: pip install "pokegym-env[desktop]"'
         )
