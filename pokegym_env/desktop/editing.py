@@ -7,6 +7,7 @@ from typing import Any
 
 import tomlkit
 
+from _pokegym import busy_files
 from _pokegym.documents import MAX_BYTES
 from _pokegym.user_files import read_text
 from pokegym_env.memory.values import Value
@@ -36,7 +37,7 @@ def _replace(path: Path, text: str) -> None:
     draft = path.with_name(f".{path.name}.new")
     draft.write_text(text, encoding="utf-8")
     shutil.copymode(path, draft)
-    draft.replace(path)
+    busy_files.replace(draft, path)
 
 
 def _place(value: Value) -> dict[str, Any]:

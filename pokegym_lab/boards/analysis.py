@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 import game_envs
+from _pokegym import busy_files
 from game_envs.catalog import evaluator_class, game_class
 from pokegym_agents import SetupError
 from pokegym_agents.errors import suggest
@@ -113,4 +114,4 @@ def _write(analysis: Analysis, games: pd.DataFrame, moves: pd.DataFrame, out: Pa
     write_whole(out / _GAMES, to_csv(games))
     write_whole(out / _MOVES, to_csv(moves))
     for name in FILES:  # An earlier analysis may have drawn what this one has too few games for.
-        (out / name).unlink(missing_ok=True)
+        busy_files.remove(out / name)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from _pokegym import busy_files
 from pokegym_lab.boards.figures import caption, curve_charts, stage_charts
 from pokegym_lab.boards.learning import Learning
 from pokegym_lab.boards.table import format_learning
@@ -24,5 +25,5 @@ def report_learning(learning: Learning, game: str, out: Path, player: str) -> st
         if charts:
             write_whole(out / name, draw_sheet(f"{game}: {caption(learning)}", charts, styles, "png"))
         else:
-            (out / name).unlink(missing_ok=True)  # It would be that of other games.
+            busy_files.remove(out / name)  # It would be that of other games.
     return f"{format_learning(learning, player)}\nLearning curves: {out / 'curves.png'}"

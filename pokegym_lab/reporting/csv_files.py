@@ -3,6 +3,7 @@
 from itertools import zip_longest
 from pathlib import Path
 
+from _pokegym import busy_files
 from game_envs.catalog import is_board_game
 from pokegym_lab.boards.output import FILES
 from pokegym_lab.reporting.corpus import Corpus
@@ -18,7 +19,7 @@ def write_tables(corpus: Corpus, out: Path, baseline: str | None = None) -> None
         write_whole(out / "participants.csv", to_csv(corpus.participants.drop(columns="folder")))
     if len(corpus.envs) > 1:  # The run may have had one environment before.
         for name in ("moves.csv", *FILES):
-            (out / name).unlink(missing_ok=True)
+            busy_files.remove(out / name)
     for env in filter(is_board_game, corpus.envs):
         _write_moves(corpus, env, folder_for(env, corpus, out) / "moves.csv")
 
