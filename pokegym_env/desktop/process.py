@@ -104,14 +104,17 @@ class Child:
 
 
 def running_copy(command: Sequence[str]) -> int | None:
-    """The id of a process that was started with the same program, or from the same script."""
+    """The id of a process that runs the same script, or a program of the same name.
+
+    The name is enough, since two installations of a game usually share one folder of saves.
+    """
     program = Path(shutil.which(command[0]) or command[0]).resolve()
     runs_others = re.fullmatch(
         r"(python[\d.]*|java|dotnet|mono|wine\d*|(ba|da)?sh|env)(\.exe)?", program.name
     )
     for process in psutil.process_iter(["exe", "cmdline"]):
         words = process.info["cmdline"] or []
-        is_same = process.info["exe"] == str(program) or str(program) in words[:2]
+        is_same = Path(process.info["exe"] or "").name == program.name or str(program) in words[:2]
         if is_same and (not runs_others or words[1:3] == list(command[1:3])):
             return process.pid
     return None

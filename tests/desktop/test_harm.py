@@ -11,7 +11,7 @@ import time
 import gymnasium as gym
 import pytest
 
-from pokegym_env.desktop.process import Child
+from pokegym_env.desktop.process import Child, running_copy
 from pokegym_env.desktop.saves import Saves
 from pokegym_env.errors import GameError
 
@@ -128,6 +128,16 @@ def test_the_saves_of_a_game_that_is_running_already_are_left_alone(display, toy
             assert toy.are_saves_untouched
         finally:
             own.kill()
+
+
+def test_a_running_game_is_noticed_when_it_is_another_installation(tmp_path):
+    for folder in ("stable", "nightly"):
+        (tmp_path / folder).mkdir()
+        shutil.copy(shutil.which("sleep"), tmp_path / folder / "an-emulator")
+    with subprocess.Popen([tmp_path / "stable" / "an-emulator", "60"]) as own_copy:
+        found = running_copy([str(tmp_path / "nightly" / "an-emulator")])
+        own_copy.kill()
+    assert found == own_copy.pid
 
 
 def test_two_envs_cannot_share_a_keyboard(display, toy):
