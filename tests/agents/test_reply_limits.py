@@ -17,7 +17,8 @@ FULL_CONTEXT = {
     "vllm 0.6": "This model's maximum context length is {context} tokens. However, you requested {total} "
     "tokens ({prompt} in the messages, {limit} in the completion).",
     "vllm 0.10": "'max_tokens' or 'max_completion_tokens' is too large: {limit}. This model's maximum "
-    "context length is {context} tokens and your request has {prompt} input tokens ({limit} > {context} - {prompt}).",
+    "context length is {context} tokens and your request has {prompt} input tokens "
+    "({limit} > {context} - {prompt}).",
     "openrouter": "This endpoint's maximum context length is {context} tokens. However, you requested about "
     "{total} tokens ({prompt} of text input, {limit} in the output).",
     "anthropic": "input length and `max_tokens` exceed context limit: {prompt} + {limit} > {context}",
