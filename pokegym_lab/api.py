@@ -15,13 +15,16 @@ from pokegym_lab.running.checks import check_plan
 from pokegym_lab.running.conformance import find_faults
 from pokegym_lab.running.dry_run import estimate
 from pokegym_lab.running.runner import run_experiment
+from pokegym_lab.running.spending import cap_for
 from pokegym_lab.running.stops import RESUME, Halt, RunStopped
+from pokegym_lab.stored.cap import CapChoice
 
 
 def run(file: str | Path | None = None, /, **keys: Any) -> pd.DataFrame:
-    """Play what the run folder does not hold yet, and return a row for each episode of each finished trial.
+    """Play what the run folder does not hold yet, and return a row for each episode of each whole trial.
 
-    Trials that crash are left out, with a warning. The folder gets its tables and report.html.
+    An episode that its agent fails to finish is lost, with a warning. The folder gets its tables and
+    report.html.
 
     Raises:
         SetupError: The experiment cannot be played, or the folder holds the work of other settings.
@@ -41,18 +44,21 @@ def run(file: str | Path | None = None, /, **keys: Any) -> pd.DataFrame:
 
 def dry_run(file: str | Path | None = None, /, **keys: Any) -> pd.DataFrame:
     """Estimate each agent's calls, tokens, dollars and hours. Nothing is written, and no model is asked."""
-    return estimate(Experiment.read(file, **keys))
+    return estimate(Experiment.read(file, **keys)).table
 
 
 def check_agent(agent: str | type[Agent], **keys: Any) -> None:
     """Raise `AssertionError` if the agent's `save` and `load` lose state.
 
-    It plays 3 learning episodes of the first task, unless `keys` say otherwise. A `model` is really asked.
+    It plays 3 learning episodes of the first task, unless `keys` say otherwise. A `model` is really asked,
+    under the default cap or `max_cost`.
     """
     plan = Plan.of(Experiment.read(**{"episodes": 3, **keys}, agents=[agent]))
-    check_plan(plan)
+    choice = plan.experiment.revise_cap(CapChoice())
     try:
-        faults = find_faults(next(plan.trials()))
+        with plan.playing():
+            check_plan(plan, choice)
+            faults = find_faults(next(plan.trials()), cap_for(plan, choice))
     except Halt as halt:
         raise halt.cause from None
     if faults:

@@ -16,11 +16,11 @@ from pokegym_lab.api import check_agent
 from pokegym_lab.experiment import Experiment
 from pokegym_lab.plan import Plan, Trial
 from pokegym_lab.reporting.text import WIDTH, spell_usage
-from pokegym_lab.running.checks import GREETING
+from pokegym_lab.running.calling import GREETING
 from pokegym_lab.running.stops import RunStopped
 
 _DISTRIBUTION = "pokegym-env"
-_BUNDLES = ("all", "dev")
+_BUNDLES = ("all", "test", "dev")
 _VERDICT_WIDTH = 6
 
 

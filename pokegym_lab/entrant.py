@@ -1,15 +1,14 @@
 """An agent as it takes part in an experiment: with its settings, its backbone and its wrappers."""
 
 import functools
-import hashlib
 import inspect
 import os
 import pkgutil
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pokegym_agents import Agent, Configuration, Context, SetupError, find_agent
 from pokegym_agents.agent import Env
@@ -23,7 +22,10 @@ from pokegym_agents.pilot.weights import PilotWeights
 from pokegym_agents.registry import agent_file
 from pokegym_agents.wrapped import Wrapped
 from pokegym_lab.experiment import read_name
+from pokegym_lab.fingerprint.agents import Fingerprint
+from pokegym_lab.fingerprint.digests import digest
 from pokegym_lab.privileged import LAB_AGENTS, PrivilegedAgent
+from pokegym_lab.stored.records import SOURCE
 
 _CONFIGURATION, _LEARN = "configuration", "learn"
 """The keys that every agent has. They never reach the constructor."""
@@ -39,12 +41,15 @@ class Entrant:
     evolver: ModelSpec | None
     env_options: Mapping[str, Any]
     wrappers: tuple[str, ...]
-    identity: dict[str, Any] = field(default_factory=dict)
-    """All about it that can change a result. Files count by their content, because people edit them."""
+    fingerprint: Fingerprint
+    identity: dict[str, Any] = field(init=False)
+    """All else about it that can change a result. Files count by their content, because people edit them."""
 
     @property
     def agent_class(self) -> type[Agent]:
-        return _find(self.name, self.identity.get("agent code")) if isinstance(self.name, str) else self.name
+        if isinstance(self.name, str):
+            return _find(self.name, tuple(self.fingerprint.digests.items()))
+        return self.name
 
     @property
     def is_privileged(self) -> bool:
@@ -62,28 +67,39 @@ class Entrant:
     def pilot(self) -> PilotWeights | None:
         return PilotWeights.named(self.backbone) if isinstance(self.backbone, str) else None
 
-    def __post_init__(self) -> None:
-        self.identity.update(self._identify())
+    def with_models(self, models: Mapping[str, ModelSpec]) -> Self:
+        return replace(self, backbone=models.get("model", self.backbone), evolver=models.get("evolver_model"))
 
-    def has_changed(self) -> bool:
-        """Whether one of its files is no longer what it was when the experiment was read."""
-        return isinstance(self.name, str) and self._identify() != self.identity
+    @property
+    def may_learn(self) -> bool:
+        """As far as can be told without an instance."""
+        return self.defines("learn") and self.settings.get(_LEARN) is not False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "identity", self._identify())
+
+    def changed_parts(self) -> list[str]:
+        """Name those of its files that are no longer what they were when the experiment was read."""
+        changed = [key for key, now in self._file_digests().items() if now != self.identity.get(key)]
+        return [*map(str, self.fingerprint.edited_files()), *changed]
 
     def _identify(self) -> dict[str, Any]:
-        pilot = self.pilot()
         return {
             "agent": self._class_name,
-            **({"agent code": digest(code)} if (code := self._code()) else {}),
+            **({SOURCE: digest(source)} if (source := self._source()) else {}),
             **({"agent wrappers": list(self.wrappers)} if self.wrappers else {}),
             **{f"agent setting {key}": value for key, value in self.settings.items()},
-            **{f"agent file {key}": digest(path.read_bytes()) for key, path in self._files().items()},
-            **({"model pilot": pilot.digest()} if pilot else {}),
+            **self._file_digests(),
             **{
                 role if key == "name" else f"{role} {key}": value
                 for role, spec in self.models.items()
                 for key, value in spec.identity().items()
             },
         }
+
+    def _file_digests(self) -> dict[str, str]:
+        files = {f"agent file {key}": digest(path.read_bytes()) for key, path in self._files().items()}
+        return files | ({"model pilot": pilot.digest()} if (pilot := self.pilot()) else {})
 
     def make(self, context: Context, env: Env) -> Agent:
         learns = self.settings.get(_LEARN, True)
@@ -128,7 +144,7 @@ class Entrant:
     def _class_name(self) -> str:
         return self.name if isinstance(self.name, str) else self.name.__qualname__
 
-    def _code(self) -> bytes | None:
+    def _source(self) -> bytes | None:
         if isinstance(self.name, str):
             return file.read_bytes() if (file := agent_file(self.name)) and file.is_file() else None
         with suppress(OSError, TypeError):  # A class typed at a prompt has no source.
@@ -144,13 +160,9 @@ class Entrant:
 
 
 @functools.cache
-def _find(name: str, code: str | None) -> type[Agent]:
+def _find(name: str, code: tuple[tuple[str, str], ...]) -> type[Agent]:
     """A search of the installed plugins takes longer than a board game does."""
     return find_agent(name, extra=LAB_AGENTS)
-
-
-def digest(content: bytes) -> str:
-    return f"sha256:{hashlib.sha256(content).hexdigest()[:16]}"
 
 
 def _refuse_unknown(settings: dict[str, Any], parameters: list[inspect.Parameter]) -> None:

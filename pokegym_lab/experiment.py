@@ -1,6 +1,7 @@
 """An experiment as its file, the command line or Python describes it."""
 
 import json
+import math
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self
 
 import pydantic_core
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, PrivateAttr, model_validator
 
 from _pokegym.documents import read_toml
 from _pokegym.user_files import FileError
@@ -16,7 +17,10 @@ from pokegym_agents import Agent, SetupError
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.pilot.weights import PilotWeights
 from pokegym_agents.settings import Strict
-from pokegym_lab.stored.books import Cap
+from pokegym_lab.stored.cap import CapChoice, Limit
+
+DEFAULT_TIME_LIMIT = 1800
+_CAP_KEYS = ("max_cost", "max_total_tokens")
 
 
 def read_pairs(pairs: Iterable[str]) -> dict[str, Any]:
@@ -67,6 +71,13 @@ def _as_agent(given: Any) -> str | type[Agent]:
     raise ValueError("Give an agent's name, file.py:Class, or a subclass of pokegym_agents.Agent.")
 
 
+def _as_limit(given: Any) -> Limit:
+    if given == "none" or (type(given) in (int, float) and 0 < given < math.inf):
+        return given  # type: ignore[no-any-return]
+    raise ValueError(f'Give a number above 0, or "none" for no limit, not {given!r:.40}.')
+
+
+_Limit = Annotated[Limit, PlainValidator(_as_limit)]
 Backbone = Annotated[ModelSpec | str, PlainValidator(_as_backbone)]
 """A language model, or the name of a pilot."""
 Options = Annotated[dict[str, Any], BeforeValidator(_as_json)]
@@ -139,13 +150,18 @@ class Experiment(Strict):
     trials: int = Field(default=1, ge=1, strict=True)
     """Trials for each agent on each task."""
     seed: int = Field(default=0, strict=True)
+    time_limit: _Limit = DEFAULT_TIME_LIMIT
+    """Seconds of its own that an agent may take over one decision or lesson."""
 
     # The rest changes no result.
     out: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     workers: int = Field(default=1, ge=1, le=1024, strict=True)
     scheduler: str | None = None
-    max_cost: float | None = Field(default=None, gt=0, strict=True)
-    max_total_tokens: int | None = Field(default=None, gt=0, strict=True)
+    overwrite: bool = Field(default=False, strict=True)
+    max_cost: _Limit | None = None
+    max_total_tokens: _Limit | None = None
+    """With None, the run folder keeps the cap that it has."""
+    _cap_in_file: dict[str, Limit] = PrivateAttr(default_factory=dict)
 
     @classmethod
     def read(cls, file: str | Path | None = None, /, **keys: Any) -> Self:
@@ -160,18 +176,24 @@ class Experiment(Strict):
                     keys[table] = _merged(table, given, keys)
             if keys.keys() & {"tasks", "suite"}:
                 given = {key: value for key, value in given.items() if key not in ("tasks", "suite")}
-            return cls.checked(given | keys)
+            in_file = {key: given.pop(key) for key in _CAP_KEYS if key in given}
+            cls.checked(given | keys | in_file)
+            experiment = cls.checked(given | keys)
+            experiment._cap_in_file = in_file
+            return experiment
         except SetupError as error:
             raise SetupError(f"{path}: {error}") from error
 
-    @property
-    def cap(self) -> Cap:
-        return Cap(cost_usd=self.max_cost, tokens=self.max_total_tokens)
+    def revise_cap(self, remembered: CapChoice) -> CapChoice:
+        options = {key: limit for key in _CAP_KEYS if (limit := getattr(self, key))}
+        return remembered.revised(options, self._cap_in_file)
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         if self.tasks and self.suite:
             raise ValueError("Give either tasks or a suite, not both.")
+        if isinstance(self.max_total_tokens, float) and not self.max_total_tokens.is_integer():
+            raise ValueError("max_total_tokens must be a whole number.")
         return self
 
 

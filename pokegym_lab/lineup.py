@@ -6,11 +6,12 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from pokegym_agents import SetupError, find_agent
+from pokegym_agents import SetupError
 from pokegym_agents.models.spec import ModelSpec, without_keys
 from pokegym_lab.entrant import Entrant
-from pokegym_lab.experiment import AgentSpec, Experiment, Sweep
-from pokegym_lab.privileged import LAB_AGENTS
+from pokegym_lab.experiment import AgentSpec, Experiment, Sweep, read_name
+from pokegym_lab.fingerprint.agents import fingerprint_of
+from pokegym_lab.fingerprint.imports import Sources
 
 _MAX_SWEEP = 1000
 
@@ -32,12 +33,23 @@ def line_up(experiment: Experiment) -> list[Entrant]:
     stored = str([experiment.env_options, *((each.label, each.identity) for each in entrants)])
     if without_keys(stored, *models_of(entrants)) != stored:
         raise SetupError("A setting holds an API key, and settings are stored. Read it from the environment.")
+    _refuse_namesakes(entrants)
     return entrants
 
 
+def _refuse_namesakes(entrants: Sequence[Entrant]) -> None:
+    """A process holds one module of each name, so one agent would run the other's code."""
+    files: Sources = {}
+    for name, path in (item for entrant in entrants for item in entrant.fingerprint.modules.items()):
+        if files.setdefault(name, path) != path:
+            raise SetupError(
+                f"Two agents import different modules called {name}: {files[name]} and {path}. Rename one, "
+                "or play them in two runs and give both to `pokegym report`."
+            )
+
+
 def _variants(spec: AgentSpec, experiment: Experiment) -> Iterator[Entrant]:
-    if isinstance(spec.name, str):
-        find_agent(spec.name, extra=LAB_AGENTS)
+    fingerprint = fingerprint_of(spec.name, [read_name(wrapper)[0] for wrapper in spec.wrappers])
     axes = _keys_of(experiment.sweep) | _keys_of(spec.sweep)
     if (count := math.prod(map(len, axes.values()))) > _MAX_SWEEP:
         raise SetupError(f"A sweep comes to {count:,} agents, and the limit is {_MAX_SWEEP:,}. Narrow it.")
@@ -57,7 +69,8 @@ def _variants(spec: AgentSpec, experiment: Experiment) -> Iterator[Entrant]:
             {key.name: value for key, value in chosen.items() if key.table == table}
             for table in ("settings", "env_options")
         )
-        yield Entrant(stem + _spell(swept), spec.name, settings, model, evolver, env_options, spec.wrappers)
+        label = stem + _spell(swept)
+        yield Entrant(label, spec.name, settings, model, evolver, env_options, spec.wrappers, fingerprint)
 
 
 def _keys_of(given: AgentSpec | Sweep) -> dict[_Key, Any]:

@@ -1,11 +1,11 @@
 """The trials that an experiment comes to."""
 
-import hashlib
+import importlib.metadata
 import inspect
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -21,12 +21,21 @@ from pokegym_env.alfred.env import AlfredEnv
 from pokegym_env.alfred.tasks import AlfredTask
 from pokegym_env.env import PokeGymEnv
 from pokegym_env.tasks import load_task, suite
+from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
 from pokegym_env.tasks.task import AnyTask, DesktopTask
-from pokegym_lab.entrant import Entrant, digest
-from pokegym_lab.experiment import Experiment
+from pokegym_lab.entrant import Entrant
+from pokegym_lab.experiment import DEFAULT_TIME_LIMIT, Experiment
+from pokegym_lab.fingerprint.agents import excuse_own_changes
+from pokegym_lab.fingerprint.built_in import commit
+from pokegym_lab.fingerprint.digests import digest
 from pokegym_lab.lineup import line_up
+from pokegym_lab.seeds import derive_seed
+from pokegym_lab.stored.cap import Limit
+from pokegym_lab.stored.records import TrialRecord
 
+TIME_LIMIT = "time_limit"
 _MAX_TRIALS = 1_000_000
+_VERSION = importlib.metadata.version("pokegym-env")
 
 
 def make_env(env_id: str, **options: Any) -> Env:
@@ -47,11 +56,6 @@ def _name_nearest_keyword(cause: str, env_id: str) -> str:
     creator = spec.entry_point if callable(spec.entry_point) else load_env_creator(spec.entry_point)
     known = [*inspect.signature(creator).parameters, "max_episode_steps"]
     return f"it has no keyword {unknown[1]!r}. {suggest(unknown[1], known)}"
-
-
-def derive_seed(root: int, task: str, trial: int, purpose: str, episode: int) -> int:
-    key = json.dumps([root, task, trial, purpose, episode])
-    return int.from_bytes(hashlib.sha256(key.encode()).digest()[:4])
 
 
 @dataclass(frozen=True)
@@ -85,9 +89,14 @@ class Trial:
     number: int
     episodes: int
     root_seed: int
+    time_limit: Limit
 
     def __str__(self) -> str:
         return f"{self.entrant.label}, {self.arena.task_id or self.arena.id} #{self.number}"
+
+    @property
+    def key(self) -> tuple[str, str, str, int]:
+        return self.arena.id, self.entrant.label, self.arena.task_id, self.number
 
     @property
     def block(self) -> tuple[str, str, int]:
@@ -103,6 +112,11 @@ class Trial:
     def env_options(self) -> dict[str, Any]:
         return {**self.arena.options, **self.entrant.env_options}
 
+    def learning_episodes(self, *, learns: bool) -> int:
+        # A task is scored by its evaluation episode alone. Other games are also read as learning curves,
+        # on which an agent that does not learn is the control.
+        return self.episodes if learns or self.arena.task is None else 0
+
     def make_env(self) -> Env:
         task = {"task": self.arena.task} if self.arena.task else {}
         return make_env(self.arena.name, **self.env_options | task)
@@ -111,11 +125,25 @@ class Trial:
         """Derive a seed. The agent plays no part in it, so all agents meet the same episodes."""
         return derive_seed(self.root_seed, self.arena.task_id, self.number, purpose, episode)
 
-    def settings(self) -> dict[str, Any]:
-        """All that can change its result."""
+    def record(self, **fields: Any) -> TrialRecord:
+        return TrialRecord(
+            env=self.arena.id,
+            agent=self.entrant.label,
+            task=self.arena.task_id,
+            trial=self.number,
+            privileged=self.entrant.is_privileged,
+            settings=self._settings(),
+            code=self.entrant.fingerprint.digests,
+            version=_VERSION,
+            commit=commit(),
+            **fields,
+        )
+
+    def _settings(self) -> dict[str, Any]:
         return {
             "episodes": self.episodes,
             "seed": self.root_seed,
+            **({} if self.time_limit == DEFAULT_TIME_LIMIT else {TIME_LIMIT: self.time_limit}),
             **({"task": self.arena.task_digest} if self.arena.task else {}),
             **{f"env {key}": value for key, value in self.env_options.items()},
             **{f"metrics {key}": value for key, value in self.arena.metrics.items()},
@@ -151,26 +179,35 @@ class Plan:
 
     def examples(self) -> list[Trial]:
         """A trial of each agent in each environment."""
-        arenas, experiment = {arena.id: arena for arena in self.arenas}.values(), self.experiment
-        return [
-            Trial(arena, each, 0, experiment.episodes, experiment.seed)
-            for arena in arenas
-            for each in self.entrants
-        ]
+        arenas = {arena.id: arena for arena in self.arenas}.values()
+        return [self._trial(arena, each, 0) for arena in arenas for each in self.entrants]
 
     def trials(self) -> Iterator[Trial]:
         """Block by block."""
         for number in range(self.experiment.trials):
             for arena in self.arenas:
                 for entrant in self.entrants:
-                    yield Trial(arena, entrant, number, self.experiment.episodes, self.experiment.seed)
+                    yield self._trial(arena, entrant, number)
+
+    def _trial(self, arena: Arena, entrant: Entrant, number: int) -> Trial:
+        experiment = self.experiment
+        return Trial(arena, entrant, number, experiment.episodes, experiment.seed, experiment.time_limit)
+
+    @contextmanager
+    def playing(self) -> Iterator[None]:
+        """Surround any play in this process, in which a class may change its own variables."""
+        try:
+            yield
+        finally:
+            for entrant in self.entrants:
+                excuse_own_changes(entrant.agent_class, entrant.fingerprint)
 
 
 def _arenas(name: str, experiment: Experiment) -> list[Arena]:
     options = _for_env(experiment.env_options, name, experiment)
     with make_env(name, **options) as env:
         assert env.spec is not None
-        env_id, tasks = env.spec.id, _tasks_for(env.unwrapped, experiment)
+        env_id, tasks = env.spec.id, _tasks_for(env.unwrapped, options, experiment)
     metrics = _for_env(experiment.metrics, name, experiment) if is_board_game(env_id) else {}
     if metrics:
         _check_metrics(env_id, metrics)
@@ -189,15 +226,26 @@ def _digest_of(task: AnyTask | AlfredTask) -> str:
     return digest(task.to_json().encode())
 
 
-def _tasks_for(env: Env, experiment: Experiment) -> Sequence[AnyTask | AlfredTask] | None:
+def _tasks_for(
+    env: Env, options: Mapping[str, Any], experiment: Experiment
+) -> Sequence[AnyTask | AlfredTask] | None:
     """None if the environment has no tasks."""
     chosen = experiment.suite or "all"
     if isinstance(env, AlfredEnv):
         return [env.tasks.load(each) for each in experiment.tasks or env.tasks.suite(chosen)]
     if isinstance(env, PokeGymEnv):
         names = experiment.tasks or [each for each in suite(chosen) if each in env.task_ids]
+        if options.get("split") == "train" and not experiment.tasks:
+            names = [_generated_for(each, options.get("difficulty")) for each in names]
         return [load_task(each) for each in names]
     return None
+
+
+def _generated_for(benchmark_task: str, difficulty: int | None) -> str:
+    """Name a training task of the same category, in a town of its own. The difficulties take turns."""
+    place = suite("all").index(benchmark_task)
+    category, level = benchmark_task.partition("-")[0], difficulty or DIFFICULTIES[place % len(DIFFICULTIES)]
+    return f"train-{category}-{level}-{place * TASKS_PER_TOWN}"
 
 
 def _for_env(options: Mapping[str, Any], name: str, experiment: Experiment) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """The one episode loop."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from pokegym_agents.agent import Agent, Env, Phase
 from pokegym_agents.configuration.vision import pipelines_in
-from pokegym_agents.episode import Episode, Step
+from pokegym_agents.episode import Episode, InvalidReply, Step
 from pokegym_agents.facade import Facade, Recorder
 
 
@@ -34,43 +34,66 @@ def play_episode(
     """
     if phase not in ("learn", "eval"):
         raise ValueError(f"phase must be 'learn' or 'eval', not {phase!r}.")
-    recorder = Recorder(env, seed, options)
-    agent.context = replace(agent.context, phase=phase, instruction="").within(env)
-    wrapped = agent.wrap(Facade(agent.context, recorder))
-    observation, info = wrapped.reset()
-    context = agent.context = replace(agent.context, instruction=info.get("instruction", "")).within(wrapped)
-    agent.begin(context)
-    preparation, refused_before, _ = context.notebook.collect()
-
-    steps = []
-    done = recorder.done
-    while not done:
-        action = agent.act(observation, info)
-        seen = observation if keep_observations else None
-        played = len(recorder.actions)
-        observation, _, terminated, truncated, info = wrapped.step(action)
-        done = recorder.done or terminated or truncated
-        if len(recorder.actions) == played and not done:
-            raise RuntimeError(
-                f"The agent's wrappers played nothing for {action!r}; every action must cost time."
-            )
-        rewards = recorder.rewards[played:]
-        steps.append(
-            Step(seen, copy.deepcopy(action), sum(rewards), *context.notebook.collect(), len(rewards))
-        )
-        if on_step:
-            on_step(steps[-1])
-
-    episode = _conclude(steps, observation if keep_observations else None, recorder)
-    episode = replace(episode, action_names=context.action_names, vision=pipelines_in(wrapped))
+    rollout = Rollout(agent, env, Recorder(env, seed, options))
+    rollout.play(phase, keep_observations=keep_observations, on_step=on_step)
     if phase == "learn":
-        agent.learn(episode)
-    conclusion, refused_after, _ = context.notebook.collect()
-    lesson = "\n".join(filter(None, [preparation, conclusion]))
-    return replace(episode, lesson=lesson, invalid_replies=refused_before + refused_after)
+        agent.learn(rollout.episode())
+    return rollout.finish()
 
 
-def _conclude(steps: list[Step], final_observation: Any, recorder: Recorder) -> Episode:
+class Rollout:
+    """One episode of an agent, which can still be read after the agent has raised an exception in it."""
+
+    def __init__(self, agent: Agent, env: Env, recorder: Recorder) -> None:
+        self._agent, self._env, self._recorder = agent, env, recorder
+        self._context = agent.context
+        self._steps: list[Step] = []
+        self._last_seen: Any = None
+        self._vision: tuple[Mapping[str, Any], ...] = ()
+        self._preparation: tuple[str, tuple[InvalidReply, ...]] = "", ()
+
+    def play(self, phase: Phase, *, keep_observations: bool, on_step: Callable[[Step], None] | None) -> None:
+        agent, recorder = self._agent, self._recorder
+        agent.context = replace(agent.context, phase=phase, instruction="").within(self._env)
+        wrapped = agent.wrap(Facade(agent.context, recorder))
+        observation, info = wrapped.reset()
+        agent.context = replace(agent.context, instruction=info.get("instruction", "")).within(wrapped)
+        self._context, self._vision = agent.context, pipelines_in(wrapped)
+        agent.begin(self._context)
+        self._preparation = self._context.notebook.collect()[:2]
+
+        done = recorder.done
+        while not done:
+            action = agent.act(observation, info)
+            seen = observation if keep_observations else None
+            played = len(recorder.actions)
+            observation, _, terminated, truncated, info = wrapped.step(action)
+            done = recorder.done or terminated or truncated
+            rewards = recorder.rewards[played:]
+            if not (rewards or done):
+                raise RuntimeError(
+                    f"The agent's wrappers played nothing for {action!r}; every action must cost time."
+                )
+            notes = self._context.notebook.collect()
+            self._steps.append(Step(seen, copy.deepcopy(action), sum(rewards), *notes, len(rewards)))
+            if on_step:
+                on_step(self._steps[-1])
+        self._last_seen = observation if keep_observations else None
+
+    def episode(self) -> Episode:
+        """What has been played so far."""
+        episode = conclude(self._steps, self._last_seen, self._recorder)
+        return replace(episode, action_names=self._context.action_names, vision=self._vision)
+
+    def finish(self) -> Episode:
+        """Return the episode, with what the agent noted before it and since its last step."""
+        preparation, refused_before = self._preparation
+        conclusion, refused_after, _ = self._context.notebook.collect()
+        lesson = "\n".join(filter(None, [preparation, conclusion]))
+        return replace(self.episode(), lesson=lesson, invalid_replies=refused_before + refused_after)
+
+
+def conclude(steps: Sequence[Step], final_observation: Any, recorder: Recorder) -> Episode:
     info = {
         key: value.item() if isinstance(value, np.generic) else value for key, value in recorder.info.items()
     }

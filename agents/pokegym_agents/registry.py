@@ -16,7 +16,7 @@ from pokegym_agents.errors import SetupError, suggest
 
 ENTRY_POINT_GROUP = "pokegym.agents"
 
-_BUILT_IN = {
+BUILT_IN = {
     "agentsquare": "pokegym_agents.baselines.agentsquare.agent:AgentSquare",
     "best-of-n": "pokegym_agents.baselines.controls:BestOfN",
     "cel": "pokegym_agents.baselines.cel:CEL",
@@ -35,12 +35,13 @@ _BUILT_IN = {
     "voyager": "pokegym_agents.baselines.voyager:Voyager",
     "zero-shot": "pokegym_agents.baselines.zero_shot:ZeroShot",
 }
+_added_folders: set[str] = set()
 
 
 def registered_agents(extra: Mapping[str, str] | None = None) -> dict[str, str]:
     """Map each name to its `module:Class`, importing nothing. A plugin cannot replace a built-in agent."""
     plugins = importlib.metadata.entry_points(group=ENTRY_POINT_GROUP)
-    return {plugin.name: plugin.value for plugin in plugins} | _BUILT_IN | dict(extra or {})
+    return {plugin.name: plugin.value for plugin in plugins} | BUILT_IN | dict(extra or {})
 
 
 def agent_file(name: str) -> Path | None:
@@ -93,14 +94,23 @@ def _from_file(path: Path, class_name: str) -> object:
     return getattr(module, class_name)
 
 
+def _search_beside(path: Path) -> None:
+    """Let the file import its neighbours, as a script can, rather than those of an earlier agent's file."""
+    folder = str(path.parent)
+    if folder in sys.path and folder not in _added_folders:
+        return
+    _added_folders.add(folder)
+    others = [each for each in sys.path if each in _added_folders and each != folder]
+    sys.path[:] = [*(each for each in sys.path if each not in _added_folders), folder, *others]
+
+
 def _import_file(path: Path) -> ModuleType:
     # Named after its path, so that two files called agent.py, or one called random.py, clash with nothing.
     # And after its content, so that a notebook which edits the file gets the new class.
     name = f"pokegym_agent_{hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()[:12]}"
     if name in sys.modules:
         return sys.modules[name]
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))  # The file may import its neighbours, as a script can.
+    _search_beside(path)
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None
     assert spec.loader is not None

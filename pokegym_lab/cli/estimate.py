@@ -10,8 +10,7 @@ from pokegym_agents.models import Usage
 from pokegym_lab.experiment import Experiment
 from pokegym_lab.reporting.text import WIDTH, counted, in_columns, wrap
 from pokegym_lab.running.dry_run import ASSUMED_SECONDS, ASSUMED_TOKENS, estimate
-from pokegym_lab.stored.books import read_books
-from pokegym_lab.stored.run_folder import RunFolder
+from pokegym_lab.stored.cap import Cap
 
 _COLUMNS = {
     "trials": ("Trials", "{:,.0f}"),
@@ -25,7 +24,7 @@ _WIDTHS = (9, 13, 17, 15, 13, 11)
 
 
 def format_estimate(experiment: Experiment) -> str:
-    table = estimate(experiment)
+    table, cap, spent = estimate(experiment)
     if table.empty:
         return "Every trial is finished, so there is nothing left to pay for."
     lines = [in_columns([title for title, _ in _COLUMNS.values()], _WIDTHS), "-" * WIDTH]
@@ -40,14 +39,12 @@ def format_estimate(experiment: Experiment) -> str:
         "run with a small cap first."
     )
     return "\n".join(
-        [*lines, "Total", _figures(total.to_dict()), "", *_reach(total, experiment), *wrap(method)]
+        [*lines, "Total", _figures(total.to_dict()), "", *_reach(total, cap, spent), *wrap(method)]
     )
 
 
-def _reach(total: "pd.Series[float]", experiment: Experiment) -> list[str]:
-    cap = experiment.cap
+def _reach(total: "pd.Series[float]", cap: Cap, spent: Usage) -> list[str]:
     needed = cap.share(Usage(0, int(total["input_tokens"]), int(total["output_tokens"]), total["cost_usd"]))
-    spent = read_books(RunFolder(experiment.out).spending_path).charged if experiment.out else Usage()
     left = max(1 - cap.share(spent), 0)
     return (
         [f"The cap will stop the run after about {left / needed:.0%} of this.", ""] if needed > left else []

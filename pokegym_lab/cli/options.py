@@ -40,7 +40,14 @@ Seed = Annotated[
 Workers = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Processes that play trials.", show_default="1")
 ]
-MaxCost = Annotated[float | None, typer.Option(metavar="USD", help="The most that the whole run may spend.")]
+MaxCost = Annotated[
+    str | None,
+    typer.Option(
+        metavar="USD",
+        help="The most that the run folder may spend, or none. The folder remembers it.",
+        show_default="20 on priced models",
+    ),
+]
 Resolution = Annotated[
     str | None,
     typer.Option(metavar="WxH", help="Size of each view.", show_default="512x288", rich_help_panel=_PANEL),
@@ -89,6 +96,15 @@ def env_options(*, resolution: str | None, views: str | None = None, **others: A
 
 def given(**options: Any) -> dict[str, Any]:
     return {key: value for key, value in options.items() if value is not None}
+
+
+def parse_limit(text: str | None, option: str) -> float | str | None:
+    if text is None or text.lower() == "none":
+        return text and "none"
+    try:
+        return float(text)
+    except ValueError:
+        raise typer.BadParameter(f"give a number or none, not {text!r}.", param_hint=option) from None
 
 
 def parse_settings(pairs: list[str] | None) -> dict[str, Any]:

@@ -3,7 +3,11 @@
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from _pokegym.text import printable
+from pokegym_agents import SetupError
 from pokegym_agents.models import Usage
+from pokegym_lab.cli.estimate import format_estimate
+from pokegym_lab.experiment import Experiment
 from pokegym_lab.plan import Trial
 from pokegym_lab.reporting.text import counted, spell_dollars
 from pokegym_lab.running.observer import Observer
@@ -26,6 +30,12 @@ class ProgressBar(Observer):
         self._bar = self._progress.add_task("", spent="")
         self._steps = 0
 
+    def default_cap_applies(self, experiment: Experiment) -> None:
+        try:
+            self._progress.console.out(f"\n{format_estimate(experiment)}\n", highlight=False)
+        except SetupError as error:
+            self.warned(f"The cost cannot be estimated. {error}")
+
     def run_started(self, finished: int, total: int) -> None:
         if finished:
             self.warned(f"{finished} of {total} trials are already finished.")
@@ -35,7 +45,9 @@ class ProgressBar(Observer):
     def step_played(self, trial: Trial) -> None:
         self._steps += 1
         agent = trial.entrant.label.rpartition(".py:")[2]
-        self._progress.update(self._bar, description=f"{agent} {trial.arena.task_id} step {self._steps}")
+        self._progress.update(
+            self._bar, description=printable(f"{agent} {trial.arena.task_id} step {self._steps}")
+        )
 
     def trial_ended(self, record: TrialRecord) -> None:
         self._steps = 0
@@ -46,7 +58,7 @@ class ProgressBar(Observer):
         self._progress.update(self._bar, spent=counted(usage.calls, "call") + cost if usage.calls else "")
 
     def warned(self, text: str) -> None:
-        self._progress.console.out(text, highlight=False)
+        self._progress.console.out(printable(text), highlight=False)
 
     def close(self) -> None:
         if self._progress.live.is_started:

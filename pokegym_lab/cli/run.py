@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from _pokegym.text import printable_lines
 from pokegym_lab.cli.errors import fail
 from pokegym_lab.cli.options import (
     BaseUrl,
@@ -26,6 +27,7 @@ from pokegym_lab.cli.options import (
     Workers,
     env_options,
     given,
+    parse_limit,
     parse_settings,
 )
 
@@ -74,8 +76,19 @@ def run(
     ] = None,
     max_cost: MaxCost = None,
     max_total_tokens: Annotated[
-        int | None, typer.Option(metavar="N", help="The most tokens that the whole run may use.")
+        str | None, typer.Option(metavar="N", help="The most tokens that the run folder may use, or none.")
     ] = None,
+    time_limit: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SECONDS",
+            help="An agent's own time for one decision or lesson, or none.",
+            show_default="1800",
+        ),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Play again the agents whose code or settings have changed.")
+    ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check the settings, and estimate calls, dollars and hours.")
     ] = False,
@@ -111,8 +124,10 @@ def run(
         out=out,
         workers=workers,
         scheduler=scheduler,
-        max_cost=max_cost,
-        max_total_tokens=max_total_tokens,
+        max_cost=parse_limit(max_cost, "--max-cost"),
+        max_total_tokens=parse_limit(max_total_tokens, "--max-total-tokens"),
+        time_limit=parse_limit(time_limit, "--time-limit"),
+        overwrite=overwrite or None,
     )
     experiment = Experiment.read(file, **keys)
     if dry_run:
@@ -143,7 +158,7 @@ def fail_if_unfinished(outcome: "Outcome") -> None:
 
     crashes = failures(outcome.corpus)
     if outcome.stop:
-        typer.echo(crashes, err=True, nl=bool(crashes))
+        typer.echo(printable_lines(crashes), err=True, nl=bool(crashes))
         _fail_for_now(outcome.stop)
     if crashes:
         fail(crashes)

@@ -17,6 +17,7 @@ from pokegym_lab.cli.options import (
     Seed,
     Workers,
     env_options,
+    parse_limit,
     parse_settings,
 )
 from pokegym_lab.cli.run import fail_if_unfinished, play
@@ -76,7 +77,7 @@ def warm_up(
         seed=seed,
         out=out,
         workers=workers,
-        max_cost=max_cost,
+        max_cost=parse_limit(max_cost, "--max-cost"),
     )
     outcome = play(experiment)
     fail_if_unfinished(outcome)

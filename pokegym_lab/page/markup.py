@@ -59,7 +59,7 @@ def to_markdown(table: Table, about: str) -> str:
 
     def spell(cell: Cell) -> str:
         text = f"**{_markdown(cell.text)}**" if cell.is_strong else _markdown(cell.text)
-        return " ".join(filter(None, [text, _markdown(cell.detail)]))
+        return " ".join(filter(None, [text, _markdown(cell.detail), _markdown(cell.sample)]))
 
     lines = [
         f"### {_markdown(table.title)}",
@@ -68,7 +68,7 @@ def to_markdown(table: Table, about: str) -> str:
         line([":--" if number < table.names else "--:" for number in range(len(table.columns))]),
         *(line(list(map(spell, row))) for row in table.rows),
         "",
-        _markdown(f"{about} {table.note}".strip()),
+        _markdown(f"{table.note} {about}".strip()),
     ]
     return "\n".join(lines) + "\n"
 
@@ -81,13 +81,16 @@ def to_latex(table: Table, about: str) -> str:
 
     def spell(cell: Cell) -> str:
         text = rf"\textbf{{{_latex(cell.text)}}}" if cell.is_strong else _latex(cell.text)
-        return rf"\shortstack[r]{{{text}\\{{\scriptsize {_latex(cell.detail)}}}}}" if cell.detail else text
+        below = "".join(
+            rf"\\{{\scriptsize {_latex(small)}}}" for small in (cell.detail, cell.sample) if small
+        )
+        return rf"\shortstack[r]{{{text}{below}}}" if below else text
 
     groups = [rf"\multicolumn{{{width}}}{{c}}{{{_latex(name)}}}" for name, width in table.groups]
     lines = [
         r"\begin{table}[htbp]",
         r"\centering",
-        rf"\caption{{{_latex(f'{table.title}. {about} {table.note}'.strip())}}}",
+        rf"\caption{{{_latex(f'{table.title}. {table.note} {about}'.strip())}}}",
         r"\begin{adjustbox}{max width=\linewidth}",
         rf"\begin{{tabular}}{{{'l' * table.names}{'r' * (len(table.columns) - table.names)}}}",
         r"\toprule",

@@ -18,8 +18,8 @@ from pokegym_lab.reporting.charts import draw_sheet, styles_for
 from pokegym_lab.reporting.corpus import Corpus
 from pokegym_lab.reporting.csv_files import folder_for
 from pokegym_lab.reporting.frames import to_csv
+from pokegym_lab.stored.changes import is_about_backbone
 from pokegym_lab.stored.files import write_whole
-from pokegym_lab.stored.run_folder import is_about_backbone
 from pokegym_lab.stored.trial_folder import TrialFolder
 
 PAGE = "report.html"
@@ -32,7 +32,11 @@ def write_report(corpus: Corpus, out: Path, baseline: str | None = None, figures
     styles = styles_for([*corpus.agents, *corpus.people], privileged, corpus.people)
     chapters = [Chapter(corpus, env, baseline, styles) for env in corpus.envs]
     tables = [
-        (table, f"{each.heading[0]}.") for each in chapters for part in each.parts for table in part.tables
+        (table, about)
+        for each in chapters
+        for about in [" ".join([f"{each.heading[0]}.", *notes.cautions(corpus, each.env)])]
+        for part in each.parts
+        for table in part.tables
     ]
     exports = {
         "tables.md": "\n".join(to_markdown(*each) for each in tables),
@@ -83,7 +87,7 @@ def _settings(corpus: Corpus) -> Iterator[tuple[str, dict[str, str]]]:
         yield f"Run {run.folder.path.resolve().name}", _spelt(plan | tasks | record.versions)
     for env in filter(is_board_game, corpus.envs):
         yield f"Rules of {env}", _spelt(game_of(env, corpus.envs[env].options).model_dump())
-    finished = corpus.trials[corpus.trials["status"] == "finished"].drop_duplicates(["env", "agent"])
+    finished = corpus.trials[corpus.trials["status"] != "unfinished"].drop_duplicates(["env", "agent"])
     for trial in finished.to_dict("records"):
         stored = TrialFolder(Path(trial["folder"])).read_record()
         own = {

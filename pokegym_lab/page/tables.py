@@ -53,14 +53,17 @@ def _rows(
     for agent, own in figures.groupby("agent", sort=False):
         cells = cells_of(own)
         if cells.keys() & places:
-            spelt = (
-                Cell(*spell_cell(cells[place], sign), cells[place].get("separated", False))
-                if place in cells
-                else Cell("-")
-                for place in places
-            )
+            spelt = (_cell(cells[place], sign) if place in cells else Cell("-") for place in places)
             rows.append([Cell(styles[str(agent)].label), *spelt])
     return rows
+
+
+def _cell(figures: Mapping[Any, Any], sign: str) -> Cell:
+    spelt = spell_cell(figures, sign)
+    sample = ", ".join(
+        filter(None, [spelt.size, spelt.failed, spelt.reach and f"could end at {spelt.reach}"])
+    )
+    return Cell(spelt.figure, spelt.interval, sample, figures.get("separated", False))
 
 
 def cost_table(episodes: pd.DataFrame, styles: Styles) -> Table:

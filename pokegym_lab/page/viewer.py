@@ -41,6 +41,8 @@ def describe_episode(played: Played) -> dict[str, Any]:
         "trail",
         "positions",
         "seconds",
+        "failure",
+        "learning_failure",
     }
     described = record.model_dump(include=shown) | {
         "agent": played.agent,

@@ -34,7 +34,7 @@ class Corpus:
         tables = list(in_tables(trial_rows(runs))) or [pd.DataFrame(columns=TRIAL_COLUMNS)]
         trials = pd.concat(tables, ignore_index=True)
         is_waiting = (trials["status"] == "unfinished").groupby([trials[name] for name in _BLOCK])
-        self.trials = trials.assign(scored=(trials["status"] == "finished") & ~is_waiting.transform("any"))
+        self.trials = trials.assign(scored=~is_waiting.transform("any"))
         self.participants = pd.DataFrame(participant_rows(studies, runs), columns=PARTICIPANT_COLUMNS)
         self.episodes = episodes_frame(episode_row(*each) for each in self.records())
         self._differences: dict[str, pd.DataFrame] = {}
@@ -81,7 +81,7 @@ class Corpus:
         """Yield each episode as it is stored, one at a time, after its trial's row and its number."""
         for values in self.trials.itertuples(index=False):
             trial = dict(zip(self.trials.columns, values, strict=True))
-            if trial["status"] == "finished" and env in (None, trial["env"]):
+            if trial["status"] != "unfinished" and env in (None, trial["env"]):
                 for number, episode in enumerate(TrialFolder(Path(trial["folder"])).episodes()):
                     yield trial, number, episode
         for values in self.participants.itertuples(index=False):

@@ -34,13 +34,13 @@ def format_evolved(folder: RunFolder, plan: Plan) -> str:
 def _is_done(folder: RunFolder, trial: Trial) -> bool:
     own = folder.folder_of(trial)
     record = own.read_record()
-    return record is not None and record.status == "finished" and (own.state_path / HISTORY).exists()
+    return record is not None and record.has_ended and (own.state_path / HISTORY).exists()
 
 
 def _describe(folder: RunFolder, trial: Trial) -> Iterator[str]:
     state = folder.folder_of(trial).state_path
     marks = "".join("+" if rollout.success else "." for rollout in History.load(state / HISTORY).rollouts)
-    yield f"{trial}: {marks}"
+    yield printable(f"{trial}: {marks}")
     configuration = Configuration.load(state / CONFIGURATION)
     on_one_line = configuration.model_copy(update={"strategy": " ".join(configuration.strategy.split())})
     for line in map(printable, str(on_one_line).splitlines()):

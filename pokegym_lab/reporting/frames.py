@@ -8,6 +8,7 @@ import pandas as pd
 
 from pokegym_agents.models import Usage
 from pokegym_lab.reporting.labels import find_labels
+from pokegym_lab.reporting.losses import with_losses
 from pokegym_lab.stored.records import EpisodeRecord
 
 _COLUMNS = {
@@ -39,6 +40,8 @@ _COLUMNS = {
     "model": "str",
     "pilot": "str",
     "warnings": "str",
+    "failure": "str",
+    "learning_failure": "str",
 }
 _ROWS_AT_ONCE = 1000
 """A row takes ten times the memory as a dict that it does in a table."""
@@ -56,7 +59,7 @@ def episodes_frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     """Return the fixed columns, then the metrics, each role's use and the labels. Unknowns are missing."""
     frame = pd.concat([pd.DataFrame(), *in_tables(rows)], ignore_index=True).infer_objects()
     further = [name for name in frame.columns if name not in _COLUMNS]
-    return frame.reindex(columns=[*_COLUMNS, *further]).astype(_COLUMNS)
+    return with_losses(frame.reindex(columns=[*_COLUMNS, *further]).astype(_COLUMNS))
 
 
 def episode_row(trial: Mapping[str, Any], number: int, episode: EpisodeRecord) -> dict[str, Any]:
@@ -77,6 +80,8 @@ def episode_row(trial: Mapping[str, Any], number: int, episode: EpisodeRecord) -
         "invalid_learning_replies": len(episode.invalid_replies),
         "fallbacks": sum(step.fallback for step in episode.steps),
         "warnings": "\n".join(episode.warnings),
+        "failure": episode.failure.cause if episode.failure else "",
+        "learning_failure": episode.learning_failure.cause if episode.learning_failure else "",
         **{label: int(bool(steps)) for label, steps in find_labels(episode).items()},
     }
 

@@ -63,7 +63,7 @@ def find_labels(episode: EpisodeRecord) -> dict[str, list[int]]:
 def step_ends(episode: EpisodeRecord) -> list[int]:
     """Return the last entry of each step in the trail or, with no trail, the primitive actions by its end."""
     ends = list(itertools.accumulate(step.span for step in episode.steps))
-    if not episode.trail:
+    if not (episode.trail and ends):
         return ends
     sizes = np.maximum(np.count_nonzero(episode.primitive_actions, axis=1), 1)
     entries = np.minimum([0, *sizes.cumsum()], len(episode.trail.commands) - 1)

@@ -94,22 +94,34 @@ def cells_of(own: pd.DataFrame) -> _Cells:
     return {(row["category"], row["measure"]): row for row in own.to_dict("records")}
 
 
-def spell_cell(cell: Mapping[Any, Any], sign: str) -> tuple[str, str, str]:
-    """A figure, its interval and its count, to go one above another."""
+class Spelt(NamedTuple):
+    """The lines of a cell, to go one above another. Any but the first may be empty."""
+
+    figure: str
+    interval: str = ""
+    size: str = ""
+    failed: str = ""
+    reach: str = ""
+
+
+def spell_cell(cell: Mapping[Any, Any], sign: str) -> Spelt:
     measure = MEASURES[without_suffix(cell["measure"])]
 
-    def number(name: str, sign: str = sign) -> str:
+    def number(name: str) -> str:
         return f"{cell[name] * measure.scale:{sign}z.{measure.digits}f}"
 
-    count = f"n={cell['n']}" + (f" (-{cell['excluded']})" if cell["excluded"] else "")
+    size = f"n={cell['n']}" + (f" (-{cell['excluded']})" if cell["excluded"] else "")
     if not cell["n"]:
-        return "-", "", count
+        return Spelt("-", "", size)
     smallest = 10**-measure.digits
     error = f"{max(cell['se'] * measure.scale, smallest):.{measure.digits}f}"  # Rounding must not make it 0.
-    return (
+    reach = f"{number('least')} to {number('most')}" if math.isfinite(cell["least"]) else "any value"
+    return Spelt(
         number("mean") + ("" if math.isnan(cell["se"]) else f" ± {error}"),
         "no interval" if math.isnan(cell["low"]) else f"[{number('low')}, {number('high')}]",
-        count,
+        size,
+        f"{cell['failed']:,} failed" if cell["failed"] else "",
+        "" if math.isnan(cell["least"]) else reach,
     )
 
 
@@ -142,4 +154,8 @@ def legend(levels: pd.DataFrame) -> str:
         )
     if levels["measure"].str.endswith("_auc").any():
         text += f" {GAINS}"
+    if levels["failed"].any():
+        text += " Failed: the trials, among those counted, in which an agent's failure bears on the figure."
+    if levels["least"].notna().any():
+        text += " Could end: the range in which the figure could lie once the missing trials are played."
     return text

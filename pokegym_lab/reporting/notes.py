@@ -1,6 +1,6 @@
 """Sentences to go beside the figures: what was played, what is left out, and what it cost."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -8,9 +8,17 @@ import pandas as pd
 from pokegym_lab.lineup import spell_value
 from pokegym_lab.reporting.corpus import Corpus
 from pokegym_lab.reporting.text import counted, spell_dollars, spell_usage
-from pokegym_lab.stored.books import read_books
 from pokegym_lab.stored.run_folder import RunFolder
 from pokegym_lab.stored.trial_folder import TrialFolder
+
+_CAUSES = {
+    "error": "crashed",
+    "overflow": "context overflowed",
+    "refusal": "prompt refused",
+    "timeout": "timed out",
+    "step_limit": "step limit reached",
+    "death": "process died",
+}
 
 
 def heading(corpus: Corpus, env: str) -> list[str]:
@@ -35,29 +43,52 @@ def heading(corpus: Corpus, env: str) -> list[str]:
 
 
 def footnotes(corpus: Corpus, env: str) -> list[str]:
+    """The cautions, with each agent's use of its models among them."""
+    return _notes(corpus, env, _model_use)
+
+
+def cautions(corpus: Corpus, env: str) -> list[str]:
+    """What must go wherever the figures do: missing trials, failures, fallbacks and warnings."""
+    return _notes(corpus, env, _fallbacks)
+
+
+def _notes(corpus: Corpus, env: str, on_models: Callable[[pd.DataFrame], Iterator[str]]) -> list[str]:
     trials, episodes = (table[table["env"] == env] for table in (corpus.trials, corpus.episodes))
     notes = []
     for agent in corpus.agents:
-        own = episodes[episodes["agent"] == agent]
-        remarks = [*_left_out(trials[trials["agent"] == agent]), *_model_use(own), *_forfeits(own)]
+        own, left_out = episodes[episodes["agent"] == agent], _left_out(trials[trials["agent"] == agent])
+        remarks = [*left_out, *_failures(own), *on_models(own), *_forfeits(own)]
         notes += [f"{agent}: {' '.join(remarks)}"] if remarks else []
     warnings = episodes["warnings"][episodes["warnings"] != ""].map(str.splitlines).explode().value_counts()
     notes += [f"Warning, in {counted(count, 'episode')}: {text}" for text, count in warnings.items()]
-    if len(versions := trials.loc[trials["scored"], "version"].unique()) > 1:
-        notes.append(
-            f"Warning: the trials were played by different versions of PokeGym: {', '.join(versions)}."
-        )
+    for column in ("version", "commit"):
+        if len(found := [each[:12] for each in trials.loc[trials["scored"], column].unique() if each]) > 1:
+            notes.append(
+                f"Warning: the trials were played by different {column}s of PokeGym: {', '.join(found)}."
+            )
     return notes
 
 
 def _left_out(trials: pd.DataFrame) -> Iterator[str]:
-    reasons = {"failed": "crashed", "unfinished": "unfinished", "finished": "waiting for other agents"}
-    counts = trials.loc[~trials["scored"], "status"].value_counts()
-    if len(counts):
-        why = ", ".join(
-            f"{counts[status]:,} {reason}" for status, reason in reasons.items() if status in counts
-        )
-        yield f"{counts.sum():,} of {counted(len(trials), 'trial')} left out ({why})."
+    is_unfinished = trials.loc[~trials["scored"], "status"] == "unfinished"
+    counts = {"unfinished": is_unfinished.sum(), "waiting for other agents": (~is_unfinished).sum()}
+    if why := ", ".join(f"{count:,} {reason}" for reason, count in counts.items() if count):
+        yield f"{len(is_unfinished):,} of {counted(len(trials), 'trial')} left out ({why})."
+
+
+def _failures(episodes: pd.DataFrame) -> Iterator[str]:
+    for phase, name in (("eval", "evaluation episode"), ("learn", "learning episode")):
+        own = episodes.loc[episodes["phase"] == phase, "failure"]
+        if count := (own != "").sum():
+            yield f"It failed in {count:,} of {counted(len(own), name)}, counted as lost ({_causes(own)})."
+    if count := (episodes["learning_failure"] != "").sum():
+        causes = _causes(episodes["learning_failure"])
+        yield f"It failed to learn or save after {counted(count, 'episode')} ({causes})."
+
+
+def _causes(failures: "pd.Series[str]") -> str:
+    counts = failures[failures != ""].value_counts()
+    return ", ".join(f"{_CAUSES[str(cause)]}: {count:,}" for cause, count in counts.items())
 
 
 def _model_use(episodes: pd.DataFrame) -> Iterator[str]:
@@ -70,15 +101,21 @@ def _model_use(episodes: pd.DataFrame) -> Iterator[str]:
     yield f"{counted(calls, 'model call')}, {tokens_in:,} tokens in{from_cache}, {tokens_out:,} out, {cost}."
     if estimated:
         yield f"The tokens and cost of {counted(estimated, 'call')} are estimates: the server counted none."
-    invalid, fallbacks, steps = episodes[["invalid_replies", "fallbacks", "steps"]].sum()
+    invalid = episodes["invalid_replies"].sum()
     asked = episodes["actor_calls"].sum() if "actor_calls" in episodes else 0
     yield f"Invalid replies: {invalid:,} ({invalid / (asked or calls):.1%})."
-    yield f"Fallbacks: {fallbacks:,} of {steps:,} steps."
-    if fallbacks > steps / 2:
-        yield "Warning: that is most of them, so its scores say little about the model."
+    yield from _fallbacks(episodes)
     if between := int(calls - asked):
         refused = episodes["invalid_learning_replies"].sum()
         yield f"Invalid replies between episodes: {refused:,} of {between:,}."
+
+
+def _fallbacks(episodes: pd.DataFrame) -> Iterator[str]:
+    calls, fallbacks, steps = episodes[["calls", "fallbacks", "steps"]].sum()
+    if calls or fallbacks:
+        yield f"Fallbacks: {fallbacks:,} of {steps:,} steps."
+    if fallbacks > steps / 2:
+        yield "Warning: that is most of them, so its scores say little about the model."
 
 
 def _forfeits(episodes: pd.DataFrame) -> Iterator[str]:
@@ -100,9 +137,12 @@ def turnout(corpus: Corpus) -> list[str]:
 
 
 def failures(corpus: Corpus) -> str:
-    """Each agent's crashes, with the first traceback. Empty if there were none."""
+    """Each agent's failures, with the first traceback. Empty if there were none."""
     failed = corpus.trials[corpus.trials["status"] == "failed"]
-    lines = ["Some trials crashed and are left out of the results. The same command tries them again."]
+    lines = [
+        "An agent failed in some trials. Each episode that it did not finish counts as lost, and is played "
+        "again only if the agent is changed."
+    ]
     for agent, paths in failed.groupby("agent", sort=False)["folder"]:
         first = TrialFolder(Path(paths.iloc[0]))
         lines.append(f"\n{agent}: {len(paths)} failed. The first is in {first.record_path}")
@@ -116,9 +156,9 @@ def spending(corpus: Corpus) -> list[str]:
 
 
 def _spent_in(folder: RunFolder) -> str:
-    books = read_books(folder.spending_path)
+    books, damage = folder.read_books()
     spent, lost = books.spent, sum(account.lost.calls for account in books.accounts.values())
     text = f"Spent in {folder.path}: {counted(spent.calls, 'call')}, {spell_usage(spent)}."
     if lost:
         text += f" That counts {counted(lost, 'call')} with no reply, at what was set aside for each."
-    return text if spent.calls else ""
+    return f"{text} {damage}".rstrip() if spent.calls else ""

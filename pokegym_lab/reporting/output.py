@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from _pokegym.text import printable_lines
 from game_envs.catalog import is_board_game
 from pokegym_lab.boards.learning import Learning
 from pokegym_lab.boards.output import report_learning
@@ -24,7 +25,7 @@ def report(corpus: Corpus, out: Path | None, baseline: str | None = None) -> str
     left_out = corpus.participants[corpus.participants["left_out"] != ""]
     reasons = [f"  {row.participant}, {row.env}: {row.left_out}" for row in left_out.itertuples()]
     sections += ["\n".join([*wrap_each(turnout(corpus)), *reasons]), "\n".join(wrap_each(spending(corpus)))]
-    return "\n\n".join(filter(None, sections))
+    return printable_lines("\n\n".join(filter(None, sections)))
 
 
 def _report_learning(corpus: Corpus, env: str, out: Path | None) -> str:

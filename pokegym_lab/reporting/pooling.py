@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 from game_envs.catalog import evaluator_class, is_board_game
 from pokegym_agents import SetupError
 from pokegym_lab.boards.look import game_of
+from pokegym_lab.plan import TIME_LIMIT
+from pokegym_lab.stored.changes import changes, differences, is_about_backbone
 from pokegym_lab.stored.records import RunRecord, TrialRecord
-from pokegym_lab.stored.run_folder import RunFolder, differences, is_about_backbone
+from pokegym_lab.stored.run_folder import RunFolder
 from pokegym_lab.study.reading import Study
 
 _PIXELS_ONLY = ("resolution", "views", "quality")
@@ -24,6 +26,7 @@ TRIAL_COLUMNS = (
     "model",
     "pilot",
     "version",
+    "commit",
     "folder",
 )
 
@@ -56,7 +59,7 @@ def _trials_of(run: Run) -> Iterator[tuple[dict[str, Any], TrialRecord | None]]:
         for env, task, category in tasks:
             for agent in run.record.agents:
                 folder = run.folder.trial_folder(env, agent, task, number)
-                record = folder.read_record()
+                record = run.folder.read_trial(folder)
                 row = {"env": env, "agent": agent, "task": task, "category": category, "trial": number}
                 row |= {
                     "status": record.status if record else "unfinished",
@@ -66,6 +69,7 @@ def _trials_of(run: Run) -> Iterator[tuple[dict[str, Any], TrialRecord | None]]:
                     else "",
                     "pilot": record.pilot if record else "",
                     "version": record.version if record else "",
+                    "commit": record.commit if record else "",
                     "folder": str(folder.path),
                 }
                 yield row, record
@@ -147,7 +151,7 @@ class _Pool:
 
     def __init__(self) -> None:
         self._trials: dict[tuple[Any, ...], Run] = {}
-        self._meanings: dict[str, tuple[Run, Mapping[str, Any]]] = {}
+        self._meanings: dict[str, tuple[Run, TrialRecord]] = {}
 
     def admit(self, row: Mapping[str, Any], record: TrialRecord | None, run: Run) -> None:
         key = row["env"], row["agent"], row["task"], row["trial"]
@@ -158,22 +162,30 @@ class _Pool:
                 "and not two samples. Leave one run out, or give each its own --seed."
             )
         self._trials[key] = run
-        if record and record.status == "finished":
-            used_backbone = row["model"] or row["pilot"]
+        if record and record.has_ended:
             own = {
                 key: value
                 for key, value in record.settings.items()
-                if key not in ("seed", "task") and (used_backbone or not is_about_backbone(key))
+                if key not in ("seed", "task", TIME_LIMIT)
             }
             if is_board_game(record.env):
                 rules = game_of(record.env, record.env_options).model_dump()
                 own |= {f"env {key}": value for key, value in rules.items()}
-            self._agree(f"agent {record.agent} on {record.env}", own, run)
-            self._agree(f"task {record.task}", {"task": record.settings.get("task")}, run)
+            agent = record.model_copy(update={"settings": own})
+            task = record.model_copy(update={"settings": {"task": record.settings.get("task")}, "code": {}})
+            self._agree(
+                f"agent {record.agent} on {record.env}", agent, run, bool(row["model"] or row["pilot"])
+            )
+            self._agree(f"task {record.task}", task, run, used_backbone=False)
 
-    def _agree(self, name: str, settings: Mapping[str, Any], run: Run) -> None:
-        first, known = self._meanings.setdefault(name, (run, settings))
-        if first is not run and (changed := differences(known, settings)):
+    def _agree(self, name: str, record: TrialRecord, run: Run, used_backbone: bool) -> None:
+        first, known = self._meanings.setdefault(name, (run, record))
+        changed = {
+            key: change
+            for key, change in changes(known, record).items()
+            if used_backbone or not is_about_backbone(key)
+        }
+        if first is not run and changed:
             raise _refusal(first, run, f"different settings for {name}", changed)
 
 

@@ -61,7 +61,8 @@ class Played:
                 observation, reward, terminated, truncated, info = env.step(action)
                 rewards += float(reward)
                 yield observation
-            if math.isfinite(episode.score) and not math.isclose(info.get("score", rewards), episode.score):
+            is_measured = math.isfinite(episode.score) and not episode.failure
+            if is_measured and not math.isclose(info.get("score", rewards), episode.score):
                 raise went_astray
 
     def _refuse_if_nondeterministic(self) -> None:

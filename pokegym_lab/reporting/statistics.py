@@ -95,8 +95,20 @@ def paired_difference(
     sample: Sample, baseline: Sample, bounds: Range | None = None, weights: Sample | None = None
 ) -> Estimate | None:
     """Estimate `sample` minus `baseline` over the trials that have a value in both."""
-    widest = (bounds[0] - bounds[1], bounds[1] - bounds[0]) if bounds else None
-    return estimate(sample - baseline, widest, weights)
+    return estimate(sample - baseline, span_of(bounds), weights)
+
+
+def span_of(bounds: Range | None) -> Range | None:
+    """The bounds of a difference between two values."""
+    return (bounds[0] - bounds[1], bounds[1] - bounds[0]) if bounds else None
+
+
+def reach(sample: Sample, is_missing: pd.Series[bool], bounds: Range | None, weights: Sample | None) -> Range:
+    """Return the least and the most that the mean could be, once the missing trials have been played."""
+    if bounds is None or weights is not None:  # The weight of a task is known only once it has been played.
+        return bounds or (-np.inf, np.inf)
+    least, most = (sample.mask(is_missing, bound).groupby(level="task").mean().mean() for bound in bounds)
+    return float(least), float(most)
 
 
 def _bootstrap(tasks: Sequence[NDArray[np.floating]], shares: NDArray[np.floating]) -> Range:

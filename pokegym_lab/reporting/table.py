@@ -6,7 +6,7 @@ import pandas as pd
 
 from pokegym_lab.reporting import notes
 from pokegym_lab.reporting.corpus import Corpus
-from pokegym_lab.reporting.layout import Layout, cells_of, layout_of, legend, spell_cell, verdict
+from pokegym_lab.reporting.layout import Layout, Spelt, cells_of, layout_of, legend, spell_cell, verdict
 from pokegym_lab.reporting.summary import ALL
 from pokegym_lab.reporting.text import WIDTH, in_columns, wrap, wrap_each
 
@@ -43,9 +43,10 @@ def _rows(layout: Layout, own: pd.DataFrame, moves: Sequence[str] = (), sign: st
     cells = cells_of(own)
     for label, places in layout.rows.items():
         if cells.keys() & places:
-            texts = [spell_cell(cells[place], sign) if place in cells else ("-", "", "") for place in places]
-            for name, line in zip((f"  {label}", "", ""), zip(*texts, strict=True), strict=True):
-                yield _line(name, line)
+            texts = [spell_cell(cells[place], sign) if place in cells else Spelt("-") for place in places]
+            names = f"  {label}", "", "", "", "    could end"
+            for name, line in zip(names, zip(*texts, strict=True), strict=True):
+                yield from [_line(name, line)] if any(line) else []
         if label == "IMR %" and moves:
             yield _line("  moves", moves)
 

@@ -3,13 +3,14 @@
 import textwrap
 from collections.abc import Iterable, Sequence
 
+from _pokegym.text import printable
 from pokegym_agents.models import Usage
 
 WIDTH = 78
 
 
 def wrap(text: str, width: int = WIDTH) -> list[str]:
-    return textwrap.wrap(text, width, break_on_hyphens=False)
+    return textwrap.wrap(printable(text), width, break_on_hyphens=False)
 
 
 def wrap_each(sentences: Iterable[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """The way from an agent to its model: a recorded reply if there is one, or else a paid call."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 
 from pokegym_agents import ModelError, PromptError
@@ -11,8 +12,13 @@ from pokegym_agents.models.retrying import Retrying
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_lab.running.ledger import Capped, Ledger
 from pokegym_lab.running.stops import Halt, RunStopped
+from pokegym_lab.running.watchdog import Watchdog
 from pokegym_lab.stored.calls import CallLog, request_key
+from pokegym_lab.stored.files import DamageError
 from pokegym_lab.stored.run_log import RunLog
+
+GREETING = "Reply with the one word: ready."
+_PREFLIGHT_RETRIES = 2
 
 
 @dataclass(frozen=True)
@@ -21,12 +27,14 @@ class Line:
 
     ledger: Ledger
     log: RunLog
-    max_retries: int | None = None
+    is_preflight: bool = False
+    """A first request is given up sooner, and an unexplained refusal of it is a fault in the set-up."""
 
     def connect(self, spec: ModelSpec, caller: str) -> Backend:
-        retries = spec.retries if self.max_retries is None else min(spec.retries, self.max_retries)
+        retries = min(spec.retries, _PREFLIGHT_RETRIES) if self.is_preflight else spec.retries
         capped = Capped(load_backend(spec), spec, self.ledger, caller)
-        return Retrying(capped, retries, partial(self.warn, caller))
+        backend = Retrying(capped, retries, partial(self.warn, caller))
+        return backend if self.is_preflight else Probing(backend)
 
     def warn(self, caller: str, text: str) -> None:
         self.log.write(f"{caller}: {text}")
@@ -45,11 +53,27 @@ class Recorded:
         return reply
 
 
-class Guarded:
-    """Stays stopped once it has stopped, so that no `except` in an agent turns an outage into a game."""
+class Probing:
+    """Finds out whether an unexplained refusal is of one prompt, or of everything that the server is sent."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
+
+    def complete(self, request: Request) -> Reply:
+        with suppress(RejectedError):
+            return self._backend.complete(request)
+        self._backend.complete(replace(request, system="", parts=(GREETING,), schema=None))
+        try:
+            return self._backend.complete(request)
+        except RejectedError as error:
+            raise PromptError(f"{error} It takes other prompts.") from None
+
+
+class Guarded:
+    """Stays stopped once it has stopped, so that no `except` in an agent turns an outage into a game."""
+
+    def __init__(self, backend: Backend, watchdog: Watchdog) -> None:
+        self._backend, self._watchdog = backend, watchdog
         self._stop: Exception | None = None
         self.warnings: set[str] = set()
 
@@ -59,13 +83,15 @@ class Guarded:
 
     def complete(self, request: Request) -> Reply:
         self.check()
+        self._watchdog.wait()
         try:
             reply = self._backend.complete(request)
         except PromptError:
             raise
-        except (ModelError, RunStopped, OSError) as error:
-            is_outage = isinstance(error, ModelError) and not isinstance(error, RejectedError)
-            self._stop = RunStopped(str(error)) if is_outage else error
+        except (ModelError, RunStopped, DamageError, OSError) as error:
+            self._stop = RunStopped(str(error)) if isinstance(error, ModelError) else error
             raise Halt(self._stop) from None
+        finally:
+            self._watchdog.answered()
         self.warnings.update(reply.warnings)
         return reply

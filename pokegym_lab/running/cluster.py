@@ -8,8 +8,8 @@ from typing import Any
 import distributed
 
 from pokegym_agents import SetupError
+from pokegym_lab.running.job import Job
 from pokegym_lab.running.stops import RunStopped
-from pokegym_lab.running.trial import Job
 from pokegym_lab.running.workers import Processes
 from pokegym_lab.stored.records import TrialRecord
 

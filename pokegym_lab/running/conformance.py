@@ -13,20 +13,26 @@ import gymnasium as gym
 import numpy as np
 
 from pokegym_agents import Context, Model, SetupError
+from pokegym_agents.agent import Phase
 from pokegym_agents.models import Backend
 from pokegym_agents.models.loading import load_backend
 from pokegym_agents.models.retrying import Retrying
 from pokegym_agents.models.spec import ModelSpec
+from pokegym_lab.lineup import models_of
 from pokegym_lab.plan import Trial
 from pokegym_lab.running.calling import Recorded
+from pokegym_lab.running.ledger import Capped, Ledger
 from pokegym_lab.running.player import Equipment, Player
+from pokegym_lab.stored.books import Books
 from pokegym_lab.stored.calls import CallLog
+from pokegym_lab.stored.cap import Cap
+from pokegym_lab.stored.records import EpisodeRecord
 
 _NOT_STATE = (Context, Model, gym.Env, gym.Space, ModuleType, type)
 _PICKLE_STARTS = tuple(b"\x80" + bytes([protocol]) for protocol in range(2, 6))
 
 
-def find_faults(trial: Trial) -> list[str]:
+def find_faults(trial: Trial, cap: Cap) -> list[str]:
     """Return what is wrong with the agent's `save` and `load`, in sentences.
 
     After each learning episode the agent is saved, and a fresh one loads that. Both then play the next
@@ -37,10 +43,11 @@ def find_faults(trial: Trial) -> list[str]:
     with tempfile.TemporaryDirectory() as name, ExitStack() as envs:
         scratch = Path(name)
 
+        ledger = Ledger.open(scratch / "spending.json", Books(), cap, models_of([trial.entrant]))
+
         def recorded(spec: ModelSpec) -> Backend:
-            return Recorded(
-                Retrying(load_backend(spec), spec.retries), spec, CallLog(scratch / "calls.jsonl")
-            )
+            backend = Retrying(Capped(load_backend(spec), spec, ledger, str(trial)), spec.retries)
+            return Recorded(backend, spec, CallLog(scratch / "calls.jsonl"))
 
         def fresh() -> Player:
             env = envs.enter_context(trial.make_env())
@@ -56,17 +63,17 @@ def _compare_play(trial: Trial, fresh: Callable[[], Player], scratch: Path) -> I
     if trial.episodes < 2:
         raise SetupError("So few episodes would show no loss in saving. Give 2 or more.")
     steady = fresh()
-    steady.play("learn", 0)
+    _play(steady, "learn", 0)
     for number in range(1, trial.episodes + 1):
         folder = scratch / str(number)
         folder.mkdir()
         steady.agent.save(folder)
         random_state = steady.equipment.random_state()
         turn: Any = ("learn", number) if number < trial.episodes else ("eval", 0)
-        expected = steady.play(*turn)
+        expected = _play(steady, *turn)
         restored = fresh()
         restored.load(folder, random_state)
-        found = restored.play(*turn)
+        found = _play(restored, *turn)
         faults = [f"{path.name} is a pickle. Save JSON or safetensors." for path in _pickles(folder)]
         if (found.steps, found.lesson) != (expected.steps, expected.lesson):
             faults.append(f"Loaded after episode {number}, it did not play the next as it would have.")
@@ -76,6 +83,13 @@ def _compare_play(trial: Trial, fresh: Callable[[], Player], scratch: Path) -> I
         if faults:
             yield from faults
             return
+
+
+def _play(player: Player, phase: Phase, number: int) -> EpisodeRecord:
+    episode = player.play(phase, number)
+    for failure in (each for each in episode.failures if each.cause != "step_limit"):
+        raise AssertionError(f"It failed in an episode.\n{failure.message}")
+    return episode
 
 
 def _pickles(folder: Path) -> Iterator[Path]:

@@ -5,19 +5,19 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 
 from pokegym_lab.plan import Trial
+from pokegym_lab.running.job import Job
 from pokegym_lab.running.ledger import Ledger
 from pokegym_lab.running.observer import Observer
 from pokegym_lab.running.pacing import Pacer
 from pokegym_lab.running.stops import RunStopped
-from pokegym_lab.running.trial import Job
 from pokegym_lab.running.workers import Workers
-from pokegym_lab.stored.books import Cap
+from pokegym_lab.stored.cap import Cap
 from pokegym_lab.stored.records import TrialRecord
 
 _SECONDS_BETWEEN_LOOKS = 2
-_DIED = (
-    "Its worker process died. It may have run out of memory, which fewer workers would cure. "
-    'A script that uses workers must start the run under `if __name__ == "__main__":`.'
+_CANNOT_START = (
+    "Worker processes die before they begin a trial. They may be out of memory, which fewer workers would "
+    'cure. A script that uses workers must start the run under `if __name__ == "__main__":`.'
 )
 
 
@@ -27,7 +27,8 @@ class Dispatcher:
     ) -> None:
         self._workers, self._make_job, self._ledger, self._observer = workers, make_job, ledger, observer
         self._running: dict[Future[TrialRecord], Job] = {}
-        self._pacer = Pacer() if ledger.read().cap != Cap() else None
+        self._false_starts: set[str] = set()
+        self._pacer = Pacer() if ledger.cap != Cap() else None
 
     def play(self, trials: Sequence[Trial]) -> None:
         try:
@@ -62,9 +63,22 @@ class Dispatcher:
             try:
                 record = future.result()
             except self._workers.deaths:
-                record = job.abandon(_DIED)
+                self._resubmit(job)
+                continue
             except CancelledError:
                 raise RunStopped("The scheduler was lost.") from None
-            if self._pacer and record.status == "finished":
+            if self._pacer:
                 self._pacer.note(job.trial, job.folder)
             self._observer.trial_ended(record)
+
+    def _resubmit(self, job: Job) -> None:
+        """The next worker finds the death in the trial's folder, and counts it against the episode."""
+        name = str(job.trial)
+        if job.folder.crash_log.note_death():
+            self._false_starts.discard(name)
+            job.line.warn(name, "Its worker process died, and another carries it on.")
+        elif name in self._false_starts:
+            raise RunStopped(_CANNOT_START)
+        else:
+            self._false_starts.add(name)
+        self._running[self._workers.submit(job)] = job

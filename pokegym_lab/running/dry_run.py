@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -13,13 +13,17 @@ from pokegym_agents import SetupError
 from pokegym_agents.agent import Phase
 from pokegym_agents.models import Usage
 from pokegym_agents.models.spec import ModelSpec
-from pokegym_env.errors import GameError
 from pokegym_lab.experiment import Experiment
 from pokegym_lab.plan import Plan, Trial
 from pokegym_lab.running.checks import check_plan
+from pokegym_lab.running.failures import RAISED_BY_AGENTS, failure_of
 from pokegym_lab.running.player import Equipment, Player
+from pokegym_lab.running.spending import cap_for
 from pokegym_lab.running.stand_in import StandIn
-from pokegym_lab.stored.books import Books, read_books
+from pokegym_lab.stored.books import Books
+from pokegym_lab.stored.cap import Cap, CapChoice
+from pokegym_lab.stored.records import Failure
+from pokegym_lab.stored.resuming import follow_servers, take_stock
 from pokegym_lab.stored.run_folder import RunFolder
 
 ASSUMED_TOKENS, ASSUMED_SECONDS = 200, 5
@@ -27,19 +31,29 @@ ASSUMED_TOKENS, ASSUMED_SECONDS = 200, 5
 _COLUMNS = ["env", "agent", "trials", "calls", "input_tokens", "output_tokens", "cost_usd", "hours"]
 
 
-def estimate(experiment: Experiment) -> pd.DataFrame:
-    """Return a row for each environment and agent, for the trials that are not finished."""
-    plan = Plan.of(experiment)
-    check_plan(plan)
+class Forecast(NamedTuple):
+    table: pd.DataFrame
+    """A row for each environment and agent, for the trials that are not finished."""
+    cap: Cap
+    charged: Usage
+    """What the run folder has spent already."""
+
+
+def estimate(experiment: Experiment) -> Forecast:
     folder = RunFolder(experiment.out) if experiment.out else None
-    pending = folder.pending(plan) if folder else list(plan.trials())
-    books = read_books(folder.spending_path) if folder else Books()
+    plan = follow_servers(folder, Plan.of(experiment)) if folder else Plan.of(experiment)
+    pending = take_stock(folder, plan).pending if folder else list(plan.trials())
+    books = folder.read_books()[0] if folder else Books()
+    choice = experiment.revise_cap(folder.read_cap() if folder else CapChoice())
     groups: dict[tuple[str, str], list[Trial]] = {}
     for trial in pending:
         groups.setdefault(trial.series, []).append(trial)
     workers = min(experiment.workers, len(pending))
-    rows = [(*names, len(trials), *_total(trials, books, workers)) for names, trials in groups.items()]
-    return pd.DataFrame(rows, columns=_COLUMNS).astype({"cost_usd": float})
+    with plan.playing():
+        check_plan(plan, choice)
+        rows = [(*names, len(trials), *_total(trials, books, workers)) for names, trials in groups.items()]
+    table = pd.DataFrame(rows, columns=_COLUMNS).astype({"cost_usd": float})
+    return Forecast(table, cap_for(plan, choice), books.charged)
 
 
 @dataclass
@@ -65,13 +79,10 @@ def _total(trials: Sequence[Trial], books: Books, workers: int) -> tuple[Any, ..
     typical = sorted(trials, key=_budget)[len(trials) // 2]
     try:
         one = _rehearse(typical, books, stretch=fmean(map(_budget, trials)) / _budget(typical))
-    except GameError:
-        raise
-    except Exception as error:
-        raise SetupError(
-            f"{typical.entrant.label} crashed in a rehearsal, where its model replies at random: {error!r}. "
-            "A real model can reply as badly, so the agent must cope with it."
-        ) from error
+    except RAISED_BY_AGENTS as error:
+        if isinstance(error, SetupError):
+            raise
+        raise _crash(typical, failure_of(error)) from error
     seconds = one.waiting / workers + one.working / min(workers, os.cpu_count() or 1)
     counts = (round(len(trials) * each) for each in (one.calls, one.input_tokens, one.output_tokens))
     return *counts, len(trials) * one.cost_usd, len(trials) * seconds / 3600
@@ -82,17 +93,32 @@ def _rehearse(trial: Trial, books: Books, stretch: float) -> _Tally:
     tally, models = _Tally(), trial.entrant.models
     with trial.make_env() as env:
         env.reset(seed=0)  # Compiling is no part of an episode's time.
-        equipment = Equipment(trial, env, lambda spec: StandIn(spec, round(_habits(spec, books)[0])))
+        equipment = Equipment(trial, env, lambda spec: _stand_in_for(spec, books))
         player = Player(trial, env, equipment)
         for phase, number, times in _episodes(player.learning_episodes):
             start = time.perf_counter()
             episode = player.play(phase, number)
+            for failure in (each for each in episode.failures if each.cause != "step_limit"):
+                raise _crash(trial, failure)
             tally.working += times * stretch * (time.perf_counter() - start)
             for role, usage in episode.usage.items():
                 preferred = "model" if role == "actor" else "evolver_model"
                 _, seconds = _habits(models.get(preferred) or next(iter(models.values())), books)
                 tally.add(usage, seconds, times * stretch if role == "actor" else times)
     return tally
+
+
+def _crash(trial: Trial, failure: Failure) -> SetupError:
+    return SetupError(
+        f"{trial.entrant.label} crashed in a rehearsal, where its model replies at random: "
+        f"{failure.summary}. A real model can reply as badly, so the agent must cope with it."
+    )
+
+
+def _stand_in_for(spec: ModelSpec, books: Books) -> StandIn:
+    account = books.account_of(spec)
+    correction = account.counted_input / account.estimated_input if account.estimated_input else 1
+    return StandIn(spec, round(_habits(spec, books)[0]), correction)
 
 
 def _episodes(learning: int) -> list[tuple[Phase, int, int]]:

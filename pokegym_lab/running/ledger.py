@@ -4,17 +4,20 @@ import time
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 from pokegym_agents import ModelError
 from pokegym_agents.models import Backend, Reply, Request, Usage
 from pokegym_agents.models.loading import as_sent
+from pokegym_agents.models.pricing import estimate_usage
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_lab.reporting.text import spell_usage
+from pokegym_lab.running.spending import is_priced
 from pokegym_lab.running.stops import RunStopped
-from pokegym_lab.stored.books import Books, Cap, read_books
+from pokegym_lab.stored.books import Books, priced_part, read_books
+from pokegym_lab.stored.cap import Cap
 from pokegym_lab.stored.files import lock_for, write_whole
 
 _POLL_SECONDS = 0.2
@@ -24,16 +27,20 @@ _POLL_SECONDS = 0.2
 class Ledger:
     path: Path
     command: str
+    cap: Cap
 
     @classmethod
-    def open(cls, path: Path, cap: Cap, models: Sequence[ModelSpec]) -> Self:
-        """Take the books over. Any workers of an earlier command stop, and their calls count as lost."""
-        ledger = cls(path, uuid.uuid4().hex)
-        with ledger.edit() as books:
-            books.command, books.cap = ledger.command, cap
-            books.forfeit(*books.holds)
-            for spec in models:
-                books.put_price_on(spec)
+    def open(cls, path: Path, books: Books, cap: Cap, models: Sequence[ModelSpec]) -> Self:
+        """Take the books over. Any workers of an earlier command stop, and their calls count as lost.
+
+        The caller holds the lock of `path` from before it reads `books`.
+        """
+        ledger = cls(path, uuid.uuid4().hex, cap)
+        books.command, books.cap = ledger.command, cap
+        books.forfeit(*books.holds)
+        for spec in models:
+            books.put_price_on(spec)
+        write_whole(path, books.model_dump_json())
         return ledger
 
     def read(self) -> Books:
@@ -70,42 +77,52 @@ class Capped:
 
     def __init__(self, backend: Backend, spec: ModelSpec, ledger: Ledger, trial: str) -> None:
         self._backend, self._spec, self._ledger, self._trial = backend, spec, ledger, trial
+        self._is_capped = bool(ledger.cap.tokens or (ledger.cap.cost_usd and is_priced(spec)))
 
     def complete(self, request: Request) -> Reply:
-        hold, start = self._reserve(request), time.monotonic()
+        request = replace(request, must_be_limited=self._is_capped)
+        sent = as_sent(request, self._spec)
+        hold, start = self._reserve(sent), time.monotonic()
         try:
             reply = self._backend.complete(request)
         except BaseException as error:
-            is_refusal = isinstance(error, ModelError) and not getattr(error, "billed", False)
-            with self._ledger.edit() as books:
-                (books.release if is_refusal else books.forfeit)(hold)
+            if isinstance(error, ModelError) and error.usage:
+                self._settle(hold, sent, error.usage, start)
+            else:
+                with self._ledger.edit() as books:
+                    is_free = isinstance(error, ModelError) and not error.billed
+                    (books.release if is_free else books.forfeit)(hold)
             raise
-        seconds = time.monotonic() - start
-        with self._ledger.edit() as books:
-            books.settle(hold, reply.usage, seconds)
+        self._settle(hold, sent, reply.usage, start)
         return reply
+
+    def _settle(self, hold: str, sent: Request, usage: Usage, start: float) -> None:
+        seconds, expected = time.monotonic() - start, estimate_usage(self._spec, sent, 0).input_tokens
+        with self._ledger.edit() as books:
+            books.settle(hold, usage, seconds, expected)
 
     def _reserve(self, request: Request) -> str:
         """Calls in flight mostly cost less than is held for them, so there may be room after a wait."""
         name, deadline = uuid.uuid4().hex, time.monotonic() + 2 * self._spec.timeout
-        request = as_sent(request, self._spec)
         while True:
             with self._ledger.edit() as books:
                 self._ledger.check_open(books)
                 hold = books.hold_for(self._spec, request, self._trial)
-                if books.cap.allows(books.charged + books.held + hold.usage):
+                needed = priced_part([hold.usage])
+                if books.cap.allows(books.charged + books.held + needed):
                     books.holds[name] = hold
                     return name
-            if not books.cap.allows(books.charged + hold.usage) or time.monotonic() > deadline:
+            if not books.cap.allows(books.charged + needed) or time.monotonic() > deadline:
                 raise _cap_reached(books, hold.usage)
             time.sleep(_POLL_SECONDS)
 
 
 def _cap_reached(books: Books, usage: Usage) -> RunStopped:
     cap = books.cap
-    in_dollars = not Cap(cost_usd=cap.cost_usd).allows(books.charged + books.held + usage)
+    in_dollars = not Cap(cost_usd=cap.cost_usd).allows(books.charged + books.held + priced_part([usage]))
     limit = f"${cap.cost_usd:,g}" if in_dollars else f"{cap.tokens:,} tokens"
     return RunStopped(
         f"The cap of {limit} is reached: the next call could take {spell_usage(usage)}. "
-        f"Raise {'--max-cost' if in_dollars else '--max-total-tokens'} to go on."
+        f"Raise {'--max-cost' if in_dollars else '--max-total-tokens'} to go on. "
+        f"Each call needs room for a reply of {usage.output_tokens:,} tokens, as max_tokens sets it."
     )

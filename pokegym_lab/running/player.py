@@ -1,32 +1,37 @@
 """One trial's agent at play. This knows nothing of files or money."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from game_envs.catalog import is_board_game
-from pokegym_agents import Context, Model, Step, play_episode
+from pokegym_agents import Context, Model, Step
 from pokegym_agents.agent import Env, Phase
+from pokegym_agents.loop import Rollout
 from pokegym_agents.models import Backend, Usage
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.seeding import seed_globals
-from pokegym_env.env import PokeGymEnv
-from pokegym_lab.boards.scoring import MoveLog
 from pokegym_lab.plan import Trial
 from pokegym_lab.running.calling import Guarded
-from pokegym_lab.stored.records import EpisodeRecord
-from pokegym_lab.stored.traces import Trail
+from pokegym_lab.running.failures import RAISED_BY_AGENTS, failure_of
+from pokegym_lab.running.referee import Referee
+from pokegym_lab.running.stops import Halt, RunStopped
+from pokegym_lab.running.watchdog import Watchdog
+from pokegym_lab.stored.records import EpisodeRecord, Failure
 
 Connect = Callable[[ModelSpec], Backend]
 
 
 class Equipment:
-    """What a trial's agent is given: its context, with its models and its random generators."""
+    """What a trial's agent is given: its context, with its models and its random generators, and its time."""
 
-    def __init__(self, trial: Trial, env: Env, connect: Connect) -> None:
-        self._backends = {key: Guarded(connect(spec)) for key, spec in trial.entrant.models.items()}
+    def __init__(self, trial: Trial, env: Env, connect: Connect, watchdog: Watchdog | None = None) -> None:
+        self.watchdog = watchdog or Watchdog(trial.time_limit)
+        self._backends = {
+            key: Guarded(connect(spec), self.watchdog) for key, spec in trial.entrant.models.items()
+        }
         self._models = {key: Model(backend, seed=trial.seed(key)) for key, backend in self._backends.items()}
         self._pilot = trial.entrant.pilot()
         self.context = Context.for_env(env, seed=trial.seed("agent"), pilot=self._pilot, **self._models)
@@ -40,6 +45,8 @@ class Equipment:
         """Raise `Halt` if a model has stopped."""
         for backend in self._backends.values():
             backend.check()
+        if stop := self.context.notebook.stop:
+            raise Halt(RunStopped(str(stop)))
 
     def take_usage(self) -> dict[str, Usage]:
         usage: dict[str, Usage] = {}
@@ -70,44 +77,58 @@ class Equipment:
 
 
 class Player:
+    """Making one builds the agent, and raises whatever its constructor does."""
+
     def __init__(self, trial: Trial, env: Env, equipment: Equipment) -> None:
         self._trial, self.equipment = trial, equipment
+        self._referee = Referee(trial, env, equipment.watchdog)
         _ = trial.entrant.agent_class  # Its file may import torch, which must happen before that is seeded.
         seed_globals(trial.seed("globals"))
-        self.agent = trial.entrant.make(equipment.context, env)
-        self._log = MoveLog(env, trial.arena.id, trial.env_options) if is_board_game(trial.arena.id) else None
-        self._env = self._log or env
-
-    @property
-    def learning_episodes(self) -> int:
-        # A task is scored by its evaluation episode alone. Other games are also read as learning curves,
-        # on which an agent that does not learn is the control.
-        return self._trial.episodes if self.agent.learns or self._trial.arena.task is None else 0
+        with equipment.watchdog.timing():
+            self.agent = trial.entrant.make(equipment.context, env)
+            self.learning_episodes = trial.learning_episodes(learns=self.agent.learns)
 
     def load(self, folder: Path, random_state: list[Any]) -> None:
         """The random state goes last, because an agent may draw from it while it loads."""
-        self.agent.load(folder)
+        with self.equipment.watchdog.timing():
+            self.agent.load(folder)
         self.equipment.restore(random_state)
 
+    def save(self, folder: Path) -> Failure | None:
+        return self._attempt(partial(self.agent.save, folder))
+
     def play(self, phase: Phase, number: int = 0, on_step: Callable[[], None] | None = None) -> EpisodeRecord:
+        """Return the episode's record, with any failure of the agent. It learns only from a whole episode."""
+
         def hear(step: Step) -> None:
             self.equipment.check()
-            if self._log:
-                self._log.settle(step)
+            self._referee.hear(step)
             if on_step:
                 on_step()
 
+        def play() -> None:
+            # Frames are kept only for `learn`, and are released on return, so one episode's at most are held.
+            rollout.play(phase, keep_observations=phase == "learn" and self.agent.learns, on_step=hear)
+
         seed_globals(self._trial.seed(f"globals {phase}", number))
-        # Frames are kept only for `learn`, and are released on return: one episode's at most are ever held.
-        seed, keep = self._trial.seed(phase, number), phase == "learn" and self.agent.learns
-        episode = play_episode(
-            self.agent, self._env, seed=seed, phase=phase, keep_observations=keep, on_step=hear
-        )
+        rollout = Rollout(self.agent, self._referee.env, self._referee.start(phase, number))
+        failure, learning_failure = self._attempt(play), None
+        if phase == "learn" and not failure:
+            learning_failure = self._attempt(partial(self.agent.learn, rollout.episode()))
+        added = {
+            "learning_failure": learning_failure,
+            "usage": self.equipment.take_usage(),
+            "warnings": self.equipment.take_warnings(),
+            "instruction": str(self.agent.context.instruction),
+        }
+        return self._referee.record(rollout.finish(), failure).model_copy(update=added)
+
+    def _attempt(self, agent_code: Callable[[], object]) -> Failure | None:
+        try:
+            with self.equipment.watchdog.timing():
+                agent_code()
+        except RAISED_BY_AGENTS as error:
+            self.equipment.check()
+            return failure_of(error)
         self.equipment.check()
-        usage, warnings = self.equipment.take_usage(), self.equipment.take_warnings()
-        record = EpisodeRecord.of(episode, phase, seed, usage, warnings)
-        traces: dict[str, Any] = {"instruction": str(self.agent.context.instruction)}
-        if isinstance(game := self._env.unwrapped, PokeGymEnv):
-            traces["trail"] = Trail.of(game.trail())
-        record = record.model_copy(update=traces)
-        return self._log.scored(record, self._trial.arena.metrics) if self._log else record
+        return None

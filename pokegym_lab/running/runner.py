@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
+from _pokegym.busy_files import FileBusyError
 from pokegym_agents import SetupError
 from pokegym_agents.errors import needs_extra
 from pokegym_agents.models.loading import load_backend
@@ -15,12 +16,14 @@ from pokegym_lab.reporting.csv_files import write_tables
 from pokegym_lab.running.calling import Line
 from pokegym_lab.running.checks import check_plan, preflight
 from pokegym_lab.running.dispatch import Dispatcher
+from pokegym_lab.running.job import Job, threads_for
 from pokegym_lab.running.ledger import Ledger
 from pokegym_lab.running.observer import Observer, watching
+from pokegym_lab.running.spending import cap_for, describe_spending
 from pokegym_lab.running.stops import RunStopped, is_out_of_space
-from pokegym_lab.running.trial import Job, threads_for
 from pokegym_lab.running.workers import Here, Processes, Workers
-from pokegym_lab.stored.books import Cap, read_books
+from pokegym_lab.stored.files import lock_for
+from pokegym_lab.stored.resuming import follow_servers, take_stock
 from pokegym_lab.stored.run_folder import RunFolder
 from pokegym_lab.stored.run_log import RunLog
 
@@ -38,26 +41,46 @@ def run_experiment(experiment: Experiment, observer: Observer | None = None) -> 
 
     Raises:
         SetupError: The experiment cannot be played, or the folder holds the work of other settings.
-        RunStopped: The disk is full.
+        RunStopped: The disk is full, or a file in the run folder is open in another program.
     """
     if experiment.out is None:
         raise SetupError("Name a run folder with --out.")
-    plan, folder = Plan.of(experiment), RunFolder(experiment.out)
+    folder, observer = RunFolder(experiment.out), observer or Observer()
+    plan = follow_servers(folder, Plan.of(experiment))
     for spec in models_of(plan.entrants):
         load_backend(spec)
-    check_plan(plan)
-    observer = observer or Observer()
     try:
-        with closing(_hire(plan, observer)) as workers, folder.locked():
-            pending = sorted(folder.pending(plan), key=_turn)
-            folder.write_plan(plan)
-            stop = _play(plan, pending, folder, workers, observer)
-            corpus = Corpus.load(folder.path)
-            write_tables(corpus, folder.path)
+        with plan.playing():
+            check_plan(plan, experiment.revise_cap(folder.read_cap()))
+            with closing(_hire(plan, observer)) as workers, folder.locked():
+                return _run_in(folder, plan, workers, observer)
+    except FileBusyError as error:
+        raise RunStopped(str(error)) from error
     except OSError as error:
         if not is_out_of_space(error):
             raise
         raise RunStopped(f"Cannot write to {folder.path}: {error.strerror}. Free some space.") from error
+
+
+def _run_in(folder: RunFolder, plan: Plan, workers: Workers, observer: Observer) -> Outcome:
+    stock, choice = take_stock(folder, plan), plan.experiment.revise_cap(folder.read_cap())
+    stock.prepare()
+    folder.write_plan(plan, choice)
+    anywhere, models = RunFolder(folder.path.absolute()), models_of(plan.entrants)
+    with lock_for(folder.spending_path):
+        books, damage = folder.read_books()
+        ledger = Ledger.open(anywhere.spending_path, books, cap_for(plan, choice), models)
+    line = Line(ledger, RunLog(anywhere.log_path))
+    for notice in filter(None, [*stock.notices, damage]):
+        line.log.write(notice)
+    if stock.pending:
+        for sentence in describe_spending(models, choice, ledger.cap):
+            observer.warned(sentence)
+        if choice.is_default and ledger.cap.cost_usd and not books.spent.calls:
+            observer.default_cap_applies(plan.experiment)
+    stop = _play(plan, sorted(stock.pending, key=_turn), anywhere, line, workers, observer)
+    corpus = Corpus.load(folder.path)
+    write_tables(corpus, folder.path)
     return Outcome(plan, corpus, stop)
 
 
@@ -67,16 +90,10 @@ def _turn(trial: Trial) -> tuple[int, str]:
 
 
 def _play(
-    plan: Plan, pending: Sequence[Trial], folder: RunFolder, workers: Workers, observer: Observer
+    plan: Plan, pending: Sequence[Trial], folder: RunFolder, line: Line, workers: Workers, observer: Observer
 ) -> RunStopped | KeyboardInterrupt | None:
-    experiment, anywhere = plan.experiment, RunFolder(folder.path.absolute())
-    cap = experiment.cap
-    if read_books(folder.spending_path).cap != cap == Cap():
-        observer.warned("This run had a cap, and now has none. To keep one, stop it and give the cap again.")
-    line = Line(Ledger.open(anywhere.spending_path, cap, models_of(plan.entrants)), RunLog(anywhere.log_path))
-
     def make_job(trial: Trial) -> Job:
-        return Job(trial, anywhere.folder_of(trial), line, threads_for(trial, experiment.workers))
+        return Job(trial, folder.folder_of(trial), line, threads_for(trial, plan.experiment.workers))
 
     observer.run_started(len(plan) - len(pending), len(plan))
     try:

@@ -7,25 +7,30 @@ from typing import Any
 
 import numpy as np
 
-from pokegym_agents.models import Reply, Request
+from pokegym_agents.models import Reply, Request, Usage
 from pokegym_agents.models.loading import as_sent
-from pokegym_agents.models.pricing import estimate_usage
+from pokegym_agents.models.pricing import estimate_usage, price
 from pokegym_agents.models.spec import ModelSpec
 
 _TEXT_LENGTH = 200
 
 
 class StandIn:
-    """Fills a request's schema in at random, and charges for `output_tokens` whatever it says."""
+    """Fills a request's schema in at random, and charges for `output_tokens` whatever it says.
 
-    def __init__(self, spec: ModelSpec, output_tokens: int) -> None:
-        self._spec, self._output_tokens = spec, output_tokens
+    `correction` is how many input tokens the real server has counted for each one that we estimated.
+    """
+
+    def __init__(self, spec: ModelSpec, output_tokens: int, correction: float) -> None:
+        self._spec, self._output_tokens, self._correction = spec, output_tokens, correction
 
     def complete(self, request: Request) -> Reply:
         request, rng = as_sent(request, self._spec), np.random.default_rng(request.seed)
         text = json.dumps(_invent(request.schema, request.schema, rng)) if request.schema else _words(rng)
         output_tokens = min(self._output_tokens, request.max_tokens or self._output_tokens)
-        return Reply(text, estimate_usage(self._spec, request, output_tokens))
+        input_tokens = round(estimate_usage(self._spec, request, 0).input_tokens * self._correction)
+        cost = price(self._spec, input_tokens, output_tokens)
+        return Reply(text, Usage(1, input_tokens, output_tokens, cost, estimated_calls=1))
 
 
 def _invent(schema: Mapping[str, Any], root: Mapping[str, Any], rng: np.random.Generator) -> Any:

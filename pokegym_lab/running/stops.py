@@ -2,6 +2,8 @@
 
 import errno
 
+from _pokegym.busy_files import FileBusyError
+
 RESUME = "Nothing finished is lost, and unfinished trials are not scored. The same command carries on."
 
 
@@ -18,3 +20,7 @@ class Halt(BaseException):
 
 def is_out_of_space(error: BaseException) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def is_disk_trouble(error: BaseException) -> bool:
+    return is_out_of_space(error) or isinstance(error, FileBusyError)

@@ -18,7 +18,8 @@ import cv2
 from pokegym_env.tasks import Task
 from pokegym_lab.lineup import models_of
 from pokegym_lab.plan import Trial
-from pokegym_lab.running.trial import Job, play_trial
+from pokegym_lab.running.job import Job
+from pokegym_lab.running.trial import play_trial
 from pokegym_lab.stored.records import TrialRecord
 
 
@@ -106,7 +107,7 @@ def _play_packed(packed: bytes) -> TrialRecord:
     job: Job = cloudpickle.loads(packed)
     if job.working_folder.is_dir():
         os.chdir(job.working_folder)
-    return play_trial(job)
+    return play_trial(job, is_worker=True)
 
 
 def _start_worker(environment: Mapping[str, str]) -> None:

@@ -1,8 +1,8 @@
 """A trial's recorded replies, which are given again for nothing when the same request is made."""
 
 import json
-import os
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,13 +12,13 @@ import xxhash
 
 from pokegym_agents.models import Reply, Request
 from pokegym_agents.models.spec import ModelSpec
-from pokegym_lab.stored.files import append_line
+from pokegym_lab.stored.files import append_line, drop_unfinished_line, read_lines
 
 _KEYED = "system", "schema", "temperature", "max_tokens", "seed", "role"
 """Part of the run format: with other keys, every stopped run would pay for its calls again."""
 
 
-class _Call(pydantic.BaseModel):
+class Call(pydantic.BaseModel):
     key: str
     model: str
     role: str
@@ -38,18 +38,23 @@ def request_key(spec: ModelSpec, request: Request) -> str:
     return key.hexdigest()
 
 
+def read_calls(path: Path) -> Iterator[Call]:
+    """Leave out any line that is damaged."""
+    for line in read_lines(path):
+        with suppress(pydantic.ValidationError):
+            yield Call.model_validate_json(line)
+
+
 class CallLog:
     def __init__(self, path: Path) -> None:
         self._path, self._writing = path, threading.Lock()
-        self._recorded: dict[str, Reply] = {}
-        content = path.read_bytes() if path.exists() else b""
-        *lines, unfinished = content.split(b"\n")
-        if unfinished:
-            os.truncate(path, len(content) - len(unfinished))
-        for line in lines:
-            with suppress(pydantic.ValidationError):  # That call is made again.
-                call = _Call.model_validate_json(line)
-                self._recorded[call.key] = call.reply
+        drop_unfinished_line(path)
+        calls = list(read_calls(path))
+        self.is_damaged = len(calls) < len(read_lines(path))
+        # Replies that were cut off at the very end stopped the run, and the server may allow more by now.
+        while calls and calls[-1].reply.truncated and calls[-1].reply.cut_by != "loop":
+            calls.pop()
+        self._recorded = {call.key: call.reply for call in calls}
 
     def find(self, key: str) -> Reply | None:
         """Only among the calls of earlier attempts: within one, no key comes up twice."""
@@ -58,5 +63,5 @@ class CallLog:
     def add(self, key: str, spec: ModelSpec, request: Request, reply: Reply) -> None:
         with self._writing:
             append_line(
-                self._path, _Call(key=key, model=spec.name, role=request.role, reply=reply).model_dump_json()
+                self._path, Call(key=key, model=spec.name, role=request.role, reply=reply).model_dump_json()
             )

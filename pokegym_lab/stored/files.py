@@ -1,5 +1,6 @@
 """Writing that survives a kill or a power cut."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,12 +8,24 @@ from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 import pydantic
+import xxhash
 from filelock import FileLock
 
 from _pokegym import busy_files
 from pokegym_agents import SetupError
 
 Shape = TypeVar("Shape", bound=pydantic.BaseModel)
+
+
+class DamageError(SetupError):
+    """A stored file is not as it was written."""
+
+    def __init__(self, path: Path, remedy: str) -> None:
+        super().__init__(path, remedy)
+        self.path, self._remedy = path, remedy
+
+    def __str__(self) -> str:
+        return f"{self.path} is damaged. {self._remedy}"
 
 
 @contextmanager
@@ -39,6 +52,28 @@ def append_line(path: Path, line: str) -> None:
     with path.open("ab") as file:
         file.write(f"{line}\n".encode(errors="replace"))
         _flush(file)
+
+
+def read_lines(path: Path) -> list[bytes]:
+    """Return the whole lines of a file that `append_line` wrote, if there is one."""
+    return path.read_bytes().split(b"\n")[:-1] if path.exists() else []
+
+
+def drop_unfinished_line(path: Path) -> None:
+    """Make a file fit to be added to."""
+    if (whole := sum(len(line) + 1 for line in read_lines(path))) < size_of(path):
+        os.truncate(path, whole)
+
+
+def checksum(path: Path) -> str:
+    """Of a file, or of the files in a folder apart from the hidden ones that a file manager may add."""
+    total = xxhash.xxh3_64()
+    for file in filter(
+        Path.is_file, sorted(path.rglob("[!.]*"), key=Path.as_posix) if path.is_dir() else [path]
+    ):
+        with file.open("rb") as content:
+            total.update(hashlib.file_digest(content, xxhash.xxh3_64).digest())
+    return total.hexdigest()
 
 
 def flush_folder(folder: Path) -> None:
@@ -69,4 +104,4 @@ def read_json(path: Path, shape: type[Shape], remedy: str) -> Shape:
     try:
         return shape.model_validate_json(path.read_bytes())
     except pydantic.ValidationError as error:
-        raise SetupError(f"{path} is damaged. {remedy}") from error
+        raise DamageError(path, remedy) from error

@@ -1,5 +1,6 @@
 """A run as it is stored: enough to report it and to replay each episode, and no frames."""
 
+import json
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
@@ -11,12 +12,19 @@ from pokegym_agents.agent import Phase
 from pokegym_agents.configuration.operations import Pipeline
 from pokegym_agents.episode import InvalidReply
 from pokegym_agents.models import Usage
+from pokegym_lab.fingerprint.digests import digest
+from pokegym_lab.stored.cap import CapChoice
 from pokegym_lab.stored.traces import Position, Trail
 
 FORMAT_VERSION = 1
 
 Cells = dict[str, int | float | None]
 """Numbers by name; None where one does not apply."""
+
+Cause = Literal["error", "overflow", "refusal", "timeout", "step_limit", "death"]
+
+SOURCE = "agent code"
+"""The setting that holds the digest of an agent's file as it is. It counts where a trial has no `code`."""
 
 
 class _Record(pydantic.BaseModel):
@@ -33,6 +41,18 @@ class StepRecord(_Record):
     fallback: bool = False
     span: int = 1
     """How many of the primitive actions it came to."""
+
+
+class Failure(_Record):
+    """Why an agent did not finish an episode, or did not learn from it."""
+
+    cause: Cause
+    message: str
+    """The traceback, where there is one."""
+
+    @property
+    def summary(self) -> str:
+        return self.message.strip().rpartition("\n")[2][:400]
 
 
 class EpisodeRecord(_Record):
@@ -62,6 +82,14 @@ class EpisodeRecord(_Record):
     """The visual pipelines that the frames went through."""
     seconds: list[float] = []
     """In a study, the time taken over each move."""
+    failure: Failure | None = None
+    """Why the agent did not finish the episode, which is then lost."""
+    learning_failure: Failure | None = None
+    """What went wrong in `learn` or `save` afterwards. The episode keeps its result."""
+
+    @property
+    def failures(self) -> list[Failure]:
+        return [each for each in (self.failure, self.learning_failure) if each]
 
     @classmethod
     def of(
@@ -103,14 +131,35 @@ class TrialRecord(_Record):
     pilot: str = ""
     """The digest of the pilot's weights, if it was the backbone."""
     settings: dict[str, Any]
-    """All that can change its result."""
+    """All that can change its result, apart from code."""
+    code: dict[str, str] | None = None
+    """The agent's fingerprint. The first release took none."""
     version: str = ""
     """Of the PokeGym that played it."""
+    commit: str = ""
+    """Likewise, if that was a clone."""
     status: Literal["unfinished", "failed", "finished"] = "unfinished"
+    """A trial is `failed` if it has ended, and its agent failed at least once. It counts like any other."""
     error: str | None = None
-    """The traceback, if it failed. A failed trial is kept for diagnosis and never scored."""
+    """The first failure's message."""
+    failures: dict[Cause, int] = {}
     log_bytes: int = 0
-    """The length of its episodes.jsonl."""
+    log_checksum: str = ""
+    """Both are of its episodes.jsonl."""
+
+    @property
+    def key(self) -> tuple[str, str, str, int]:
+        return self.env, self.agent, self.task, self.trial
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status != "unfinished"
+
+    @property
+    def attempt(self) -> str:
+        """The digest of its code and settings."""
+        settings = {key: value for key, value in self.settings.items() if key != SOURCE}
+        return digest(json.dumps([settings, self.code], sort_keys=True).encode())
 
     @property
     def env_options(self) -> dict[str, Any]:
@@ -124,6 +173,7 @@ class Progress(_Record):
     episodes: int
     log_bytes: int
     generators: list[Any]
+    state_checksum: str = ""
 
 
 class EnvRecord(_Record):
@@ -146,6 +196,8 @@ class RunRecord(_Record):
     episodes: int
     trials: int
     seed: int
+    cap: CapChoice | None = None
+    """The first release kept only the cap in force, in spending.json."""
 
 
 def _plain(value: Any) -> Any:

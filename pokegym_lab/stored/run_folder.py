@@ -1,21 +1,23 @@
-"""The run folder, and the rules for carrying a run on."""
+"""The run folder."""
 
 import hashlib
 import importlib.metadata
-import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import filelock
 
 from pokegym_agents import SetupError
 from pokegym_agents.formats import check_json_version
+from pokegym_lab.fingerprint.built_in import commit
 from pokegym_lab.lineup import spell_value
 from pokegym_lab.plan import Plan, Trial
-from pokegym_lab.stored.files import lock_for, read_json, size_of, write_json, write_whole
+from pokegym_lab.stored.books import Account, Books, read_books
+from pokegym_lab.stored.calls import read_calls
+from pokegym_lab.stored.cap import CapChoice
+from pokegym_lab.stored.files import DamageError, lock_for, read_json, write_json, write_whole
 from pokegym_lab.stored.records import FORMAT_VERSION, EnvRecord, RunRecord, TrialRecord
 from pokegym_lab.stored.trial_folder import TrialFolder
 
@@ -28,10 +30,13 @@ class RunFolder:
         self._record = path / "run.json"
         self.spending_path, self.log_path = path / "spending.json", path / "run.log"
 
+    def exists(self) -> bool:
+        return self._record.exists()
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the folder for one command."""
-        self._refuse_strangers()
+        self.refuse_strangers()
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             held = lock_for(self._record).acquire(blocking=False)
@@ -47,105 +52,70 @@ class RunFolder:
         return TrialFolder(self.path / "trials" / re.sub(r"[^\w.-]", "-", env) / _file_name(agent) / name)
 
     def folder_of(self, trial: Trial) -> TrialFolder:
-        return self.trial_folder(trial.arena.id, trial.entrant.label, trial.arena.task_id, trial.number)
+        return self.trial_folder(*trial.key)
 
     def task_path(self, task: str) -> Path:
         return self.path / "tasks" / f"{_file_name(task)}.json"
 
     def read_record(self) -> RunRecord:
-        if not self._record.exists():
+        if not self.exists():
             raise SetupError(f"{self.path} is not a run folder: it has no run.json.")
         remedy = "If this is a run folder, put the file back from a copy. Otherwise give another folder."
         check_json_version(self._record, self._record.read_bytes(), FORMAT_VERSION)
         return read_json(self._record, RunRecord, remedy)
 
-    def write_plan(self, plan: Plan) -> None:
-        write_json(self._record, _describe(plan))
+    def write_plan(self, plan: Plan, cap: CapChoice) -> None:
+        write_json(self._record, _describe(plan, cap))
         for arena in plan.arenas:
             if arena.task and plan.experiment.tasks and arena.task_id not in plan.experiment.tasks:
                 write_whole(self.task_path(arena.task_id), arena.task.to_json())  # For replays.
 
-    def pending(self, plan: Plan) -> list[Trial]:
-        """Return the trials that are not finished, or refuse to mix them with the work of other settings."""
-        self._refuse_strangers()
-        if not self._record.exists():
-            return list(plan.trials())
-        old = self.read_record()
-        unplanned = {path.parent for path in self.path.glob("trials/*/*/*/trial.json")}
-        pending, conflicts = [], {}
-        for trial in plan.trials():
-            folder = self.folder_of(trial)
-            unplanned.discard(folder.path)
-            record = folder.read_record()
-            if record and _holds_work(record, folder):
-                for change in _changes(record, folder, trial):
-                    conflicts[change] = folder.path
-            if not record or record.status != "finished":
-                pending.append(trial)
-        for folder in map(TrialFolder, sorted(unplanned)):
-            if (record := folder.read_record()) and _holds_work(record, folder):
-                conflicts[_why_unplanned(record, old, plan)] = folder.path
-        if conflicts:
-            diff = "".join(f"  {change}\n" for change in sorted(conflicts))
-            raise SetupError(
-                f"{self.path} holds results from other settings:\n{diff}Restore them to carry on, or name a "
-                f"new folder. Or delete the trials that used them, such as {min(conflicts.values())}"
-            )
-        return pending
+    def begun_trials(self) -> Iterator[tuple[TrialFolder, TrialRecord]]:
+        for path in sorted(self.path.glob("trials/*/*/*/trial.json")):
+            if record := self.read_trial(folder := TrialFolder(path.parent)):
+                yield folder, record
 
-    def _refuse_strangers(self) -> None:
-        if self.path.is_file() or (any(self.path.glob("[!.]*")) and not self._record.exists()):
+    def read_trial(self, folder: TrialFolder) -> TrialRecord | None:
+        """None if the trial has not begun."""
+        record = folder.read_record()
+        if record and self.trial_folder(*record.key).path != folder.path:
+            raise DamageError(folder.path, "It is a copy of another trial's folder. Move it out of the run.")
+        return record
+
+    def read_books(self) -> tuple[Books, str]:
+        """Return the books and, if spending.json is lost or damaged, a sentence that says so."""
+        with suppress(DamageError):
+            if (books := read_books(self.spending_path)).accounts or books.holds:
+                return books, ""
+        books = Books()
+        for path in self.path.glob("trials/*/*/*/calls.jsonl"):
+            for call in read_calls(path):
+                books.accounts.setdefault(call.model, Account()).answered += call.reply.usage
+        notice = (
+            f"{self.spending_path} is missing or damaged. The spending is counted again from the recorded "
+            "replies, which leaves out any call that had no reply."
+        )
+        return books, notice if books.accounts else ""
+
+    def read_cap(self) -> CapChoice:
+        """What earlier commands chose."""
+        if self.exists() and (choice := self.read_record().cap):
+            return choice
+        with suppress(DamageError):
+            return CapChoice.of(read_books(self.spending_path).cap)
+        return CapChoice()
+
+    def refuse_strangers(self) -> None:
+        if self.path.is_file() or (any(self.path.glob("[!.]*")) and not self.exists()):
             raise SetupError(f"{self.path} exists and is not a run folder. Give --out a new or empty folder.")
 
 
-def _holds_work(record: TrialRecord, folder: TrialFolder) -> bool:
-    """A failed trial binds no setting, so that the fault can be put right."""
-    if record.status == "unfinished":
-        return folder.has_checkpoint or size_of(folder.calls_path) > 0
-    return record.status == "finished"
-
-
-def _changes(record: TrialRecord, folder: TrialFolder, trial: Trial) -> Iterator[str]:
-    used_backbone = record.pilot or size_of(folder.calls_path)
-    for key, change in differences(record.settings, trial.settings()).items():
-        if key.startswith("agent"):
-            yield f"agent {record.agent}{key.removeprefix('agent')}: {change}"
-        elif key == "task":
-            yield f"task {record.task}: {change}"
-        elif used_backbone or not is_about_backbone(key):
-            yield f"{key}: {change}"
-
-
-def is_about_backbone(key: str) -> bool:
-    return key.startswith(("model", "evolver_model"))
-
-
-def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, str]:
-    """A setting of None is not one that was left out, whose default may be anything."""
-
-    def show(value: Any) -> str:
-        return value if isinstance(value, str) else json.dumps(value)
-
-    pairs = {key: (old.get(key, "(not given)"), new.get(key, "(not given)")) for key in {**old, **new}}
-    return {key: f"{show(was)} -> {show(now)}" for key, (was, now) in pairs.items() if was != now}
-
-
-def _why_unplanned(record: TrialRecord, old: RunRecord, plan: Plan) -> str:
-    if all(arena.id != record.env for arena in plan.arenas):
-        return f"env: {record.env} -> {', '.join(dict.fromkeys(arena.id for arena in plan.arenas))}"
-    if all(entrant.label != record.agent for entrant in plan.entrants):
-        return f"agent {record.agent}: played -> (not given)"
-    if record.trial >= plan.experiment.trials:
-        return f"trials: {old.trials} -> {plan.experiment.trials}"
-    return f"task {record.task}: played -> (not given)"
-
-
-def _describe(plan: Plan) -> RunRecord:
+def _describe(plan: Plan, cap: CapChoice) -> RunRecord:
     experiment, envs = plan.experiment, dict[str, EnvRecord]()
     for arena in plan.arenas:
         blank = EnvRecord(name=arena.name, options=dict(arena.options), metrics=dict(arena.metrics), tasks={})
         envs.setdefault(arena.id, blank).tasks[arena.task_id] = arena.category
-    versions = {}
+    versions = {"commit": commit()} if commit() else {}
     for package in _PACKAGES:
         with suppress(importlib.metadata.PackageNotFoundError):
             versions[package] = importlib.metadata.version(package)
@@ -160,6 +130,7 @@ def _describe(plan: Plan) -> RunRecord:
         episodes=experiment.episodes,
         trials=experiment.trials,
         seed=experiment.seed,
+        cap=cap,
     )
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,23 @@ from typing import Any
 import pydantic
 
 from _pokegym import busy_files
-from pokegym_agents import SetupError
-from pokegym_lab.stored.files import append_line, flush_folder, lock_for, read_json, size_of, write_json
+from pokegym_lab.stored.crash_log import CrashLog
+from pokegym_lab.stored.files import (
+    DamageError,
+    append_line,
+    checksum,
+    flush_folder,
+    lock_for,
+    read_json,
+    read_lines,
+    size_of,
+    write_json,
+)
+from pokegym_lab.stored.migrations import with_lost_episodes
 from pokegym_lab.stored.records import EpisodeRecord, Progress, TrialRecord
 
-_REMEDY = "Delete trial.json beside it, and that trial will be played again from its recorded replies."
+_REBUILD = "Repeat the command that played the run, which plays that trial again from its recorded replies."
+_DELETE = "Delete trial.json beside it, and that trial will be played again from its recorded replies."
 _PROGRESS, _STATE = "progress.json", "agent"
 
 
@@ -22,7 +34,8 @@ class TrialFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.record_path, self.calls_path = path / "trial.json", path / "calls.jsonl"
-        self._episodes = path / "episodes.jsonl"
+        self.episodes_path, self.failures_path = path / "episodes.jsonl", path / "failures.jsonl"
+        self.crash_log = CrashLog(path / "crash.log")
         self._checkpoint, self._draft = path / "checkpoint", path / "checkpoint.new"
 
     @property
@@ -36,51 +49,94 @@ class TrialFolder:
         return lock_for(self.record_path)
 
     def read_record(self) -> TrialRecord | None:
-        """None if the trial has not begun. One that has lost some of its episodes is unfinished again."""
+        """None if the trial has not begun."""
         if not self.record_path.exists():
             return None
-        record = read_json(self.record_path, TrialRecord, "Delete it, and that trial will be played again.")
-        is_cut = record.status == "finished" and size_of(self._episodes) < record.log_bytes
-        return record.model_copy(update={"status": "unfinished"}) if is_cut else record
+        return read_json(self.record_path, TrialRecord, "Delete it, and that trial will be played again.")
 
     def write_record(self, record: TrialRecord) -> None:
-        write_json(self.record_path, record.model_copy(update={"log_bytes": size_of(self._episodes)}))
+        log = {"log_bytes": size_of(self.episodes_path), "log_checksum": checksum(self.episodes_path)}
+        write_json(self.record_path, record.model_copy(update=log))
+
+    def check_episodes(self, record: TrialRecord) -> None:
+        """Raise `DamageError` if the episodes of a trial that has ended are not as they were written."""
+        path = self.episodes_path
+        if record.has_ended and (
+            size_of(path) != record.log_bytes or record.log_checksum not in ("", checksum(path))
+        ):
+            raise DamageError(path, _REBUILD)
+
+    def episodes(self, start: int = 0) -> Iterator[EpisodeRecord]:
+        record = self.read_record()
+        if record:
+            self.check_episodes(record)
+        if record and record.status == "failed" and record.code is None:
+            played = read_episodes(self.episodes_path, _DELETE)
+            return itertools.islice(with_lost_episodes(record, played), start, None)
+        return read_episodes(self.episodes_path, _DELETE, start)
+
+    def count_episodes(self) -> int:
+        return len(read_lines(self.episodes_path))
+
+    def add_episode(self, episode: EpisodeRecord) -> None:
+        append_line(self.episodes_path, episode.model_dump_json())
 
     @property
     def has_checkpoint(self) -> bool:
         return any((folder / _PROGRESS).exists() for folder in (self._checkpoint, self._draft))
 
-    def episodes(self, start: int = 0) -> Iterator[EpisodeRecord]:
-        return read_episodes(self._episodes, _REMEDY, start)
-
-    def add_episode(self, episode: EpisodeRecord) -> None:
-        append_line(self._episodes, episode.model_dump_json())
-
-    def save_checkpoint(self, save: Callable[[Path], None], episodes: int, generators: list[Any]) -> None:
-        """A draft counts as complete once it has its progress file, which is written last."""
+    def begin_checkpoint(self) -> Path:
+        """Return an empty folder for the agent's state."""
+        _discard(self._draft)
         (self._draft / _STATE).mkdir(parents=True)
-        save(self._draft / _STATE)
+        return self._draft / _STATE
+
+    def end_checkpoint(self, episodes: int, generators: list[Any]) -> None:
+        """A draft counts as complete once it has its progress file, which is written last."""
         flush_folder(self._draft)
-        progress = Progress(episodes=episodes, log_bytes=size_of(self._episodes), generators=generators)
+        progress = Progress(
+            episodes=episodes,
+            log_bytes=size_of(self.episodes_path),
+            generators=generators,
+            state_checksum=checksum(self._draft / _STATE),
+        )
         write_json(self._draft / _PROGRESS, progress)
         self._settle_draft()
 
     def rewind(self) -> Progress | None:
-        """Drop the episodes after the last checkpoint, and return it. With none to use, start afresh."""
+        """Drop the episodes after the last checkpoint, and return it. With none, start afresh.
+
+        Raise `DamageError` if the checkpoint, or the episodes before it, are not as they were written.
+        """
         self._settle_draft()
-        if self.has_checkpoint:
-            progress = read_json(self._checkpoint / _PROGRESS, Progress, "Delete it to replay the trial.")
-            if size_of(self._episodes) >= progress.log_bytes:
-                os.truncate(self._episodes, progress.log_bytes)
-                return progress
-        self.clear()
-        return None
+        if not self.has_checkpoint:
+            self.clear()
+            return None
+        progress = read_json(self._checkpoint / _PROGRESS, Progress, _REBUILD)
+        if progress.state_checksum not in ("", checksum(self.state_path)):
+            raise DamageError(self.state_path, _REBUILD)
+        if size_of(self.episodes_path) < progress.log_bytes:
+            raise DamageError(self.episodes_path, _REBUILD)
+        os.truncate(self.episodes_path, progress.log_bytes)
+        seeds = [episode.seed for episode in read_episodes(self.episodes_path, _REBUILD)]
+        if len(seeds) != progress.episodes or any(one == other for one, other in itertools.pairwise(seeds)):
+            raise DamageError(self.episodes_path, _REBUILD)
+        return progress
 
     def clear(self) -> None:
         """Drop the episodes and the checkpoint. Recorded replies stay, since they were paid for."""
         _discard(self._draft)
         _discard(self._checkpoint)
-        busy_files.remove(self._episodes)
+        busy_files.remove(self.episodes_path)
+
+    def set_aside(self) -> None:
+        """Move the record, episodes and checkpoint into `replaced/`, so that the trial starts again."""
+        places = (self.path / "replaced" / str(number) for number in itertools.count(1))
+        place = next(each for each in places if not each.exists())
+        place.mkdir(parents=True)
+        for path in filter(Path.exists, (self.record_path, self.episodes_path, self._checkpoint)):
+            busy_files.replace(path, place / path.name)
+        self.crash_log.discard()
 
     def _settle_draft(self) -> None:
         if (self._draft / _PROGRESS).exists():
@@ -96,7 +152,7 @@ def read_episodes(path: Path, remedy: str, start: int = 0) -> Iterator[EpisodeRe
         try:
             yield from map(EpisodeRecord.model_validate_json, itertools.islice(lines, start, None))
         except pydantic.ValidationError as error:
-            raise SetupError(f"{path} is damaged. {remedy}") from error
+            raise DamageError(path, remedy) from error
 
 
 def _discard(checkpoint: Path) -> None:

@@ -11,7 +11,7 @@ from _pokegym.text import printable
 from _pokegym.user_files import FileError, read_text
 from game_envs.catalog import GAMES, game_class, plain_id
 from pokegym_agents import SetupError
-from pokegym_lab.stored.run_folder import differences
+from pokegym_lab.stored.changes import differences
 from pokegym_lab.study.folder import FORMAT_VERSION, StudyFolder, StudyRecord
 
 _MAX_CONSENT = 100_000

@@ -11,7 +11,7 @@ from game_envs.game import Game
 from game_envs.match import match_of
 from pokegym_lab.boards.look import game_of
 from pokegym_lab.boards.scoring import with_quality
-from pokegym_lab.plan import derive_seed
+from pokegym_lab.seeds import derive_seed
 from pokegym_lab.stored.records import EpisodeRecord, StepRecord
 from pokegym_lab.study.folder import Move, Participant, StudyRecord
 

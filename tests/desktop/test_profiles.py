@@ -90,7 +90,7 @@ def test_a_task_is_the_same_setting_in_another_folder(toy, tmp_path):
     def settings(task):
         options = {"backend": "desktop", "profile": toy.profile}
         (trial,) = Plan.of(Experiment.read(agents="random", tasks=task, env_options=options)).trials()
-        return trial.settings()
+        return trial.record().settings
 
     shutil.copytree(toy.task.with_name("walk-save"), tmp_path / "moved" / "walk-save")
     assert settings(shutil.copy(toy.task, tmp_path / "moved")) == settings(toy.task)

@@ -19,6 +19,7 @@ from pokegym_env.desktop.profile import load_profile
 from pokegym_env.tasks import load_task
 from pokegym_lab import Results
 from pokegym_lab.experiment import read_name
+from pokegym_lab.fingerprint import built_in
 from pokegym_lab.page.report import write_report
 from pokegym_lab.reporting.corpus import Corpus
 from pokegym_lab.reporting.frames import to_csv
@@ -70,11 +71,47 @@ def test_a_run_gives_the_same_tables_and_its_replays(copy):
     assert {len(list(results.replay(row))) for row in results.episodes.index} == {4}
 
 
-def test_a_run_is_carried_on_from_its_recorded_replies(copy, no_page, monkeypatch):
+@pytest.fixture
+def backend(copy, no_page, monkeypatch):
+    """The model of a run that is carried on, by PokeGym as it would be with any edit of it committed."""
+    monkeypatch.setattr(built_in, "uncommitted_edits", dict)
     monkeypatch.setattr(loading, "_load_hosted", lambda *_: backend)
-    backend, old = Babbler(), shutil.copy("run/episodes.csv", "old.csv")
-    for file in Path("run").glob("trials/*/reflexion/*/trial.json"):
-        file.write_text(file.read_text().replace('"finished"', '"unfinished"'))
+    return (backend := Babbler())
+
+
+def edit_trials(agent, **fields):
+    for file in Path("run").glob(f"trials/*/{agent}/*/trial.json"):
+        file.write_text(json.dumps(json.loads(file.read_bytes()) | fields))
+
+
+def test_the_crashes_of_a_first_release_count_and_are_not_played_again(backend):
+    for log in Path("run").glob("trials/*/reflexion/*/episodes.jsonl"):
+        log.write_bytes(b"")
+    edit_trials("reflexion", status="failed", error="KeyError: 'old'", log_bytes=0)
+    old = pd.read_csv("run/episodes.csv").query("agent == 'reflexion' and phase == 'eval'")
+    with pytest.warns(UserWarning, match="KeyError: 'old'"):
+        lost = pokegym_lab.run("experiment.toml").query("agent == 'reflexion' and phase == 'eval'")
+    assert lost[["seed", "success", "failure"]].to_numpy().tolist() == [
+        [seed, 0, "error"] for seed in old.seed
+    ]
+    summary = Results.load("run").summary().query("agent == 'reflexion' and measure == 'success'")
+    assert (set(summary.n), set(summary.failed), backend.requests) == ({1}, {1}, [])
+
+
+def test_a_built_in_agent_that_has_changed_since_is_refused(backend, monkeypatch):
+    monkeypatch.setitem(built_in.REVISIONS, "reflexion", 99)
+    with pytest.raises(SetupError, match="revision of reflexion: 1 -> 99"):
+        pokegym_lab.run("experiment.toml")
+
+
+def test_a_run_is_pooled_with_one_of_today(backend):
+    pokegym_lab.run("experiment.toml", seed=1, out="today")
+    assert set(Results.load("run", "today").summary().query("measure == 'success'").n) == {2}
+
+
+def test_a_run_is_carried_on_from_its_recorded_replies(backend):
+    old = shutil.copy("run/episodes.csv", "old.csv")
+    edit_trials("reflexion", status="unfinished")
     assert_has_all_of(old, pokegym_lab.run("experiment.toml"))
     assert backend.requests == []
 

@@ -18,6 +18,10 @@ def reply_by_digest(request):
     return json.dumps({"reasoning": digest, "actions": actions, **summary})
 
 
+def reply_limit(request):
+    return request.get("max_completion_tokens") or request.get("max_tokens")
+
+
 def results_in(out):
     """All that a run has found and learned, byte for byte."""
     patterns = "*.csv", "trials/**/*.jsonl", "trials/**/trial.json", "trials/**/checkpoint*/**/*.*"

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,8 @@ from pokegym_agents.models import Request
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_lab.stored.calls import request_key
 
-from .runs import reply_by_digest
+from ..agents.model_server import ModelServer
+from .runs import reply_by_digest, reply_limit
 
 SPEC = ModelSpec(name="openai:gpt-4o", base_url="http://127.0.0.1:1")
 FRAME = np.zeros((4, 6, 3), np.uint8)
@@ -85,8 +87,8 @@ def test_the_preflight_is_one_real_request_whose_reply_is_played(ask, server, ep
     assert len(server.requests) == episodes().calls.sum() == 4
     assert len(images_in(server.requests[0])) == 4
     calls = [json.loads(line) for line in (stored()[2]["folder"] / "calls.jsonl").read_text().splitlines()]
-    assert [(call["role"], call["reply"]["parameters"]) for call in calls] == [
-        ("actor", {"temperature": 0.5})
+    assert [(call["role"], call["reply"]["parameters"]["temperature"]) for call in calls] == [
+        ("actor", 0.5)
     ] * 2
 
 
@@ -195,8 +197,86 @@ def test_a_long_episode_is_cut_to_fit_the_context_and_never_sent_twice(run, serv
     assert "its middle was left out" in learning["warnings"][0]
 
 
-@pytest.mark.parametrize("code", ["context_length_exceeded", "content_filter", "unheard_of"])
-def test_a_prompt_that_can_never_be_taken_fails_only_its_trial(ask, server, episodes, code):
-    server.script = [reply_by_digest, server.error(400, code, "Not that one."), reply_by_digest]
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [("context_length_exceeded", "overflow"), ("content_filter", "refusal"), ("unheard_of", "refusal")],
+)
+def test_a_prompt_that_can_never_be_taken_loses_only_its_episode(ask, server, episodes, code, cause):
+    def reply(request):
+        is_second = len(server.requests) > 1 and request == server.requests[1]
+        return server.error(400, code, "Not that one.") if is_second else reply_by_digest(request)
+
+    server.script = [reply]
     assert "Not that one" in ask("--agent zero-shot --trials 2", status=1).stderr
-    assert list(episodes().trial) == [1]
+    assert list(episodes().failure.fillna("")) == [cause, ""]
+
+
+@pytest.mark.parametrize("answers", [0, 1])
+def test_a_server_that_refuses_everything_for_no_known_reason_costs_no_game(ask, server, episodes, answers):
+    server.script = [*[reply_by_digest] * answers, server.error(400, "unheard_of", "Not today.")]
+    assert "Not today" in ask("--agent zero-shot", status=3).stderr
+    assert episodes().empty
+
+
+def test_a_refusal_that_does_not_come_twice_costs_no_game(ask, server, episodes):
+    server.script = [reply_by_digest, server.error(400, "unheard_of", "Not now."), reply_by_digest]
+    ask("--agent zero-shot")
+    assert episodes()[["steps", "fallbacks"]].to_numpy().tolist() == [[2, 0]]
+
+
+def test_replies_that_are_all_cut_off_stop_the_run_until_the_limit_is_raised(ask, server, episodes):
+    def reply(request):
+        is_cut = len(server.requests) > 2 and reply_limit(request) < 500
+        return server.completion("Hm", finish="length") if is_cut else reply_by_digest(request)
+
+    server.script = [reply]
+    assert "max_tokens" in ask("--agent zero-shot --trials 2", ",max_tokens=100", status=3).stderr
+    assert list(episodes().trial) == [0]
+    ask("--agent zero-shot --trials 2", ",max_tokens=500")
+    assert episodes()[["trial", "fallbacks"]].to_numpy().tolist() == [[0, 0], [1, 0]]
+
+
+def test_a_server_that_moves_to_another_port_strands_no_reply(run, server, episodes):
+    line = "--agent zero-shot --task nav-001 --set max_episode_steps=4 --model openai:gpt-4o"
+    server.script = [*[reply_by_digest] * 3, server.error(401, "invalid_api_key", "Going down.")]
+    run(f"{line} --base-url {server.url}", status=3)
+
+    with ModelServer() as moved:
+        threading.Thread(target=moved.serve_forever, args=(0.01,), daemon=True).start()
+        moved.script = [reply_by_digest]
+        assert "moved_from=OLD_URL" in run(f"{line} --base-url {moved.url}/other", status=1).stderr
+        assert "the server that was at" in run(f"{line} --base-url {moved.url}").stderr
+        run(f"{line},moved_from={server.url} --base-url {moved.url}/other")
+        moved.shutdown()
+    assert (len(moved.requests), episodes().calls[0]) == (1, 4)
+
+
+def test_the_run_says_where_its_key_goes_and_stores_it_nowhere(ask, server, write_agent):
+    agent = write_agent("""
+    def begin(self, context):
+        context.note(context.model.ask("Hello.").text + os.environ["OPENAI_API_KEY"])
+        raise ValueError(os.environ["OPENAI_API_KEY"])
+    """)
+    server.script = ["Your key is test-key."]
+    host = server.url.removeprefix("http://")
+    assert f"sends no key to {host}" in ask(f"--agent {agent} --out keyless", status=1).stderr
+    assert "test-key" not in str(server.keys)
+    assert f"sends $OPENAI_API_KEY to {host}" in ask(f"--agent {agent}", ",key_env=OPENAI_API_KEY", 1).stderr
+    assert not any(b"test-key" in path.read_bytes() for path in Path().glob("*/**/*") if path.is_file())
+
+
+def test_a_cut_off_that_an_agent_catches_still_stops_the_run_and_is_asked_again(
+    ask, server, write_agent, episodes
+):
+    agent = write_agent("""
+    def act(self, observation, info):
+        try:
+            return __import__("pokegym_agents").Actor(self.context).act(observation, info)
+        except Exception:
+            return [0, 0, 0]
+    """)
+    server.script = [server.completion("Hm", finish="length")]
+    assert "max_tokens" in ask(f"--agent {agent}", status=3).stderr
+    server.script = [reply_by_digest]  # As when the server's own limit has been raised.
+    ask(f"--agent {agent}")
+    assert episodes()[["calls", "invalid_replies"]].to_numpy().tolist() == [[2, 0]]

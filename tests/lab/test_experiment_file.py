@@ -168,7 +168,7 @@ def test_a_dry_run_needs_no_key_and_writes_nothing(run_file, monkeypatch):
     assert table.loc["oracle", ["calls", "cost_usd"]].tolist() == [0, 0]
     assert f"after about {1 / table.cost_usd.sum():.0%}" in text
     assert [path.name for path in Path().iterdir()] == ["study.toml"]
-    assert pokegym_lab.dry_run("study.toml", model="openai:mine", max_cost=None).cost_usd.isna()[0]
+    assert pokegym_lab.dry_run("study.toml", model="openai:mine", max_cost="none").cost_usd.isna()[0]
 
 
 def test_a_dry_run_counts_the_calls_that_a_learner_makes_and_learns_from_a_begun_run(pokegym, server):
@@ -201,7 +201,7 @@ def test_python_takes_a_class_and_warns_of_its_crashes(tmp_path, workers):
         frame = pokegym_lab.run(
             agents=[Clumsy, "random"], env="CartPole-v1", episodes=0, out=tmp_path, workers=workers
         )
-    assert list(frame.agent) == ["random"]
+    assert frame.set_index("agent").failure.to_dict() == {"Clumsy": "error", "random": ""}
 
 
 BOARDS = """

@@ -46,9 +46,14 @@ def test_a_question_is_answered_within_its_token_limit(url):
     assert (cut.truncated, cut.usage.output_tokens) == (True, 3)
 
 
-def test_a_turn_of_the_city_is_paid_for_once(url, run, episodes, stored):
-    served = f"--model openai:{MODEL},max_tokens=8,tile=true,input_price=1,output_price=2 --base-url {url}"
-    line = f"--agent zero-shot --task nav-001 --set max_episode_steps=1 {served} --max-cost 1"
+def test_a_turn_of_the_city_is_paid_for_once(url, run, episodes, stored, write_agent):
+    served = f"--model openai:{MODEL},max_tokens=30,tile=true,input_price=1,output_price=2 --base-url {url}"
+    agent = write_agent("""
+    def act(self, observation, info):
+        self.context.model.ask(["Is it day? Say yes or no.", observation["left"], observation["right"]])
+        return [0, 0, 0]
+    """)
+    line = f"--agent {agent} --task nav-001 --set max_episode_steps=1 {served} --max-cost 1"
     line += " --resolution 256x16 --views left,right"  # The model cuts a taller picture into 17, for minutes.
     run(line)
     (row,) = episodes().itertuples()

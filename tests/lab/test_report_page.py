@@ -167,9 +167,10 @@ def test_a_game_that_cannot_be_played_again_still_gets_its_page(run, pokegym, pa
     assert len(page().packed["replay-0"]["steps"]) == 4
 
 
-def test_a_run_with_nothing_finished_gets_a_page_that_says_so(run, write_agent, page):
+def test_an_agent_that_never_moved_gets_a_page_with_its_traceback(run, write_agent, page):
     run(f"--agent {write_agent('    act = None')} {BRIEF}", status=1)
-    assert "1 of 1 trial left out (1 crashed)" in page().text
+    assert "It failed in 1 of 1 evaluation episode, counted as lost (crashed: 1)" in page().text
+    assert "not callable" in page().packed["replay-0"]["failure"]["message"]
 
 
 @pytest.mark.slow

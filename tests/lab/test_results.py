@@ -130,12 +130,12 @@ def test_only_blocks_that_every_agent_has_ended_are_compared(results):
         trial("nav-2", agent="b", status="unfinished"),
     )
     cells = overall(found.summary(), "success")[["mean", "n", "excluded"]]
-    assert cells.to_numpy().tolist() == [[0, 2, 1], [0, 1, 2]]
-    assert overall(found.differences(), "success")[["n", "excluded"]].to_numpy().tolist() == [[1, 2]]
+    assert cells.to_numpy().tolist() == [[0, 2, 1], [0, 2, 1]]
+    assert overall(found.differences(), "success")[["n", "excluded"]].to_numpy().tolist() == [[2, 1]]
     assert found.episodes.query("scored == 0").task.tolist() == ["nav-2"]
     text = " ".join(report(found, None).split())
     assert "a: 1 of 3 trials left out (1 waiting for other agents)" in text
-    assert "b: 2 of 3 trials left out (1 crashed, 1 unfinished)" in text
+    assert "b: 1 of 3 trials left out (1 unfinished). It failed in 1 of 2 evaluation episodes" in text
 
 
 @pytest.mark.parametrize(("lead", "verdict"), [(2, "cannot separate the two"), (15, "b is ahead in SR")])
@@ -239,7 +239,7 @@ def test_one_name_for_two_agents_is_not_pooled(pokegym, write_agent):
     for action, out in enumerate("ab"):
         agent = write_agent(f"    def act(self, observation, info): return {action}")
         pokegym(f"run --agent {agent} --env CartPole-v1 --seed {action} --out {out}")
-    assert "agent code: sha256" in pokegym("report a b", status=1).stderr
+    assert "agent code, mine.py: sha256" in pokegym("report a b", status=1).stderr
 
 
 def test_frames_are_rebuilt_though_the_task_file_is_gone(pokegym, run, write_agent):

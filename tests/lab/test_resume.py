@@ -60,7 +60,7 @@ def test_an_edited_task_or_agent_is_a_changed_setting(pokegym, run, write_agent)
     write_agent("    caution = 2")
     message = run(line, status=1).stderr
     assert "task mine: sha256" in message
-    assert "agent mine.py:Mine code: sha256" in message
+    assert "agent mine.py:Mine code, mine.py: sha256" in message
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,6 @@ def test_an_edited_task_or_agent_is_a_changed_setting(pokegym, run, write_agent)
         ("run.json", '{"format_version": 99}', "in format 99"),
         ("run.json", "{", "damaged"),
         ("trials/PokeGym-v0/oracle/nav-001-0/trial.json", "{", "Delete it"),
-        ("spending.json", "{", "lower the cap"),
     ],
 )
 def test_an_unreadable_folder_gets_a_remedy(run, file, content, message):
@@ -166,7 +165,7 @@ def test_a_mistyped_model_can_be_corrected_in_the_same_folder(run, episodes, ser
 
 def test_an_agent_that_is_edited_during_a_run_stops_it(run, write_agent, episodes):
     agent = write_agent(
-        "    def begin(self, context): print('# A thought.', file=open('mine.py', 'a'), flush=True)"
+        "    def begin(self, context): print('thought = 1', file=open('mine.py', 'a'), flush=True)"
     )
     assert "was changed during the run" in run(f"--agent {agent} --task nav-001 --trials 2", status=3).stderr
     assert len(episodes()) == 1

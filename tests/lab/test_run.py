@@ -79,40 +79,6 @@ def test_the_example_agent_gives_the_same_results_in_workers(run, episodes):
     assert (episodes().moves > 0).all()
 
 
-def test_a_crash_fails_one_trial_and_is_tried_again(run, episodes, write_agent, stored):
-    crash_once = """
-    def begin(self, context):
-        if not pathlib.Path("crashed").exists():
-            pathlib.Path("crashed").touch()
-            raise KeyError("my own bug")
-    """
-    line = f"--agent {write_agent(crash_once)} --agent oracle --task nav-001 --trials 2"
-    result = run(line, status=1)
-
-    assert all(words in result.stderr for words in ("mine.py:Mine: 1 failed", "in begin", "my own bug"))
-    assert "oracle minus" in result.stdout
-    assert len(episodes()) == 3
-    assert "my own bug" in stored()[0]["error"]
-    run(line)
-    assert (len(episodes()), {trial["status"] for trial in stored()}) == (4, {"finished"})
-
-
-@pytest.mark.parametrize(
-    "method",
-    ["def __init__(self, context): 1 / 0", "def begin(self, context): exit()", "def act(*args): return 99"],
-)
-def test_every_kind_of_crash_is_a_failed_trial(run, episodes, write_agent, method):
-    assert "1 failed" in run(f"--agent {write_agent('    ' + method)} --task nav-001", status=1).stderr
-    assert episodes().empty
-
-
-def test_an_agent_that_kills_its_worker_fails_no_other_trial(run, episodes, write_agent):
-    agent = write_agent("    def begin(self, context): os._exit(9)")
-    message = run(f"--agent {agent} --agent oracle --task nav-001 --trials 3 --workers 2", status=1).stderr
-    assert all(words in message for words in ("mine.py:Mine: 3 failed", "worker process died"))
-    assert list(episodes().agent) == ["oracle"] * 3
-
-
 @pytest.mark.slow
 def test_the_global_generators_are_seeded_for_each_trial_whichever_worker_plays_it(run, stored, write_agent):
     agent = write_agent("""
@@ -139,6 +105,22 @@ def test_another_gymnasium_environment_is_scored_by_its_rewards(pokegym, episode
     assert not any(words in text for words in ("SR", "city"))
 
 
+def test_the_training_split_stands_in_for_a_suite(run, episodes):
+    run("--agent oracle --suite smoke --set split=train --set difficulty=1")
+    assert sorted(task.rpartition("-")[0] for task in episodes().task) == [
+        f"train-{category}-1" for category in ("interact", "locate", "nav")
+    ]
+    assert episodes().success.all()
+
+
+def test_escape_codes_in_a_label_are_shown_as_text(pokegym, write_agent):
+    agent = write_agent("    def learn(self, episode): raise ValueError('\\x1b]0;title\\x07')")
+    Path("x.toml").write_text(f'agents = [{{name = "{agent}", label = "a\\u001b]0;b\\u0007"}}]\nepisodes = 1')
+    result = pokegym("run x.toml --task nav-001 --set max_episode_steps=1 --resolution 32x18", status=1)
+    assert "a ]0;b" in result.stdout
+    assert not {"\x1b", "\x07"} & set(result.output)
+
+
 def test_a_category_environment_plays_its_share_of_a_suite(run, episodes):
     run("--agent oracle --env PokeGym-Locate-v0 --suite smoke")
     assert list(episodes().category) == ["locate"]
@@ -161,6 +143,8 @@ def test_a_category_environment_plays_its_share_of_a_suite(run, episodes):
         ("--agent random --quality best", "fast"),
         ("--agent random --views front,back", "back"),
         ("--agent random --env CartPole-v1", "resolution"),
+        (f"--agent '{EXAMPLE}:WallFollower' --task nav-001 --resolution 4096x4096", "Lower --resolution"),
+        ("--agent random --max-cost 0", 'or "none"'),
         ("--agent random --base-url http://localhost", "--model"),
     ],
 )

@@ -1,16 +1,19 @@
 """The cap."""
 
+import random
 import threading
 import time
 from pathlib import Path
 
 import pytest
 
-from pokegym_lab import Results
-from pokegym_lab.stored.books import read_books
+from pokegym_agents import Usage
+from pokegym_lab import Results, RunStopped, check_agent, dry_run
+from pokegym_lab.stored.books import Account, Books, Hold, read_books
+from pokegym_lab.stored.cap import Cap
 
 from ..waiting import wait_for
-from .runs import LEARNERS, SMALL, reply_by_digest
+from .runs import LEARNERS, SMALL, reply_by_digest, reply_limit
 
 SHORT = "--task nav-001 --set max_episode_steps=2"
 FOUR_LEARNERS = " ".join(f"--agent {LEARNERS}:Careful,pause={pause}e-9" for pause in range(4))
@@ -53,8 +56,8 @@ def test_a_higher_cap_finishes_the_run_and_pays_for_nothing_twice(run, server, e
     line = (
         f"--agent zero-shot {SHORT} --trials 5 --model openai:gpt-4o,max_tokens=100 --base-url {server.url}"
     )
-    run(f"{line} --max-cost 0.025", status=3)
-    assert 0.015 < spent().cost_usd <= 0.025
+    run(f"{line} --max-cost 0.035", status=3)
+    assert 0.015 < spent().cost_usd <= 0.035
     run(f"{line} --max-cost 1")
     assert len(server.requests) == episodes().calls.sum() == spent().calls == 10
 
@@ -101,17 +104,19 @@ def test_an_unknown_price_asks_for_a_price_or_a_token_cap(run, server):
     assert all(words in message for words in ("input_price=", "--max-total-tokens"))
     assert not server.requests
 
-    assert "Raise --max-total-tokens" in run(f"{line} --max-total-tokens 9000", status=3).stderr
-    assert (5000 < spent().tokens <= 9000, spent().cost_usd) == (True, None)
+    assert "Raise --max-total-tokens" in run(f"{line} --max-total-tokens 45000", status=3).stderr
+    assert (5000 < spent().tokens <= 45_000, spent().cost_usd) == (True, None)
 
-    run(f"{line},input_price=100,output_price=100 --max-cost 1.5", status=3)
+    run(f"{line},input_price=100,output_price=100 --max-cost 5 --max-total-tokens none", 3)
     assert spent().cost_usd == pytest.approx(0.11 * len(server.requests))
-    assert spent().cost_usd <= 1.5
+    assert 1 < spent().cost_usd <= 5
 
 
 def test_a_server_that_counts_no_tokens_is_still_capped(run, server):
     server.script = [lambda request: server.completion(reply_by_digest(request), usage=None)]
-    line = f"--agent zero-shot {SHORT} --trials 50 --base-url {server.url} --model openai:gpt-4o"
+    line = (
+        f"--agent zero-shot {SHORT} --trials 50 --base-url {server.url} --model openai:gpt-4o,max_tokens=99"
+    )
     assert "are estimates" in " ".join(run(f"{line} --max-cost 0.05", status=3).stdout.split())
     assert 0 < spent().cost_usd <= 0.05
     assert spent().estimated_calls == len(server.requests)
@@ -140,7 +145,7 @@ def test_a_model_with_no_price_that_was_tried_first_does_not_lift_the_cap(run, s
 def test_replies_with_no_limit_cannot_overshoot_together(run, server):
     def long_thought(request):
         time.sleep(0.2)
-        return server.completion(reply_by_digest(request), usage=(1000, 30_000))  # $0.30
+        return server.completion(reply_by_digest(request), usage=(1000, reply_limit(request)))  # $0.17
 
     server.script = [*[reply_by_digest] * 4, long_thought]
     model = f"--model openai:gpt-4o --base-url {server.url}"
@@ -148,6 +153,125 @@ def test_replies_with_no_limit_cannot_overshoot_together(run, server):
     assert 0.3 < spent().cost_usd <= 0.65
 
 
-def test_dropping_the_cap_is_warned_of(run):
-    run(f"--agent random {SHORT} --max-cost 1")
-    assert "now has none" in run(f"--agent random {SHORT}").stderr
+def cap():
+    return read_books(Path("out/spending.json")).cap.cost_usd
+
+
+def test_a_priced_model_has_a_cap_by_default_and_its_estimate_comes_first(run, server):
+    server.script = [lambda request: server.completion(reply_by_digest(request), usage=(1000, 16_000))]
+    model = f"--model openai:mine,input_price=1,output_price=500 --base-url {server.url}"  # $8 a call.
+    message = run(f"--agent zero-shot {SHORT} --trials 5 {model}", status=3).stderr
+    assert (
+        message.index("The default cap is $20") < message.index("Dollars") < message.index("$20 is reached")
+    )
+    assert len(server.requests) == 2
+
+    run(f"--agent zero-shot {SHORT} --trials 5 {model} --max-cost none")
+    assert (len(server.requests), reply_limit(server.requests[-1])) == (10, None)
+
+
+def test_a_model_that_is_free_or_has_no_price_has_no_cap_by_default(run, server):
+    server.script = [lambda request: server.completion(reply_by_digest(request), model="mine")]
+    line = f"--agent zero-shot {SHORT} --base-url {server.url} --model openai:mine"
+    assert "so it has no cap" in run(line).stderr
+    run(f"{line},input_price=0,output_price=0 --trials 2")
+    assert (cap(), {reply_limit(request) for request in server.requests}) == (None, {None})
+
+
+def test_the_folder_keeps_its_cap_until_the_user_changes_it(pokegym):
+    def cap_after(in_file, option=""):
+        limit = f"max_cost = {in_file}" if in_file else ""
+        Path("x.toml").write_text(
+            f'agents = "random"\nenv = "CartPole-v1"\nepisodes = 0\nout = "out"\n{limit}'
+        )
+        pokegym(f"run x.toml {option}")
+        return cap()
+
+    assert cap_after(None, "--max-cost 0.03") == cap_after(None) == cap_after(700) == cap_after(700) == 0.03
+    assert cap_after(800) == 800
+    assert cap_after(800, "--max-cost 900") == cap_after(800) == cap_after(None) == 900
+    assert cap_after(800, "--max-cost none") is cap_after(800) is None
+    assert cap_after(5) == 5
+
+
+def test_the_reply_limit_is_reserved_in_full(run, server):
+    server.script = [reply_by_digest]
+    line = f"--agent zero-shot {SHORT} --model openai:gpt-4o --base-url {server.url} --max-cost"
+    assert "a reply of 16,384 tokens" in run(f"{line} 0.05", status=3).stderr
+    assert not server.requests
+    run(f"{line} 0.5")
+    assert {reply_limit(request) for request in server.requests} == {16_384}
+
+
+def test_a_call_of_unknown_cost_in_flight_does_not_hide_the_others():
+    books = Books(cap=Cap(cost_usd=1), accounts={"priced": Account(answered=Usage(1, 1, 1, 0.9))})
+    books.holds["a"] = Hold(account="unpriced", trial="", usage=Usage(1, 1, 1, None))
+    assert not books.cap.allows(books.charged + books.held + Usage(1, 1, 1, 0.2))
+
+
+def test_checking_an_agent_is_capped_too(server):
+    server.script = [reply_by_digest]
+    keys = {
+        "tasks": "nav-001",
+        "model": f"openai:gpt-4o,max_tokens=100,base_url={server.url}",
+        "max_cost": 0.03,
+    }
+    with pytest.raises(RunStopped, match=r"cap of \$0.03"):
+        check_agent(f"{LEARNERS}:Careful", **keys)
+    assert 0 < len(server.requests) * 0.0035 <= 0.03
+
+
+def test_a_dry_run_is_corrected_by_what_the_server_has_counted(run, server):
+    server.script = [lambda request: server.completion(reply_by_digest(request), usage=(9000, 100))]
+    keys = {"agents": "zero-shot", "tasks": "nav-001", "model": f"openai:gpt-4o,base_url={server.url}"}
+    keys |= {"env_options": {"max_episode_steps": 2, "resolution": (64, 36), "quality": "fast"}, "out": "out"}
+    assert dry_run(**keys).input_tokens[0] < 9000
+    run(f"--agent zero-shot {SHORT} --model {keys['model']}")
+    assert dry_run(**keys, trials=2).input_tokens[0] == pytest.approx(18_000, rel=0.1)
+
+
+class Provider:
+    """Bills at GPT-4o's prices. It is wordy, slow and flaky, but obeys its reply limit."""
+
+    def __init__(self, server, seed):
+        self.server, self.rng, self.bills = server, random.Random(seed), []
+
+    def __call__(self, request):
+        fate, limit = self.rng.random(), reply_limit(request) or 100_000
+        if fate < 0.1:
+            return self.server.error(429, "rate_limit_exceeded", "Slow down.")
+        texts = [part.get("text") for part in request["messages"][-1]["content"]]
+        prompt = sum(len(text.encode()) if text else 255 for text in texts)  # A token for every byte.
+        output = self.rng.choice([limit, limit, limit // 2, 50])
+        self.bills.append(prompt * 2.5e-6 + output * 1e-5)
+        time.sleep(1.5 if fate < 0.2 else self.rng.uniform(0, 0.15))
+        if 0.2 <= fate < 0.3:
+            return self.server.error(504, "timeout", "The gateway gave up.")
+        status, body = self.server.completion(reply_by_digest(request), usage=(prompt, output))
+        if fate > 0.7:  # Thinking that only the total shows.
+            body["usage"]["completion_tokens"] = 20
+        return status, body
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.nightly) for seed in range(1, 6))]
+)
+def test_the_bill_never_exceeds_the_cap_whatever_the_server_does_and_whenever_the_run_dies(
+    pokegym, launch, server, seed
+):
+    provider, rng = Provider(server, seed), random.Random(seed)
+    server.script, limit = [provider], round(rng.uniform(2, 2.5), 2)
+    line = (
+        f"run {FOUR_LEARNERS} {SMALL} {SHORT} --trials 50 --out out "
+        f"--model openai:gpt-4o,timeout=1 --base-url {server.url}"
+    )
+    for options in (f"--max-cost {limit} --workers 3", "--workers 1"):  # The cap is given only once.
+        target = len(server.requests) + rng.randint(3, 6)
+        process = launch(f"{line} {options}")
+        wait_for(lambda target=target: len(server.requests) >= target)
+        time.sleep(rng.uniform(0, 0.1))
+        process.kill()
+        process.communicate()
+    assert "is reached" in pokegym(f"{line} --workers 3", status=3).stderr
+    assert limit / 3 < sum(provider.bills) <= spent().cost_usd + 1e-9 <= limit + 2e-9

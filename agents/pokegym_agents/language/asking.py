@@ -61,7 +61,10 @@ def ask_until_valid(
             refused.append(reply)
             postscript = [complaint.substitute(reply=reply.answer[:_LONGEST_QUOTE], reason=error)]
     if refused and all(reply.truncated and reply.cut_by != "loop" for reply in refused):
-        raise _cut_off(refused[0], refused[-1])
+        cut_off = _cut_off(refused[0], refused[-1])
+        if isinstance(cut_off, CutOffError):
+            context.notebook.stop = cut_off
+        raise cut_off
     return None
 
 

@@ -77,6 +77,8 @@ class Viewer {
       this.header(),
       this.controls(),
       element("div", { class: this.board ? "columns on-a-board" : "columns" }, ...columns.map((own) => element("div", {}, ...own))),
+      ...passage("The agent failed here, so the episode counts as lost", replay.failure?.message),
+      ...passage("The agent failed to learn from this episode, or to save", replay.learning_failure?.message),
       ...passage("Instruction", replay.instruction),
       ...passage("What it noted before the episode, and learned after it", replay.lesson),
       ...refusals(replay.invalid_replies),

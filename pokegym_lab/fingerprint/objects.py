@@ -1,0 +1,130 @@
+"""The fingerprint of a class as it is in memory, where a notebook or a script defined it."""
+
+import argparse
+import dis
+import enum
+import functools
+import re
+import string
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import PurePath
+from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from pokegym_lab.fingerprint.digests import digest
+
+_SPELT_BY_REPR = (bool, int, float, complex, str, bytes, range, PurePath, enum.Enum, np.generic, type(None))
+_BAGS_OF_SETTINGS = (SimpleNamespace, argparse.Namespace, string.Template)
+
+
+class ClassWalk:
+    """Follows a class to the functions, classes and values that it uses in its own module or in `__main__`.
+
+    Attributes:
+        digests: Of the class, and of each global that it leads to.
+        modules: The other modules that it leads to.
+    """
+
+    def __init__(self, root: type) -> None:
+        self._homes = {"__main__", root.__module__}
+        self.digests: dict[str, str] = {}
+        self.modules: set[str] = set()
+        self._waiting: list[tuple[str, Any]] = [(root.__name__, root)]
+        while self._waiting:
+            name, value = self._waiting.pop(0)
+            if name not in self.digests:
+                self.digests[name] = digest(ascii(self._describe(value, ())).encode())
+
+    def _describe(self, value: Any, path: tuple[int, ...]) -> Any:
+        """Return plain data that is equal for equal code. `path` has the objects that hold `value`."""
+        if isinstance(value, _SPELT_BY_REPR):
+            return repr(value)
+        if id(value) in path:
+            return "..."
+        kind = type(value).__name__
+        return kind, [self._describe(part, (*path, id(value))) for part in self._parts_of(value)]
+
+    def _parts_of(self, value: Any) -> Iterator[Any]:
+        match value:
+            case list() | tuple():
+                yield from value
+            case set() | frozenset():
+                yield from sorted(ascii(self._describe(each, ())) for each in value)
+            case Mapping():
+                yield from value.items()
+            case np.ndarray():
+                yield from value.tolist() if value.dtype == object else (value.shape, digest(value.tobytes()))
+            case re.Pattern():
+                yield from (value.pattern, int(value.flags))
+            case ModuleType():
+                self.modules.add(value.__name__)
+                yield value.__name__
+            case CodeType():
+                # Line numbers are left out, so that a comment changes nothing.
+                yield from (value.co_code, value.co_consts, value.co_names, value.co_exceptiontable)
+            case FunctionType() if value.__globals__.get("__name__") in self._homes:
+                yield from self._parts_of_function(value)
+            case type() if value.__module__ in self._homes:
+                yield from (value.__bases__, dict(_members_of(value)))
+            case _:
+                yield from self._parts_of_other(value)
+
+    def _parts_of_function(self, function: FunctionType) -> Iterator[Any]:
+        yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
+        for cell in function.__closure__ or ():
+            with suppress(ValueError):  # The variable has no value yet.
+                yield cell.cell_contents
+        for instruction in _instructions_of(function.__code__):
+            name = instruction.argval
+            if instruction.opname == "IMPORT_NAME":
+                self.modules.add(name)
+            elif instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME") and name in function.__globals__:
+                self._waiting.append((name, function.__globals__[name]))
+
+    def _parts_of_other(self, value: Any) -> Iterator[Any]:
+        """What another module defines counts by that module. Of a client or a lock, only the type counts."""
+        maker = value if isinstance(value, type | FunctionType) else type(value)
+        self.modules.add(str(maker.__module__))
+        yield maker.__qualname__
+        match value:
+            case property():
+                yield from (value.fget, value.fset)
+            case staticmethod() | classmethod():
+                yield value.__func__
+            case MethodType():
+                yield from (value.__func__, value.__self__)
+            case functools.partial():
+                yield from (value.func, value.args, value.keywords)
+            case functools.cached_property():
+                yield value.func
+            case type():
+                return
+            case _ if maker.__module__ == "torch.nn.parameter" or maker.__name__ == "Tensor":
+                yield value.detach().cpu().double().numpy()
+            case _ if hasattr(maker, "state_dict"):
+                yield from (maker, value.state_dict())
+            case _ if maker.__module__ in self._homes or _holds_settings(value):
+                yield from (maker, getattr(value, "__dict__", None))
+            case _:
+                yield getattr(value, "__dict__", {}).get("__wrapped__")
+
+
+def _holds_settings(value: Any) -> bool:
+    return isinstance(value, _BAGS_OF_SETTINGS) or hasattr(type(value), "__dataclass_fields__")
+
+
+def _members_of(owner: type) -> Iterator[tuple[str, Any]]:
+    """Python's own bookkeeping is left out, some of which is added when an instance is first copied."""
+    for name, member in vars(owner).items():
+        if not name.startswith(("__", "_abc_")) or name == "__doc__" or isinstance(member, FunctionType):
+            yield name, member
+
+
+def _instructions_of(code: CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _instructions_of(constant)

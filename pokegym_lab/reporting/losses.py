@@ -1,0 +1,22 @@
+"""What an episode counts as if its agent did not finish it."""
+
+import pandas as pd
+
+WORST = {"success": 0, "imr": 1, "gvd": -1, "gta": 0, "gcs": 0, "pw_gcs": 0}
+BEST = {"success": 1, "gvd": 1, "gta": 1, "gcs": 1, "pw_gcs": 1}
+
+
+def with_losses(episodes: pd.DataFrame) -> pd.DataFrame:
+    """Give each failed episode the worst value of every measure that its environment has.
+
+    A score has no bound in general, so its worst is the lowest of any episode in that environment.
+    """
+    has_failed = episodes["failure"] != ""
+    if not has_failed.any():
+        return episodes
+    by_env = episodes.groupby("env")
+    lost = {"score": episodes["score"].mask(has_failed, by_env["score"].transform("min"))}
+    for measure in WORST.keys() & set(episodes):
+        applies = by_env[measure].transform("count") > 0
+        lost[measure] = episodes[measure].mask(has_failed & applies, WORST[measure])
+    return episodes.assign(**lost)
