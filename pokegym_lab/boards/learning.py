@@ -1,7 +1,7 @@
 """The trends of every metric for every group of players, as tables."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -53,7 +53,13 @@ class Learning:
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        return pd.DataFrame([names | _summarise(histories) for names, histories in self._each()])
+        """A player who failed to finish a game has no trend, as early failures would look like learning."""
+        failed = self.games[self.games["failure"] != ""] if "failure" in self.games else self.games[:0]
+        players = self.games.set_index(["group", "player"]).index
+        whole = replace(self, games=self.games[~players.isin(failed.set_index(["group", "player"]).index)])
+        return pd.DataFrame(
+            [names | _summarise(histories, whole.histories(**names)) for names, histories in self._each()]
+        )
 
     def _each(self) -> Iterator[tuple[dict[str, Any], list[History]]]:
         for group in self.groups:
@@ -61,10 +67,10 @@ class Learning:
                 yield {"group": group, "metric": metric}, self.histories(group, metric)
 
 
-def _summarise(histories: Sequence[History]) -> dict[str, Any]:
+def _summarise(histories: Sequence[History], whole: Sequence[History]) -> dict[str, Any]:
     stages = trends.by_stage(histories)
-    improved, compared = trends.count_improved(stages)
-    slope, durability = trends.slope(histories), trends.durability(histories)
+    improved, compared = trends.count_improved(trends.by_stage(whole))
+    slope, durability = trends.slope(whole), trends.durability(whole) if whole else None
     low, high = slope.interval if slope and slope.interval else (np.nan, np.nan)
     return {
         "players": len(histories),

@@ -155,7 +155,10 @@ def legend(levels: pd.DataFrame) -> str:
     if levels["measure"].str.endswith("_auc").any():
         text += f" {GAINS}"
     if levels["failed"].any():
-        text += " Failed: the trials, among those counted, in which an agent's failure bears on the figure."
+        text += (
+            " Failed: the counted trials in which the agent failed. An episode that it did not finish has "
+            "the worst value, or as the first episode of a gain, the best."
+        )
     if levels["least"].notna().any():
         text += " Could end: the range in which the figure could lie once the missing trials are played."
     return text

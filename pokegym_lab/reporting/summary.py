@@ -96,7 +96,7 @@ def bounds_of(env: str, measure: str) -> Range | None:
 
 def levels(scores: Scores) -> pd.DataFrame:
     rows = [
-        names | _cell(estimate(trials["value"], *_scale(names, scores)), trials, *_scale(names, scores))
+        names | _cell(estimate(trials["value"], *_scale(names, scores)), trials, *_extent(names, scores))
         for names, trials in _samples(scores)
     ]
     return pd.DataFrame(rows, columns=[*_CELL, *_CAUTIONS])
@@ -111,7 +111,11 @@ def differences(scores: Scores, baseline: str) -> pd.DataFrame:
             bounds, weights = _scale(names, scores)
             found = paired_difference(trials["value"], other["value"], bounds, weights)
             verdict = {"baseline": baseline, "separated": bool(found and found.excludes_zero)}
-            rows.append(names | _cell(found, _paired(trials, other), span_of(bounds), weights) | verdict)
+            rows.append(
+                names
+                | _cell(found, _paired(trials, other), span_of(_extent(names, scores)[0]), weights)
+                | verdict
+            )
     return pd.DataFrame(rows, columns=[*_CELL[:2], "baseline", *_CELL[2:], "separated", *_CAUTIONS])
 
 
@@ -124,8 +128,18 @@ def _paired(trials: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
 def _scale(names: Mapping[str, str], scores: Scores) -> tuple[Range | None, Sample | None]:
     """Return a measure's bounds, and each task's weight if those differ."""
     env, measure = names["env"], names["measure"]
-    weights = scores[env][POOLED[measure][1]].groupby(level="task").max() if measure in POOLED else None
+    weights = (
+        scores[env][POOLED[measure][1]].groupby(level="task").max().fillna(1) if measure in POOLED else None
+    )
     return bounds_of(env, measure), weights
+
+
+def _extent(names: Mapping[str, str], scores: Scores) -> tuple[Range | None, Sample | None]:
+    """As `_scale`, with the bounds of a GVD, which are too far from its usual values to shape an interval."""
+    bounds, weights = _scale(names, scores)
+    if without_suffix(names["measure"]) == "gvd":
+        bounds = span_of((-1, 1)) if names["measure"].endswith("_gain") else (-1, 1)
+    return bounds, weights
 
 
 def _place(names: Mapping[str, str]) -> tuple[str, ...]:

@@ -146,6 +146,15 @@ def test_a_mission_is_shown_and_cell_codes_go_as_numbers(scripted, name, wrapper
     assert f"image: {step.observation['image'].tolist()}" in text_of(requests[0])
 
 
+def test_an_evolver_is_sent_no_cell_codes_as_a_picture(scripted):
+    model, requests = scripted(says("left"))
+    env = minigrid("Fetch-5x5-N2")
+    play_episode(find_agent("g-evomac")(Context.for_env(env, model=model), predictor="none"), env, seed=0)
+
+    assert "evolver" in {request.role for request in requests}
+    assert all(isinstance(part, str) for request in requests for part in request.parts)
+
+
 def test_cell_codes_give_way_to_a_description_and_real_pictures_are_sent(scripted):
     model, requests = scripted(says("left"))
     play(minigrid("Fetch-5x5-N2", describe=lambda observation: "A small room."), model)

@@ -4,6 +4,7 @@ import random
 import threading
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import pokegym_lab
@@ -325,3 +326,16 @@ def test_an_unfinished_run_says_how_far_it_could_move_and_every_table_has_the_ca
         words = " ".join(table.split())
         for caution in ("n=4", "1 failed", "30.0 to 90.0", "(crashed: 1)", "6 unfinished", "A doubt."):
             assert caution in words
+
+
+def test_early_failures_do_not_pass_for_a_learning_curve(pokegym, write_agent):
+    agent = write_agent("""
+    games = 0
+    def begin(self, context):
+        self.games += 1
+        assert self.games > 6
+    def act(self, observation, info): return int(info["action_mask"].argmax())
+    """)
+    pokegym(f"run --agent {agent} --env Othello6-v0 --opponent random --episodes 15 --trials 3 --out out", 1)
+    trend = pd.read_csv("out/learning.csv").set_index("metric").loc["gvd"]
+    assert (trend["mean"] < -0.4, trend["improved"], pd.isna(trend["slope"])) == (True, 0, True)

@@ -14,6 +14,7 @@ from pokegym_agents.g_evomac.evolver import Check
 from pokegym_agents.g_evomac.history import Rollout, Summary, ranked
 from pokegym_agents.g_evomac.settings import Settings
 from pokegym_agents.language.asking import Adviser, load_prompt
+from pokegym_agents.language.observations import is_grid_of_codes
 from pokegym_agents.language.trajectory import outcome, transcript
 from pokegym_agents.models import Part
 from pokegym_agents.pilot.rules import GUIDE
@@ -46,7 +47,8 @@ class LanguageEvolver:
         shown = frames[:: len(frames) // _FRAMES_SHOWN + 1] if self._settings.frames else []
         for number, frame in enumerate(shown, 1):
             for view, image in frame.items():
-                parts += [f"\nMoment {number} of {len(shown)}, view {view!r}:", image]
+                if not is_grid_of_codes(view, image):
+                    parts += [f"\nMoment {number} of {len(shown)}, view {view!r}:", image]
         return self._adviser.ask(parts, Summary, system=_SUMMARISE.substitute(rules=context.rules))
 
     def propose(self, rollouts: Sequence[Rollout], check: Check) -> list[Configuration]:

@@ -23,7 +23,7 @@ def show(observation: Any, context: Context) -> list[Part]:
     If it has neither a text form nor a picture, its numbers are written out.
     """
     views = {view: view_of(observation, view) for view in find_views(context.observation_space)}
-    pictures = {view: image for view, image in views.items() if not _is_grid_of_codes(view, image)}
+    pictures = {view: image for view, image in views.items() if not is_grid_of_codes(view, image)}
     text = _describe(observation, context) + "\n" if context.describe else ""
     entries = observation if isinstance(observation, Mapping) else {"observation": observation}
     lines = [
@@ -74,7 +74,7 @@ def _misfit(context: Context, error: Exception) -> SetupError:
     )
 
 
-def _is_grid_of_codes(view: str, image: Image) -> bool:
+def is_grid_of_codes(view: str, image: Image) -> bool:
     """Whether an array has only the shape of a picture, as MiniGrid's three numbers for each cell do."""
     side = max(image.shape[:2])
     is_faint = view in ("image", SCREEN) and side <= _LARGEST_GRID and 0 < image.max() <= _HIGHEST_CODE
