@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from pokegym_lab.reporting.corpus import Corpus
 
 _DEFAULT_EPISODE = Path("episode.html")
+_TABLES = (
+    "tables.md",
+    "tables.tex",
+    *(f"{name}.csv" for name in ("episodes", "summary", "differences", "participants", "moves")),
+)
 
 
 class _Format(StrEnum):
@@ -73,6 +78,8 @@ def _build(folders: list[Path], baseline: str | None, out: Path | None, figures:
     is_own = len(folders) == 1 and corpus.runs and out.resolve() == folders[0].expanduser().resolve()
     if not is_own and any((out / name).exists() for name in ("run.json", "study.json")):
         fail(f"{out} is the folder of a run or a study. Give --out a folder for this report alone.")
+    if not is_own and (taken := _files_of_the_user(out, corpus)):
+        fail(f"The report would overwrite {taken[0]}. Give --out another folder.")
     try:
         typer.echo(output.report(corpus, out, baseline))
         write_tables(corpus, out, baseline)
@@ -82,6 +89,18 @@ def _build(folders: list[Path], baseline: str | None, out: Path | None, figures:
     except OSError as error:
         fail(f"Cannot write the report to {out}: {error.strerror}. Give --out another folder.")
     typer.echo(f"The report: {out / PAGE}")
+
+
+def _files_of_the_user(out: Path, corpus: "Corpus") -> list[Path]:
+    """Those that have the name of an output, in a folder that holds no earlier report."""
+    from pokegym_lab.boards.output import FILES
+    from pokegym_lab.page.report import PAGE
+
+    page = out / PAGE
+    is_a_studys = any(out.resolve() == study.folder.report_path.resolve() for study in corpus.studies)
+    if is_a_studys or (page.is_file() and b"PokeGym report" in page.read_bytes()):
+        return []
+    return [out / name for name in (PAGE, *_TABLES, *FILES) if (out / name).exists()]
 
 
 def _default_out(corpus: "Corpus") -> Path:

@@ -14,8 +14,10 @@ def train_pilot(
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Draws the tasks and first weights.")] = 0,
 ) -> None:
     """Train a pilot on generated tasks, to be played as --model pilot:FILE."""
-    from pokegym_agents.errors import needs_extra
+    from pokegym_agents.errors import SetupError, needs_extra
 
+    if out.exists():
+        raise SetupError(f"{out} exists, and no two trainings give the same weights. Give --out a new file.")
     with needs_extra("learn", "The pilot"):
         from pokegym_lab.pilot.training import train
     train(out, minutes=minutes, workers=workers, seed=seed, every_lighting=lighting == "all")

@@ -73,6 +73,8 @@ def _rate(played: Played) -> int:
 
 
 def _frames(played: Played) -> Iterator[Image]:
+    if is_board_game(played.env) and not played.record.positions:
+        raise SetupError("The agent crashed in this game, and no board was stored. Give another --episode.")
     if is_board_game(played.env):
         game = game_of(played.env, played.options)
         yield from (game.draw(np.array(each.board, np.int8), -1) for each in played.record.positions)

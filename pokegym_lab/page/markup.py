@@ -28,8 +28,8 @@ _LATEX = str.maketrans(
 
 class Cell(NamedTuple):
     text: str
-    detail: str = ""
-    sample: str = ""
+    details: Sequence[str] = ()
+    """Lines of small print, to go below it."""
     is_strong: bool = False
     heat: float = 0
     """From 0 to 1, for the page's shading."""
@@ -59,7 +59,7 @@ def to_markdown(table: Table, about: str) -> str:
 
     def spell(cell: Cell) -> str:
         text = f"**{_markdown(cell.text)}**" if cell.is_strong else _markdown(cell.text)
-        return " ".join(filter(None, [text, _markdown(cell.detail), _markdown(cell.sample)]))
+        return f"{text} {_markdown(', '.join(cell.details))}".rstrip()
 
     lines = [
         f"### {_markdown(table.title)}",
@@ -81,9 +81,7 @@ def to_latex(table: Table, about: str) -> str:
 
     def spell(cell: Cell) -> str:
         text = rf"\textbf{{{_latex(cell.text)}}}" if cell.is_strong else _latex(cell.text)
-        below = "".join(
-            rf"\\{{\scriptsize {_latex(small)}}}" for small in (cell.detail, cell.sample) if small
-        )
+        below = "".join(rf"\\{{\scriptsize {_latex(small)}}}" for small in cell.details)
         return rf"\shortstack[r]{{{text}{below}}}" if below else text
 
     groups = [rf"\multicolumn{{{width}}}{{c}}{{{_latex(name)}}}" for name, width in table.groups]

@@ -60,10 +60,8 @@ def _rows(
 
 def _cell(figures: Mapping[Any, Any], sign: str) -> Cell:
     spelt = spell_cell(figures, sign)
-    sample = ", ".join(
-        filter(None, [spelt.size, spelt.failed, spelt.reach and f"could end at {spelt.reach}"])
-    )
-    return Cell(spelt.figure, spelt.interval, sample, figures.get("separated", False))
+    details = spelt.interval, spelt.size, spelt.failed, spelt.reach and f"could end at {spelt.reach}"
+    return Cell(spelt.figure, list(filter(None, details)), figures.get("separated", False))
 
 
 def cost_table(episodes: pd.DataFrame, styles: Styles) -> Table:
@@ -97,7 +95,9 @@ def label_table(episodes: pd.DataFrame, env: str, styles: Styles) -> Table:
         for label in labels:
             count = int(own[label].sum())
             link = episodes_link(env=env, agent=agent, label=label) if count else ""
-            rows[-1].append(Cell(f"{count / len(own):.1%}", f"({count:,})", heat=count / len(own), link=link))
+            rows[-1].append(
+                Cell(f"{count / len(own):.1%}", [f"({count:,})"], heat=count / len(own), link=link)
+            )
     columns = [_AGENT, ("", "Episodes"), *(("", spell_label(label)) for label in labels)]
     return Table(
         "Episodes with each failure", columns, rows, "Learning and evaluation episodes, won or lost."

@@ -20,6 +20,7 @@ from pokegym_env.tasks import Task, load_task
 from pokegym_lab.boards.look import game_of, look_of
 from pokegym_lab.page.packing import picture_url
 from pokegym_lab.reporting.labels import find_labels, step_ends
+from pokegym_lab.reporting.losses import CAUSES
 from pokegym_lab.reporting.replay import Played
 from pokegym_lab.stored.records import EpisodeRecord
 
@@ -41,14 +42,15 @@ def describe_episode(played: Played) -> dict[str, Any]:
         "trail",
         "positions",
         "seconds",
-        "failure",
-        "learning_failure",
     }
     described = record.model_dump(include=shown) | {
         "agent": played.agent,
         "player": played.player,
         "env": played.env,
         "number": played.number,
+        # A traceback has paths of this machine, and a page is made to be sent to others.
+        "failure": record.failure and CAUSES[record.failure.cause],
+        "learning_failure": record.learning_failure and CAUSES[record.learning_failure.cause],
         "labels": {label: steps for label, steps in find_labels(record).items() if steps},
     }
     if is_board_game(played.env):

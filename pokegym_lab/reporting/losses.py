@@ -2,6 +2,14 @@
 
 import pandas as pd
 
+CAUSES = {
+    "error": "crashed",
+    "overflow": "context overflowed",
+    "refusal": "prompt refused",
+    "timeout": "timed out",
+    "step_limit": "step limit reached",
+    "death": "process died",
+}
 WORST = {"success": 0, "imr": 1, "gvd": -1, "gta": 0, "gcs": 0, "pw_gcs": 0}
 BEST = {"success": 1, "gvd": 1, "gta": 1, "gcs": 1, "pw_gcs": 1}
 

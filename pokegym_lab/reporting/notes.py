@@ -7,18 +7,10 @@ import pandas as pd
 
 from pokegym_lab.lineup import spell_value
 from pokegym_lab.reporting.corpus import Corpus
+from pokegym_lab.reporting.losses import CAUSES
 from pokegym_lab.reporting.text import counted, spell_dollars, spell_usage
 from pokegym_lab.stored.run_folder import RunFolder
 from pokegym_lab.stored.trial_folder import TrialFolder
-
-_CAUSES = {
-    "error": "crashed",
-    "overflow": "context overflowed",
-    "refusal": "prompt refused",
-    "timeout": "timed out",
-    "step_limit": "step limit reached",
-    "death": "process died",
-}
 
 
 def heading(corpus: Corpus, env: str) -> list[str]:
@@ -88,7 +80,7 @@ def _failures(episodes: pd.DataFrame) -> Iterator[str]:
 
 def _causes(failures: "pd.Series[str]") -> str:
     counts = failures[failures != ""].value_counts()
-    return ", ".join(f"{_CAUSES[str(cause)]}: {count:,}" for cause, count in counts.items())
+    return ", ".join(f"{CAUSES[str(cause)]}: {count:,}" for cause, count in counts.items())
 
 
 def _model_use(episodes: pd.DataFrame) -> Iterator[str]:

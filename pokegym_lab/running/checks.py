@@ -36,7 +36,7 @@ class _Unplugged:
 
 def check_plan(plan: Plan, choice: CapChoice) -> None:
     """Raise `SetupError` if the cap cannot be kept, or an agent refuses its game. No model is asked."""
-    for spec in models_of(plan.entrants) if choice.in_force(is_priced=False).cost_usd else ():
+    for spec in models_of(plan.entrants) if choice.in_force().cost_usd else ():
         if price(spec, 0, 0) is None:
             raise SetupError(
                 f"{spec.name} has no known price, so dollars cannot be capped. Give its prices for a million "

@@ -76,7 +76,9 @@ def _run_in(folder: RunFolder, plan: Plan, workers: Workers, observer: Observer)
     if stock.pending:
         for sentence in describe_spending(models, choice, ledger.cap):
             observer.warned(sentence)
-        if choice.is_default and ledger.cap.cost_usd and not books.spent.calls:
+        # An estimate rehearses the game, and one in a window would be played in real time.
+        is_in_a_window = any(trial.env_options.get("backend") == "desktop" for trial in plan.examples())
+        if choice.is_default and ledger.cap.cost_usd and not (books.spent.calls or is_in_a_window):
             observer.default_cap_applies(plan.experiment)
     stop = _play(plan, sorted(stock.pending, key=_turn), anywhere, line, workers, observer)
     corpus = Corpus.load(folder.path)

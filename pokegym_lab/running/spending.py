@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import urlsplit
 
 from pokegym_agents.models.pricing import price
-from pokegym_agents.models.spec import ModelSpec
+from pokegym_agents.models.spec import ModelSpec, key_in
 from pokegym_lab.lineup import models_of
 from pokegym_lab.plan import Plan
 from pokegym_lab.stored.cap import Cap, CapChoice
@@ -16,7 +16,13 @@ def is_priced(spec: ModelSpec) -> bool:
 
 
 def cap_for(plan: Plan, choice: CapChoice) -> Cap:
-    return choice.in_force(is_priced=any(map(is_priced, models_of(plan.entrants))))
+    models = models_of(plan.entrants)
+    return choice.in_force(is_priced=any(map(is_priced, models)), may_cost=any(map(_may_cost, models)))
+
+
+def _may_cost(spec: ModelSpec) -> bool:
+    """Whether its price is unknown, and it is sent a key by which it could be billed."""
+    return price(spec, 0, 0) is None and bool(key_in(spec.key_variable))
 
 
 def describe_spending(models: Sequence[ModelSpec], choice: CapChoice, cap: Cap) -> list[str]:
@@ -28,7 +34,7 @@ def describe_spending(models: Sequence[ModelSpec], choice: CapChoice, cap: Cap) 
             f"{kind} is ${cap.cost_usd:,g}. --max-cost sets another, and --max-cost none lifts it."
         )
     if cap.tokens and models:
-        sentences.append(f"This run folder's cap is {cap.tokens:,} tokens. --max-total-tokens sets another.")
+        sentences.append(f"The cap is {cap.tokens:,} tokens. --max-total-tokens sets another, or none.")
     return list(dict.fromkeys(filter(None, sentences)))
 
 

@@ -8,7 +8,7 @@ import pydantic
 
 from pokegym_agents.models import Usage
 
-DEFAULT_DOLLARS = 20
+DEFAULT_DOLLARS, DEFAULT_TOKENS = 20, 2_000_000
 _ROUNDING = 1e-9
 
 Limit = float | Literal["none"]
@@ -58,10 +58,12 @@ class CapChoice(pydantic.BaseModel):
         """Whether nothing has been said about dollars."""
         return "max_cost" not in self.chosen
 
-    def in_force(self, *, is_priced: bool) -> Cap:
-        """`is_priced` says whether any of the run's models costs money."""
+    def in_force(self, *, is_priced: bool = False, may_cost: bool = False) -> Cap:
+        """Say whether any of the run's models costs money, and whether one of unknown price may."""
         dollars = self.chosen.get("max_cost", DEFAULT_DOLLARS if is_priced else "none")
-        tokens = self.chosen.get("max_total_tokens", "none")
+        tokens = self.chosen.get(
+            "max_total_tokens", DEFAULT_TOKENS if may_cost and self.is_default else "none"
+        )
         return Cap(
             cost_usd=None if dollars == "none" else dollars, tokens=None if tokens == "none" else int(tokens)
         )

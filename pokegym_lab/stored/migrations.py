@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from game_envs.catalog import is_board_game
+from game_envs.catalog import evaluator_class, is_board_game
+from game_envs.metrics import metric_names
 from pokegym_agents.agent import Phase
 from pokegym_lab.fingerprint.built_in import EDIT, PROMPTS, REVISION
 from pokegym_lab.seeds import derive_seed
@@ -59,7 +60,7 @@ def _lost(trial: TrialRecord, phase: Phase, number: int) -> EpisodeRecord:
         seed=derive_seed(trial.settings["seed"], trial.task, trial.trial, phase, number),
         success=False if has_outcome else None,
         score=0 if has_outcome else float("nan"),
-        metrics={},
+        metrics=dict.fromkeys(metric_names(evaluator_class(trial.env)) if is_board_game(trial.env) else ()),
         usage={},
         lesson="",
         primitive_actions=[],

@@ -98,6 +98,14 @@ def test_the_crashes_of_a_first_release_count_and_are_not_played_again(backend):
     assert (set(summary.n), set(summary.failed), backend.requests) == ({1}, {1}, [])
 
 
+def test_a_first_release_run_in_which_nobody_moved_gets_a_report(copy):
+    for log in Path("run").glob("trials/*/*/*/episodes.jsonl"):
+        log.unlink()
+    edit_trials("*", status="failed", error="KeyError", log_bytes=0)
+    write_report(Corpus.load("run"), Path("page"))
+    assert "n=1, 1 failed" in Path("page/tables.md").read_text(encoding="utf-8")
+
+
 def test_a_built_in_agent_that_has_changed_since_is_refused(backend, monkeypatch):
     monkeypatch.setitem(built_in.REVISIONS, "reflexion", 99)
     with pytest.raises(SetupError, match="revision of reflexion: 1 -> 99"):

@@ -71,3 +71,13 @@ def test_play_without_a_display_says_so(pokegym, monkeypatch):
 def test_play_without_its_extra_names_it(pokegym, monkeypatch):
     monkeypatch.setitem(sys.modules, "pygame", None)
     assert "pokegym-env[play]" in pokegym("play", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "file"), [("report out --out .", "tables.tex"), ("train-pilot --out mine", "mine")]
+)
+def test_a_file_of_the_users_is_not_overwritten(pokegym, line, file):
+    pokegym("run --agent random --env CartPole-v1 --episodes 0 --out out")
+    Path(file).write_text("Mine.")
+    assert "Give --out" in pokegym(line, status=1).stderr
+    assert Path(file).read_text() == "Mine."

@@ -167,10 +167,11 @@ def test_a_game_that_cannot_be_played_again_still_gets_its_page(run, pokegym, pa
     assert len(page().packed["replay-0"]["steps"]) == 4
 
 
-def test_an_agent_that_never_moved_gets_a_page_with_its_traceback(run, write_agent, page):
+def test_an_agent_that_never_moved_gets_a_page_with_the_cause_and_no_traceback(run, write_agent, page):
     run(f"--agent {write_agent('    act = None')} {BRIEF}", status=1)
     assert "It failed in 1 of 1 evaluation episode, counted as lost (crashed: 1)" in page().text
-    assert "not callable" in page().packed["replay-0"]["failure"]["message"]
+    assert page().packed["replay-0"]["failure"] == "crashed"
+    assert "player.py" not in str(page().packed)
 
 
 @pytest.mark.slow
@@ -241,7 +242,7 @@ def test_the_map_is_the_right_way_up(run, page):
 
 def test_text_stays_text_in_markdown():
     table = Table(
-        AWKWARD, [("", AWKWARD), ("", "b")], [[Cell(f"{AWKWARD}\nmore"), Cell("1", "[0, 2]")]], AWKWARD
+        AWKWARD, [("", AWKWARD), ("", "b")], [[Cell(f"{AWKWARD}\nmore"), Cell("1", ["[0, 2]"])]], AWKWARD
     )
     found = Page(MarkdownIt().enable(["table", "strikethrough"]).render(to_markdown(table, "")))
     assert [tag for tag, _ in found.tags] == [

@@ -178,6 +178,16 @@ def test_a_model_that_is_free_or_has_no_price_has_no_cap_by_default(run, server)
     assert (cap(), {reply_limit(request) for request in server.requests}) == (None, {None})
 
 
+def test_a_model_of_unknown_price_that_is_sent_a_key_is_capped_in_tokens(run, server):
+    server.script = [
+        lambda request: server.completion(reply_by_digest(request), model="new", usage=(600_000, 9))
+    ]
+    line = f"--agent zero-shot {SHORT} --trials 3 --base-url {server.url} --model openai:new,key_env=OPENAI_API_KEY"
+    assert "The cap of 2,000,000 tokens is reached" in run(line, status=3).stderr
+    assert len(server.requests) == 3
+    run(f"{line} --max-cost none")
+
+
 def test_the_folder_keeps_its_cap_until_the_user_changes_it(pokegym):
     def cap_after(in_file, option=""):
         limit = f"max_cost = {in_file}" if in_file else ""
