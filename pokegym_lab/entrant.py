@@ -4,7 +4,7 @@ import functools
 import inspect
 import os
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -23,7 +23,7 @@ from pokegym_agents.registry import agent_file
 from pokegym_agents.wrapped import Wrapped
 from pokegym_lab.experiment import read_name
 from pokegym_lab.fingerprint.agents import Fingerprint
-from pokegym_lab.fingerprint.digests import digest
+from pokegym_lab.fingerprint.digests import digest, file_digest
 from pokegym_lab.privileged import LAB_AGENTS, PrivilegedAgent
 from pokegym_lab.stored.records import SOURCE
 
@@ -42,6 +42,8 @@ class Entrant:
     env_options: Mapping[str, Any]
     wrappers: tuple[str, ...]
     fingerprint: Fingerprint
+    code: dict[str, str] = field(init=False)
+    """The fingerprint's digests, and those of any files that a setting lists."""
     identity: dict[str, Any] = field(init=False)
     """All else about it that can change a result. Files count by their content, because people edit them."""
 
@@ -77,6 +79,7 @@ class Entrant:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "identity", self._identify())
+        object.__setattr__(self, "code", self.fingerprint.digests | self._listed_files())
 
     def changed_parts(self) -> list[str]:
         """Name those of its files that are no longer what they were when the experiment was read."""
@@ -100,6 +103,11 @@ class Entrant:
     def _file_digests(self) -> dict[str, str]:
         files = {f"agent file {key}": digest(path.read_bytes()) for key, path in self._files().items()}
         return files | ({"model pilot": pilot.digest()} if (pilot := self.pilot()) else {})
+
+    def _listed_files(self) -> dict[str, str]:
+        listed = texts_in([value for value in self.settings.values() if not isinstance(value, str)])
+        paths = {text: os.path.expanduser(text) for text in listed}  # noqa: PTH111
+        return {text: file_digest(Path(path)) for text, path in paths.items() if os.path.isfile(path)}  # noqa: PTH113
 
     def make(self, context: Context, env: Env) -> Agent:
         learns = self.settings.get(_LEARN, True)
@@ -163,6 +171,15 @@ class Entrant:
 def _find(name: str, code: tuple[tuple[str, str], ...]) -> type[Agent]:
     """A search of the installed plugins takes longer than a board game does."""
     return find_agent(name, extra=LAB_AGENTS)
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """Yield each text in some JSON, at any depth."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(each)
 
 
 def _refuse_unknown(settings: dict[str, Any], parameters: list[inspect.Parameter]) -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pokegym_agents import SetupError
 from pokegym_agents.models.spec import ModelSpec, without_keys
-from pokegym_lab.entrant import Entrant
+from pokegym_lab.entrant import Entrant, texts_in
 from pokegym_lab.experiment import AgentSpec, Experiment, Sweep, read_name
 from pokegym_lab.fingerprint.agents import fingerprint_of
 from pokegym_lab.fingerprint.imports import Sources
@@ -49,7 +49,8 @@ def _refuse_namesakes(entrants: Sequence[Entrant]) -> None:
 
 
 def _variants(spec: AgentSpec, experiment: Experiment) -> Iterator[Entrant]:
-    fingerprint = fingerprint_of(spec.name, [read_name(wrapper)[0] for wrapper in spec.wrappers])
+    texts = list(texts_in([spec.settings, spec.sweep.settings, experiment.sweep.settings]))
+    fingerprint = fingerprint_of(spec.name, [read_name(wrapper)[0] for wrapper in spec.wrappers], texts)
     axes = _keys_of(experiment.sweep) | _keys_of(spec.sweep)
     if (count := math.prod(map(len, axes.values()))) > _MAX_SWEEP:
         raise SetupError(f"A sweep comes to {count:,} agents, and the limit is {_MAX_SWEEP:,}. Narrow it.")

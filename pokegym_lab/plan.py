@@ -25,15 +25,14 @@ from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
 from pokegym_env.tasks.task import AnyTask, DesktopTask
 from pokegym_lab.entrant import Entrant
 from pokegym_lab.experiment import DEFAULT_TIME_LIMIT, Experiment
-from pokegym_lab.fingerprint.agents import excuse_own_changes
+from pokegym_lab.fingerprint.agents import environment_digests, excuse_own_changes
 from pokegym_lab.fingerprint.built_in import commit
 from pokegym_lab.fingerprint.digests import digest
 from pokegym_lab.lineup import line_up
 from pokegym_lab.seeds import derive_seed
 from pokegym_lab.stored.cap import Limit
-from pokegym_lab.stored.records import TrialRecord
+from pokegym_lab.stored.records import TIME_LIMIT, TrialRecord
 
-TIME_LIMIT = "time_limit"
 _MAX_TRIALS = 1_000_000
 _VERSION = importlib.metadata.version("pokegym-env")
 
@@ -70,6 +69,8 @@ class Arena:
     metrics: Mapping[str, Any]
     task: AnyTask | AlfredTask | None
     task_digest: str | None
+    code: dict[str, str]
+    """The digests of its modules, if they are the user's own."""
 
     @property
     def task_id(self) -> str:
@@ -133,7 +134,7 @@ class Trial:
             trial=self.number,
             privileged=self.entrant.is_privileged,
             settings=self._settings(),
-            code=self.entrant.fingerprint.digests,
+            code=self.entrant.code | self.arena.code,
             version=_VERSION,
             commit=commit(),
             **fields,
@@ -208,16 +209,17 @@ def _arenas(name: str, experiment: Experiment) -> list[Arena]:
     with make_env(name, **options) as env:
         assert env.spec is not None
         env_id, tasks = env.spec.id, _tasks_for(env.unwrapped, options, experiment)
+        code = environment_digests([name.rpartition(":")[0], type(env.unwrapped).__module__])
     metrics = _for_env(experiment.metrics, name, experiment) if is_board_game(env_id) else {}
     if metrics:
         _check_metrics(env_id, metrics)
     if tasks is None:
-        return [Arena(name, env_id, options, metrics, None, None)]
+        return [Arena(name, env_id, options, metrics, None, None, code)]
     if "task" in options:
         raise SetupError("A run sets the keyword `task` itself. Use --task, or `tasks` in a file.")
     for task in tasks:
         make_env(name, **options | {"task": task}).close()  # It refuses a task of another category.
-    return [Arena(name, env_id, options, metrics, task, _digest_of(task)) for task in tasks]
+    return [Arena(name, env_id, options, metrics, task, _digest_of(task), code) for task in tasks]
 
 
 def _digest_of(task: AnyTask | AlfredTask) -> str:

@@ -36,24 +36,40 @@ class Fingerprint:
         return [path for path, before in self.files.items() if file_digest(path) != before]
 
 
-def fingerprint_of(agent: str | type[Agent], wrappers: Sequence[str] = ()) -> Fingerprint:
-    """Raise `SetupError` if the agent cannot be loaded. `wrappers` are each `module:Class`."""
+def fingerprint_of(
+    agent: str | type[Agent], wrappers: Sequence[str] = (), texts: Sequence[str] = ()
+) -> Fingerprint:
+    """Raise `SetupError` if the agent cannot be loaded.
+
+    `wrappers` are each `module:Class`. `texts` are those in its settings, which may name a module.
+    """
     wrapper_modules = list(_modules_of(wrappers))
     if isinstance(agent, str):
-        return _describe(_load_by_name(agent, wrapper_modules), {})
+        return _describe(_load_by_name(agent, wrapper_modules, texts), {})
     if is_ours(agent.__module__):
         return _describe(imported_by(_file_of(agent.__module__), wrapper_modules), {})
     walk = ClassWalk(agent)
     is_importable = "<locals>" not in agent.__qualname__ and agent.__module__ != "__main__"
     sources = imported_by(
-        _file_of(agent.__module__) if is_importable else {}, [*walk.modules, *wrapper_modules]
+        _file_of(agent.__module__) if is_importable else {}, [*walk.modules, *wrapper_modules], texts
     )
+    _refuse_outdated(sources)
+    return _describe(sources, _before_playing.get(frozenset(walk.digests.items()), walk.digests))
+
+
+def environment_digests(modules: Iterable[str]) -> dict[str, str]:
+    """Those of the user's own modules that make an environment. An installed one has a version instead."""
+    sources = _of_the_user(imported_by({}, modules))
+    _refuse_outdated(sources)
+    return {f"the environment's {_spell(name, path)}": file_digest(path) for name, path in sources.items()}
+
+
+def _refuse_outdated(sources: Sources) -> None:
     for path in loaded.outdated(_of_the_user(sources)):
         raise SetupError(
-            f"{path} was edited after this process imported it, so {agent.__name__} would run the old code. "
+            f"{path} was edited after this process imported it, so the old code would run. "
             "Reload that module with importlib.reload, or restart Python."
         )
-    return _describe(sources, _before_playing.get(frozenset(walk.digests.items()), walk.digests))
 
 
 def excuse_own_changes(agent: type[Agent], before: Fingerprint) -> None:
@@ -62,20 +78,20 @@ def excuse_own_changes(agent: type[Agent], before: Fingerprint) -> None:
         _before_playing[frozenset(ClassWalk(agent).digests.items())] = before.in_memory
 
 
-def _load_by_name(name: str, wrappers: Sequence[str]) -> Sources:
+def _load_by_name(name: str, wrappers: Sequence[str], texts: Sequence[str]) -> Sources:
     """Import the agent, afresh if any of the user's modules has been edited since it was last imported."""
     file = agent_file(name)
     if file:
         roots = {_FILE_MODULE: file.resolve()}
     else:
         roots = _file_of(registered_agents(LAB_AGENTS).get(name, "").partition(":")[0])
-    before = _of_the_user(imported_by(roots, wrappers, beside=file and file.resolve().parent))
+    before = _of_the_user(imported_by(roots, wrappers, texts, beside=file and file.resolve().parent))
     if loaded.outdated(before):
         loaded.unload(before)
     module = sys.modules[find_agent(name, extra=LAB_AGENTS).__module__]
     # Only now is it known what the file imported by a computed name, or from a folder that it added.
     held = [each.__name__ for each in vars(module).values() if isinstance(each, type(module))] if file else []
-    sources = imported_by(roots or _file_of(module.__name__), [*held, *wrappers])
+    sources = imported_by(roots or _file_of(module.__name__), [*held, *wrappers], texts)
     if loaded.outdated(_of_the_user(sources)):
         loaded.unload(_of_the_user(sources))
         find_agent(name, extra=LAB_AGENTS)

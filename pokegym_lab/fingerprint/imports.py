@@ -17,7 +17,9 @@ from pokegym_lab.fingerprint.digests import parse
 AGENTS_PACKAGE = "pokegym_agents"
 _OTHER_PACKAGES = {"pokegym_env", "game_envs", "pokegym_lab", "_pokegym"}
 """Environments have versions of their own, and the lab plays no move."""
-_IMPORTERS = ("import_module", "__import__")
+IMPORTERS = ("import_module", "__import__")
+COMPUTED = "*"
+"""Stands for a module whose name is computed. Any text at hand that names a module may be the one."""
 
 Sources = dict[str, Path]
 """The file of each module, by its name."""
@@ -33,11 +35,14 @@ def is_installed(path: Path) -> bool:
     return is_standard or bool({"site-packages", "dist-packages"} & set(path.parts))
 
 
-def imported_by(files: Sources, modules: Iterable[str] = (), *, beside: Path | None = None) -> Sources:
+def imported_by(
+    files: Sources, modules: Iterable[str] = (), texts: Iterable[str] = (), *, beside: Path | None = None
+) -> Sources:
     """Return `files` and `modules`, with each module of the user's or of our agents that they can import.
 
     Args:
         files: Their packages count as the user's even if they are installed, as a plugin is.
+        texts: What else a computed import could name, such as the values of settings.
         beside: A folder whose modules are taken before any others of the user's.
     """
     own = {name.partition(".")[0] for name in files}
@@ -47,6 +52,10 @@ def imported_by(files: Sources, modules: Iterable[str] = (), *, beside: Path | N
         if (wanted := waiting.pop()) in seen:
             continue
         seen.add(wanted)
+        if wanted == COMPUTED:
+            waiting += [text.partition(":")[0] for text in texts]
+        if not wanted.partition(".")[0].isidentifier():
+            continue
         for name, path in _our_files(wanted) if is_ours(wanted) else _user_files(wanted, own, beside):
             if name not in found and path not in files.values():
                 found[name] = path
@@ -124,19 +133,24 @@ def _imports_of(module: str, path: Path) -> list[str]:
 @functools.lru_cache(maxsize=4096)
 def _names_in(source: bytes) -> list[str]:
     """Those that are imported anywhere in it, even inside a function. Some may prove not to be modules."""
-    names = []
-    for node in ast.walk(parse(source) or ast.Pass()):
+    names, nodes = [], list(ast.walk(parse(source) or ast.Pass()))
+    for node in nodes:
         match node:
             case ast.Import(names=aliases):
                 names += [alias.name for alias in aliases]
             case ast.ImportFrom(module=module, names=aliases, level=level):
                 names += ["." * level + ".".join(filter(None, [module, alias.name])) for alias in aliases]
-            case ast.Call(
-                func=ast.Name(id=function) | ast.Attribute(attr=function),
-                args=[ast.Constant(value=str(name)), *_],
-            ):
-                if function in _IMPORTERS:
-                    names.append(name)
-                elif function == "find_agent" and name in BUILT_IN:
-                    names.append(BUILT_IN[name].partition(":")[0])
+            case ast.Call(func=ast.Name(id=function) | ast.Attribute(attr=function), args=[first, *_]):
+                names += _named_by_call(function, first)
+    if COMPUTED in names:
+        names += [
+            node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        ]
     return names
+
+
+def _named_by_call(function: str, argument: ast.expr) -> list[str]:
+    text = argument.value if isinstance(argument, ast.Constant) and isinstance(argument.value, str) else None
+    if function == "find_agent" and text in BUILT_IN:
+        return [BUILT_IN[text].partition(":")[0]]
+    return [text or COMPUTED] if function in IMPORTERS else []

@@ -5,6 +5,7 @@ Python runs a module as it was when it was first imported, and a notebook lives 
 
 import importlib
 import importlib.util
+import os
 import sys
 from collections.abc import Collection, Iterator
 from importlib.machinery import ModuleSpec
@@ -45,7 +46,8 @@ def _is_outdated(name: str, path: Path) -> bool:
 
 def _was_compiled_earlier(path: Path) -> bool:
     """An import leaves bytecode whose header has the source's time of change, as PEP 552 lays out."""
-    if sys.dont_write_bytecode or not (cache := _cache_of(path)).is_file():
+    cache = _cache_of(path)
+    if sys.dont_write_bytecode or not (cache.is_file() and os.access(cache.parent, os.W_OK)):
         return False
     header = cache.read_bytes()[:12]
     is_timed = header[4:8] == bytes(4)

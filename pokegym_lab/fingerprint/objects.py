@@ -6,15 +6,17 @@ import enum
 import functools
 import re
 import string
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import PurePath
-from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
+import pydantic
 
 from pokegym_lab.fingerprint.digests import digest
+from pokegym_lab.fingerprint.imports import COMPUTED, IMPORTERS
 
 _SPELT_BY_REPR = (bool, int, float, complex, str, bytes, range, PurePath, enum.Enum, np.generic, type(None))
 _BAGS_OF_SETTINGS = (SimpleNamespace, argparse.Namespace, string.Template)
@@ -77,12 +79,12 @@ class ClassWalk:
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # The variable has no value yet.
                 yield cell.cell_contents
-        for instruction in _instructions_of(function.__code__):
+        instructions = list(_instructions_of(function.__code__))
+        for instruction in instructions:
             name = instruction.argval
-            if instruction.opname == "IMPORT_NAME":
-                self.modules.add(name)
-            elif instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME") and name in function.__globals__:
+            if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME") and name in function.__globals__:
                 self._waiting.append((name, function.__globals__[name]))
+        self.modules.update(_modules_in(instructions, function.__globals__))
 
     def _parts_of_other(self, value: Any) -> Iterator[Any]:
         """What another module defines counts by that module. Of a client or a lock, only the type counts."""
@@ -102,14 +104,23 @@ class ClassWalk:
                 yield value.func
             case type():
                 return
+            case BuiltinFunctionType() | np.ufunc():
+                yield value.__name__
             case _ if maker.__module__ == "torch.nn.parameter" or maker.__name__ == "Tensor":
                 yield value.detach().cpu().double().numpy()
+            case _ if hasattr(maker, "__array__"):
+                yield np.asarray(value)
             case _ if hasattr(maker, "state_dict"):
                 yield from (maker, value.state_dict())
             case _ if maker.__module__ in self._homes or _holds_settings(value):
                 yield from (maker, getattr(value, "__dict__", None))
             case _:
-                yield getattr(value, "__dict__", {}).get("__wrapped__")
+                held = getattr(
+                    value, "__dict__", {}
+                ).items()  # A decorated function, or a fitted model's arrays.
+                yield {
+                    name: each for name, each in held if name == "__wrapped__" or isinstance(each, np.ndarray)
+                }
 
 
 def _holds_settings(value: Any) -> bool:
@@ -121,6 +132,31 @@ def _members_of(owner: type) -> Iterator[tuple[str, Any]]:
     for name, member in vars(owner).items():
         if not name.startswith(("__", "_abc_")) or name == "__doc__" or isinstance(member, FunctionType):
             yield name, member
+    if issubclass(owner, pydantic.BaseModel):  # It moves its defaults out of the class.
+        yield from (
+            (name, (each.default, each.default_factory, each.description))
+            for name, each in owner.model_fields.items()
+        )
+
+
+def _modules_in(instructions: Sequence[dis.Instruction], namespace: Mapping[str, Any]) -> Iterator[str]:
+    """Yield what is imported, and each dotted name that starts from a module. Not all are modules."""
+    imported = reached = ""
+    for instruction in instructions:
+        name, operation = instruction.argval, instruction.opname
+        if operation == "IMPORT_NAME":
+            yield (imported := name)
+        elif operation == "IMPORT_FROM":
+            yield f"{imported}.{name}"
+        elif operation in ("LOAD_ATTR", "LOAD_METHOD") and reached:
+            yield (reached := f"{reached}.{name}")
+        else:
+            value = namespace.get(name) if operation == "LOAD_GLOBAL" else None
+            reached = value.__name__ if isinstance(value, ModuleType) else ""
+    if any(each.argval in IMPORTERS for each in instructions if isinstance(each.argval, str)):
+        constants = [each.argval for each in instructions if each.opname == "LOAD_CONST"]
+        variables = [namespace.get(each.argval) for each in instructions if each.opname == "LOAD_GLOBAL"]
+        yield from (each for each in (COMPUTED, *constants, *variables) if isinstance(each, str))
 
 
 def _instructions_of(code: CodeType) -> Iterator[dis.Instruction]:

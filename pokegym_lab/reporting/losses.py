@@ -8,6 +8,7 @@ CAUSES = {
     "refusal": "prompt refused",
     "timeout": "timed out",
     "step_limit": "step limit reached",
+    "quit": "ended by its wrapper",
     "death": "process died",
 }
 WORST = {"success": 0, "imr": 1, "gvd": -1, "gta": 0, "gcs": 0, "pw_gcs": 0}
@@ -23,7 +24,9 @@ def with_losses(episodes: pd.DataFrame) -> pd.DataFrame:
     if not has_failed.any():
         return episodes
     by_env = episodes.groupby("env")
-    lost = {"score": episodes["score"].mask(has_failed, by_env["score"].transform("min"))}
+    lowest = by_env["score"].transform("min")
+    lowest = lowest.mask(episodes["score"].isna(), lowest.clip(upper=0))  # Its own may not have been stored.
+    lost = {"score": episodes["score"].mask(has_failed, lowest)}
     for measure in WORST.keys() & set(episodes):
         applies = by_env[measure].transform("count") > 0
         lost[measure] = episodes[measure].mask(has_failed & applies, WORST[measure])

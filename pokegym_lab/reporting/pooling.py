@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 from game_envs.catalog import evaluator_class, is_board_game
 from pokegym_agents import SetupError
 from pokegym_lab.boards.look import game_of
-from pokegym_lab.plan import TIME_LIMIT
 from pokegym_lab.stored.changes import changes, differences, is_about_backbone
-from pokegym_lab.stored.records import RunRecord, TrialRecord
+from pokegym_lab.stored.records import TIME_LIMIT, RunRecord, TrialRecord
 from pokegym_lab.stored.run_folder import RunFolder
 from pokegym_lab.study.reading import Study
 

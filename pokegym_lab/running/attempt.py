@@ -8,7 +8,7 @@ from pokegym_agents.models import Backend
 from pokegym_agents.models.spec import ModelSpec, without_keys
 from pokegym_agents.seeding import torch_threads
 from pokegym_lab.running.calling import Recorded
-from pokegym_lab.running.failures import RAISED_BY_AGENTS, failure_of
+from pokegym_lab.running.failures import failure_of
 from pokegym_lab.running.job import Job
 from pokegym_lab.running.player import Equipment, Player
 from pokegym_lab.running.referee import Referee
@@ -21,7 +21,7 @@ from pokegym_lab.stored.records import EpisodeRecord, Failure, Progress, TrialRe
 OnStep = Callable[[], None]
 _DEATHS_TO_LOSE = 2
 """One death may be the machine's doing."""
-_SAFE_TO_REPEAT = ("error", "overflow", "refusal", "step_limit")
+_SAFE_TO_REPEAT = ("error", "overflow", "refusal", "step_limit", "quit")
 
 
 class Attempt:
@@ -83,7 +83,7 @@ class Attempt:
     def _enter(self) -> Player | Failure:
         try:
             player = Player(self._trial, self._env, self._equipment)
-        except RAISED_BY_AGENTS as error:
+        except BaseException as error:
             self._equipment.check()
             return failure_of(error)
         self._folder.write_record(self._trial.record(pilot=self._equipment.pilot_used))
@@ -92,7 +92,7 @@ class Attempt:
     def _load(self, player: Player, progress: Progress) -> bool:
         try:
             player.load(self._folder.state_path, progress.generators)
-        except RAISED_BY_AGENTS as error:
+        except BaseException as error:
             self._equipment.check()
             self._warn(
                 f"{self._folder.state_path} is damaged, or the agent cannot load it, so the trial is played "

@@ -74,7 +74,7 @@ class Guarded:
 
     def __init__(self, backend: Backend, watchdog: Watchdog) -> None:
         self._backend, self._watchdog = backend, watchdog
-        self._stop: Exception | None = None
+        self._stop: BaseException | None = None
         self.warnings: set[str] = set()
 
     def check(self) -> None:
@@ -91,6 +91,10 @@ class Guarded:
         except (ModelError, RunStopped, DamageError, OSError) as error:
             self._stop = RunStopped(str(error)) if isinstance(error, ModelError) else error
             raise Halt(self._stop) from None
+        except BaseException as error:
+            if not isinstance(error, Exception):  # Such as Ctrl-C, which an agent must not swallow either.
+                self._stop = error
+            raise
         finally:
             self._watchdog.answered()
         self.warnings.update(reply.warnings)

@@ -14,10 +14,9 @@ from pokegym_agents.models.spec import ModelSpec
 from pokegym_lab.lineup import models_of
 from pokegym_lab.plan import Plan, Trial
 from pokegym_lab.running.calling import GREETING, Line
-from pokegym_lab.running.failures import RAISED_BY_AGENTS
 from pokegym_lab.running.job import Job
 from pokegym_lab.running.player import Equipment
-from pokegym_lab.running.stops import Halt, RunStopped
+from pokegym_lab.running.stops import RunStopped, Unwinding
 from pokegym_lab.running.trial import play_trial
 from pokegym_lab.stored.cap import CapChoice
 
@@ -25,7 +24,7 @@ _MOST_FRAME_BYTES = 16e9
 """That a learner may be made to hold from one episode."""
 
 
-class _Enough(BaseException):
+class _Enough(Unwinding):
     """Ends a try-out from inside an agent's code."""
 
 
@@ -59,7 +58,9 @@ def _check_trial(trial: Trial) -> None:
                 trial.entrant.check(equipment.context, env)
         except SetupError as error:
             raise SetupError(f"{trial.entrant.label} cannot play {trial.arena.id}. {error}") from error
-        except (*RAISED_BY_AGENTS, _Enough, Halt):
+        except KeyboardInterrupt:
+            raise
+        except BaseException:
             return  # A crash is no refusal: it loses the agent's episodes, which keep the traceback.
 
 

@@ -16,7 +16,7 @@ from pokegym_agents.models.spec import ModelSpec
 from pokegym_lab.experiment import Experiment
 from pokegym_lab.plan import Plan, Trial
 from pokegym_lab.running.checks import check_plan
-from pokegym_lab.running.failures import RAISED_BY_AGENTS, failure_of
+from pokegym_lab.running.failures import failure_of
 from pokegym_lab.running.player import Equipment, Player
 from pokegym_lab.running.spending import cap_for
 from pokegym_lab.running.stand_in import StandIn
@@ -79,7 +79,7 @@ def _total(trials: Sequence[Trial], books: Books, workers: int) -> tuple[Any, ..
     typical = sorted(trials, key=_budget)[len(trials) // 2]
     try:
         one = _rehearse(typical, books, stretch=fmean(map(_budget, trials)) / _budget(typical))
-    except RAISED_BY_AGENTS as error:
+    except BaseException as error:
         if isinstance(error, SetupError):
             raise
         raise _crash(typical, failure_of(error)) from error
@@ -98,7 +98,7 @@ def _rehearse(trial: Trial, books: Books, stretch: float) -> _Tally:
         for phase, number, times in _episodes(player.learning_episodes):
             start = time.perf_counter()
             episode = player.play(phase, number)
-            for failure in (each for each in episode.failures if each.cause != "step_limit"):
+            for failure in (each for each in episode.failures if each.cause not in ("step_limit", "quit")):
                 raise _crash(trial, failure)
             tally.working += times * stretch * (time.perf_counter() - start)
             for role, usage in episode.usage.items():

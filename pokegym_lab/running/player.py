@@ -15,7 +15,7 @@ from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.seeding import seed_globals
 from pokegym_lab.plan import Trial
 from pokegym_lab.running.calling import Guarded
-from pokegym_lab.running.failures import RAISED_BY_AGENTS, failure_of
+from pokegym_lab.running.failures import failure_of
 from pokegym_lab.running.referee import Referee
 from pokegym_lab.running.stops import Halt, RunStopped
 from pokegym_lab.running.watchdog import Watchdog
@@ -127,7 +127,7 @@ class Player:
         try:
             with self.equipment.watchdog.timing():
                 agent_code()
-        except RAISED_BY_AGENTS as error:
+        except BaseException as error:
             self.equipment.check()
             return failure_of(error)
         self.equipment.check()

@@ -28,6 +28,10 @@ _OUT_OF_STEPS = Failure(
     cause="step_limit",
     message=f"It had not ended after {MOST_STEPS:,} steps. --set max_episode_steps=N allows more.",
 )
+_QUIT = Failure(
+    cause="quit",
+    message="Its wrapper ended the episode early. To shorten episodes, --set max_episode_steps=N.",
+)
 
 
 class _Limits(gym.Wrapper[Any, Any, Any, Any]):
@@ -78,7 +82,7 @@ class Referee:
 
     def record(self, episode: Episode, failure: Failure | None) -> EpisodeRecord:
         """Return the record of the latest episode, which is lost if there was a failure."""
-        failure = failure or (_OUT_OF_STEPS if self.env.is_out_of_steps else None)
+        failure = failure or self._ended_early()
         record = EpisodeRecord.of(
             self._as_lost(episode) if failure else episode, self._phase, self._seed, {}, []
         )
@@ -87,6 +91,11 @@ class Referee:
         )
         record = record.model_copy(update={"failure": failure, **traces})
         return self._log.scored(record, self._trial.arena.metrics) if self._log else record
+
+    def _ended_early(self) -> Failure | None:
+        if self.env.is_out_of_steps:
+            return _OUT_OF_STEPS
+        return None if self._recorder.done else _QUIT
 
     def forfeit(self, phase: Phase, number: int, failure: Failure) -> EpisodeRecord:
         """Return the record of an episode that the agent was not there to play."""

@@ -11,10 +11,14 @@ class RunStopped(RuntimeError):  # noqa: N818
     """An outage, the cap, a full disk or a lost game stopped the run. Running it again carries on."""
 
 
-class Halt(BaseException):
+class Unwinding(BaseException):
+    """Leaves an agent's code for the runner's own reasons, and so is no failure of the agent."""
+
+
+class Halt(Unwinding):
     """Carries a stop out through an agent's code, past any `except Exception` that would play on."""
 
-    def __init__(self, cause: Exception) -> None:
+    def __init__(self, cause: BaseException) -> None:
         self.cause = cause
 
 

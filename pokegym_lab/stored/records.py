@@ -21,8 +21,9 @@ FORMAT_VERSION = 1
 Cells = dict[str, int | float | None]
 """Numbers by name; None where one does not apply."""
 
-Cause = Literal["error", "overflow", "refusal", "timeout", "step_limit", "death"]
+Cause = Literal["error", "overflow", "refusal", "timeout", "step_limit", "quit", "death"]
 
+TIME_LIMIT = "time_limit"
 SOURCE = "agent code"
 """The setting that holds the digest of an agent's file as it is. It counts where a trial has no `code`."""
 
@@ -157,8 +158,9 @@ class TrialRecord(_Record):
 
     @property
     def attempt(self) -> str:
-        """The digest of its code and settings."""
-        settings = {key: value for key, value in self.settings.items() if key != SOURCE}
+        """The digest of its code and settings, less the limits that can be changed while it is under way."""
+        free = SOURCE, TIME_LIMIT, "model max_tokens", "evolver_model max_tokens"
+        settings = {key: value for key, value in self.settings.items() if key not in free}
         return digest(json.dumps([settings, self.code], sort_keys=True).encode())
 
     @property

@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 from pokegym_agents import SetupError
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_lab.entrant import Entrant
-from pokegym_lab.plan import TIME_LIMIT, Plan, Trial
+from pokegym_lab.plan import Plan, Trial
 from pokegym_lab.stored.calls import read_calls
 from pokegym_lab.stored.changes import changes, is_about_backbone
 from pokegym_lab.stored.files import DamageError, size_of
-from pokegym_lab.stored.records import RunRecord, TrialRecord
+from pokegym_lab.stored.records import TIME_LIMIT, RunRecord, TrialRecord
 from pokegym_lab.stored.run_folder import RunFolder
 from pokegym_lab.stored.trial_folder import TrialFolder
 
@@ -39,14 +39,16 @@ class Stock:
     pending: list[Trial] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     outdated: list[TrialFolder] = field(default_factory=list)
-    """Those whose work is of other code or settings, or is damaged."""
+    """Those whose work is of other code or settings."""
+    damaged: list[TrialFolder] = field(default_factory=list)
     unstamped: list[tuple[TrialFolder, TrialRecord]] = field(default_factory=list)
     """Those with no fingerprint, and their records with today's, so that later edits are noticed."""
 
     def prepare(self) -> None:
-        for folder in self.outdated:
-            with folder.lock():
-                folder.set_aside()
+        for folders, keep_failures in ((self.outdated, False), (self.damaged, True)):
+            for folder in folders:
+                with folder.lock():
+                    folder.set_aside(keep_failures=keep_failures)
         for folder, record in self.unstamped:
             folder.write_record(record)
 
@@ -106,13 +108,13 @@ def _keep(work: _Work, trial: Trial, stock: Stock) -> None:
         stock.notices.append(
             f"{damage.path} is damaged, so its trial is played again from its recorded replies."
         )
-        stock.outdated.append(work.folder)
+        stock.damaged.append(work.folder)
         stock.pending.append(trial)
         return
     now = trial.record()
     if not work.record.has_ended:
         stock.pending.append(trial)
-    elif work.record.code is None and work.record.status == "finished":
+    elif work.record.code is None:
         stock.unstamped.append((work.folder, work.record.model_copy(update={"code": now.code})))
     if work.record.commit not in ("", now.commit):
         stock.notices.append(

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import filelock
 
-from pokegym_agents import SetupError
+from pokegym_agents import SetupError, Usage
 from pokegym_agents.formats import check_json_version
 from pokegym_lab.fingerprint.built_in import commit
 from pokegym_lab.lineup import spell_value
@@ -17,7 +17,7 @@ from pokegym_lab.plan import Plan, Trial
 from pokegym_lab.stored.books import Account, Books, read_books
 from pokegym_lab.stored.calls import read_calls
 from pokegym_lab.stored.cap import CapChoice
-from pokegym_lab.stored.files import DamageError, lock_for, read_json, write_json, write_whole
+from pokegym_lab.stored.files import DamageError, lock_for, read_json, read_lines, write_json, write_whole
 from pokegym_lab.stored.records import FORMAT_VERSION, EnvRecord, RunRecord, TrialRecord
 from pokegym_lab.stored.trial_folder import TrialFolder
 
@@ -84,18 +84,24 @@ class RunFolder:
 
     def read_books(self) -> tuple[Books, str]:
         """Return the books and, if spending.json is lost or damaged, a sentence that says so."""
+        # The replies are counted first, since a run under way books each call before it records the reply.
+        logs = list(self.path.glob("trials/*/*/*/calls.jsonl"))
+        lines, books = sum(len(read_lines(log)) for log in logs), Books()
         with suppress(DamageError):
-            if (books := read_books(self.spending_path)).accounts or books.holds:
-                return books, ""
-        books = Books()
-        for path in self.path.glob("trials/*/*/*/calls.jsonl"):
-            for call in read_calls(path):
-                books.accounts.setdefault(call.model, Account()).answered += call.reply.usage
-        notice = (
+            books = read_books(self.spending_path)
+        if books.spent.calls >= lines:
+            return books, ""
+        calls = [call for log in logs for call in {each.key: each for each in read_calls(log)}.values()]
+        if books.spent.calls >= len(calls):
+            return books, ""
+        for account in books.accounts.values():
+            account.answered, account.seconds = Usage(), 0
+        for call in calls:
+            books.accounts.setdefault(call.model, Account()).answered += call.reply.usage
+        return books, (
             f"{self.spending_path} is missing or damaged. The spending is counted again from the recorded "
-            "replies, which leaves out any call that had no reply."
+            "replies, which may leave out calls that had no reply."
         )
-        return books, notice if books.accounts else ""
 
     def read_cap(self) -> CapChoice:
         """What earlier commands chose."""

@@ -70,7 +70,7 @@ class TrialFolder:
         record = self.read_record()
         if record:
             self.check_episodes(record)
-        if record and record.status == "failed" and record.code is None:
+        if record and record.status == "failed" and not record.failures:
             played = read_episodes(self.episodes_path, _DELETE)
             return itertools.islice(with_lost_episodes(record, played), start, None)
         return read_episodes(self.episodes_path, _DELETE, start)
@@ -129,12 +129,13 @@ class TrialFolder:
         _discard(self._checkpoint)
         busy_files.remove(self.episodes_path)
 
-    def set_aside(self) -> None:
+    def set_aside(self, *, keep_failures: bool) -> None:
         """Move the record, episodes and checkpoint into `replaced/`, so that the trial starts again."""
         places = (self.path / "replaced" / str(number) for number in itertools.count(1))
         place = next(each for each in places if not each.exists())
         place.mkdir(parents=True)
-        for path in filter(Path.exists, (self.record_path, self.episodes_path, self._checkpoint)):
+        failures = [] if keep_failures else [self.failures_path]
+        for path in filter(Path.exists, (*failures, self.record_path, self.episodes_path, self._checkpoint)):
             busy_files.replace(path, place / path.name)
         self.crash_log.discard()
 

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from pokegym_env import keyboard
 from pokegym_env.tasks import suite
 

@@ -88,6 +88,15 @@ def test_the_spending_and_its_cap_outlive_their_file(play, pokegym, server, cont
     assert 0 < calls <= read_books(path).spent.calls == len(server.requests) <= 0.012 / 0.0035
 
 
+def test_an_older_copy_of_the_spending_is_not_believed(play, server):
+    play()
+    older = Path("out/spending.json").read_bytes()
+    play("--trials 2")
+    Path("out/spending.json").write_bytes(older)
+    assert "is missing or damaged" in play("--trials 2").stderr
+    assert read_books(Path("out/spending.json")).spent.calls == len(server.requests)
+
+
 def test_a_copy_of_a_trial_does_not_pass_for_another(play, pokegym):
     play("--max-cost 1 --trials 2")
     first, second = sorted(Path("out").glob("trials/*/*/*"))

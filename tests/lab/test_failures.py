@@ -49,6 +49,12 @@ def figure(measure="success", out="out", agent=None):
         ("exit()", "error"),
         ("return 99", "error"),
         ("import asyncio; raise asyncio.CancelledError", "error"),
+        ("raise type('Panic', (BaseException,), {})", "error"),
+        (
+            "try: os.read(os.pipe()[0], 1)\n        except BaseException as e: "
+            "raise BaseExceptionGroup('', [e])",
+            "timeout",
+        ),
         ("import time; time.sleep(60)", "timeout"),
         ("while True:\n            try: sum(range(100))\n            except Exception: pass", "timeout"),
         ("try: __import__('time').sleep(60)\n        except BaseException: return 1", "timeout"),
@@ -143,7 +149,7 @@ def test_a_lost_episode_stays_lost_when_its_trial_is_carried_on(
     options = f"--episodes 4 --model openai:gpt-4o --base-url {server.url} --max-cost 1"
     server.script = ["Yes.", "Yes.", server.error(401, "invalid_api_key", "No."), "Yes."]
     toss(agent, options, status=3)
-    toss(agent, options)
+    toss(agent, f"{options} --time-limit 1801")
     assert episodes().failure.notna().sum() == (episodes().success == 0).sum() == 1
 
 
@@ -196,8 +202,16 @@ def test_a_failure_counts_as_the_worst_on_every_measure(pokegym, run, write_agen
     assert [figure(each, "board")["mean"] for each in ("success", "score", "gvd")] == [0, 0, -1]
 
 
-def test_leaving_early_does_not_pay_where_every_step_costs(pokegym, write_agent, episodes):
-    pokegym(f"run --agent {write_agent('    act = None')} --env MountainCar-v0 --episodes 0 --out out", 1)
+@pytest.mark.parametrize(
+    "methods",
+    [
+        "    act = None",
+        "    def act(*_): return 0\n    import gymnasium\n"
+        "    def wrap(self, env): return self.gymnasium.wrappers.TimeLimit(env, 1)",
+    ],
+)
+def test_leaving_early_does_not_pay_where_every_step_costs(pokegym, write_agent, episodes, methods):
+    pokegym(f"run --agent {write_agent(methods)} --env MountainCar-v0 --episodes 0 --out out", 1)
     assert list(episodes().score) == [-200]
 
 
@@ -251,6 +265,17 @@ def test_a_new_time_limit_needs_overwrite_only_where_the_old_one_was_met(toss):
     toss(slow, "--episodes 0 --trials 4 --overwrite", status=0)
     toss(slow, "--episodes 0 --trials 4 --time-limit none", status=0)
     assert figure()["mean"] == 1
+
+
+def test_a_stop_inside_a_task_group_is_still_a_stop(toss, server, episodes):
+    agent = """
+    def act(self, observation, info):
+        try: self.context.model.ask("Well?")
+        except BaseException as error: raise BaseExceptionGroup("", [error])
+    """
+    server.script = [server.error(401, "invalid_api_key", "No.")]
+    toss(agent, f"--model openai:mine --base-url {server.url}", status=3)
+    assert episodes().empty
 
 
 def test_a_game_that_cannot_start_is_no_loss(pokegym, episodes):

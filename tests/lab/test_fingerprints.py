@@ -59,6 +59,7 @@ def wins(agent="mine.py:Mine", **keys):
         ("import policy", "return policy.MOVE", "policy.py"),
         ("", "from policy import MOVE; return MOVE", "policy.py"),
         ("from kit.middle import MOVE", "return MOVE", "kit/deep/policy.py"),
+        ("import importlib; NAME = 'policy'", "return importlib.import_module(NAME).MOVE", "policy.py"),
         ("import importlib", "return importlib.import_module('policy').MOVE", "policy.py"),
         (
             "import sys, os; sys.path.append(os.path.abspath('lib')); import policy",
@@ -130,6 +131,35 @@ def test_each_agent_runs_its_own_neighbour_of_a_name_that_both_have():
         wins(["old/mine.py:Mine", "new/mine.py:Mine"])
 
 
+@pytest.mark.parametrize(
+    ("setting", "file", "load"),
+    [
+        ("policy", "policy.py", "importlib.import_module(source).MOVE"),
+        ('["w.txt"]', "w.txt", "int(open(source[0]).read()[-1])"),
+    ],
+)
+def test_what_a_setting_names_counts_too(setting, file, load):
+    source = AGENT.format(imports="import importlib", body="return self.move")
+    write("mine.py", f"{source}    def __init__(self, context, source): self.move = {load}")
+    write(file, "MOVE = 1")
+    assert wins(f"mine.py:Mine,source={setting}") == [1, 1]
+    write(file, "MOVE = 0")
+    with pytest.raises(SetupError, match=f"code, {file}"):
+        wins(f"mine.py:Mine,source={setting}")
+
+
+@pytest.mark.filterwarnings("ignore:.*Overriding environment")
+def test_an_environment_of_the_users_counts_too():
+    sys.path.append(str(Path.cwd()))
+    source = Path(__file__).with_name("coins.py").read_text().replace("Coin-v0", "OwnCoin-v0")
+    write("own_game.py", source)
+    wins("random", env="own_game:OwnCoin-v0")
+    write("own_game.py", source.replace("float(action)", "55.0"))
+    importlib.reload(sys.modules["own_game"])
+    with pytest.raises(SetupError, match=r"the environment's own_game\.py"):
+        wins("random", env="own_game:OwnCoin-v0")
+
+
 def test_a_wrapper_of_the_users_counts_too():
     sys.path.append(str(Path.cwd()))
     wrapper = "import gymnasium\nclass Always(gymnasium.ActionWrapper):\n    def action(self, _): return {}"
@@ -163,6 +193,14 @@ def cell(monkeypatch):
         ("def choose(move=1): return move", "return choose()", "def choose(move=0): return move", "choose"),
         ("import numpy; W = numpy.ones(3, int)", "return (lambda: W[2])()", "W[2] = 0", "W"),
         ("class Box: move = 1\nBOX = Box()", "return BOX.move", "BOX.move = 0", "BOX"),
+        ("pick = max", "return pick(0, 1)", "pick = min", "pick"),
+        ("import pandas; W = pandas.Series([1])", "return W[0]", "W = W * 0", "W"),
+        (
+            "import pydantic\nclass Out(pydantic.BaseModel): move: int = 1",
+            "return Out().move",
+            "class Out(pydantic.BaseModel): move: int = 0",
+            "Out",
+        ),
         ("", "return getattr(self, 'move', 1)", "Mine.move = 0", "Mine"),
     ],
 )
@@ -180,15 +218,20 @@ def test_what_a_class_does_to_its_own_variables_is_no_edit(cell):
     assert len(sys.modules["__main__"].seen) == 2
 
 
-def test_a_class_whose_module_was_edited_must_be_reloaded(cell, monkeypatch):
+@pytest.mark.parametrize(
+    ("imports", "body"),
+    [("import kit.policy", "return kit.policy.MOVE"), ("", "from kit import policy; return policy.MOVE")],
+)
+def test_a_class_whose_module_was_edited_must_be_reloaded(cell, imports, body):
     sys.path.append(str(Path.cwd()))
-    write("policy.py", "MOVE = 1")
-    agent = cell(AGENT.format(imports="import policy", body="return policy.MOVE"))
+    write("kit/__init__.py", "")
+    write("kit/policy.py", "MOVE = 1")
+    agent = cell(AGENT.format(imports=imports, body=body))
     assert wins(agent) == [1, 1]
-    write("policy.py", "MOVE = 0  # Longer.")
+    write("kit/policy.py", "MOVE = 0  # Longer.")
     with pytest.raises(SetupError, match=r"policy\.py was edited after"):
         wins(agent, overwrite=True)
-    importlib.reload(sys.modules["policy"])
+    importlib.reload(sys.modules["kit.policy"])
     assert wins(agent, overwrite=True) == [0, 0]
 
 

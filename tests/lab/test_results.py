@@ -138,6 +138,15 @@ def test_only_blocks_that_every_agent_has_ended_are_compared(results):
     assert "b: 1 of 3 trials left out (1 unfinished). It failed in 1 of 2 evaluation episodes" in text
 
 
+def test_a_crash_that_stored_no_score_does_not_get_the_survivors(pokegym):
+    pokegym("run --agent random --env CartPole-v1 --episodes 0 --trials 2 --out out")
+    path = next(Path("out").rglob("trial.json"))
+    path.with_name("episodes.jsonl").unlink()
+    crashed = {"status": "failed", "code": None, "log_bytes": 0, "log_checksum": ""}
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | crashed))
+    assert sorted(Results.load("out").episodes.score > 0) == [False, True]
+
+
 @pytest.mark.parametrize(("lead", "verdict"), [(2, "cannot separate the two"), (15, "b is ahead in SR")])
 def test_the_report_says_whether_two_agents_are_separated(results, lead, verdict):
     found = results(

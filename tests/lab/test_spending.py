@@ -182,7 +182,8 @@ def test_a_model_of_unknown_price_that_is_sent_a_key_is_capped_in_tokens(run, se
     server.script = [
         lambda request: server.completion(reply_by_digest(request), model="new", usage=(600_000, 9))
     ]
-    line = f"--agent zero-shot {SHORT} --trials 3 --base-url {server.url} --model openai:new,key_env=OPENAI_API_KEY"
+    line = f"--agent zero-shot {SHORT} --trials 3 --base-url {server.url}"
+    line += " --model openai:new,key_env=OPENAI_API_KEY"
     assert "The cap of 2,000,000 tokens is reached" in run(line, status=3).stderr
     assert len(server.requests) == 3
     run(f"{line} --max-cost none")
@@ -211,6 +212,13 @@ def test_the_reply_limit_is_reserved_in_full(run, server):
     assert not server.requests
     run(f"{line} 0.5")
     assert {reply_limit(request) for request in server.requests} == {16_384}
+
+
+def test_an_agent_cannot_ask_for_no_limit_under_a_cap(run, server, write_agent):
+    agent = write_agent("    def begin(self, context): context.model.ask('Well?', max_tokens=-1)")
+    server.script = ["Yes."]
+    run(f"--agent {agent} {SHORT} --model openai:gpt-4o --base-url {server.url} --max-cost 1")
+    assert list(map(reply_limit, server.requests)) == [16_384]
 
 
 def test_a_call_of_unknown_cost_in_flight_does_not_hide_the_others():

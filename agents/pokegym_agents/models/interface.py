@@ -126,6 +126,8 @@ class Model:
         parts = (prompt,) if isinstance(prompt, str) else tuple(prompt)
         for part in parts:
             _check(part)
+        if max_tokens is not None and max_tokens < 0:
+            max_tokens = None  # Some servers take -1 for no limit, which must not get round a cap.
         seed = int(self.rng.integers(2**32))
         reply = self._backend.complete(Request(system, parts, schema, temperature, max_tokens, seed, role))
         self.usage[role] = self.usage.get(role, Usage()) + reply.usage
