@@ -11,14 +11,16 @@ from pokegym_lab.reporting.labels import find_labels
 from pokegym_lab.reporting.losses import with_losses
 from pokegym_lab.stored.records import EpisodeRecord
 
+_TEXT = pd.Series([""]).dtype
+"""What pandas keeps text in. Asked for "str", pandas 2 would turn a missing value into the word "nan"."""
 _COLUMNS = {
-    "agent": "str",
-    "env": "str",
-    "task": "str",
-    "category": "str",
+    "agent": _TEXT,
+    "env": _TEXT,
+    "task": _TEXT,
+    "category": _TEXT,
     "trial": "int64",
     "episode": "int64",
-    "phase": "str",
+    "phase": _TEXT,
     "seed": "int64",
     "success": "Int64",
     "score": "float64",
@@ -36,12 +38,12 @@ _COLUMNS = {
     "fallbacks": "int64",
     "scored": "int64",
     "privileged": "int64",
-    "participant": "str",
-    "model": "str",
-    "pilot": "str",
-    "warnings": "str",
-    "failure": "str",
-    "learning_failure": "str",
+    "participant": _TEXT,
+    "model": _TEXT,
+    "pilot": _TEXT,
+    "warnings": _TEXT,
+    "failure": _TEXT,
+    "learning_failure": _TEXT,
 }
 _ROWS_AT_ONCE = 1000
 """A row takes ten times the memory as a dict that it does in a table."""
