@@ -25,7 +25,7 @@ from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
 from pokegym_env.tasks.task import AnyTask, DesktopTask
 from pokegym_lab.entrant import Entrant
 from pokegym_lab.experiment import DEFAULT_TIME_LIMIT, Experiment
-from pokegym_lab.fingerprint.agents import environment_digests, excuse_own_changes
+from pokegym_lab.fingerprint.agents import environment_digests, note_played
 from pokegym_lab.fingerprint.built_in import commit
 from pokegym_lab.fingerprint.digests import digest
 from pokegym_lab.lineup import line_up
@@ -196,12 +196,12 @@ class Plan:
 
     @contextmanager
     def playing(self) -> Iterator[None]:
-        """Surround any play in this process, in which a class may change its own variables."""
+        """Surround any play in this process, where an agent may import modules and change variables."""
         try:
             yield
         finally:
             for entrant in self.entrants:
-                excuse_own_changes(entrant.agent_class, entrant.fingerprint)
+                note_played(entrant.agent_class, entrant.fingerprint)
 
 
 def _arenas(name: str, experiment: Experiment) -> list[Arena]:

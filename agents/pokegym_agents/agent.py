@@ -28,8 +28,8 @@ class Notebook:
     fallback: bool = False
     warnings: set[str] = field(default_factory=set)
     """Reasons to doubt a result, which the runner collects and prints beside it."""
-    stop: Exception | None = None
-    """An error that must stop the run, even if the agent catches it."""
+    cut_off: Exception | None = None
+    """The `CutOffError`, if there has been one. It stops a run even if the agent catches it."""
 
     def collect(self) -> tuple[str, tuple[InvalidReply, ...], bool]:
         """Return the note, the invalid replies and the fallback flag, and start a blank page."""

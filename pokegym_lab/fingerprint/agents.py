@@ -72,8 +72,9 @@ def _refuse_outdated(sources: Sources) -> None:
         )
 
 
-def excuse_own_changes(agent: type[Agent], before: Fingerprint) -> None:
-    """After a run, note that what the class has done to its own variables is no edit."""
+def note_played(agent: type[Agent], before: Fingerprint) -> None:
+    """Note what the agent has imported in a run, and that what it did to its own variables is no edit."""
+    loaded.remember(before.modules, before.files)
     if before.in_memory:
         _before_playing[frozenset(ClassWalk(agent).digests.items())] = before.in_memory
 

@@ -7,7 +7,7 @@ import importlib
 import importlib.util
 import os
 import sys
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
@@ -25,6 +25,13 @@ def outdated(sources: Sources) -> list[Path]:
     return [path for name, path in sources.items() if name in sys.modules and _is_outdated(name, path)]
 
 
+def remember(sources: Sources, digests: Mapping[Path, str]) -> None:
+    """Note what the modules were that have been loaded since the digests were taken."""
+    for name, path in sources.items():
+        if (module := sys.modules.get(name)) and _is_new(name, module):
+            _first_seen[name] = module.__spec__, digests[path]
+
+
 def unload(sources: Sources) -> None:
     """Have the next import of each run its file again."""
     for name in {*sources, *_loaded_from(set(sources.values()))}:
@@ -39,9 +46,13 @@ def _is_outdated(name: str, path: Path) -> bool:
     module, now = sys.modules[name], file_digest(path)
     if _file_of(module) != path:
         return True
-    if name not in _first_seen or _first_seen[name][0] is not module.__spec__:
+    if _is_new(name, module):
         _first_seen[name] = module.__spec__, "" if _was_compiled_earlier(path) else now
     return _first_seen[name][1] != now
+
+
+def _is_new(name: str, module: ModuleType) -> bool:
+    return name not in _first_seen or _first_seen[name][0] is not module.__spec__
 
 
 def _was_compiled_earlier(path: Path) -> bool:

@@ -12,6 +12,7 @@ from pokegym_lab.running.failures import failure_of
 from pokegym_lab.running.job import Job
 from pokegym_lab.running.player import Equipment, Player
 from pokegym_lab.running.referee import Referee
+from pokegym_lab.running.stops import CutOffStop, Halt
 from pokegym_lab.running.watchdog import Watchdog
 from pokegym_lab.stored.calls import CallLog
 from pokegym_lab.stored.failure_log import FailureLog
@@ -40,6 +41,14 @@ class Attempt:
             )
 
     def play(self) -> TrialRecord:
+        try:
+            return self._play()
+        except Halt as halt:
+            if isinstance(halt.cause, CutOffStop):
+                self._calls.forget_cut_offs()
+            raise
+
+    def _play(self) -> TrialRecord:
         progress = self._rewind()
         first = progress.episodes if progress else 0
         self._equipment = Equipment(self._trial, self._env, self._connect, self._watchdog)
@@ -50,7 +59,7 @@ class Attempt:
                 self._forfeit_from(first, player)
             elif progress and not self._load(player, progress):
                 self._folder.clear()
-                return self.play()
+                return self._play()
             else:
                 self._play_from(first, player)
         return self._conclude()

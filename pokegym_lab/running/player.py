@@ -17,7 +17,7 @@ from pokegym_lab.plan import Trial
 from pokegym_lab.running.calling import Guarded
 from pokegym_lab.running.failures import failure_of
 from pokegym_lab.running.referee import Referee
-from pokegym_lab.running.stops import Halt, RunStopped
+from pokegym_lab.running.stops import CutOffStop, Halt
 from pokegym_lab.running.watchdog import Watchdog
 from pokegym_lab.stored.records import EpisodeRecord, Failure
 
@@ -45,8 +45,8 @@ class Equipment:
         """Raise `Halt` if a model has stopped."""
         for backend in self._backends.values():
             backend.check()
-        if stop := self.context.notebook.stop:
-            raise Halt(RunStopped(str(stop)))
+        if stop := self.context.notebook.cut_off:
+            raise Halt(CutOffStop(str(stop)))
 
     def take_usage(self) -> dict[str, Usage]:
         usage: dict[str, Usage] = {}

@@ -11,6 +11,10 @@ class RunStopped(RuntimeError):  # noqa: N818
     """An outage, the cap, a full disk or a lost game stopped the run. Running it again carries on."""
 
 
+class CutOffStop(RunStopped):
+    """Every reply to one question was cut off by a limit that the user can raise."""
+
+
 class Unwinding(BaseException):
     """Leaves an agent's code for the runner's own reasons, and so is no failure of the agent."""
 

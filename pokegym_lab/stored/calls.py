@@ -1,6 +1,7 @@
 """A trial's recorded replies, which are given again for nothing when the same request is made."""
 
 import json
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -51,9 +52,6 @@ class CallLog:
         drop_unfinished_line(path)
         calls = list(read_calls(path))
         self.is_damaged = len(calls) < len(read_lines(path))
-        # Replies that were cut off at the very end stopped the run, and the server may allow more by now.
-        while calls and calls[-1].reply.truncated and calls[-1].reply.cut_by != "loop":
-            calls.pop()
         self._recorded = {call.key: call.reply for call in calls}
 
     def find(self, key: str) -> Reply | None:
@@ -65,3 +63,12 @@ class CallLog:
             append_line(
                 self._path, Call(key=key, model=spec.name, role=request.role, reply=reply).model_dump_json()
             )
+
+    def forget_cut_offs(self) -> None:
+        """Drop the last replies if they were cut off, so that a server which allows more is asked again."""
+        lines = read_lines(self._path)
+        for call in reversed(list(read_calls(self._path))):
+            if not call.reply.truncated:
+                break
+            lines.pop()
+        os.truncate(self._path, sum(len(line) + 1 for line in lines))

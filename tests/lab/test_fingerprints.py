@@ -87,6 +87,13 @@ def test_an_edit_of_a_module_at_any_depth_is_refused_by_name_or_played_again(imp
     assert len(list(Path("out").glob("trials/*/*/*/replaced/1/episodes.jsonl"))) == 3
 
 
+def test_a_module_that_is_first_imported_during_a_run_is_not_left_stale():
+    write("mine.py", AGENT.format(imports="", body="import policy; return policy.MOVE"))
+    for move in (1, 0):
+        write("policy.py", f"MOVE = {move}")
+        assert wins(overwrite=True) == [move, move]
+
+
 def test_overwrite_plays_all_of_a_changed_agent_and_nothing_else(pokegym, episodes):
     def played():
         return {path: path.stat().st_mtime_ns for path in Path("out").glob("trials/*/*/*/episodes.jsonl")}

@@ -41,7 +41,7 @@ def episode(success=False, imr=0.5, moves=10, phase="eval", usage=None, steps=()
 
 def trial(task, *episodes, agent="a", number=0, status="finished", version="1"):
     fields = {"version": version, "agent": agent, "task": task, "trial": number, "status": status}
-    return TrialRecord(env=CITY, privileged=False, settings={}, **fields), episodes
+    return TrialRecord(env=CITY, privileged=False, settings={"seed": 0}, **fields), episodes
 
 
 @pytest.fixture

@@ -63,7 +63,7 @@ def ask_until_valid(
     if refused and all(reply.truncated and reply.cut_by != "loop" for reply in refused):
         cut_off = _cut_off(refused[0], refused[-1])
         if isinstance(cut_off, CutOffError):
-            context.notebook.stop = cut_off
+            context.notebook.cut_off = cut_off
         raise cut_off
     return None
 
