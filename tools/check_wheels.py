@@ -1,6 +1,6 @@
 """Check that the pins in constraints.txt resolve to wheels on systems that the tests do not run on.
 
-    python tools/check_wheels.py [--python 3.13]
+    python tools/check_wheels.py [--python 3.14]
 
 Run it in the project's folder. pip's `--platform` chooses wheels for another system, but pip still reads
 environment markers as this system's. So it is asked for one layer of requirements at a time, and the markers
