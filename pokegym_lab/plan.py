@@ -19,6 +19,7 @@ from pokegym_agents.agent import Env
 from pokegym_agents.errors import suggest
 from pokegym_env.alfred.env import AlfredEnv
 from pokegym_env.alfred.tasks import AlfredTask
+from pokegym_env.desktop.profile import load_profile
 from pokegym_env.env import PokeGymEnv
 from pokegym_env.tasks import load_task, suite
 from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
@@ -31,7 +32,8 @@ from pokegym_lab.fingerprint.digests import digest
 from pokegym_lab.lineup import line_up
 from pokegym_lab.seeds import derive_seed
 from pokegym_lab.stored.cap import Limit
-from pokegym_lab.stored.records import TIME_LIMIT, TrialRecord
+from pokegym_lab.stored.files import checksum
+from pokegym_lab.stored.records import SAVE, TIME_LIMIT, TrialRecord
 
 _MAX_TRIALS = 1_000_000
 _VERSION = importlib.metadata.version("pokegym-env")
@@ -70,7 +72,7 @@ class Arena:
     task: AnyTask | AlfredTask | None
     task_digest: str | None
     code: dict[str, str]
-    """The digests of its modules, if they are the user's own."""
+    """The digests of what the user has made of it: its modules, or a profile and a save."""
 
     @property
     def task_id(self) -> str:
@@ -219,13 +221,26 @@ def _arenas(name: str, experiment: Experiment) -> list[Arena]:
         raise SetupError("A run sets the keyword `task` itself. Use --task, or `tasks` in a file.")
     for task in tasks:
         make_env(name, **options | {"task": task}).close()  # It refuses a task of another category.
-    return [Arena(name, env_id, options, metrics, task, _digest_of(task), code) for task in tasks]
+    return [
+        Arena(name, env_id, options, metrics, task, _digest_of(task), code | _game_of(task, options))
+        for task in tasks
+    ]
 
 
 def _digest_of(task: AnyTask | AlfredTask) -> str:
     if isinstance(task, DesktopTask) and task.save:
         task = task.model_copy(update={"save": Path(task.save.name)})  # The project's folder may be moved.
     return digest(task.to_json().encode())
+
+
+def _game_of(task: AnyTask | AlfredTask, options: Mapping[str, Any]) -> dict[str, str]:
+    """The digests of a game in a window: its profile, less what may be repaired in a run, and the save."""
+    if options.get("backend") != "desktop":
+        return {}
+    repairable: Any = {"signatures": True, "window": {"title", "timeout", "patience"}}
+    profile = load_profile(options["profile"]).model_dump_json(exclude=repairable, exclude_defaults=True)
+    save = {SAVE: checksum(task.save)} if isinstance(task, DesktopTask) and task.save else {}
+    return {"the game's profile": digest(profile.encode()), **save}
 
 
 def _tasks_for(

@@ -8,7 +8,7 @@ from game_envs.catalog import evaluator_class, is_board_game
 from pokegym_agents import SetupError
 from pokegym_lab.boards.look import game_of
 from pokegym_lab.stored.changes import changes, differences, is_about_backbone
-from pokegym_lab.stored.records import TIME_LIMIT, RunRecord, TrialRecord
+from pokegym_lab.stored.records import SAVE, TIME_LIMIT, RunRecord, TrialRecord
 from pokegym_lab.stored.run_folder import RunFolder
 from pokegym_lab.study.reading import Study
 
@@ -170,7 +170,8 @@ class _Pool:
             if is_board_game(record.env):
                 rules = game_of(record.env, record.env_options).model_dump()
                 own |= {f"env {key}": value for key, value in rules.items()}
-            agent = record.model_copy(update={"settings": own})
+            code = record.code and {name: each for name, each in record.code.items() if name != SAVE}
+            agent = record.model_copy(update={"settings": own, "code": code})
             task = record.model_copy(update={"settings": {"task": record.settings.get("task")}, "code": {}})
             self._agree(
                 f"agent {record.agent} on {record.env}", agent, run, bool(row["model"] or row["pilot"])

@@ -23,7 +23,7 @@ Cells = dict[str, int | float | None]
 
 Cause = Literal["error", "overflow", "refusal", "timeout", "step_limit", "quit", "death"]
 
-TIME_LIMIT = "time_limit"
+TIME_LIMIT, SAVE = "time_limit", "the task's save"
 SOURCE = "agent code"
 """The setting that holds the digest of an agent's file as it is. It counts where a trial has no `code`."""
 

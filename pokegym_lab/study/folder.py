@@ -1,5 +1,6 @@
 """A study as it is stored."""
 
+import logging
 import os
 import shutil
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ from pokegym_lab.stored.trial_folder import read_episodes
 FORMAT_VERSION = 1
 Answer = Literal["yes", "no"]
 _REMEDY = "Put it back from a copy."
+_LOG = logging.getLogger("pokegym")
 
 
 class StudyRecord(pydantic.BaseModel, frozen=True):
@@ -129,6 +131,7 @@ class StudyFolder:
         """Delete all that the folder holds about them, and note only that someone withdrew."""
         # A report that is being written may get in the way. It then sees the withdrawal, and starts again.
         shutil.rmtree(self.report_path, ignore_errors=True)
+        left = list(filter(Path.is_file, self.report_path.rglob("*")))  # Windows keeps a file that is open.
         folder = self.folder_of(participant.code).path
         # Their record goes last, so that a withdrawal that is cut short can be asked for again.
         for path in sorted(folder.iterdir(), key=lambda path: path.name == "participant.json"):
@@ -138,6 +141,8 @@ class StudyFolder:
                 path.unlink()
         folder.rmdir()
         append_line(self._withdrawals, date.today().isoformat())
+        for path in left:
+            _LOG.warning("Someone has withdrawn, and %s may hold their data. Close it and delete it.", path)
 
     def count_withdrawals(self) -> int:
         """Waits for any that is under way. A read-only copy has none to wait for."""

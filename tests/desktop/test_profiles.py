@@ -3,6 +3,7 @@ import shutil
 
 import gymnasium as gym
 import pytest
+import tomlkit
 
 from pokegym_env.desktop.editing import write_values
 from pokegym_env.desktop.profile import BUILT_IN, load_profile
@@ -94,3 +95,25 @@ def test_a_task_is_the_same_setting_in_another_folder(toy, tmp_path):
 
     shutil.copytree(toy.task.with_name("walk-save"), tmp_path / "moved" / "walk-save")
     assert settings(shutil.copy(toy.task, tmp_path / "moved")) == settings(toy.task)
+
+
+def test_a_profile_and_a_save_are_part_of_a_run_and_its_timeouts_are_not(toy):
+    def code():
+        options = {"backend": "desktop", "profile": toy.profile}
+        (trial,) = Plan.of(Experiment.read(agents="random", tasks=toy.task, env_options=options)).trials()
+        return trial.record().code
+
+    def edit(change):
+        document = tomlkit.parse(toy.profile.read_text())
+        change(document)
+        toy.profile.write_text(tomlkit.dumps(document))
+
+    before = code()
+    edit(lambda profile: profile.setdefault("window", {}).update(timeout=77))
+    assert code() == before
+    edit(lambda profile: profile.update(rules="Other rules."))
+    (toy.task.with_name("walk-save") / "more").write_text("progress")
+    assert {name for name, now in code().items() if now != before[name]} == {
+        "the game's profile",
+        "the task's save",
+    }

@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 import torch
 from sb3_contrib import MaskablePPO, RecurrentPPO
-from stable_baselines3 import DQN, PPO, SAC
+from stable_baselines3 import A2C, DQN, PPO, SAC
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 import pokegym_lab
 from pokegym_agents import Context, SetupError, find_agent, play_episode
@@ -154,3 +155,13 @@ def test_refusals(pokegym, line, message):
     Path("text.zip").write_text("weights")
     DQN("MlpPolicy", "CartPole-v1", buffer_size=10).save("dqn")
     assert message in " ".join(pokegym(f"run --agent {line} --out out", 1).output.split())
+
+
+@pytest.mark.parametrize("is_normalised", [False, True])
+def test_a_policy_that_may_need_scaled_observations_says_so(tmp_path, is_normalised):
+    env = DummyVecEnv([lambda: gym.make("CartPole-v1")])
+    model = A2C("MlpPolicy", VecNormalize(env) if is_normalised else env).learn(5)
+    model.save(tmp_path / "policy.zip")
+    context = Context.for_env(gym.make("CartPole-v1"))
+    find_agent("sb3")(context, policy=tmp_path / "policy.zip")
+    assert ("VecNormalize" in str(context.notebook.warnings)) == is_normalised

@@ -70,6 +70,12 @@ def load_policy(path: Path, context: Context) -> BasePolicy:
             f"{path} cannot be loaded: {error!r:.200}. It must be what `model.save` wrote, and any class "
             "of your own that it names must be importable."
         ) from error
+    # An on-policy algorithm keeps this only under VecNormalize, whose statistics are in another file.
+    if "n_steps" in data and "buffer_size" not in data and data.get("_last_original_obs") is not None:
+        context.warn(
+            f"{path.name} was trained under VecNormalize. If that scaled its observations, it plays badly "
+            "unless one of its `wrappers` does the same."
+        )
     for kind, trained, given in (
         ("observations", policy.observation_space, _channels_first(context.observation_space)),
         ("actions", policy.action_space, context.action_space),
