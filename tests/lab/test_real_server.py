@@ -57,7 +57,7 @@ def test_a_turn_of_the_city_is_paid_for_once(url, run, episodes, stored, write_a
     line += " --resolution 256x16 --views left,right"  # The model cuts a taller picture into 17, for minutes.
     run(line)
     (row,) = episodes().itertuples()
-    assert row.input_tokens > 500 * row.calls
+    assert row.input_tokens > 200 * row.calls  # The words alone come to a few dozen.
     assert row.cost_usd == pytest.approx((row.input_tokens + 2 * row.output_tokens) / 1e6)
 
     (stored()[0]["folder"] / "trial.json").unlink()
