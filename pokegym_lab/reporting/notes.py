@@ -133,7 +133,7 @@ def failures(corpus: Corpus) -> str:
     failed = corpus.trials[corpus.trials["status"] == "failed"]
     lines = [
         "An agent failed in some trials. Each episode that it did not finish counts as lost, and is played "
-        "again only if the agent is changed."
+        "again only if the agent is changed. If the machine was at fault, start a new run folder."
     ]
     for agent, paths in failed.groupby("agent", sort=False)["folder"]:
         first = TrialFolder(Path(paths.iloc[0]))

@@ -164,10 +164,8 @@ class Attempt:
             self._job.line.warn(str(self._trial), without_keys(text, *self._trial.entrant.models.values()))
 
     def _conclude(self) -> TrialRecord:
-        has_failed = self._folder.failures_path.exists()
-        failures = (
-            [each for episode in self._folder.episodes() for each in episode.failures] if has_failed else []
-        )
+        episodes = self._folder.episodes() if self._failures else ()
+        failures = [each for episode in episodes for each in episode.failures]
         return self._trial.record(
             status="failed" if failures else "finished",
             error=failures[0].message if failures else None,

@@ -23,8 +23,9 @@ from pokegym_lab.running.stand_in import StandIn
 from pokegym_lab.stored.books import Books
 from pokegym_lab.stored.cap import Cap, CapChoice
 from pokegym_lab.stored.records import Failure
-from pokegym_lab.stored.resuming import follow_servers, take_stock
+from pokegym_lab.stored.resuming import take_stock
 from pokegym_lab.stored.run_folder import RunFolder
+from pokegym_lab.stored.servers import follow_servers
 
 ASSUMED_TOKENS, ASSUMED_SECONDS = 200, 5
 """For each reply of a model that has not yet answered in the run folder."""

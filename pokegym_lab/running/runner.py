@@ -23,9 +23,10 @@ from pokegym_lab.running.spending import cap_for, describe_spending
 from pokegym_lab.running.stops import RunStopped, is_out_of_space
 from pokegym_lab.running.workers import Here, Processes, Workers
 from pokegym_lab.stored.files import lock_for
-from pokegym_lab.stored.resuming import follow_servers, take_stock
+from pokegym_lab.stored.resuming import take_stock
 from pokegym_lab.stored.run_folder import RunFolder
 from pokegym_lab.stored.run_log import RunLog
+from pokegym_lab.stored.servers import follow_servers
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,6 @@ class FailureLog:
 
     def __init__(self, path: Path, attempt: str) -> None:
         self._path, self._attempt = path, attempt
-        drop_unfinished_line(path)
         try:
             entries = [Entry.model_validate_json(line) for line in read_lines(path)]
         except pydantic.ValidationError as error:
@@ -35,8 +34,12 @@ class FailureLog:
             ) from error
         self._entries = [entry for entry in entries if entry.attempt == attempt]
 
+    def __len__(self) -> int:
+        return len(self._entries)
+
     def add(self, episode: int, failure: Failure, **more: Any) -> None:
         self._entries.append(Entry(attempt=self._attempt, episode=episode, failure=failure, **more))
+        drop_unfinished_line(self._path)
         append_line(self._path, self._entries[-1].model_dump_json())
 
     def loss_of(self, episode: int) -> Entry | None:

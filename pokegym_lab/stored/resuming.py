@@ -1,21 +1,20 @@
 """The rules for carrying a run on: which trials stand, which are played again, and what is refused."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from urllib.parse import urlsplit
+from dataclasses import dataclass, field
 
 from pokegym_agents import SetupError
-from pokegym_agents.models.spec import ModelSpec
-from pokegym_lab.entrant import Entrant
 from pokegym_lab.plan import Plan, Trial
 from pokegym_lab.stored.calls import read_calls
 from pokegym_lab.stored.changes import changes, is_about_backbone
+from pokegym_lab.stored.failure_log import FailureLog
 from pokegym_lab.stored.files import DamageError, size_of
 from pokegym_lab.stored.records import TIME_LIMIT, RunRecord, TrialRecord
 from pokegym_lab.stored.run_folder import RunFolder
 from pokegym_lab.stored.trial_folder import TrialFolder
 
-_LOOPBACK = {"localhost", "127.0.0.1", "::1"}
+_Key = tuple[str, str, str, int]
+"""A trial's environment, agent, task and number."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class _Work:
     @property
     def has_failed(self) -> bool:
         return self.record.status == "failed" or (
-            not self.record.has_ended and self.folder.failures_path.exists()
+            not self.record.has_ended and bool(FailureLog(self.folder.failures_path, self.record.attempt))
         )
 
 
@@ -38,17 +37,15 @@ class Stock:
 
     pending: list[Trial] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
-    outdated: list[TrialFolder] = field(default_factory=list)
-    """Those whose work is of other code or settings."""
-    damaged: list[TrialFolder] = field(default_factory=list)
+    replaced: list[tuple[TrialFolder, bool]] = field(default_factory=list)
+    """Those whose work is outdated or damaged, and whether the failures of each stay in force."""
     unstamped: list[tuple[TrialFolder, TrialRecord]] = field(default_factory=list)
     """Those with no fingerprint, and their records with today's, so that later edits are noticed."""
 
     def prepare(self) -> None:
-        for folders, keep_failures in ((self.outdated, False), (self.damaged, True)):
-            for folder in folders:
-                with folder.lock():
-                    folder.set_aside(keep_failures=keep_failures)
+        for folder, keep_failures in self.replaced:
+            with folder.lock():
+                folder.set_aside(keep_failures=keep_failures)
         for folder, record in self.unstamped:
             folder.write_record(record)
 
@@ -59,28 +56,30 @@ def take_stock(run: RunFolder, plan: Plan) -> Stock:
     if not run.exists():
         return Stock(list(plan.trials()))
     old, work = run.read_record(), _work_in(run)
-    # An agent that has failed in every trial has no result to protect, and is about to be mended or dropped.
-    proven = {each.record.agent for each in work.values() if not each.has_failed}
     planned = {trial.key: trial for trial in plan.trials()}
     conflicts = {key: list(_conflicts(each, planned[key])) for key, each in work.items() if key in planned}
-    dropped = [
-        each.record for key, each in work.items() if key not in planned and each.record.agent in proven
-    ]
+    # An agent that has failed in every trial has no result to protect, and is about to be mended or dropped.
+    proven = {each.record.agent for each in work.values() if not each.has_failed}
     refused = {text for (_, agent, *_), texts in conflicts.items() if agent in proven for text in texts}
+    unplanned = (each.record for key, each in work.items() if key not in planned)
+    dropped = {_why_unplanned(record, old, plan) for record in unplanned if record.agent in proven}
     if dropped or (refused and not plan.experiment.overwrite):
-        raise _refusal(run, refused, {_why_unplanned(record, old, plan) for record in dropped})
+        raise _refusal(run, refused, dropped)
+    return _sort_out(work, planned, conflicts)
 
-    # All of a changed agent's trials go, or it could keep its wins and play its losses again.
+
+def _sort_out(work: dict[_Key, _Work], planned: dict[_Key, Trial], conflicts: dict[_Key, list[str]]) -> Stock:
+    """All of a changed agent's trials are replaced, or it could keep its wins and play its losses again."""
     changed = {
         key[:2] for key, texts in conflicts.items() if any(not each.startswith("task ") for each in texts)
     }
-    stock = Stock()
-    stock.outdated = [each.folder for key, each in work.items() if key not in planned]
+    stock = Stock(replaced=[(each.folder, True) for key, each in work.items() if key not in planned])
     for key, trial in planned.items():
         if key not in work:
             stock.pending.append(trial)
         elif key[:2] in changed or conflicts[key]:
-            stock.outdated.append(work[key].folder)
+            # Failures bind only their own code and settings, except where no more than a limit has changed.
+            stock.replaced.append((work[key].folder, work[key].record.attempt != trial.record().attempt))
             stock.pending.append(trial)
         else:
             _keep(work[key], trial, stock)
@@ -92,7 +91,7 @@ def take_stock(run: RunFolder, plan: Plan) -> Stock:
     return stock
 
 
-def _work_in(run: RunFolder) -> dict[tuple[str, str, str, int], _Work]:
+def _work_in(run: RunFolder) -> dict[_Key, _Work]:
     work = {}
     for folder, record in run.begun_trials():
         is_begun = folder.has_checkpoint or size_of(folder.calls_path) or size_of(folder.failures_path)
@@ -108,7 +107,7 @@ def _keep(work: _Work, trial: Trial, stock: Stock) -> None:
         stock.notices.append(
             f"{damage.path} is damaged, so its trial is played again from its recorded replies."
         )
-        stock.damaged.append(work.folder)
+        stock.replaced.append((work.folder, True))
         stock.pending.append(trial)
         return
     now = trial.record()
@@ -165,26 +164,3 @@ def _refusal(run: RunFolder, changed: set[str], dropped: set[str]) -> SetupError
     if any("base_url" in text for text in changed):
         remedy += " If it is the same server at a new address, give the model moved_from=OLD_URL."
     return SetupError(f"{run.path} holds results from other settings or code:\n{diff}{remedy}")
-
-
-def follow_servers(run: RunFolder, plan: Plan) -> Plan:
-    """Return the plan with `moved_from` on each model whose server has only changed its port."""
-    if not (run.exists() and any(spec.base_url for each in plan.entrants for spec in each.models.values())):
-        return plan
-    paid = {record.agent: record for folder, record in run.begun_trials() if size_of(folder.calls_path)}
-    return replace(plan, entrants=[_followed(each, paid.get(each.label)) for each in plan.entrants])
-
-
-def _followed(entrant: Entrant, record: TrialRecord | None) -> Entrant:
-    def follow(role: str, spec: ModelSpec) -> ModelSpec:
-        old = record.settings.get(f"{role} base_url") if record else None
-        if old and spec.base_url not in (None, old) and _but_for_port(old) == _but_for_port(spec.base_url):
-            return spec.model_copy(update={"moved_from": spec.moved_from or old})
-        return spec
-
-    return entrant.with_models({role: follow(role, spec) for role, spec in entrant.models.items()})
-
-
-def _but_for_port(url: str | None) -> tuple[str | None, str]:
-    parts = urlsplit(url or "")
-    return "localhost" if parts.hostname in _LOOPBACK else parts.hostname, parts.path.rstrip("/")

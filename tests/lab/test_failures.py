@@ -132,6 +132,10 @@ def test_unchanged_code_gets_no_second_try(toss, episodes, stored):
     toss(crash_once, "--episodes 0 --trials 2")
     assert list(episodes().success) == [0, 1]
 
+    for seed, status in ((1, 0), (0, 1)):  # Nor by way of other settings.
+        toss(crash_once, f"--episodes 0 --trials 2 --seed {seed} --overwrite", status)
+    assert list(episodes().success) == [0, 1]
+
 
 @pytest.mark.parametrize("saving", ["", "def save(self, folder): pass\n    def load(self, folder): pass"])
 @pytest.mark.parametrize("crashing_call", [1, 2])
