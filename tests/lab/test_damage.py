@@ -11,6 +11,8 @@ from pokegym_lab.stored.books import read_books
 
 from .runs import LEARNERS, reply_by_digest
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def play(run, server):

@@ -98,6 +98,7 @@ def test_failing_in_more_evaluation_episodes_never_raises_a_figure(tmp_path, see
     assert figure(out=tmp_path)["mean"] > figure(out=tmp_path, agent="Flaky,failures=100")["mean"] == 0
 
 
+@pytest.mark.slow
 def test_a_context_that_only_lost_games_overflow_changes_no_success_rate(tmp_path, monkeypatch):
     class Small(Babbler):
         def complete(self, request):
@@ -230,6 +231,7 @@ def test_an_episode_with_no_end_is_cut_short_unless_the_user_sets_a_limit(
     assert list(episodes("longer").steps) == [80]
 
 
+@pytest.mark.slow
 def test_the_time_limit_is_for_each_move_and_leaves_out_the_model(run, write_agent, server):
     agent = write_agent("""
     def act(self, observation, info):
@@ -262,6 +264,7 @@ def test_the_time_limit_holds_outside_the_main_thread(tmp_path):
     assert list(Results.load(tmp_path).episodes.failure) == ["timeout"]
 
 
+@pytest.mark.slow
 def test_a_new_time_limit_needs_overwrite_only_where_the_old_one_was_met(toss):
     slow = WINS_HALF.format(loss="__import__('time').sleep(0.3); return 1")
     toss(slow, "--episodes 0 --trials 4 --time-limit 0.1")
@@ -357,6 +360,7 @@ def test_an_unfinished_run_says_how_far_it_could_move_and_every_table_has_the_ca
             assert caution in words
 
 
+@pytest.mark.slow
 def test_early_failures_do_not_pass_for_a_learning_curve(pokegym, write_agent):
     agent = write_agent("""
     games = 0

@@ -21,6 +21,8 @@ from pokegym_lab.fingerprint.agents import fingerprint_of
 
 from .coins import COIN
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 AGENT = """
 from pokegym_agents import Agent
@@ -284,7 +286,6 @@ def test_an_agent_that_builds_on_a_built_in_one_has_its_revision_and_prompts():
     )
 
 
-@pytest.mark.slow
 def test_an_edit_in_a_clone_is_noticed_and_its_commit_recorded(tmp_path):
     clone = tmp_path / "clone"
     shutil.copytree(ROOT / "agents", clone / "agents", ignore=shutil.ignore_patterns("__pycache__"))

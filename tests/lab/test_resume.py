@@ -86,6 +86,7 @@ def test_a_folder_of_other_files_is_left_alone(run):
 
 @pytest.mark.parametrize("workers", [1, 2])
 @pytest.mark.parametrize("refusal", [(401, "invalid_api_key"), (429, "insufficient_quota")])
+@pytest.mark.slow
 def test_an_outage_stops_the_run_and_no_reply_is_paid_for_twice(
     run, episodes, stored, server, workers, refusal
 ):
@@ -128,6 +129,7 @@ def test_an_agent_that_swallows_an_outage_is_still_not_scored(run, episodes, ser
     assert (len(episodes()), len(server.requests)) == (0, 3)
 
 
+@pytest.mark.slow
 def test_an_unfinished_trial_that_was_paid_for_fixes_its_settings(run, server):
     line = f"--agent zero-shot --task nav-001 --base-url {server.url} --model openai:gpt-4o"
     server.script = [FORWARD, server.error(401, "invalid_api_key", "No.")]
