@@ -177,7 +177,7 @@ class Experiment(Strict):
             if keys.keys() & {"tasks", "suite"}:
                 given = {key: value for key, value in given.items() if key not in ("tasks", "suite")}
             in_file = {key: given.pop(key) for key in _CAP_KEYS if key in given}
-            cls.checked(given | keys | in_file)
+            cls.checked(given | keys | in_file)  # Only to refuse a bad limit in the file.
             experiment = cls.checked(given | keys)
             experiment._cap_in_file = in_file
             return experiment

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from _pokegym.text import printable
 from pokegym_lab.boards.filters import FEWEST_GAMES
 from pokegym_lab.boards.learning import WIN, Learning
 from pokegym_lab.boards.trends import SLOPE_GAMES
@@ -24,7 +23,7 @@ def format_learning(learning: Learning, player: str) -> str:
         rows = table.to_dict("records")
         noun = "participant" if group in learning.people else player
         size = f"{counted(rows[0]['players'], noun)}, {counted(rows[0]['games'], 'game')}"
-        lines += wrap(f"{printable(learning.label(str(group)))}: {size}")
+        lines += wrap(f"{learning.label(str(group))}: {size}")
         lines += [_wins(row) if row["metric"] == WIN else _line(metric_cells(row)) for row in rows] + [""]
     return "\n".join([*lines, *wrap(legend(learning, player))])
 

@@ -115,9 +115,8 @@ class ClassWalk:
             case _ if maker.__module__ in self._homes or _holds_settings(value):
                 yield from (maker, getattr(value, "__dict__", None))
             case _:
-                held = getattr(
-                    value, "__dict__", {}
-                ).items()  # A decorated function, or a fitted model's arrays.
+                # A decorated function, or a fitted model's arrays.
+                held = getattr(value, "__dict__", {}).items()
                 yield {
                     name: each for name, each in held if name == "__wrapped__" or isinstance(each, np.ndarray)
                 }

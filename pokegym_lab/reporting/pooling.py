@@ -180,12 +180,14 @@ class _Pool:
 
     def _agree(self, name: str, record: TrialRecord, run: Run, used_backbone: bool) -> None:
         first, known = self._meanings.setdefault(name, (run, record))
+        if first is run:
+            return
         changed = {
             key: change
             for key, change in changes(known, record).items()
             if used_backbone or not is_about_backbone(key)
         }
-        if first is not run and changed:
+        if changed:
             raise _refusal(first, run, f"different settings for {name}", changed)
 
 

@@ -87,7 +87,7 @@ def _compare_play(trial: Trial, fresh: Callable[[], Player], scratch: Path) -> I
 
 def _play(player: Player, phase: Phase, number: int) -> EpisodeRecord:
     episode = player.play(phase, number)
-    for failure in (each for each in episode.failures if each.cause not in ("step_limit", "quit")):
+    if failure := episode.crash:
         raise AssertionError(f"It failed in an episode.\n{failure.message}")
     return episode
 

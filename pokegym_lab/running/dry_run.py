@@ -99,7 +99,7 @@ def _rehearse(trial: Trial, books: Books, stretch: float) -> _Tally:
         for phase, number, times in _episodes(player.learning_episodes):
             start = time.perf_counter()
             episode = player.play(phase, number)
-            for failure in (each for each in episode.failures if each.cause not in ("step_limit", "quit")):
+            if failure := episode.crash:
                 raise _crash(trial, failure)
             tally.working += times * stretch * (time.perf_counter() - start)
             for role, usage in episode.usage.items():

@@ -11,8 +11,8 @@ from typing import Self
 from pokegym_agents import ModelError
 from pokegym_agents.models import Backend, Reply, Request, Usage
 from pokegym_agents.models.loading import as_sent
-from pokegym_agents.models.pricing import estimate_usage
 from pokegym_agents.models.spec import ModelSpec
+from pokegym_agents.models.tokens import estimate_tokens
 from pokegym_lab.reporting.text import spell_usage
 from pokegym_lab.running.spending import is_priced
 from pokegym_lab.running.stops import RunStopped
@@ -97,7 +97,8 @@ class Capped:
         return reply
 
     def _settle(self, hold: str, sent: Request, usage: Usage, start: float) -> None:
-        seconds, expected = time.monotonic() - start, estimate_usage(self._spec, sent, 0).input_tokens
+        seconds = time.monotonic() - start
+        expected = estimate_tokens(sent.system, *sent.parts, model=self._spec.model)
         with self._ledger.edit() as books:
             books.settle(hold, usage, seconds, expected)
 

@@ -83,9 +83,7 @@ class Referee:
     def record(self, episode: Episode, failure: Failure | None) -> EpisodeRecord:
         """Return the record of the latest episode, which is lost if there was a failure."""
         failure = failure or self._ended_early()
-        record = EpisodeRecord.of(
-            self._as_lost(episode) if failure else episode, self._phase, self._seed, {}, []
-        )
+        record = EpisodeRecord.of(self._as_lost(episode) if failure else episode, self._phase, self._seed)
         traces = (
             {"trail": Trail.of(game.trail())} if isinstance(game := self._game.unwrapped, PokeGymEnv) else {}
         )

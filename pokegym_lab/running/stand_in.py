@@ -9,8 +9,9 @@ import numpy as np
 
 from pokegym_agents.models import Reply, Request, Usage
 from pokegym_agents.models.loading import as_sent
-from pokegym_agents.models.pricing import estimate_usage, price
+from pokegym_agents.models.pricing import price
 from pokegym_agents.models.spec import ModelSpec
+from pokegym_agents.models.tokens import estimate_tokens
 
 _TEXT_LENGTH = 200
 
@@ -28,7 +29,8 @@ class StandIn:
         request, rng = as_sent(request, self._spec), np.random.default_rng(request.seed)
         text = json.dumps(_invent(request.schema, request.schema, rng)) if request.schema else _words(rng)
         output_tokens = min(self._output_tokens, request.max_tokens or self._output_tokens)
-        input_tokens = round(estimate_usage(self._spec, request, 0).input_tokens * self._correction)
+        estimated = estimate_tokens(request.system, *request.parts, model=self._spec.model)
+        input_tokens = round(estimated * self._correction)
         cost = price(self._spec, input_tokens, output_tokens)
         return Reply(text, Usage(1, input_tokens, output_tokens, cost, estimated_calls=1))
 

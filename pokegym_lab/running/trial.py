@@ -26,13 +26,14 @@ def play_trial(job: Job, on_step: OnStep | None = None, *, is_worker: bool = Fal
                 f"A file of {trial.entrant.label} was changed during the run: {changed[0]}. "
                 "Put it back. If the agent writes to that file, give it the name of a folder instead."
             )
-        failures = FailureLog(folder.failures_path, trial.record().attempt)
-        is_same = earlier and not changes(earlier, trial.record())
+        begun = trial.record()
+        failures = FailureLog(folder.failures_path, begun.attempt)
+        is_same = earlier and not changes(earlier, begun)
         if is_same and (last_words := folder.crash_log.read()):
             failures.add(folder.count_episodes(), Failure(cause="death", message=last_words))
         if not (is_same and trial.entrant.defines("load")):
             folder.clear()
-        folder.write_record(trial.record())
+        folder.write_record(begun)
         try:
             with folder.crash_log.opened() as crash_log, trial.make_env() as env:
                 watchdog = Watchdog(trial.time_limit, crash_log, may_exit=is_worker)

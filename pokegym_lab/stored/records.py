@@ -1,7 +1,6 @@
 """A run as it is stored: enough to report it and to replay each episode, and no frames."""
 
 import json
-from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 import pydantic
@@ -92,10 +91,13 @@ class EpisodeRecord(_Record):
     def failures(self) -> list[Failure]:
         return [each for each in (self.failure, self.learning_failure) if each]
 
+    @property
+    def crash(self) -> Failure | None:
+        """The first failure that broke off the agent's code, and did not merely end the episode early."""
+        return next((each for each in self.failures if each.cause not in ("step_limit", "quit")), None)
+
     @classmethod
-    def of(
-        cls, episode: Episode, phase: Phase, seed: int, usage: Mapping[str, Usage], warnings: list[str]
-    ) -> Self:
+    def of(cls, episode: Episode, phase: Phase, seed: int) -> Self:
         steps = [
             StepRecord(
                 action=_plain(step.action),
@@ -112,8 +114,7 @@ class EpisodeRecord(_Record):
             success=episode.success,
             score=episode.score,
             metrics=dict(episode.metrics),
-            usage=dict(usage),
-            warnings=warnings,
+            usage={},
             lesson=episode.lesson,
             invalid_replies=episode.invalid_replies,
             primitive_actions=_plain(episode.primitive_actions),

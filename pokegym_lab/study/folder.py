@@ -12,6 +12,7 @@ from typing import Any, Literal
 import filelock
 import pydantic
 
+from _pokegym import busy_files
 from pokegym_agents import SetupError
 from pokegym_agents.formats import check_json_version
 from pokegym_lab.stored.files import append_line, lock_for, read_json, write_json, write_whole
@@ -135,10 +136,7 @@ class StudyFolder:
         folder = self.folder_of(participant.code).path
         # Their record goes last, so that a withdrawal that is cut short can be asked for again.
         for path in sorted(folder.iterdir(), key=lambda path: path.name == "participant.json"):
-            if path.is_dir() and not path.is_symlink():
-                shutil.rmtree(path)
-            else:
-                path.unlink()
+            busy_files.remove(path)
         folder.rmdir()
         append_line(self._withdrawals, date.today().isoformat())
         for path in left:

@@ -34,7 +34,7 @@ def walk(task_on, blind_env):
                 return script.pop(0)
 
         episode = play_episode(Scripted(Context.for_env(env, seed=0)), env, seed=0)
-        record = EpisodeRecord.of(episode, "eval", 0, {}, ())
+        record = EpisodeRecord.of(episode, "eval", 0)
         record = record.model_copy(update={"trail": Trail.of(env.trail())})
         assert len(record.trail.blocked) == round(record.metrics["imr"] * record.metrics["moves"])
         return {label: steps for label, steps in find_labels(record).items() if steps}

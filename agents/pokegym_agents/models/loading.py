@@ -6,13 +6,11 @@ from typing import Any
 
 from pokegym_agents.errors import needs_extra
 from pokegym_agents.models.interface import Backend, Model, Reply, Request
-from pokegym_agents.models.limits import REPLY_LIMIT, default_limit, given_limit
+from pokegym_agents.models.limits import default_limit, given_limit
 from pokegym_agents.models.pricing import price
 from pokegym_agents.models.retrying import Retrying
 from pokegym_agents.models.spec import ModelSpec, key_in
 from pokegym_agents.models.tiling import tile
-
-__all__ = ["REPLY_LIMIT", "as_sent", "load_backend", "load_model"]
 
 
 def load_model(name: str, *, seed: int | None = None, **settings: Any) -> Model:

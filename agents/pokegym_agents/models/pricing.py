@@ -11,8 +11,6 @@ from pokegym_agents.models.interface import Request, Usage
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.models.tokens import estimate_tokens, most_tokens
 
-__all__ = ["estimate_tokens", "estimate_usage", "most_usage", "price"]
-
 _UNLIMITED_REPLY = 32_768
 """Tokens that are allowed for a reply that has no limit."""
 _ROUNDING = 128
