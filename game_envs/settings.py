@@ -5,11 +5,11 @@ from typing import Any, Self
 
 import pydantic
 
+from _pokegym.validation import StrictModel
 
-class Settings(pydantic.BaseModel):
-    """Immutable and hashable, and strict about unknown keywords so that a misspelt one is not ignored."""
 
-    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+class Settings(StrictModel):
+    """A hashable set of keywords, whose errors are worded for a caller of `gym.make` or `measure`."""
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> Self:

@@ -10,9 +10,9 @@ from pydantic_core import ErrorDetails
 from _pokegym.documents import read_json, read_toml
 from _pokegym.text import printable
 from _pokegym.user_files import FileError
-from pokegym_env.record import Record
+from _pokegym.validation import StrictModel
 
-Kind = TypeVar("Kind", bound=Record)
+Kind = TypeVar("Kind", bound=StrictModel)
 
 _READERS = {".json": read_json, ".toml": read_toml}
 _PLAIN_WORDS = {

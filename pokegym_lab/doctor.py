@@ -111,7 +111,7 @@ def _play_a_turn(model: Model, spec: ModelSpec, trial: Trial) -> Finding:
         except SetupError as error:
             return Finding("note", f"No turn of {trial.arena.id} was tried. {error}")
         actor.act(*env.reset(seed=0))
-    _, invalid, _ = context.notebook.collect()
+    _, invalid, _ = context.log.collect()
     taken = f"{spec.name} took a turn of {trial.arena.id} ({spell_usage(model.usage['actor'])})"
     if invalid:
         return Finding("note", f"{taken}, but its reply could not be played. {invalid[0].reason}")

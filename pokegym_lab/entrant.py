@@ -10,17 +10,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
+from _pokegym.validation import suggest
 from pokegym_agents import Agent, Configuration, Context, SetupError, find_agent
 from pokegym_agents.agent import Env
-from pokegym_agents.baselines.controls import WithoutLearning
+from pokegym_agents.agent_env import AgentEnv
 from pokegym_agents.baselines.templates import files_in
-from pokegym_agents.errors import suggest
-from pokegym_agents.facade import Facade
 from pokegym_agents.g_evomac.agent import GEvoMAC
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.pilot.weights import PilotWeights
 from pokegym_agents.registry import agent_file
-from pokegym_agents.wrapped import Wrapped
+from pokegym_agents.wrapped import WithoutLearning, Wrapped
 from pokegym_lab.experiment import read_name
 from pokegym_lab.fingerprint.agents import Fingerprint
 from pokegym_lab.fingerprint.digests import digest, file_digest
@@ -123,7 +122,7 @@ class Entrant:
         if file is not None and issubclass(agent_class, GEvoMAC):
             raise SetupError("It evolves its own configuration. Give the file to zero-shot instead.")
         # An agent that builds a network, or refuses a game, must know what it will really be shown.
-        inside = context.within(self._wrap(Facade(context))) if self.wrappers else context
+        inside = context.within(self._wrap(AgentEnv(context))) if self.wrappers else context
         arguments: list[Any] = [inside, env] if self.is_privileged else [inside]
         _self, *parameters = inspect.signature(agent_class.__init__).parameters.values()
         _refuse_unknown(settings, parameters[len(arguments) :])

@@ -16,7 +16,7 @@ from _pokegym.user_files import FileError
 from pokegym_agents import Agent, SetupError
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.pilot.weights import PilotWeights
-from pokegym_agents.settings import Strict
+from pokegym_agents.settings import UserSettings
 from pokegym_lab.stored.cap import CapChoice, Limit
 
 DEFAULT_TIME_LIMIT = 1800
@@ -85,7 +85,7 @@ _Names = Annotated[tuple[str, ...], BeforeValidator(_as_json), BeforeValidator(_
 _Choices = Annotated[dict[str, Annotated[list[Any], Field(min_length=1)]], BeforeValidator(_as_json)]
 
 
-class Sweep(Strict):
+class Sweep(UserSettings):
     """Values to try for an agent's keys. Each combination plays as an agent of its own."""
 
     settings: _Choices = {}  # noqa: RUF012
@@ -94,7 +94,7 @@ class Sweep(Strict):
     evolver_model: tuple[Backbone, ...] = ()
 
 
-class AgentSpec(Strict):
+class AgentSpec(UserSettings):
     name: Annotated[str | type[Agent], PlainValidator(_as_agent)]
     label: str | None = Field(default=None, min_length=1)
     """What results call it. By default, its name and what is set here."""
@@ -125,7 +125,7 @@ def _refuse_misplaced(table: dict[str, Any]) -> None:
             raise ValueError(f"{key!r:.40} is not known. If the agent takes it, write settings.{key!s:.40}.")
 
 
-class Experiment(Strict):
+class Experiment(UserSettings):
     agents: Annotated[
         tuple[Annotated[AgentSpec, BeforeValidator(_as_agent_spec)], ...],
         BeforeValidator(_as_list),

@@ -13,10 +13,10 @@ from typing import Any, Self
 import gymnasium as gym
 from gymnasium.envs.registration import load_env_creator
 
+from _pokegym.validation import suggest
 from game_envs.catalog import evaluator_class, is_board_game
 from pokegym_agents import SetupError
 from pokegym_agents.agent import Env
-from pokegym_agents.errors import suggest
 from pokegym_env.alfred.env import AlfredEnv
 from pokegym_env.alfred.tasks import AlfredTask
 from pokegym_env.desktop.profile import load_profile

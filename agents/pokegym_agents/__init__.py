@@ -3,12 +3,13 @@
 from pokegym_agents.agent import Agent, Context
 from pokegym_agents.configuration.value import Configuration
 from pokegym_agents.episode import Episode, InvalidReply, Step
-from pokegym_agents.errors import ModelError, PromptError, SetupError
+from pokegym_agents.errors import SetupError
 from pokegym_agents.language.actor import Actor
 from pokegym_agents.language.adapter import Described
 from pokegym_agents.language.trajectory import transcript
 from pokegym_agents.loop import play_episode
 from pokegym_agents.models import Model, Reply, Usage, load_model
+from pokegym_agents.models.errors import ModelError, PromptError
 from pokegym_agents.registry import find_agent
 
 __all__ = [

@@ -2,26 +2,50 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self
 
 import gymnasium as gym
 import numpy as np
 
 from pokegym_agents.episode import Episode, InvalidReply
 from pokegym_agents.models import Image, Model
-from pokegym_agents.pilot.weights import PilotWeights
+from pokegym_agents.report import SavedTrial, Section
 
 Env = gym.Env[Any, Any]
 Info = Mapping[str, Any]
 Phase = Literal["learn", "eval"]
 
 
+class Weights(Protocol):
+    """The stored network that an agent builds on when no language model is named."""
+
+    def network(self) -> Any:
+        """Load the network. The results then say that it was used."""
+
+
+class Description(NamedTuple):
+    """The optional attributes by which an environment, or any of its wrappers, explains itself.
+
+    `Context` defines each of them.
+    """
+
+    action_names: Sequence[str] = ()
+    rules: str = ""
+    describe: Callable[[Any], str] | None = None
+    draw: Callable[[Any], Image] | None = None
+    strategy: str = ""
+
+    @classmethod
+    def of(cls, env: Env) -> Self:
+        return cls(**{name: env.get_wrapper_attr(name) for name in cls._fields if env.has_wrapper_attr(name)})
+
+
 @dataclass
-class Notebook:
-    """What an agent has written down since the loop last collected it."""
+class AgentLog:
+    """What an agent has recorded since the loop last collected it."""
 
     notes: list[str] = field(default_factory=list)
     invalid_replies: list[InvalidReply] = field(default_factory=list)
@@ -32,10 +56,10 @@ class Notebook:
     """The `CutOffError`, if there has been one. It stops a run even if the agent catches it."""
 
     def collect(self) -> tuple[str, tuple[InvalidReply, ...], bool]:
-        """Return the note, the invalid replies and the fallback flag, and start a blank page."""
-        page = "\n".join(self.notes), tuple(self.invalid_replies), self.fallback
+        """Return the note, the invalid replies and the fallback flag, and clear them."""
+        entries = "\n".join(self.notes), tuple(self.invalid_replies), self.fallback
         self.notes, self.invalid_replies, self.fallback = [], [], False
-        return page
+        return entries
 
 
 @dataclass(frozen=True)
@@ -55,8 +79,8 @@ class Context:
     """The language model, if one was named."""
     evolver_model: Model | None = None
     """The model that improves an agent between episodes, if it is not `model`."""
-    pilot: PilotWeights = field(default_factory=PilotWeights)
-    """The backbone where there is no `model`."""
+    weights: Weights | None = None
+    """The backbone where there is no `model`. With None, it is the built-in one."""
     strategy: str = ""
     """Advice for this episode, from a `Configuration`."""
     draw: Callable[[Any], Image] | None = None
@@ -64,7 +88,7 @@ class Context:
     phase: Phase = "learn"
     instruction: str = ""
     """The episode's task in words, from `begin` on, if the environment gives one."""
-    notebook: Notebook = field(default_factory=Notebook, repr=False)
+    log: AgentLog = field(default_factory=AgentLog, repr=False)
 
     @classmethod
     def for_env(
@@ -74,52 +98,48 @@ class Context:
         seed: int | np.random.Generator | None = None,
         model: Model | None = None,
         evolver_model: Model | None = None,
-        pilot: PilotWeights | None = None,
+        weights: Weights | None = None,
     ) -> Self:
         """Describe `env` to an agent. `seed` is for the agent's own randomness."""
-        rng = np.random.default_rng(seed)
+        rng, description = np.random.default_rng(seed), Description.of(env)
         action_space = copy.deepcopy(env.action_space)
         action_space.seed(int(rng.integers(2**32)))
         return cls(
             observation_space=env.observation_space,
             action_space=action_space,
-            action_names=tuple(attribute_of(env, "action_names", ())),
-            rules=attribute_of(env, "rules", ""),
-            describe=_detached(attribute_of(env, "describe", None)),
+            action_names=tuple(description.action_names),
+            rules=description.rules,
+            describe=_detached(description.describe),
             rng=rng,
             model=model,
             evolver_model=evolver_model,
-            pilot=pilot or PilotWeights(),
-            strategy=attribute_of(env, "strategy", ""),
-            draw=_detached(attribute_of(env, "draw", None)),
+            weights=weights,
+            strategy=description.strategy,
+            draw=_detached(description.draw),
         )
 
     def within(self, env: Env) -> Self:
         """Describe `env` instead, and keep all that does not come from the environment's attributes."""
         context = self.for_env(
-            env, seed=self.rng, model=self.model, evolver_model=self.evolver_model, pilot=self.pilot
+            env, seed=self.rng, model=self.model, evolver_model=self.evolver_model, weights=self.weights
         )
-        return replace(context, phase=self.phase, instruction=self.instruction, notebook=self.notebook)
+        return replace(context, phase=self.phase, instruction=self.instruction, log=self.log)
 
     def note(self, text: str) -> None:
         """Record reasoning. Inside `act` it is kept with the step, and elsewhere as the episode's lesson."""
-        self.notebook.notes.append(str(text))
+        self.log.notes.append(str(text))
 
     def warn(self, text: str) -> None:
         """Give a reason to doubt this trial's result. It is printed beside the results."""
-        self.notebook.warnings.add(str(text))
+        self.log.warnings.add(str(text))
 
     def note_invalid_reply(self, text: str, reason: str) -> None:
         """Record a model's reply that could not be played. These make up the invalid rate."""
-        self.notebook.invalid_replies.append(InvalidReply(text, reason))
+        self.log.invalid_replies.append(InvalidReply(text, reason))
 
     def note_fallback(self) -> None:
         """Declare that the action about to be returned is a fallback and not the model's choice."""
-        self.notebook.fallback = True
-
-
-def attribute_of(env: Env, name: str, default: Any) -> Any:
-    return env.get_wrapper_attr(name) if env.has_wrapper_attr(name) else default
+        self.log.fallback = True
 
 
 def _detached(method: Callable[[Any], Any] | None) -> Callable[[Any], Any] | None:
@@ -136,6 +156,8 @@ class Agent(ABC):
 
     context: Context
     """The constructor's context at first, then that of the latest episode."""
+    evolves_configuration: ClassVar[bool] = False
+    """Whether the agent searches for its own `Configuration`, and so cannot be given one."""
 
     def __new__(cls, context: Context | None = None, *args: Any, **kwargs: Any) -> Self:
         # Kept here so that a subclass's __init__ need not call super(). Copying passes no context.
@@ -175,3 +197,8 @@ class Agent(ABC):
 
     def load(self, folder: Path) -> None:  # noqa: B027
         """Restore what `save` wrote, into a fresh agent. A stopped run carries on from here."""
+
+    @classmethod
+    def report(cls, trials: Sequence[SavedTrial]) -> Section | None:
+        """Return this agent's own section of the report, from what it saved in one environment's trials."""
+        return None

@@ -6,6 +6,7 @@ from pokegym_agents.agent import Context, Info
 from pokegym_agents.errors import SetupError
 from pokegym_agents.frames import find_views
 from pokegym_agents.language.actor import Actor
+from pokegym_agents.pilot.weights import PilotWeights
 
 _PILOT_VIEWS = {"left", "front", "right"}
 _PILOT_COMMANDS = {"None", "MoveForward", "RotateLeft", "RotateRight", "PressA"}
@@ -37,7 +38,7 @@ def make_policy(context: Context, temperature: float | None = None) -> Policy:
         )
     if not set(find_views(context.observation_space)) >= _PILOT_VIEWS:
         raise SetupError("The pilot needs the left, front and right views. Add them, or name a --model.")
-    context.pilot.network()  # Names the missing extra, before the import below can fail.
+    network = (context.weights or PilotWeights()).network()  # Before the import, to name a missing extra.
     from pokegym_agents.pilot.policy import PilotPolicy
 
-    return PilotPolicy(context, temperature or 0)
+    return PilotPolicy(context, network, temperature or 0)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from pokegym_agents.agent import Agent, Env, Phase
+from pokegym_agents.agent_env import AgentEnv, Recorder
 from pokegym_agents.configuration.vision import pipelines_in
 from pokegym_agents.episode import Episode, InvalidReply, Step
-from pokegym_agents.facade import Facade, Recorder
 
 
 def play_episode(
@@ -55,12 +55,12 @@ class Rollout:
     def play(self, phase: Phase, *, keep_observations: bool, on_step: Callable[[Step], None] | None) -> None:
         agent, recorder = self._agent, self._recorder
         agent.context = replace(agent.context, phase=phase, instruction="").within(self._env)
-        wrapped = agent.wrap(Facade(agent.context, recorder))
+        wrapped = agent.wrap(AgentEnv(agent.context, recorder))
         observation, info = wrapped.reset()
         agent.context = replace(agent.context, instruction=info.get("instruction", "")).within(wrapped)
         self._context, self._vision = agent.context, pipelines_in(wrapped)
         agent.begin(self._context)
-        self._preparation = self._context.notebook.collect()[:2]
+        self._preparation = self._context.log.collect()[:2]
 
         done = recorder.done
         while not done:
@@ -74,7 +74,7 @@ class Rollout:
                 raise RuntimeError(
                     f"The agent's wrappers played nothing for {action!r}; every action must cost time."
                 )
-            notes = self._context.notebook.collect()
+            notes = self._context.log.collect()
             self._steps.append(Step(seen, copy.deepcopy(action), sum(rewards), *notes, len(rewards)))
             if on_step:
                 on_step(self._steps[-1])
@@ -88,7 +88,7 @@ class Rollout:
     def finish(self) -> Episode:
         """Return the episode, with what the agent noted before it and since its last step."""
         preparation, refused_before = self._preparation
-        conclusion, refused_after, _ = self._context.notebook.collect()
+        conclusion, refused_after, _ = self._context.log.collect()
         lesson = "\n".join(filter(None, [preparation, conclusion]))
         return replace(self.episode(), lesson=lesson, invalid_replies=refused_before + refused_after)
 

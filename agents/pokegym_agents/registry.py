@@ -11,14 +11,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
 
+from _pokegym.validation import suggest
 from pokegym_agents.agent import Agent
-from pokegym_agents.errors import SetupError, suggest
+from pokegym_agents.errors import SetupError
 
 ENTRY_POINT_GROUP = "pokegym.agents"
 
 BUILT_IN = {
     "agentsquare": "pokegym_agents.baselines.agentsquare.agent:AgentSquare",
-    "best-of-n": "pokegym_agents.baselines.controls:BestOfN",
+    "best-of-n": "pokegym_agents.baselines.best_of_n:BestOfN",
     "cel": "pokegym_agents.baselines.cel:CEL",
     "cradle": "pokegym_agents.baselines.cradle:Cradle",
     "evolver": "pokegym_agents.baselines.evolver:EvolveR",
@@ -35,6 +36,12 @@ BUILT_IN = {
     "voyager": "pokegym_agents.baselines.voyager:Voyager",
     "zero-shot": "pokegym_agents.baselines.zero_shot:ZeroShot",
 }
+BUILT_IN_REPORTS = ("pokegym_agents.g_evomac.report:report",)
+"""Functions like `Agent.report`, which know their own trials by the saved files.
+
+A report calls them each time that it is built, so they also serve older runs and users' subclasses.
+"""
+
 _added_folders: set[str] = set()
 
 

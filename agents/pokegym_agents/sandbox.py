@@ -8,7 +8,8 @@ from typing import Any
 
 import pydantic
 
-from pokegym_agents.errors import SetupError, explain, needs_extra, suggest
+from _pokegym.validation import suggest
+from pokegym_agents.errors import SetupError, explain, needs_extra
 
 MAX_CODE = 2000
 """Characters."""

@@ -4,15 +4,14 @@ from typing import Any, Self
 
 import pydantic
 
-from pokegym_agents.errors import SetupError, explain, suggest
+from _pokegym.validation import StrictModel, suggest
+from pokegym_agents.errors import SetupError, explain
 
 
-class Strict(pydantic.BaseModel):
-    """Immutable, and refuses an unknown key with the nearest known one."""
+class UserSettings(StrictModel):
+    """Keywords from a user. An unknown key is refused, with the nearest known one."""
 
-    model_config = pydantic.ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True
-    )
+    model_config = pydantic.ConfigDict(hide_input_in_errors=True)  # A value may be an API key.
 
     @pydantic.model_validator(mode="before")
     @classmethod

@@ -1,6 +1,7 @@
-"""An agent inside wrappers that it did not choose."""
+"""Agents that hold another agent, and change how it plays."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -38,3 +39,25 @@ class Wrapped(Agent):
 
     def load(self, folder: Path) -> None:
         self._agent.load(folder)
+
+
+class WithoutLearning(Agent):
+    """Plays as an agent does before it has learned. Each episode is the evaluation of a new instance.
+
+    Leaving out `learn` would not be enough, since an agent may also learn while it acts.
+    """
+
+    def __init__(self, context: Context, make: Callable[[Context], Agent]) -> None:
+        self._make = make
+        self.agent = make(context)
+
+    def wrap(self, env: Env) -> Env:
+        self.agent = self._make(replace(self.context, phase="eval"))
+        return self.agent.wrap(env)
+
+    def begin(self, context: Context) -> None:
+        self.agent.context = replace(context, phase="eval")
+        self.agent.begin(self.agent.context)
+
+    def act(self, observation: Any, info: Info) -> Any:
+        return self.agent.act(observation, info)

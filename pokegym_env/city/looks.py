@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from _pokegym.validation import StrictModel
 from pokegym_env.city.art.palette import Hue
-from pokegym_env.record import Record
 
 Hat = Literal["top hat", "straw hat", "cap", "party hat", "no hat"]
 Species = Literal["hopper", "strider", "drifter", "lodger", "curl"]
@@ -21,7 +21,7 @@ SPECIES: dict[Species, str] = {
 """Instructions describe a creature by its shape, since no player knows its name."""
 
 
-class Person(Record):
+class Person(StrictModel):
     kind: Literal["person"] = "person"
     colour: Hue
     """Of the coat."""
@@ -34,7 +34,7 @@ class Person(Record):
         return f"the person in a {self.colour} coat {hat}"
 
 
-class Creature(Record):
+class Creature(StrictModel):
     kind: Literal["creature"] = "creature"
     colour: Hue
     species: Species
@@ -43,7 +43,7 @@ class Creature(Record):
         return f"the {self.colour} {SPECIES[self.species]}"
 
 
-class Thing(Record):
+class Thing(StrictModel):
     kind: Literal["thing"] = "thing"
     colour: Hue
     item: Item

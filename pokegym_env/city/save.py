@@ -4,13 +4,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from _pokegym.validation import StrictModel
 from pokegym_env.city.art.lettering import CHARACTERS
 from pokegym_env.city.geometry import Point, distance
 from pokegym_env.city.looks import Look
 from pokegym_env.city.state import MAX_STAGES
 from pokegym_env.city.town.build import Town, build_town
 from pokegym_env.city.town.plan import Plan
-from pokegym_env.record import Record
 
 MAX_CAST = 100
 TimeOfDay = Literal["day", "dusk", "night", "fog"]
@@ -27,7 +27,7 @@ Line = Annotated[str, Field(max_length=220), AfterValidator(_drawable)]
 _Coordinate = Annotated[float, Field(ge=-1000, le=1000)]
 
 
-class Spot(Record):
+class Spot(StrictModel):
     at: tuple[_Coordinate, _Coordinate]
     """Metres east and north of the map's south-west corner."""
     heading: float = Field(default=0, ge=-360, le=360)
@@ -46,7 +46,7 @@ class Actor(Spot):
     """The other end of a straight walk, there and back."""
 
 
-class Stage(Record):
+class Stage(StrictModel):
     """Pressing A at `actor` completes this stage, once all stages before it are complete."""
 
     actor: str
@@ -55,7 +55,7 @@ class Stage(Record):
     """What the player is shown to hold until the next stage."""
 
 
-class Save(Record):
+class Save(StrictModel):
     town: Plan
     lighting: TimeOfDay = "day"
     dim_rooms: bool = False

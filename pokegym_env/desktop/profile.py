@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, model_validator
 
+from _pokegym.validation import StrictModel
 from pokegym_env.commands import ACTION_NAMES
 from pokegym_env.errors import ProfileError
 from pokegym_env.memory.signature import Signature
 from pokegym_env.memory.values import Value, ValueType
 from pokegym_env.metrics import INEFFECTIVE_BELOW
-from pokegym_env.record import Record
 from pokegym_env.record_file import RecordFile
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("profiles").glob("*.toml"))}
@@ -46,7 +46,7 @@ _Key = Annotated[str, BeforeValidator(lambda name: str(name).lower()), AfterVali
 _Pixels = Annotated[int, Field(ge=0)]
 
 
-class Press(Record):
+class Press(StrictModel):
     """Hold a key, or several together, and then wait. With no key it only waits. Times are in seconds."""
 
     key: Annotated[tuple[_Key, ...], BeforeValidator(_listed)] = ()
@@ -55,7 +55,7 @@ class Press(Record):
     times: int = Field(default=1, ge=1, le=100)
 
 
-class WindowRule(Record):
+class WindowRule(StrictModel):
     title: Annotated[str, AfterValidator(_checked_regex)] = ""
     """Searched for in the titles of the game's own windows."""
     crop: tuple[_Pixels, _Pixels, _Pixels, _Pixels] = (0, 0, 0, 0)
@@ -66,14 +66,14 @@ class WindowRule(Record):
     """For the focus to come back, and for a black screen to end."""
 
 
-class Camera(Record):
+class Camera(StrictModel):
     """A quarter turn each way. Each must undo the other."""
 
     left: Press
     right: Press
 
 
-class Place(Record):
+class Place(StrictModel):
     offset: int = Field(ge=-(1 << 24), le=1 << 24)
     type: ValueType
     bit: int | None = Field(default=None, ge=0, le=63)
@@ -87,12 +87,12 @@ class Place(Record):
         return self
 
 
-class Block(Record):
+class Block(StrictModel):
     pattern: Annotated[str, Field(max_length=20_000), AfterValidator(lambda text: str(Signature.parse(text)))]
     values: dict[str, Place]
 
 
-class Profile(Record):
+class Profile(StrictModel):
     format: Literal[1] = 1
     command: tuple[str, ...] = Field(min_length=1)
     with_save: tuple[str, ...] = ()

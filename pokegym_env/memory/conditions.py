@@ -7,7 +7,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from pokegym_env.record import Record
+from _pokegym.validation import StrictModel
 
 Ranges = dict[str, tuple[float, float]]
 """The lowest and highest value allowed, by name."""
@@ -17,7 +17,7 @@ MAX_OPTIONS = 32
 _TOLERANCE = 1e-4
 
 
-class Condition(Record):
+class Condition(StrictModel):
     """A test on named values. Exactly one field is set."""
 
     flag: str | None = None

@@ -7,17 +7,17 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
+from _pokegym.validation import StrictModel
 from pokegym_env.city.save import Save
 from pokegym_env.city.state import value_names
 from pokegym_env.memory.conditions import Condition
-from pokegym_env.record import Record
 
 MAX_BUDGET = 360
 Category = Literal["nav", "interact", "locate"]
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
 
 
-class Instructions(Record):
+class Instructions(StrictModel):
     """One text for each level of guidance."""
 
     visual: _Text
@@ -26,7 +26,7 @@ class Instructions(Record):
     goal: _Text
 
 
-class _Brief(Record):
+class _Brief(StrictModel):
     """What the player is told, and what counts as done."""
 
     format: Literal[1] = 1

@@ -12,9 +12,9 @@ import pandas as pd
 
 import game_envs
 from _pokegym import busy_files
+from _pokegym.validation import suggest
 from game_envs.catalog import evaluator_class, game_class
 from pokegym_agents import SetupError
-from pokegym_agents.errors import suggest
 from pokegym_lab.boards.filters import is_abandoned
 from pokegym_lab.boards.learning import WIN, Learning
 from pokegym_lab.boards.output import FILES, report_learning

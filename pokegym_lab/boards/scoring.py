@@ -13,7 +13,7 @@ from game_envs.game import Game
 from game_envs.metrics import Decision, Review, metric_names
 from pokegym_agents import Step
 from pokegym_agents.agent import Env
-from pokegym_agents.facade import Transition
+from pokegym_agents.agent_env import Transition
 from pokegym_lab.boards.look import game_of
 from pokegym_lab.boards.slips import slips
 from pokegym_lab.stored.records import Cells, EpisodeRecord

@@ -19,6 +19,6 @@ def train_pilot(
     if out.exists():
         raise SetupError(f"{out} exists, and no two trainings give the same weights. Give --out a new file.")
     with needs_extra("learn", "The pilot"):
-        from pokegym_lab.pilot.training import train
+        from pokegym_lab.training.training import train
     train(out, minutes=minutes, workers=workers, seed=seed, every_lighting=lighting == "all")
     typer.echo(f"Play it with --model pilot:{out}")

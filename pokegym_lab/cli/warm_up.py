@@ -61,7 +61,7 @@ def warm_up(
         raise SetupError("These settings leave no network to warm up. Use predictor=gnn or mlp.")
     with needs_extra("learn", "A warm-up"):
         from pokegym_agents.g_evomac.predictor.encoder import load_encoder
-        from pokegym_lab import warm_up as fitting
+        from pokegym_lab.training import warm_up as fitting
     load_encoder(chosen.encoder)  # So that a wrong name is refused before any episode is paid for.
 
     for_play = chosen.model_dump(mode="json", include=set(_FOR_PLAY), exclude_defaults=True)

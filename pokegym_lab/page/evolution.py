@@ -12,8 +12,7 @@ import pandas as pd
 from pokegym_agents import Configuration, SetupError
 from pokegym_agents.configuration.vision import enhance
 from pokegym_agents.frames import Views
-from pokegym_agents.g_evomac.agent import CONFIGURATION, HISTORY, KEY_FRAME
-from pokegym_agents.g_evomac.history import Candidate, History, Rollout
+from pokegym_agents.g_evomac.history import CONFIGURATION, HISTORY, KEY_FRAME, Candidate, History, Rollout
 from pokegym_agents.g_evomac.key_frame import load_frame
 from pokegym_agents.g_evomac.predictor.diagnostics import diagnose
 from pokegym_agents.g_evomac.selector import Forecast

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import pandas as pd
 
+from _pokegym.validation import suggest
 from pokegym_agents import SetupError
-from pokegym_agents.errors import suggest
 from pokegym_lab.reporting import summary
 from pokegym_lab.reporting.frames import episode_row, episodes_frame, in_tables
 from pokegym_lab.reporting.pooling import TRIAL_COLUMNS, Run, participant_rows, trial_rows

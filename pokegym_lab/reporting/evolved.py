@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from _pokegym.text import printable
 from pokegym_agents import Configuration
-from pokegym_agents.g_evomac.agent import CONFIGURATION, HISTORY, GEvoMAC
-from pokegym_agents.g_evomac.history import History
+from pokegym_agents.g_evomac.agent import GEvoMAC
+from pokegym_agents.g_evomac.history import CONFIGURATION, HISTORY, History
 from pokegym_lab.plan import Plan, Trial
 from pokegym_lab.reporting.text import WIDTH, wrap
 from pokegym_lab.stored.run_folder import RunFolder

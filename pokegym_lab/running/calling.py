@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from pokegym_agents import ModelError, PromptError
-from pokegym_agents.errors import RejectedError
 from pokegym_agents.models import Backend, Reply, Request
+from pokegym_agents.models.errors import RejectedError
 from pokegym_agents.models.loading import load_backend
 from pokegym_agents.models.retrying import Retrying
 from pokegym_agents.models.spec import ModelSpec

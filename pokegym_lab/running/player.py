@@ -34,7 +34,7 @@ class Equipment:
         }
         self._models = {key: Model(backend, seed=trial.seed(key)) for key, backend in self._backends.items()}
         self._pilot = trial.entrant.pilot()
-        self.context = Context.for_env(env, seed=trial.seed("agent"), pilot=self._pilot, **self._models)
+        self.context = Context.for_env(env, seed=trial.seed("agent"), weights=self._pilot, **self._models)
 
     @property
     def pilot_used(self) -> str:
@@ -45,7 +45,7 @@ class Equipment:
         """Raise `Halt` if a model has stopped."""
         for backend in self._backends.values():
             backend.check()
-        if stop := self.context.notebook.cut_off:
+        if stop := self.context.log.cut_off:
             raise Halt(CutOffStop(str(stop)))
 
     def take_usage(self) -> dict[str, Usage]:
@@ -56,7 +56,7 @@ class Equipment:
         return usage
 
     def take_warnings(self) -> list[str]:
-        sources = [self.context.notebook.warnings, *(backend.warnings for backend in self._backends.values())]
+        sources = [self.context.log.warnings, *(backend.warnings for backend in self._backends.values())]
         warnings = set[str]().union(*sources)
         for source in sources:
             source.clear()

@@ -11,7 +11,7 @@ import gymnasium as gym
 from game_envs.catalog import is_board_game
 from pokegym_agents import Episode, Step
 from pokegym_agents.agent import Env, Phase
-from pokegym_agents.facade import Recorder, Transition
+from pokegym_agents.agent_env import Recorder, Transition
 from pokegym_agents.loop import conclude
 from pokegym_env.env import PokeGymEnv
 from pokegym_env.errors import GameError, TaskError

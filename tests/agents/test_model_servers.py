@@ -3,7 +3,7 @@
 import pytest
 
 from pokegym_agents import ModelError, PromptError, SetupError, load_model
-from pokegym_agents.errors import TransientError
+from pokegym_agents.models.errors import TransientError
 
 from .model_server import ModelServer
 

@@ -70,7 +70,7 @@ def test_it_tells_from_pixels_when_it_is_blocked_and_obeys_a_rule():
     bumps, felt, backed_off = [0], [], []
     for command in rng.choice([1, 5], 100, p=[0.85, 0.15]):
         (proposal,) = policy.propose(observation, info, 1)
-        felt.append("blocked" in context.notebook.collect()[0].partition(":")[0])
+        felt.append("blocked" in context.log.collect()[0].partition(":")[0])
         backed_off.append(context.action_names[proposal[0]] == "BackOff")
         policy.commit([command, 0, 0])
         observation, *_, info = env.step([command, 0, 0])

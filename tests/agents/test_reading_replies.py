@@ -7,8 +7,8 @@ import pydantic
 import pytest
 
 from pokegym_agents import Actor, Context, PromptError, Reply, Usage, load_model
-from pokegym_agents.errors import CutOffError
 from pokegym_agents.language.asking import Adviser
+from pokegym_agents.models.errors import CutOffError
 
 C2, C5 = (json.dumps({"reasoning": "ok", "actions": [column]}) for column in ("c2", "c5"))
 FINAL = "<|end|><|start|>assistant<|channel|>"
@@ -48,7 +48,7 @@ def move(board):
     def play(model):
         context = Context.for_env(board, seed=0, model=model)
         action = Actor(context).act(*board.reset(seed=0))
-        return None if context.notebook.fallback else context.action_names[action]
+        return None if context.log.fallback else context.action_names[action]
 
     return play
 

@@ -103,7 +103,7 @@ class Trial:
 
     @property
     def warnings(self):
-        return " ".join(self.agent.context.notebook.warnings)
+        return " ".join(self.agent.context.log.warnings)
 
 
 def act(*commands, **more):

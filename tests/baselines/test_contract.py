@@ -104,7 +104,7 @@ def test_ten_lost_episodes_of_the_short_preset_reach_every_part_of_the_method(me
         play_episode(agent, env, options={"steps": 3})
     learned, asked = agent.state.model_copy(deep=True), len(backend.requests)
     assert not play_episode(agent, env, phase="eval", options={"steps": 3}).steps[0].fallback
-    assert not agent.context.notebook.warnings
+    assert not agent.context.log.warnings
     assert agent.state == learned != type(learned)()
     assert {request.role for request in backend.requests[asked:]} == {"actor"}
 
@@ -115,7 +115,7 @@ def test_a_search_that_never_got_going_is_reported(method):
     agent = make(method, env, Babbler())
     for phase in ["learn"] * 10 + ["eval"]:
         play_episode(agent, env, phase=phase)
-    assert "preset=short" in str(agent.context.notebook.warnings)
+    assert "preset=short" in str(agent.context.log.warnings)
 
 
 @pytest.mark.parametrize("method", [*METHODS, "best-of-n"])

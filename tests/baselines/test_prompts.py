@@ -106,7 +106,7 @@ def test_an_edited_prompt_is_a_changed_setting(pokegym, server, tmp_path):
 def test_a_placeholder_that_is_left_out_or_a_file_that_is_not_used_earns_a_warning(write, tmp_path):
     (tmp_path / "advice.md").write_text("$reflections")
     (tmp_path / "reflect.bak").write_text("An older one.")
-    assert reflexion(write(reflect="Think about $reflections.")).agent.context.notebook.warnings == {
+    assert reflexion(write(reflect="Think about $reflections.")).agent.context.log.warnings == {
         "reflexion: reflect.txt leaves out $trajectory.",
         "reflexion: advice.md was not used, since it does not end in .txt.",
     }

@@ -11,11 +11,11 @@ from pokegym_agents.g_evomac.predictor.checkpoint import Checkpoint
 from pokegym_agents.pilot.network import Pilot
 from pokegym_agents.pilot.weights import PilotWeights
 from pokegym_env.tasks.source import TASKS_PER_TOWN
-from pokegym_lab.pilot import flying, seeing
-from pokegym_lab.pilot.hogwild import Shift
-from pokegym_lab.pilot.lessons import HELD_OUT
-from pokegym_lab.pilot.training import train
-from pokegym_lab.warm_up import warm_up_tasks
+from pokegym_lab.training import flying, seeing
+from pokegym_lab.training.hogwild import Shift
+from pokegym_lab.training.lessons import HELD_OUT
+from pokegym_lab.training.training import train
+from pokegym_lab.training.warm_up import warm_up_tasks
 
 BRIEF = "--task train-nav-1-0 --set max_episode_steps=3"
 

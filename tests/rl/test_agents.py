@@ -164,4 +164,4 @@ def test_a_policy_that_may_need_scaled_observations_says_so(tmp_path, is_normali
     model.save(tmp_path / "policy.zip")
     context = Context.for_env(gym.make("CartPole-v1"))
     find_agent("sb3")(context, policy=tmp_path / "policy.zip")
-    assert ("VecNormalize" in str(context.notebook.warnings)) == is_normalised
+    assert ("VecNormalize" in str(context.log.warnings)) == is_normalised

@@ -19,12 +19,12 @@ from pokegym_agents.language.answers import form_of
 from pokegym_agents.language.asking import Adviser, Shape
 from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
 from pokegym_agents.models import Part
-from pokegym_agents.settings import Strict
+from pokegym_agents.settings import UserSettings
 
 STATE = "state.json"
 
 
-class MethodSettings(Strict):
+class MethodSettings(UserSettings):
     SHORT: ClassVar[Mapping[str, Any]] = {}
     """What `preset=short` changes, so that ten episodes reach every part of the method."""
 

@@ -6,11 +6,11 @@ import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from _pokegym.validation import suggest
 from pokegym_agents import sandbox
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.baselines.functions import Function
 from pokegym_agents.baselines.templates import Templates
-from pokegym_agents.errors import suggest
 from pokegym_agents.language.adapter import Adapter
 from pokegym_agents.sandbox import MAX_COMMANDS, CodeError
 

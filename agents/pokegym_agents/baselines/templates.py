@@ -6,7 +6,8 @@ from pathlib import Path
 from string import Template
 
 from _pokegym.user_files import FileError, read_text
-from pokegym_agents.errors import SetupError, suggest
+from _pokegym.validation import suggest
+from pokegym_agents.errors import SetupError
 from pokegym_agents.models import Part
 
 _FOLDER = Path(__file__).parent / "prompts"

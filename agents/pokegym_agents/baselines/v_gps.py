@@ -16,12 +16,12 @@ from pokegym_agents.backbone import make_policy
 from pokegym_agents.episode import Episode
 from pokegym_agents.errors import SetupError, needs_extra
 from pokegym_agents.frames import find_views
-from pokegym_agents.settings import Strict
+from pokegym_agents.settings import UserSettings
 
 _THUMBNAIL = 8, 6
 
 
-class _Settings(Strict):
+class _Settings(UserSettings):
     proposer: Callable[[Any, Info, int], Sequence[Any]] | None = None
     value: Callable[[Any, Info, Sequence[Any]], ArrayLike] | None = None
     k: int = Field(default=5, ge=1, le=1000)

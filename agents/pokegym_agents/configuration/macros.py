@@ -8,17 +8,17 @@ import gymnasium as gym
 import numpy as np
 from pydantic import Field
 
-from pokegym_agents.agent import Env, attribute_of
+from pokegym_agents.agent import Description, Env
+from pokegym_agents.agent_env import Transition
 from pokegym_agents.errors import SetupError
-from pokegym_agents.facade import Transition
 from pokegym_agents.language.adapter import has_command_slots
 from pokegym_agents.sandbox import MAX_CODE, MAX_COMMANDS, CodeError, run
-from pokegym_agents.settings import Strict
+from pokegym_agents.settings import UserSettings
 
 MAX_MACROS = 5
 
 
-class Macro(Strict):
+class Macro(UserSettings):
     name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=40)
     description: str = Field(min_length=1, max_length=300)
     code: str = Field(max_length=MAX_CODE)
@@ -64,13 +64,13 @@ class WithMacros(gym.Wrapper[Any, Any, Any, Any]):
 
     def __init__(self, env: Env, macros: Sequence[Macro]) -> None:
         super().__init__(env)
-        names = tuple(attribute_of(env, "action_names", ()))
+        names = tuple(Description.of(env).action_names)
         expansions = expand_macros(macros, env.action_space, names)
         self._expansions = [[], *([command] for command in range(1, len(names))), *expansions]
         (self._slots,) = env.action_space.shape or ()
         self.action_names = (*names, *(macro.name for macro in macros))
         self.action_space = gym.spaces.MultiDiscrete([len(self.action_names)] * self._slots)
-        rules = attribute_of(env, "rules", "")
+        rules = Description.of(env).rules
         listed = (
             f"- {macro.name} (costs {len(commands)}): {macro.description}"
             for macro, commands in zip(macros, expansions, strict=True)

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ConfigDict, Field
 
-from pokegym_agents.settings import Strict
+from pokegym_agents.settings import UserSettings
 
 Pixels = NDArray[Any]
 _Margin = Annotated[float, Field(ge=0, le=0.4)]
 _Gain = Annotated[float, Field(ge=0.4, le=2.5)]
 
 
-class _Operation(Strict):
+class _Operation(UserSettings):
     # Python callers may leave `op` to its default, but JSON is read by it.
     model_config = ConfigDict(json_schema_extra=lambda schema: schema.setdefault("required", []).append("op"))
 

@@ -15,14 +15,14 @@ from pokegym_agents.configuration.operations import Pipeline
 from pokegym_agents.configuration.vision import Enhanced, with_frames
 from pokegym_agents.errors import SetupError
 from pokegym_agents.formats import check_version
-from pokegym_agents.settings import Strict
+from pokegym_agents.settings import UserSettings
 from pokegym_agents.wrapped import Wrapped
 
 MAX_STRATEGY = 4000
 """Characters."""
 
 
-class Configuration(Strict):
+class Configuration(UserSettings):
     """How a backbone sees, what it is told and what it can do. The default changes nothing."""
 
     format_version: Literal[1] = 1

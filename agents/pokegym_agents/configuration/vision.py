@@ -5,9 +5,10 @@ from typing import Any
 
 import gymnasium as gym
 
-from pokegym_agents.agent import Env, attribute_of
+from _pokegym.validation import suggest
+from pokegym_agents.agent import Description, Env
 from pokegym_agents.configuration.operations import Pipeline, run_pipeline
-from pokegym_agents.errors import SetupError, suggest
+from pokegym_agents.errors import SetupError
 from pokegym_agents.frames import SCREEN, find_views, view_of
 from pokegym_agents.models import Image
 
@@ -46,7 +47,7 @@ def pipelines_in(env: Env) -> tuple[Mapping[str, Pipeline], ...]:
 
 def with_frames(env: Env) -> Env:
     """Add a picture to observations that have none, if the environment can draw them."""
-    draw = attribute_of(env, "draw", None)
+    draw = Description.of(env).draw
     return _Drawn(env, draw) if draw and not find_views(env.observation_space) else env
 
 
@@ -57,7 +58,7 @@ class _Drawn(gym.ObservationWrapper[Any, Any, Any]):
         blank = draw(gym.vector.utils.create_empty_array(env.observation_space, 1)[0])  # type: ignore[index]
         screen = gym.spaces.Box(0, 255, blank.shape, blank.dtype.type)
         self.observation_space = gym.spaces.Dict({"state": env.observation_space, SCREEN: screen})
-        if describe := attribute_of(env, "describe", None):
+        if describe := Description.of(env).describe:
             self.describe = lambda observation: describe(observation["state"])
 
     def observation(self, observation: Any) -> Any:

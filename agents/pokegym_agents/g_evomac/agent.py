@@ -11,14 +11,12 @@ from pokegym_agents.configuration.vision import enhance, with_frames
 from pokegym_agents.episode import Episode
 from pokegym_agents.frames import find_views
 from pokegym_agents.g_evomac import parts
-from pokegym_agents.g_evomac.history import Candidate, History, Rollout
+from pokegym_agents.g_evomac.history import CONFIGURATION, HISTORY, KEY_FRAME, Candidate, History, Rollout
 from pokegym_agents.g_evomac.key_frame import encode_frame, load_frame, most_typical
 from pokegym_agents.g_evomac.scores import score_episode
 from pokegym_agents.g_evomac.selector import select
 from pokegym_agents.g_evomac.settings import Settings
 from pokegym_agents.g_evomac.watcher import Watcher
-
-HISTORY, KEY_FRAME, CONFIGURATION = "history.json", "key_frame.png", "configuration.json"
 
 
 class GEvoMAC(Agent):
@@ -26,6 +24,8 @@ class GEvoMAC(Agent):
 
     Its keywords are those of `Settings`.
     """
+
+    evolves_configuration = True
 
     def __init__(self, context: Context, **settings: Any) -> None:
         self._settings = Settings.checked(settings)

@@ -13,6 +13,8 @@ from pokegym_agents.errors import SetupError, explain
 from pokegym_agents.formats import check_json_version
 from pokegym_agents.g_evomac.scores import ScoreName
 
+HISTORY, KEY_FRAME, CONFIGURATION = "history.json", "key_frame.png", "configuration.json"
+"""The files that a trial saves."""
 _Remarks = Annotated[list[Annotated[str, pydantic.Field(max_length=400)]], pydantic.Field(max_length=12)]
 Attention = list[list[float | None]]
 """The share of its attention that each of V, L and A (rows) pays to each. None if it has no node."""

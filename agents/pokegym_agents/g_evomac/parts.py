@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from pokegym_agents.agent import Context
+from pokegym_agents.agent_env import AgentEnv
 from pokegym_agents.configuration.value import Configuration
 from pokegym_agents.configuration.vision import with_frames
 from pokegym_agents.errors import SetupError, needs_extra
-from pokegym_agents.facade import Facade
 from pokegym_agents.frames import Views, find_views
 from pokegym_agents.g_evomac.evolver import Evolver
 from pokegym_agents.g_evomac.history import Attention, Rollout
@@ -38,7 +38,7 @@ class Trained(Protocol):
 
 def as_played(context: Context, settings: Settings) -> Context:
     """The context with the frames that G-EvoMAC draws for a game that has none."""
-    return context.within(with_frames(Facade(context))) if settings.frames else context
+    return context.within(with_frames(AgentEnv(context))) if settings.frames else context
 
 
 def choose_modalities(context: Context, settings: Settings) -> str:

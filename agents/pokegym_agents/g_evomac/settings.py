@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, FilePath, model_validator
 
 from pokegym_agents.g_evomac.scores import ScoreName
-from pokegym_agents.settings import Strict
+from pokegym_agents.settings import UserSettings
 
 Selector = Literal["dropout", "explore", "exploit", "thompson", "ensemble", "linucb", "random"]
 Network = Literal["gnn", "mlp"]
@@ -16,7 +16,7 @@ _File = Annotated[FilePath, BeforeValidator(lambda given: os.path.expanduser(str
 _PAPER = {"encoder": "google/siglip2-base-patch16-naflex", "score": "paper"}
 
 
-class Settings(Strict):
+class Settings(UserSettings):
     preset: Literal["paper"] | None = None
     modalities: Literal["VLA", "VL", "VA", "LA", "V", "L", "A"] | None = None
     """What may evolve. By default, all that the environment allows."""

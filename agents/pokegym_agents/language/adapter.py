@@ -8,8 +8,9 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
+from _pokegym.validation import suggest
 from pokegym_agents.agent import Context, Env, Info
-from pokegym_agents.errors import SetupError, suggest
+from pokegym_agents.errors import SetupError
 from pokegym_agents.language.observations import check_readable, show
 from pokegym_agents.models import Part
 

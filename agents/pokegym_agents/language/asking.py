@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import pydantic
 
 from pokegym_agents.agent import Context
-from pokegym_agents.errors import CutOffError, PromptError
 from pokegym_agents.language.parsing import parse
 from pokegym_agents.language.trajectory import abridge
 from pokegym_agents.models import Model, Part, Reply
+from pokegym_agents.models.errors import CutOffError, PromptError
 
 Shape = TypeVar("Shape", bound=pydantic.BaseModel)
 
@@ -63,7 +63,7 @@ def ask_until_valid(
     if refused and all(reply.truncated and reply.cut_by != "loop" for reply in refused):
         cut_off = _cut_off(refused[0], refused[-1])
         if isinstance(cut_off, CutOffError):
-            context.notebook.cut_off = cut_off
+            context.log.cut_off = cut_off
         raise cut_off
     return None
 

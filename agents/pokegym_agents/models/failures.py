@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pydantic_ai import exceptions
 
-from pokegym_agents.errors import ModelError, PromptError, RejectedError, TransientError
+from pokegym_agents.models.errors import ModelError, PromptError, RejectedError, TransientError
 from pokegym_agents.models.interface import Request
 from pokegym_agents.models.limits import LIMIT_FIELD, given_limit, limit_in
 from pokegym_agents.models.spec import ModelSpec, without_keys

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from pokegym_agents.errors import ModelError
+from pokegym_agents.models.errors import ModelError
 from pokegym_agents.models.spec import ModelSpec
 
 REPLY_LIMIT = 16_384

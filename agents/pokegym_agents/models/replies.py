@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic_ai.messages import ModelResponse
 
-from pokegym_agents.errors import ModelError, PromptError, TransientError
+from pokegym_agents.models.errors import ModelError, PromptError, TransientError
 from pokegym_agents.models.failures import LONGEST_QUOTE
 from pokegym_agents.models.interface import Reply, Request, Usage
 from pokegym_agents.models.limits import limit_in

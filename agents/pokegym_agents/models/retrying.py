@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 
-from pokegym_agents.errors import TransientError
+from pokegym_agents.models.errors import TransientError
 from pokegym_agents.models.interface import Backend, Reply, Request
 
 _LOG = logging.getLogger("pokegym")

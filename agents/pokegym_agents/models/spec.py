@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
-from pokegym_agents.errors import suggest
-from pokegym_agents.settings import Strict
+from _pokegym.validation import suggest
+from pokegym_agents.settings import UserSettings
 
 PROVIDERS = ("openai", "anthropic", "google", "local")
 KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY", "google": "GOOGLE_API_KEY"}
@@ -30,7 +30,7 @@ _SHORTEST_KEY = 8
 """Anything shorter is a placeholder, such as vLLM's EMPTY, and hiding it would only garble a message."""
 
 
-class ModelSpec(Strict):
+class ModelSpec(UserSettings):
     """A parameter that is left unset is never sent, because servers differ in which they accept."""
 
     name: str

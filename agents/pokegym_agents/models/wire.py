@@ -13,7 +13,8 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from pokegym_agents.errors import ModelError, SetupError
+from pokegym_agents.errors import SetupError
+from pokegym_agents.models.errors import ModelError
 from pokegym_agents.models.spec import ModelSpec
 
 _CONNECT_SECONDS = 10

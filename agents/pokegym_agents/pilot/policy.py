@@ -9,6 +9,7 @@ from scipy.special import softmax
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.pilot import rules
 from pokegym_agents.pilot.logbook import NEXT_STEP, Logbook
+from pokegym_agents.pilot.network import Pilot
 from pokegym_agents.pilot.sightings import Array
 from pokegym_agents.pilot.situation import CHOICES, situation
 from pokegym_agents.pilot.views import shrink
@@ -29,10 +30,10 @@ class PilotPolicy:
 
     _log: Logbook
 
-    def __init__(self, context: Context, temperature: float = 0) -> None:
+    def __init__(self, context: Context, network: Pilot, temperature: float = 0) -> None:
         self._context, self._temperature = context, temperature
         self._rules = rules.read_rules(context.strategy, context.action_names)
-        self._network = context.pilot.network()
+        self._network = network
         self._played: list[str] | None = None
         self._since_takeover = _REST
         self.features: Array = np.zeros(0, np.float32)

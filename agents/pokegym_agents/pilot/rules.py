@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from pokegym_agents.errors import SetupError, suggest
+from _pokegym.validation import suggest
+from pokegym_agents.errors import SetupError
 from pokegym_agents.pilot.logbook import ROTATIONS, Logbook
 
 _LONG_STEP = 90

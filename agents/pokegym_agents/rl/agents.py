@@ -8,12 +8,12 @@ from pydantic import Field
 from pokegym_agents.agent import Agent, Context, Info
 from pokegym_agents.episode import Episode
 from pokegym_agents.errors import needs_extra
-from pokegym_agents.settings import Strict
+from pokegym_agents.settings import UserSettings
 
 _STATE = "ppo.safetensors"
 
 
-class _SavedSettings(Strict):
+class _SavedSettings(UserSettings):
     policy: Path
     deterministic: bool = False
 
@@ -41,7 +41,7 @@ class SB3(Agent):
         return self._player.act(observation, info.get("action_mask"))
 
 
-class _LearningSettings(Strict):
+class _LearningSettings(UserSettings):
     policy: Path | None = None
     learning_rate: float = Field(default=1e-3, gt=0)
     n_epochs: int = Field(default=4, ge=1, le=1000)

@@ -30,7 +30,7 @@ _SET_AS_TRAINED = "Give this agent the `env_options` and `wrappers` that it was 
 
 class Player:
     def __init__(self, policy: BasePolicy, context: Context, deterministic: bool) -> None:
-        self._policy, self._warnings, self._deterministic = policy, context.notebook.warnings, deterministic
+        self._policy, self._warnings, self._deterministic = policy, context.log.warnings, deterministic
         self.forget()
 
     def forget(self) -> None:

@@ -5,11 +5,11 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from _pokegym.validation import StrictModel
 from pokegym_env.city.art.ground import SIDES, TILE
 from pokegym_env.city.art.styles import SHOPS
 from pokegym_env.city.dice import Dice
 from pokegym_env.city.geometry import Frame, Point
-from pokegym_env.record import Record
 
 Tile = tuple[int, int]
 """Counted east and north from the south-west corner."""
@@ -49,7 +49,7 @@ def tile_at(point: Point) -> Tile:
     return int(point[0] // TILE), int(point[1] // TILE)
 
 
-class Plan(Record):
+class Plan(StrictModel):
     rows: tuple[str, ...] = Field(min_length=1, max_length=MAX_TILES)
     open_shops: str = ""
     """The letters of the shops that can be entered. The first is place 1, the second place 2, and so on."""

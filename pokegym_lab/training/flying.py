@@ -21,9 +21,9 @@ from pokegym_env.city.world import World
 from pokegym_env.commands import ACTION_NAMES, Command
 from pokegym_env.tasks.source import TASKS_PER_TOWN
 from pokegym_env.tasks.training import training_invention
-from pokegym_lab.pilot.hogwild import Shift, bfloat16
-from pokegym_lab.pilot.lessons import RESOLUTIONS, by_day, draw_tint, draw_town, tinted
-from pokegym_lab.pilot.teacher import Teacher
+from pokegym_lab.training.hogwild import Shift, bfloat16
+from pokegym_lab.training.lessons import RESOLUTIONS, by_day, draw_tint, draw_town, tinted
+from pokegym_lab.training.teacher import Teacher
 
 _KEPT = 1_000_000
 """Situations, which is at most 770 MB."""

@@ -36,7 +36,7 @@ class Recorder:
         return observation, 0.0, terminated, truncated, self.visible_info()
 
 
-class Facade(gym.Env[Any, Any]):
+class AgentEnv(gym.Env[Any, Any]):
     """The episode as an agent's wrappers see it: observations, the visible `info` and the end flags.
 
     A running metric or reward is a sensor that a player does not have, so both wait for `learn`.

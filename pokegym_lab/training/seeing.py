@@ -22,9 +22,9 @@ from pokegym_env.city.state import NOBODY
 from pokegym_env.city.view import View
 from pokegym_env.city.world import World
 from pokegym_env.tasks.training import training_task
-from pokegym_lab.pilot.hogwild import Shift, bfloat16
-from pokegym_lab.pilot.lessons import RESOLUTIONS, by_day, draw_tint, draw_town, tinted
-from pokegym_lab.pilot.survey import Survey
+from pokegym_lab.training.hogwild import Shift, bfloat16
+from pokegym_lab.training.lessons import RESOLUTIONS, by_day, draw_tint, draw_town, tinted
+from pokegym_lab.training.survey import Survey
 
 Example = tuple[Array, dict[str, Array]]
 

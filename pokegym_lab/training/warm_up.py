@@ -9,8 +9,7 @@ import torch
 from torch_geometric.data import Batch, Data
 
 from pokegym_agents.frames import find_views
-from pokegym_agents.g_evomac.agent import HISTORY, KEY_FRAME
-from pokegym_agents.g_evomac.history import History, Rollout
+from pokegym_agents.g_evomac.history import HISTORY, KEY_FRAME, History, Rollout
 from pokegym_agents.g_evomac.key_frame import load_frame
 from pokegym_agents.g_evomac.predictor.checkpoint import Checkpoint
 from pokegym_agents.g_evomac.predictor.diagnostics import Diagnostics, diagnose

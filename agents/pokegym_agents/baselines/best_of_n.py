@@ -1,12 +1,11 @@
-"""The two controls for a claim that an agent learns."""
+"""Best of N: the control that searches for a strategy with no feedback."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from pydantic import Field
 
-from pokegym_agents.agent import Agent, Context, Env, Info
+from pokegym_agents.agent import Context, Info
 from pokegym_agents.backbone import make_policy
 from pokegym_agents.baselines.fitness import Prompt, fitness_of
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, Saved
@@ -14,28 +13,6 @@ from pokegym_agents.episode import Episode
 from pokegym_agents.pilot.rules import CONDITIONS, RESPONSES, Rule
 
 _MAX_RULES = 3
-
-
-class WithoutLearning(Agent):
-    """Any agent as it is before its first lesson. Each episode is the evaluation of a new instance.
-
-    Leaving out `learn` would not be enough, since an agent may also learn while it acts.
-    """
-
-    def __init__(self, context: Context, make: Callable[[Context], Agent]) -> None:
-        self._make = make
-        self.agent = make(context)
-
-    def wrap(self, env: Env) -> Env:
-        self.agent = self._make(replace(self.context, phase="eval"))
-        return self.agent.wrap(env)
-
-    def begin(self, context: Context) -> None:
-        self.agent.context = replace(context, phase="eval")
-        self.agent.begin(self.agent.context)
-
-    def act(self, observation: Any, info: Info) -> Any:
-        return self.agent.act(observation, info)
 
 
 class Settings(MethodSettings):
