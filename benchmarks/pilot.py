@@ -10,8 +10,8 @@ from pokegym_env.tasks import load_task
 from pokegym_env.tasks.catalogue import COUNTS
 from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
 from pokegym_lab import run
-from pokegym_lab.reporting.corpus import Corpus
-from pokegym_lab.reporting.output import report
+from pokegym_lab.analysis.result_set import ResultSet
+from pokegym_lab.reporting.terminal import format_report
 
 TOWNS = 60
 
@@ -27,7 +27,7 @@ def main() -> None:
         episodes = run(
             agents="zero-shot", tasks=tasks, env_options={"resolution": (128, 72)}, workers=2, out=out
         )
-        print(report(Corpus.load(out), None))
+        print(format_report(ResultSet.load(out)))
     print(episodes.groupby(episodes["task"].map(lighting))["success"].agg(["sum", "size", "mean"]))
 
 

@@ -17,11 +17,11 @@ import gymnasium as gym
 from pokegym_agents import Episode
 from pokegym_agents.baselines.random import RandomAgent
 from pokegym_env.tasks import suite
-from pokegym_lab.experiment import Experiment
+from pokegym_lab.experiment.schema import Experiment
 from pokegym_lab.running.observer import Observer
 from pokegym_lab.running.runner import run_experiment
-from pokegym_lab.stored.records import EpisodeRecord, TrialRecord
-from pokegym_lab.stored.run_folder import RunFolder
+from pokegym_lab.storage.records import EpisodeRecord, TrialRecord
+from pokegym_lab.storage.run_folder import RunFolder
 
 ROUNDS = 3
 PICTURES = {"512x288 high": {}, "160x120 fast": {"resolution": (160, 120), "quality": "fast"}}

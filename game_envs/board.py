@@ -1,4 +1,4 @@
-"""The terms that all three games share. A board is the whole state, and is always seen by the player."""
+"""The terms that all board games share. A board is the whole state, and is always seen by the player."""
 
 from typing import TypeVar
 

@@ -61,6 +61,16 @@ class Canvas:
         return np.array(self._image.reduce(_FINENESS))
 
 
+def draw_grid(rows: Sequence[Sequence[str]]) -> Image:
+    """Draw a square for each cell, with its symbol."""
+    canvas, pitch = Canvas(), SIDE / (max(len(rows), len(rows[0])) + 0.4)
+    for row, column in np.ndindex(len(rows), len(rows[0])):
+        x, y = (column + 0.7) * pitch, (row + 0.7) * pitch
+        canvas.box((x - 0.47 * pitch, y - 0.47 * pitch), (0.94 * pitch, 0.94 * pitch), pitch / 12, "white")
+        canvas.text((x, y), rows[row][column], 0.6 * pitch, INK)
+    return canvas.pixels()
+
+
 def _fine(points: Sequence[Point]) -> list[Point]:
     return [(x * _FINENESS, y * _FINENESS) for x, y in points]
 

@@ -11,17 +11,17 @@ from numpy.typing import NDArray
 
 from game_envs.board import FORFEITED, PLAYER, REWARDS, WON, Board, score_of
 from game_envs.catalog import evaluator_class, game_class
-from game_envs.dice import dice_from
 from game_envs.evaluator import Evaluator
 from game_envs.game import Game
 from game_envs.match import Match, match_of
+from game_envs.rng import rng_from
 
 METADATA = {"render_modes": ["ansi", "rgb_array"], "render_fps": 2}
 _NOT_STARTED = 0
 
 
 class BoardGameEnv(gym.Env[Board, int]):
-    """Four in a Row, Othello6 or CircleCat, against a built-in opponent.
+    """A board game, such as Four in a Row, Othello6 or CircleCat, against its own opponent.
 
     ## Observation
     The board as `int8`, row 0 on top: 1 for the player's discs and -1 for the opponent's, whoever started.
@@ -52,7 +52,7 @@ class BoardGameEnv(gym.Env[Board, int]):
         self._board = np.zeros(self._game.shape, np.int8)
         self._mask = np.zeros(len(self.action_names), np.int8)
         self._status, self._reply = _NOT_STARTED, -1
-        self._dice_source: np.random.Generator | None = None
+        self._rng_source: np.random.Generator | None = None
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -60,15 +60,15 @@ class BoardGameEnv(gym.Env[Board, int]):
         super().reset(seed=seed)
         if options:
             raise ValueError(f"There are no reset options, but got {options!r:.80}. Give settings to make.")
-        if self._dice_source is not self.np_random:  # Otherwise the dice roll on from the last game.
-            self._dice, self._dice_source = dice_from(self.np_random), self.np_random
-        self._status, self._reply = self._match.start(self._board, self._mask, self._dice)
+        if self._rng_source is not self.np_random:  # Otherwise the RNG goes on from the last game.
+            self._rng, self._rng_source = rng_from(self.np_random), self.np_random
+        self._status, self._reply = self._match.start(self._board, self._mask, self._rng)
         return self._board.copy(), self._info()
 
     def step(self, action: int) -> tuple[Board, float, bool, bool, dict[str, Any]]:
         if self._status != PLAYER:
             raise gym.error.ResetNeeded("No game is under way. Call reset() to start one.")
-        status, self._reply = self._match.turn(self._board, self._mask, self._dice, self._checked(action))
+        status, self._reply = self._match.turn(self._board, self._mask, self._rng, self._checked(action))
         self._status = status
         return self._board.copy(), REWARDS[status], status != PLAYER, False, self._info()
 

@@ -12,7 +12,7 @@ from game_envs.settings import Settings
 
 Values = Mapping[int, float]
 """A number for each legal action."""
-Readings = dict[str, float | None]
+MetricValues = dict[str, float | None]
 """A number for each metric; None where the metric does not apply."""
 
 
@@ -20,29 +20,29 @@ class Evaluator(Settings):
     """Judges moves from the board alone. The fields are the keywords of `measure`."""
 
     temperature: PositiveFloat | None = None
-    """Of GVD's softmax. None takes the spread of each position's values."""
+    """The temperature of GVD's softmax. None takes the standard deviation of each position's values."""
     greedy_ties: Literal["best", "worst"] = "best"
     """Which of several equally greedy moves is the baseline."""
     trap_threshold: PositiveFloat = 1
 
-    metrics: ClassVar[tuple[str, ...]]
-    """The game's own, which come after GVD and GTA."""
+    metrics: ClassVar[tuple[str, ...]] = ()
+    """The names of the game's own metrics, which come after GVD and GTA."""
 
-    @abstractmethod
     def checked(self, board: Any) -> Board:
         """Return a user's board as an array, or raise a ValueError that says what is wrong with it."""
+        return np.array(board, np.int8)
 
     @abstractmethod
     def values(self, board: Board) -> Values:
-        """How good each legal action is for the player. A finished game has none."""
+        """Return how good each legal action is for the player. A finished game has no legal action."""
 
     @abstractmethod
     def appeal(self, board: Board, action: int) -> float:
-        """How much a legal action tempts the greedy heuristic."""
+        """Return the greedy heuristic's score of a legal action. The greedy move has the highest."""
 
-    @abstractmethod
-    def readings(self, board: Board, action: int, values: Values) -> Readings:
-        """The game's own metrics for one legal move."""
+    def move_metrics(self, board: Board, action: int, values: Values) -> MetricValues:
+        """Return the game's own metrics for one legal move."""
+        return {}
 
     def best_action(self, board: Board) -> int:
         values = self.values(board)
@@ -64,11 +64,11 @@ class SearchEvaluator(Evaluator):
     def critical_quality(self, action: int, values: Values) -> float | None:
         """Whether the move is a best one, if the position is critical."""
         ranked = sorted(set(values.values()) if self.critical_ties else values.values(), reverse=True)
-        critical = len(ranked) > 1 and tidy(ranked[0] - ranked[1]) >= self.critical_threshold
+        critical = len(ranked) > 1 and round_off(ranked[0] - ranked[1]) >= self.critical_threshold
         return float(values[action] == ranked[0]) if critical else None
 
 
-def tidy(value: float) -> float:
+def round_off(value: float) -> float:
     """Round away floating-point error, so that 1.5 and 30 * 0.05 compare equal."""
     return round(value, 9)
 

@@ -7,27 +7,27 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from game_envs.board import Board, Image, Mask
-from game_envs.dice import Dice
 from game_envs.kernel import kernel
+from game_envs.rng import Rng
 from game_envs.settings import Settings
 
-Opponent = Callable[[Board, Dice], int]
+Opponent = Callable[[Board, Rng], int]
 """Chooses the opponent's move. It is asked only when there is one, and leaves the board as it was."""
 
 
 @kernel
-def _leave_as_it_is(board: Board, dice: Dice) -> None:
+def _leave_as_it_is(board: Board, rng: Rng) -> None:
     pass
 
 
 class Rules(NamedTuple):
-    """A game as kernels that work in place. A move is a column, or a cell as row * width + column."""
+    """A game as functions or kernels that work in place. A move is a column, or row * width + column."""
 
     mark_legal: Callable[[Board, int, Mask], None]
     """Fills the mask with a side's legal moves."""
     play: Callable[[Board, int, int], int]
-    """Plays a side's legal move, and returns how the game then stands."""
-    scatter: Callable[[Board, Dice], None] = _leave_as_it_is
+    """Plays a side's legal move, and returns the side to move next, or WON, DRAWN or LOST for the player."""
+    scatter: Callable[[Board, Rng], None] = _leave_as_it_is
     """Adds to the opening board whatever is random in it."""
 
 
@@ -59,13 +59,20 @@ class Game(Settings):
     @abstractmethod
     def make_opponent(self) -> Opponent: ...
 
-    @abstractmethod
     def draw(self, board: Board, reply: int) -> Image:
-        """Paint the board. `reply` is the opponent's latest move, or -1."""
+        """Paint the board, by default as a grid of its symbols. `reply` is the opponent's last move or -1."""
+        from game_envs.canvas import draw_grid
+
+        return draw_grid([[self.symbols[cell] if cell else "" for cell in row] for row in board.tolist()])
 
     @property
     def action_names(self) -> tuple[str, ...]:
         return tuple(f"r{row}c{column}" for row, column in np.ndindex(self.shape))
+
+    @property
+    def moves_are_columns(self) -> bool:
+        """Whether a move names a column that a piece falls down, and not a cell."""
+        return len(self.action_names) < self.shape[0] * self.shape[1]
 
     def describe(self, board: Board) -> str:
         """Write the board as text, with the numbers that the action names use."""

@@ -5,21 +5,24 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from game_envs.board import FORFEITED, OPPONENT, PLAYER, Board, Mask
-from game_envs.dice import Dice
 from game_envs.game import Game, Rules
 from game_envs.kernel import composed, kernel
+from game_envs.rng import Rng
 
-Report = tuple[int, int]
+Outcome = tuple[int, int]
 """How the game stands, and the opponent's latest move or -1."""
 
 
 class Match(NamedTuple):
-    """Both functions work in place, and play on until the player is to move or the game is over."""
+    """A game joined to its opponent.
 
-    start: Callable[[Board, Mask, Dice], Report]
-    turn: Callable[[Board, Mask, Dice, int], Report]
+    Both functions work in place, and play on until the player is to move or the game is over.
+    """
+
+    start: Callable[[Board, Mask, Rng], Outcome]
+    turn: Callable[[Board, Mask, Rng, int], Outcome]
     rules: Rules
-    """Those that the two are made of, which a second call of `Game.rules` might compile anew."""
+    """The rules behind both functions. A second call of `Game.rules` might compile them anew."""
 
 
 @lru_cache(maxsize=64)
@@ -29,10 +32,10 @@ def match_of(game: Game) -> Match:
     choose = game.make_opponent()
     opening, opener = game.opening(), PLAYER if game.first else OPPONENT
 
-    def answer(board: Board, mask: Mask, dice: Dice, status: int) -> Report:
+    def answer(board: Board, mask: Mask, rng: Rng, status: int) -> Outcome:
         reply = -1
         while status == OPPONENT:  # More than once when the player has to pass.
-            reply = choose(board, dice)
+            reply = choose(board, rng)
             status = play(board, OPPONENT, reply)
         if status == PLAYER:
             mark_legal(board, PLAYER, mask)
@@ -40,15 +43,15 @@ def match_of(game: Game) -> Match:
             mask.fill(0)
         return status, reply
 
-    answer = composed(answer, choose)
+    answer = composed(answer, choose, *rules)
 
-    def start(board: Board, mask: Mask, dice: Dice) -> Report:
+    def start(board: Board, mask: Mask, rng: Rng) -> Outcome:
         _copy(opening, board)
-        scatter(board, dice)
-        return answer(board, mask, dice, opener)
+        scatter(board, rng)
+        return answer(board, mask, rng, opener)
 
-    def turn(board: Board, mask: Mask, dice: Dice, action: int) -> Report:
-        return answer(board, mask, dice, play(board, PLAYER, action) if mask[action] else FORFEITED)
+    def turn(board: Board, mask: Mask, rng: Rng, action: int) -> Outcome:
+        return answer(board, mask, rng, play(board, PLAYER, action) if mask[action] else FORFEITED)
 
     return Match(composed(start, answer), composed(turn, answer), rules)
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from game_envs.board import Board
 from game_envs.catalog import evaluator_class
-from game_envs.evaluator import Evaluator, Readings, Values, tidy
+from game_envs.evaluator import Evaluator, MetricValues, Values, round_off
 
 Decision = tuple[ArrayLike, Any]
 """The observation and the action played on it. None marks a fallback, which the player did not choose."""
@@ -25,7 +25,7 @@ class Move:
     values: Values
     greedy: int | None
     """The baseline move. None only if the game was already over."""
-    metrics: Readings
+    metrics: MetricValues
     """All None for an illegal or fallback move."""
 
 
@@ -34,7 +34,7 @@ class Review:
     """A sequence of decisions, usually one game, measured move by move."""
 
     moves: tuple[Move, ...]
-    metrics: Readings
+    metrics: MetricValues
     """Each metric's mean over the moves that qualify for it; None if none does."""
     counts: dict[str, int]
     """Each metric's denominator."""
@@ -48,7 +48,7 @@ def action_values(env_id: str, board: ArrayLike, **settings: Any) -> dict[int, f
     return dict(evaluator.values(evaluator.checked(board)))
 
 
-def measure(env_id: str, decisions: Iterable[Decision], **settings: Any) -> Readings:
+def measure(env_id: str, decisions: Iterable[Decision], **settings: Any) -> MetricValues:
     """Return the game's metrics over `decisions`. A metric for which no move qualifies is None."""
     return review(env_id, decisions, **settings).metrics
 
@@ -64,7 +64,7 @@ def review(env_id: str, decisions: Iterable[Decision], **settings: Any) -> Revie
             raise ValueError(f"Cannot measure decisions[{number}]. {error}") from None
         moves.append(_judge(evaluator, board, action))
     samples = {
-        name: [reading for move in moves if (reading := move.metrics[name]) is not None]
+        name: [value for move in moves if (value := move.metrics[name]) is not None]
         for name in metric_names(evaluator)
     }
     return Review(
@@ -95,12 +95,12 @@ def _judge(evaluator: Evaluator, board: Board, action: int | None) -> Move:
     if greedy is None or action is None or action not in values:
         return Move(action, values, greedy, dict.fromkeys(metric_names(evaluator)))
     shares = _softmax(values, evaluator.temperature)
-    trap = tidy(max(values.values()) - values[greedy]) >= evaluator.trap_threshold
-    shared: Readings = {
+    trap = round_off(max(values.values()) - values[greedy]) >= evaluator.trap_threshold
+    shared: MetricValues = {
         "gvd": shares[action] - shares[greedy],
         "gta": float(values[action] > values[greedy]) if trap else None,
     }
-    return Move(action, values, greedy, shared | evaluator.readings(board, action, values))
+    return Move(action, values, greedy, shared | evaluator.move_metrics(board, action, values))
 
 
 def _softmax(values: Values, temperature: float | None) -> Values:

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from game_envs.board import FORFEITED, PLAYER, REWARDS, WON, Board, Mask, score_of
 from game_envs.catalog import game_class
-from game_envs.dice import Dice, dice_from
 from game_envs.env import METADATA, checked_render_mode, render, spaces_of
 from game_envs.game import Game
 from game_envs.kernel import composed
 from game_envs.match import match_of
+from game_envs.rng import Rng, rng_from
 
 Flags = NDArray[np.bool_]
 Numbers = NDArray[np.int64]
@@ -59,7 +59,7 @@ class BoardGameVectorEnv(VectorEnv[Board, Numbers, NDArray[Any]]):
 
         self._boards = np.zeros((num_envs, *self._game.shape), np.int8)
         self._masks = np.zeros((num_envs, len(self._game.action_names)), np.int8)
-        self._dice = np.random.default_rng().integers(2**64, size=(num_envs, 1), dtype=np.uint64)
+        self._rng = np.random.default_rng().integers(2**64, size=(num_envs, 1), dtype=np.uint64)
         self._statuses, self._replies = np.zeros((2, num_envs), np.int64)
         self._started = False
 
@@ -70,7 +70,7 @@ class BoardGameVectorEnv(VectorEnv[Board, Numbers, NDArray[Any]]):
         chosen = self._chosen_by(options or {})
         for number, own_seed in enumerate(self._seeds(seed)):
             if own_seed is not None and chosen[number]:
-                self._dice[number] = dice_from(seeding.np_random(own_seed)[0])
+                self._rng[number] = rng_from(seeding.np_random(own_seed)[0])
         self._obey(np.where(chosen, _START, _WAIT))
         self._started = True
         return self._boards.copy(), self._info(chosen)
@@ -96,7 +96,7 @@ class BoardGameVectorEnv(VectorEnv[Board, Numbers, NDArray[Any]]):
         return tuple(render(self._game, self.render_mode, board, reply) for board, reply in views)
 
     def _obey(self, orders: Numbers) -> None:
-        _batch_of(self._game)(self._boards, self._masks, self._dice, orders, self._statuses, self._replies)
+        _batch_of(self._game)(self._boards, self._masks, self._rng, orders, self._statuses, self._replies)
 
     def _restart(self, ended: Flags) -> Info:
         """Start the ended games again, and return how they ended."""
@@ -154,16 +154,16 @@ def _flagged(info: Info, reported: Flags) -> Info:
 
 
 @lru_cache(maxsize=64)
-def _batch_of(game: Game) -> Callable[[Board, Mask, Dice, Numbers, Numbers, Numbers], None]:
+def _batch_of(game: Game) -> Callable[[Board, Mask, Rng, Numbers, Numbers, Numbers], None]:
     start, turn, _ = match_of(game)
 
     def obey(
-        boards: Board, masks: Mask, dice: Dice, orders: Numbers, statuses: Numbers, replies: Numbers
+        boards: Board, masks: Mask, rng: Rng, orders: Numbers, statuses: Numbers, replies: Numbers
     ) -> None:
         for i, order in enumerate(orders):
             if order == _START:
-                statuses[i], replies[i] = start(boards[i], masks[i], dice[i])
+                statuses[i], replies[i] = start(boards[i], masks[i], rng[i])
             elif order != _WAIT:
-                statuses[i], replies[i] = turn(boards[i], masks[i], dice[i], order)
+                statuses[i], replies[i] = turn(boards[i], masks[i], rng[i], order)
 
     return composed(obey, start, turn)

@@ -7,17 +7,18 @@ from typing import Any
 import pandas as pd
 
 from pokegym_agents import Agent
-from pokegym_lab.experiment import Experiment
-from pokegym_lab.page.report import write_report
-from pokegym_lab.plan import Plan
+from pokegym_lab.experiment.plan import Plan
+from pokegym_lab.experiment.schema import Experiment
+from pokegym_lab.reporting.exports import write_tables
 from pokegym_lab.reporting.notes import failures
+from pokegym_lab.reporting.page.report import write_report
 from pokegym_lab.running.checks import check_plan
 from pokegym_lab.running.conformance import find_faults
 from pokegym_lab.running.dry_run import estimate
+from pokegym_lab.running.ledger import cap_for
 from pokegym_lab.running.runner import run_experiment
-from pokegym_lab.running.spending import cap_for
 from pokegym_lab.running.stops import RESUME, Halt, RunStopped
-from pokegym_lab.stored.cap import CapChoice
+from pokegym_lab.storage.spending import CapChoice
 
 
 def run(file: str | Path | None = None, /, **keys: Any) -> pd.DataFrame:
@@ -30,16 +31,16 @@ def run(file: str | Path | None = None, /, **keys: Any) -> pd.DataFrame:
         SetupError: The experiment cannot be played, or the folder holds the work of other settings.
         RunStopped: An outage, the cap or a full disk. `Results.load` reads what there is so far.
     """
-    outcome = run_experiment(Experiment.read(file, **keys))
+    outcome = run_experiment(Experiment.read(file, **keys), export=write_tables)
     if not isinstance(outcome.stop, KeyboardInterrupt):
-        write_report(outcome.corpus, outcome.corpus.runs[0].folder.path)
+        write_report(outcome.results, outcome.results.runs[0].folder.path)
     if outcome.stop:
         raise (
             RunStopped(f"{outcome.stop}\n{RESUME}") if isinstance(outcome.stop, RunStopped) else outcome.stop
         )
-    if crashes := failures(outcome.corpus):
+    if crashes := failures(outcome.results):
         warnings.warn(crashes, stacklevel=2)
-    return outcome.corpus.episodes
+    return outcome.results.episodes
 
 
 def dry_run(file: str | Path | None = None, /, **keys: Any) -> pd.DataFrame:

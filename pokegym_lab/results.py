@@ -6,11 +6,11 @@ from typing import Any, Self
 
 import pandas as pd
 
-from pokegym_lab.reporting.corpus import Corpus
+from pokegym_lab.analysis.result_set import ResultSet
 
 
 class Results:
-    """Read from run and study folders alone. Make one with `load`."""
+    """The results of some runs and studies, read from their folders alone. Make one with `load`."""
 
     trials: pd.DataFrame
     """A row for each trial that was asked for. It is `scored` once it and its block have ended."""
@@ -19,21 +19,21 @@ class Results:
     participants: pd.DataFrame
     """A row for each participant of a study. They are `scored` if they pass its filters."""
 
-    def __init__(self, corpus: Corpus) -> None:
-        self._corpus = corpus
-        self.trials, self.episodes, self.participants = corpus.trials, corpus.episodes, corpus.participants
+    def __init__(self, results: ResultSet) -> None:
+        self._corpus = results
+        self.trials, self.episodes, self.participants = results.trials, results.episodes, results.participants
 
     @classmethod
     def load(cls, folder: str | Path, *others: str | Path) -> Self:
         """Read run and study folders, which may be under way. Raise `SetupError` if they cannot be pooled."""
-        return cls(Corpus.load(folder, *others))
+        return cls(ResultSet.load(folder, *others))
 
     def summary(self) -> pd.DataFrame:
         """Return a row for each environment, agent, category and measure, as in summary.csv."""
         return self._corpus.summary()
 
     def differences(self, baseline: str | None = None) -> pd.DataFrame:
-        """Return each other agent's paired lead over `baseline`, which is by default the first agent."""
+        """Return each other agent's paired difference from `baseline`, by default the first agent."""
         return self._corpus.differences(baseline)
 
     def replay(self, row: int, **env_options: Any) -> Iterator[Any]:
@@ -41,4 +41,4 @@ class Results:
 
         `env_options`, such as another resolution, replace the run's.
         """
-        return self._corpus.played(row).observations(**env_options)
+        return self._corpus.episode(row).observations(**env_options)

@@ -14,7 +14,7 @@ from _pokegym.busy_files import FileBusyError
 from pokegym_env.desktop.saves import Saves
 from pokegym_env.errors import GameError
 from pokegym_lab.cli import app
-from pokegym_lab.stored.files import write_whole
+from pokegym_lab.storage.files import write_whole
 
 RUN = "run --agent random --env FourInARow-v0 --episodes 0 --trials 1 --out out"
 

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageDraw
 
+from pokegym_agents.report import Chart, Series
 from pokegym_env.tasks import suite
-from pokegym_lab.reporting.charts import Chart, Line, draw_sheet, styles_for
+from pokegym_lab.reporting.render.charts import draw_figure, styles_for
 
 FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
 ANIMATED = "interact-016"
@@ -77,10 +78,11 @@ def training() -> None:
         for group, opponent in opponents.items():
             tests = pd.read_csv(f"runs/ppo-{env_id}-{opponent}.csv").astype(float).groupby("steps")[metric]
             mean, margin = tests.mean(), 1.96 * tests.sem()
-            lines.append(Line(group, mean.index, mean, (mean - margin, mean + margin)))
-        charts.append(Chart(f"{env_id}: {title}", "Training steps", lines, is_share=metric != "gvd"))
+            lines.append(Series(group, mean.index, mean, (mean - margin, mean + margin)))
+        axis = {} if metric == "gvd" else {"y_is_share": True, "y_range": (-0.04, 1.04)}
+        charts.append(Chart(f"{env_id}: {title}", "Training steps", lines, **axis))
     heading = "MaskablePPO against the search opponent. Means of 50 games, with 95% intervals."
-    sheet = draw_sheet(heading, charts, styles_for(list(opponents), (), ()), "png")
+    sheet = draw_figure(heading, charts, styles_for(list(opponents), (), ()), "png")
     (FOLDER / "training.png").write_bytes(sheet)
 
 

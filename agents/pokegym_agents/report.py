@@ -68,6 +68,10 @@ class Table:
     groups: Sequence[str] = ()
     """A heading over each column, if there are any. Neighbours that are equal share one."""
 
+    def __post_init__(self) -> None:
+        if {len(row) for row in (*self.rows, self.groups or self.columns)} != {len(self.columns)}:
+            raise ValueError(f"The table {self.title!r} needs a cell for each column, in every row.")
+
 
 @dataclass(frozen=True)
 class Series:
@@ -83,6 +87,10 @@ class Series:
     """The `y` of each single trial, to be drawn in grey."""
     episodes: Sequence[tuple[int, int] | None] = ()
     """For each point, the first and the last learning episode behind it, or None for the evaluation."""
+
+    def __post_init__(self) -> None:
+        if {len(values) for values in (self.y, *(self.band or ()), *self.trials)} != {len(self.x)}:
+            raise ValueError(f"The series {self.label!r} needs as many values as it has in `x`.")
 
 
 @dataclass(frozen=True)
@@ -106,7 +114,7 @@ class Figure(NamedTuple):
     name: str
     title: str
     caption: str
-    charts: Sequence[Chart]
+    charts: Annotated[Sequence[Chart], Field(min_length=1)]
 
 
 def _to_png(image: Image) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pokegym_env.tasks import load_task
 from pokegym_lab import Results
-from pokegym_lab.reporting.statistics import Estimate, estimate, paired_difference
+from pokegym_lab.analysis.statistics import Estimate, estimate, paired_difference
 
 
 def in_percent(found: Estimate | None, sign: str = "") -> str:

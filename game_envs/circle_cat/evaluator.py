@@ -16,7 +16,7 @@ from game_envs.circle_cat.grid import (
     escape_routes,
     find_cat,
 )
-from game_envs.evaluator import Evaluator, Readings, Values, as_board, tidy
+from game_envs.evaluator import Evaluator, MetricValues, Values, as_board, round_off
 
 _Routes = tuple[int, int, int]
 
@@ -58,7 +58,7 @@ class CircleCatEvaluator(Evaluator):
             return {}
         effects = {cell: self._effect(board, cell, before) for cell in np.flatnonzero(board == 0).tolist()}
         return {
-            cell: tidy(
+            cell: round_off(
                 self.epd_weight * epd
                 + self.epc_weight * epc
                 + self.car_weight * car
@@ -72,7 +72,7 @@ class CircleCatEvaluator(Evaluator):
         steps = int(distances(ground, find_cat(board), SHIFTS[self.shifted], True)[action])
         return -board.size if steps == UNREACHED else -steps
 
-    def readings(self, board: Board, action: int, values: Values) -> Readings:
+    def move_metrics(self, board: Board, action: int, values: Values) -> MetricValues:
         epd, epc, car, _ = self._effect(board, action, self._routes(board))
         return {"epd": float(epd), "epc": float(epc), "car": float(car)}
 

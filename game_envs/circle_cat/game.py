@@ -8,9 +8,9 @@ from pydantic import Field, NonNegativeInt, model_validator
 from game_envs.board import Board, Image, Mask
 from game_envs.circle_cat import opponents, rules
 from game_envs.circle_cat.grid import CAT, LARGEST, SHIFTS, SMALLEST, WALL, Shifted, steps_to_edge
-from game_envs.dice import Dice
 from game_envs.game import Game, Opponent, Rules
 from game_envs.kernel import composed
+from game_envs.rng import Rng
 
 _Cell = tuple[NonNegativeInt, NonNegativeInt]
 _DENSEST = 0.5
@@ -89,8 +89,8 @@ class CircleCat(Game):
         count = self.walls if isinstance(self.walls, int) else 0
         chance = self.walls if isinstance(self.walls, float) else 0.0
 
-        def scatter(board: Board, dice: Dice) -> None:
-            rules.scatter(board, dice, count, chance, shift)
+        def scatter(board: Board, rng: Rng) -> None:
+            rules.scatter(board, rng, count, chance, shift)
 
         def mark_legal(board: Board, side: int, mask: Mask) -> None:
             rules.mark_legal(board, side, mask, shift)
@@ -102,7 +102,7 @@ class CircleCat(Game):
 
     def make_opponent(self) -> Opponent:
         choose, shift = getattr(opponents, self.opponent), SHIFTS[self.shifted]
-        return composed(lambda board, dice: choose(board, dice, shift))
+        return composed(lambda board, rng: choose(board, rng, shift))
 
     def draw(self, board: Board, reply: int) -> Image:
         from game_envs.circle_cat.picture import draw

@@ -10,38 +10,38 @@ from game_envs.circle_cat.grid import (
     steps_to_edge,
     steps_to_exit,
 )
-from game_envs.dice import NO_CHOICE, Dice, consider
 from game_envs.kernel import kernel
+from game_envs.rng import NO_CHOICE, Rng, consider
 
 
 @kernel
-def random(board: Board, dice: Dice, shift: int) -> int:
+def random(board: Board, rng: Rng, shift: int) -> int:
     choice = NO_CHOICE
     for cell in _steps(board, shift):
-        choice = consider(choice, cell, 0, dice)
+        choice = consider(choice, cell, 0, rng)
     return choice[0]
 
 
 @kernel
-def greedy(board: Board, dice: Dice, shift: int) -> int:
+def greedy(board: Board, rng: Rng, shift: int) -> int:
     """Head for the nearest edge, blind to walls further off."""
     choice = NO_CHOICE
     for cell in _steps(board, shift):
-        choice = consider(choice, cell, -steps_to_edge(cell, len(board)), dice)
+        choice = consider(choice, cell, -steps_to_edge(cell, len(board)), rng)
     return choice[0]
 
 
 @kernel
-def search(board: Board, dice: Dice, shift: int) -> int:
+def search(board: Board, rng: Rng, shift: int) -> int:
     """Follow a shortest way out."""
     choice = NO_CHOICE
     for cell in _steps(board, shift):
-        choice = consider(choice, cell, -_way_out(board, cell, shift), dice)
+        choice = consider(choice, cell, -_way_out(board, cell, shift), rng)
     return choice[0]
 
 
 @kernel
-def lookahead(board: Board, dice: Dice, shift: int) -> int:
+def lookahead(board: Board, rng: Rng, shift: int) -> int:
     """Step to where the way out is shortest after the worst wall that could come next."""
     choice, trial = NO_CHOICE, board.copy()
     for cell in _steps(board, shift):
@@ -51,7 +51,7 @@ def lookahead(board: Board, dice: Dice, shift: int) -> int:
                 trial.flat[wall] = WALL
                 worst = max(worst, _way_out(trial, cell, shift))
                 trial.flat[wall] = 0
-        choice = consider(choice, cell, -(worst * (board.size + 1) + now), dice)  # `now` breaks ties.
+        choice = consider(choice, cell, -(worst * (board.size + 1) + now), rng)  # `now` breaks ties.
     return choice[0]
 
 

@@ -4,23 +4,23 @@ import numpy as np
 
 from game_envs.board import LOST, OPPONENT, PLAYER, WON, Board, Mask
 from game_envs.circle_cat.grid import CAT, WALL, find_cat, is_open, neighbours, steps_to_edge
-from game_envs.dice import Dice, roll
 from game_envs.kernel import kernel
+from game_envs.rng import Rng, randrange
 
 _CHANCE_STEPS = 1_000_000
 
 
 @kernel
-def scatter(board: Board, dice: Dice, count: int, chance: float, shift: int) -> None:
+def scatter(board: Board, rng: Rng, count: int, chance: float, shift: int) -> None:
     """Wall each empty cell with `chance`, then `count` more. Start again if that shuts the cat in."""
     opening = board.copy()
     while True:
         for cell in range(board.size):
-            walled = chance > 0 and roll(dice, _CHANCE_STEPS) < chance * _CHANCE_STEPS
+            walled = chance > 0 and randrange(rng, _CHANCE_STEPS) < chance * _CHANCE_STEPS
             board.flat[cell] = opening.flat[cell] or walled
         placed = 0
         while placed < count:
-            cell = roll(dice, board.size)
+            cell = randrange(rng, board.size)
             if not board.flat[cell]:
                 board.flat[cell], placed = WALL, placed + 1
         if can_escape(board, shift):

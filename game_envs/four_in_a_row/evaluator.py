@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
 from game_envs.board import OPPONENT, PLAYER, Board
-from game_envs.evaluator import Readings, SearchEvaluator, Values, as_board
+from game_envs.evaluator import MetricValues, SearchEvaluator, Values, as_board
 from game_envs.four_in_a_row import rules
 from game_envs.four_in_a_row.bits import is_over
 from game_envs.four_in_a_row.solver import column_scores
@@ -43,7 +43,7 @@ class FourInARowEvaluator(SearchEvaluator):
     def appeal(self, board: Board, action: int) -> float:
         return rules.appeal(board, action)
 
-    def readings(self, board: Board, action: int, values: Values) -> Readings:
+    def move_metrics(self, board: Board, action: int, values: Values) -> MetricValues:
         best = [column for column, value in values.items() if value == max(values.values())]
         if self.best_ties == "central":
             best = [min(best, key=lambda column: abs(column - _CENTRE))]

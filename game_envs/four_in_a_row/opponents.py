@@ -1,7 +1,6 @@
 """Four in a Row's opponents, weakest first."""
 
 from game_envs.board import OPPONENT, Board
-from game_envs.dice import NO_CHOICE, Dice, consider, roll
 from game_envs.four_in_a_row.bits import (
     CELLS,
     CENTRE_OUT,
@@ -12,28 +11,29 @@ from game_envs.four_in_a_row.bits import (
 )
 from game_envs.four_in_a_row.rules import COLUMNS, appeal
 from game_envs.kernel import count_bits, kernel, recursive_kernel
+from game_envs.rng import NO_CHOICE, Rng, consider, randrange
 
 _DEPTH = 4
 _WIN = 1000
 _THREAT = 8
-_WHIM = 6
+_NOISE = 6
 """Each move's score is raised by a random amount below this, which is too little to give up a threat."""
 
 
 @kernel
-def random(board: Board, dice: Dice) -> int:
+def random(board: Board, rng: Rng) -> int:
     while True:
-        column = roll(dice, COLUMNS)
+        column = randrange(rng, COLUMNS)
         if not board[0, column]:
             return column
 
 
 @kernel
-def greedy(board: Board, dice: Dice) -> int:
+def greedy(board: Board, rng: Rng) -> int:
     choice = NO_CHOICE
     for column in range(COLUMNS):
         if not board[0, column]:
-            choice = consider(choice, column, appeal(board, column), dice)
+            choice = consider(choice, column, appeal(board, column), rng)
     return choice[0]
 
 
@@ -51,7 +51,7 @@ def _negamax(mine: int, taken: int, depth: int, alpha: int, beta: int) -> int:
     if depth == 0:
         return _prospects(mine, taken) - _prospects(mine ^ taken, taken)
     if completions(mine) & moves:
-        return _WIN + _WHIM * (CELLS - count_bits(taken))
+        return _WIN + _NOISE * (CELLS - count_bits(taken))
     for column in CENTRE_OUT:
         move = moves & column_of(column)
         if move and alpha < beta:
@@ -60,7 +60,7 @@ def _negamax(mine: int, taken: int, depth: int, alpha: int, beta: int) -> int:
 
 
 @kernel
-def search(board: Board, dice: Dice) -> int:
+def search(board: Board, rng: Rng) -> int:
     """Look four plies ahead, and count threats and central discs there."""
     mine, taken = position_of(board, OPPONENT)
     choice = NO_CHOICE
@@ -70,13 +70,13 @@ def search(board: Board, dice: Dice) -> int:
             return column
         if move:
             score = -_negamax(mine ^ taken, taken | move, _DEPTH - 1, -2 * _WIN, 2 * _WIN)
-            choice = consider(choice, column, score + roll(dice, _WHIM), dice)
+            choice = consider(choice, column, score + randrange(rng, _NOISE), rng)
     return choice[0]
 
 
-def perfect(board: Board, dice: Dice) -> int:
+def perfect(board: Board, rng: Rng) -> int:
     from game_envs.four_in_a_row.solver import column_scores  # Slow to load, and no other opponent needs it.
 
     scores = column_scores(board, OPPONENT)
     best = [column for column, score in scores.items() if score == max(scores.values())]
-    return best[roll(dice, len(best))]
+    return best[randrange(rng, len(best))]

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat
 
 from game_envs.board import PLAYER, Board
-from game_envs.evaluator import Readings, SearchEvaluator, Values, as_board, tidy
+from game_envs.evaluator import MetricValues, SearchEvaluator, Values, as_board, round_off
 from game_envs.othello.rules import SIZE, after, bit_of, flips_of, moves_of, position_of
 from game_envs.othello.search import (
     DISC_WEIGHT,
@@ -47,7 +47,7 @@ class OthelloEvaluator(SearchEvaluator):
         numbers = self.mobility_weight, self.disc_weight, self.endgame_empties, self.win_value
         terms = terms_of(*numbers, self.pass_uses_ply)
         return {
-            cell: tidy(value_of(mine, theirs, bit_of(cell), self.depth, weights, terms))
+            cell: round_off(value_of(mine, theirs, bit_of(cell), self.depth, weights, terms))
             for cell in range(SIZE * SIZE)
             if moves & bit_of(cell)
         }
@@ -55,7 +55,7 @@ class OthelloEvaluator(SearchEvaluator):
     def appeal(self, board: Board, action: int) -> float:
         return flips_of(*position_of(board, PLAYER), bit_of(action)).bit_count()
 
-    def readings(self, board: Board, action: int, values: Values) -> Readings:
+    def move_metrics(self, board: Board, action: int, values: Values) -> MetricValues:
         theirs, mine = after(*position_of(board, PLAYER), bit_of(action))
         mobility = moves_of(mine, theirs).bit_count() - moves_of(theirs, mine).bit_count()
         return {"mci": float(mobility), "cpq": self.critical_quality(action, values)}

@@ -3,12 +3,11 @@
 import typer
 
 from pokegym_lab.cli import signature
-from pokegym_lab.cli.agents import agents
+from pokegym_lab.cli.agents import agents, prompts
 from pokegym_lab.cli.analyze import analyze
 from pokegym_lab.cli.doctor import doctor
 from pokegym_lab.cli.errors import with_plain_errors
 from pokegym_lab.cli.play import play
-from pokegym_lab.cli.prompts import prompts
 from pokegym_lab.cli.report import replay, report
 from pokegym_lab.cli.run import run
 from pokegym_lab.cli.study import participants, study

@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from _pokegym.text import printable_lines
-from pokegym_lab.cli.errors import fail
 from pokegym_lab.cli.options import parse_settings
 
 _DEFAULT_OUT = Path("analysis")
@@ -18,7 +17,7 @@ def analyze(
         list[Path],
         typer.Argument(metavar="FILE...", help="CSV, .xlsx or JSON Lines, with player, game and moves."),
     ],
-    env: Annotated[str, typer.Option(metavar="ID", help="FourInARow-v0, Othello6-v0 or CircleCat-v0.")],
+    env: Annotated[str, typer.Option(metavar="ID", help="A board game, such as Othello6-v0.")],
     base: Annotated[
         int | None,
         typer.Option(min=0, max=1, metavar="0|1", help="The number of the first column, row and cell."),
@@ -36,13 +35,10 @@ def analyze(
     from rich.console import Console
     from rich.progress import track
 
-    from game_envs.catalog import plain_id
-    from pokegym_lab.boards.analysis import Analysis, run_analysis
+    from pokegym_lab.analysis.recorded.scoring import Analysis
+    from pokegym_lab.families.boards.family import board_game
+    from pokegym_lab.reporting.recorded_games import run_analysis
 
-    try:
-        env = plain_id(env)
-    except ValueError as error:
-        fail(str(error))
-    analysis = Analysis(env, files, base, first, parse_settings(settings))
+    analysis = Analysis(board_game(env, {}).env_id, files, base, first, parse_settings(settings))
     progress = partial(track, description="Games", console=Console(stderr=True), transient=True)
     typer.echo(printable_lines(run_analysis(analysis, out, progress)))

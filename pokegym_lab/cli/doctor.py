@@ -35,7 +35,7 @@ def doctor(
     """Check the extras and keys; with --model, its endpoint; and with --agent, that saving loses nothing."""
     import itertools
 
-    from pokegym_lab import doctor as checks
+    from pokegym_lab.cli import doctor_checks as checks
 
     keys = given(
         model=model,

@@ -7,10 +7,12 @@ from typing import Any
 import pandas as pd
 
 from pokegym_agents.models import Usage
-from pokegym_lab.experiment import Experiment
-from pokegym_lab.reporting.text import WIDTH, counted, in_columns, wrap
+from pokegym_agents.report import Cell, Table
+from pokegym_lab.experiment.schema import Experiment
+from pokegym_lab.reporting.render.tables import to_text
 from pokegym_lab.running.dry_run import ASSUMED_SECONDS, ASSUMED_TOKENS, estimate
-from pokegym_lab.stored.cap import Cap
+from pokegym_lab.storage.spending import Cap
+from pokegym_lab.text import counted, wrap
 
 _COLUMNS = {
     "trials": ("Trials", "{:,.0f}"),
@@ -27,10 +29,10 @@ def format_estimate(experiment: Experiment) -> str:
     table, cap, spent = estimate(experiment)
     if table.empty:
         return "Every trial is finished, so there is nothing left to pay for."
-    lines = [in_columns([title for title, _ in _COLUMNS.values()], _WIDTHS), "-" * WIDTH]
-    for row in table.to_dict("records"):
-        lines += [*wrap(f"{row['agent']} on {row['env']}"), _figures(row)]
     total = table[list(_COLUMNS)].sum(skipna=False)
+    rows = [_row(f"{row['agent']} on {row['env']}", row) for row in table.to_dict("records")]
+    titles = "Agent", *(title for title, _ in _COLUMNS.values())
+    lines = to_text(Table("", titles, [*rows, _row("Total", total.to_dict())]), _WIDTHS, {})
     method = (
         f"An estimate for the unfinished trials, with {counted(experiment.workers, 'worker')}. Each agent "
         "was rehearsed against random replies, so episodes that are won early will cost less, as will cached "
@@ -38,9 +40,7 @@ def format_estimate(experiment: Experiment) -> str:
         "has answered in the run folder, and a model that thinks can need ten times that. To measure it, "
         "run with a small cap first."
     )
-    return "\n".join(
-        [*lines, "Total", _figures(total.to_dict()), "", *_reach(total, cap, spent), *wrap(method)]
-    )
+    return "\n".join([*filter(None, lines), "", *_reach(total, cap, spent), *wrap(method)])
 
 
 def _reach(total: "pd.Series[float]", cap: Cap, spent: Usage) -> list[str]:
@@ -51,8 +51,8 @@ def _reach(total: "pd.Series[float]", cap: Cap, spent: Usage) -> list[str]:
     )
 
 
-def _figures(row: Mapping[Any, Any]) -> str:
-    cells = [
+def _row(name: str, row: Mapping[Any, Any]) -> list[Cell]:
+    texts = (
         "unknown" if math.isnan(row[key]) else form.format(row[key]) for key, (_, form) in _COLUMNS.items()
-    ]
-    return in_columns(cells, _WIDTHS)
+    )
+    return [Cell(text) for text in (name, *texts)]

@@ -109,7 +109,7 @@ def parse_limit(text: str | None, option: str) -> float | str | None:
 
 def parse_settings(pairs: list[str] | None) -> dict[str, Any]:
     from pokegym_agents import SetupError
-    from pokegym_lab.experiment import read_pairs
+    from pokegym_lab.experiment.schema import read_pairs
 
     try:
         return read_pairs(pairs or ())

@@ -22,7 +22,7 @@ def play(
     from gymnasium.error import DependencyNotInstalled
 
     import pokegym_env.keyboard
-    from pokegym_lab.plan import make_env
+    from pokegym_lab.families.registry import make_env
 
     options = env_options(resolution=resolution, guidance=guidance)
     with make_env("PokeGym-v0", task=task, render_mode=None, **options) as env:

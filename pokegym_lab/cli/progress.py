@@ -7,11 +7,11 @@ from _pokegym.text import printable
 from pokegym_agents import SetupError
 from pokegym_agents.models import Usage
 from pokegym_lab.cli.estimate import format_estimate
-from pokegym_lab.experiment import Experiment
-from pokegym_lab.plan import Trial
-from pokegym_lab.reporting.text import counted, spell_dollars
+from pokegym_lab.experiment.plan import Trial
+from pokegym_lab.experiment.schema import Experiment
 from pokegym_lab.running.observer import Observer
-from pokegym_lab.stored.records import TrialRecord
+from pokegym_lab.storage.records import TrialRecord
+from pokegym_lab.text import counted, format_dollars
 
 
 class ProgressBar(Observer):
@@ -44,9 +44,9 @@ class ProgressBar(Observer):
 
     def step_played(self, trial: Trial) -> None:
         self._steps += 1
-        agent = trial.entrant.label.rpartition(".py:")[2]
+        agent = trial.agent.label.rpartition(".py:")[2]
         self._progress.update(
-            self._bar, description=printable(f"{agent} {trial.arena.task_id} step {self._steps}")
+            self._bar, description=printable(f"{agent} {trial.env.task_id} step {self._steps}")
         )
 
     def trial_ended(self, record: TrialRecord) -> None:
@@ -54,7 +54,7 @@ class ProgressBar(Observer):
         self._progress.update(self._bar, advance=1, description="")
 
     def spent(self, usage: Usage) -> None:
-        cost = f" {spell_dollars(usage.cost_usd)}" if usage.cost_usd else ""
+        cost = f" {format_dollars(usage.cost_usd)}" if usage.cost_usd else ""
         self._progress.update(self._bar, spent=counted(usage.calls, "call") + cost if usage.calls else "")
 
     def warned(self, text: str) -> None:

@@ -9,7 +9,7 @@ import typer
 from pokegym_lab.cli.errors import fail
 
 if TYPE_CHECKING:
-    from pokegym_lab.reporting.corpus import Corpus
+    from pokegym_lab.analysis.result_set import ResultSet
 
 _DEFAULT_EPISODE = Path("episode.html")
 _TABLES = (
@@ -49,7 +49,7 @@ def report(
 ) -> None:
     """Print the results of runs and studies, and write report.html, from their files alone."""
     from pokegym_agents import SetupError
-    from pokegym_lab.study.folder import StudyFolder
+    from pokegym_lab.storage.study_folder import StudyFolder
 
     def withdrawals() -> list[int]:
         return [each.count_withdrawals() for each in studies]
@@ -68,22 +68,23 @@ def report(
 
 
 def _build(folders: list[Path], baseline: str | None, out: Path | None, figures: list[str]) -> None:
-    from pokegym_lab.page.report import PAGE, write_report
-    from pokegym_lab.reporting import output
-    from pokegym_lab.reporting.corpus import Corpus
-    from pokegym_lab.reporting.csv_files import write_tables
+    from pokegym_lab.analysis.result_set import ResultSet
+    from pokegym_lab.reporting.exports import write_tables, write_trends
+    from pokegym_lab.reporting.page.report import PAGE, write_report
+    from pokegym_lab.reporting.terminal import format_report
 
-    corpus = Corpus.load(*folders)
-    out = out or _default_out(corpus)
-    is_own = len(folders) == 1 and corpus.runs and out.resolve() == folders[0].expanduser().resolve()
+    results = ResultSet.load(*folders)
+    out = out or _default_out(results)
+    is_own = len(folders) == 1 and results.runs and out.resolve() == folders[0].expanduser().resolve()
     if not is_own and any((out / name).exists() for name in ("run.json", "study.json")):
         fail(f"{out} is the folder of a run or a study. Give --out a folder for this report alone.")
-    if not is_own and (taken := _files_of_the_user(out, corpus)):
+    if not is_own and (taken := _files_of_the_user(out, results)):
         fail(f"The report would overwrite {taken[0]}. Give --out another folder.")
     try:
-        typer.echo(output.report(corpus, out, baseline))
-        write_tables(corpus, out, baseline)
-        write_report(corpus, out, baseline, figures)
+        typer.echo(format_report(results, out, baseline))
+        write_trends(results, out)
+        write_tables(results, out, baseline)
+        write_report(results, out, baseline, figures)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -91,27 +92,27 @@ def _build(folders: list[Path], baseline: str | None, out: Path | None, figures:
     typer.echo(f"The report: {out / PAGE}")
 
 
-def _files_of_the_user(out: Path, corpus: "Corpus") -> list[Path]:
-    """Those that have the name of an output, in a folder that holds no earlier report."""
-    from pokegym_lab.boards.output import FILES
-    from pokegym_lab.page.report import PAGE
+def _files_of_the_user(out: Path, results: "ResultSet") -> list[Path]:
+    """Return the files that have the name of an output, in a folder that holds no earlier report."""
+    from pokegym_lab.reporting.exports import TREND_FILES
+    from pokegym_lab.reporting.page.report import PAGE
 
     page = out / PAGE
-    is_a_studys = any(out.resolve() == study.folder.report_path.resolve() for study in corpus.studies)
+    is_a_studys = any(out.resolve() == study.folder.report_path.resolve() for study in results.studies)
     if is_a_studys or (page.is_file() and b"PokeGym report" in page.read_bytes()):
         return []
-    return [out / name for name in (PAGE, *_TABLES, *FILES) if (out / name).exists()]
+    return [out / name for name in (PAGE, *_TABLES, *TREND_FILES) if (out / name).exists()]
 
 
-def _default_out(corpus: "Corpus") -> Path:
-    from pokegym_lab.page.report import PAGE
+def _default_out(results: "ResultSet") -> Path:
+    from pokegym_lab.reporting.page.report import PAGE
 
-    if len(corpus.studies) > 1:
+    if len(results.studies) > 1:
         fail("A report of several studies needs --out DIR. Build it again after any withdrawal.")
-    if corpus.studies:
-        return corpus.studies[0].folder.report_path  # A withdrawal deletes it there.
-    if len(corpus.runs) == 1:
-        return corpus.runs[0].folder.path
+    if results.studies:
+        return results.studies[0].folder.report_path  # A withdrawal deletes it there.
+    if len(results.runs) == 1:
+        return results.runs[0].folder.path
     out = Path("report")
     if any(out.glob("[!.]*")) and not (out / PAGE).exists():
         fail(f"{out} holds something other than a report. Give --out a folder for this one.")
@@ -130,8 +131,8 @@ def replay(
     ] = _DEFAULT_EPISODE,
 ) -> None:
     """Write one episode as a page to step through, or as a film."""
-    from pokegym_lab.page.episode_files import write_episode
-    from pokegym_lab.reporting.replay import open_episode
+    from pokegym_lab.analysis.replay import open_episode
+    from pokegym_lab.reporting.page.episode_files import write_episode
 
     write_episode(open_episode(folder.expanduser(), episode), out.expanduser())
     typer.echo(f"Wrote {out}")

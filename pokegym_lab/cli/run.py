@@ -32,7 +32,7 @@ from pokegym_lab.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from pokegym_lab.experiment import Experiment
+    from pokegym_lab.experiment.schema import Experiment
     from pokegym_lab.running.runner import Outcome
 
 _STOPPED, _INTERRUPTED = 3, 130
@@ -103,7 +103,7 @@ def run(
     """Play trials, print the results, and write episodes.csv and report.html."""
     if not (file or agent):
         fail("Give an experiment file, or at least one --agent.")
-    from pokegym_lab.experiment import Experiment
+    from pokegym_lab.experiment.schema import Experiment
 
     options = env_options(
         resolution=resolution, quality=quality, guidance=guidance, views=views, opponent=opponent, first=first
@@ -143,12 +143,13 @@ def run(
 
 def play(experiment: "Experiment") -> "Outcome":
     from pokegym_lab.cli.progress import ProgressBar
+    from pokegym_lab.reporting.exports import write_tables
     from pokegym_lab.running.runner import run_experiment
     from pokegym_lab.running.stops import RunStopped
 
     try:
         with closing(ProgressBar()) as bar:
-            return run_experiment(experiment, bar)
+            return run_experiment(experiment, bar, write_tables)
     except (RunStopped, KeyboardInterrupt) as stop:
         _fail_for_now(stop)
 
@@ -156,7 +157,7 @@ def play(experiment: "Experiment") -> "Outcome":
 def fail_if_unfinished(outcome: "Outcome") -> None:
     from pokegym_lab.reporting.notes import failures
 
-    crashes = failures(outcome.corpus)
+    crashes = failures(outcome.results)
     if outcome.stop:
         typer.echo(printable_lines(crashes), err=True, nl=bool(crashes))
         _fail_for_now(outcome.stop)
@@ -173,14 +174,15 @@ def _fail_for_now(stop: BaseException) -> NoReturn:
 
 
 def _report(outcome: "Outcome") -> None:
-    from pokegym_lab.page.report import PAGE, write_report
-    from pokegym_lab.reporting.evolved import format_evolved
-    from pokegym_lab.reporting.output import report
+    from pokegym_lab.reporting.exports import write_trends
+    from pokegym_lab.reporting.page.report import PAGE, write_report
+    from pokegym_lab.reporting.terminal import format_agent_sections, format_report
 
-    folder = outcome.corpus.runs[0].folder
-    if evolved := format_evolved(folder, outcome.plan):
-        typer.echo(f"\n{evolved}", nl=False)
-    typer.echo(f"\n{report(outcome.corpus, folder.path)}")
+    folder = outcome.results.runs[0].folder
+    typer.echo(
+        "\n".join([*format_agent_sections(outcome.results), "", format_report(outcome.results, folder.path)])
+    )
+    write_trends(outcome.results, folder.path)
     typer.echo(f"Every episode: {folder.path / 'episodes.csv'}")
-    write_report(outcome.corpus, folder.path)
+    write_report(outcome.results, folder.path)
     typer.echo(f"The report: {folder.path / PAGE}")

@@ -66,9 +66,9 @@ def study(
 ) -> None:
     """Serve the board games to people, in a browser."""
     from pokegym_agents.errors import needs_extra
-    from pokegym_lab.study.folder import StudyFolder
-    from pokegym_lab.study.host import Host
-    from pokegym_lab.study.setup import read_consent, settle_study
+    from pokegym_lab.storage.study_folder import StudyFolder
+    from pokegym_lab.study.service import StudyService
+    from pokegym_lab.study.setup import read_consent, resolve_study
 
     with needs_extra("study", "A study"):
         from pokegym_lab.study.server import listen, serve
@@ -85,15 +85,15 @@ def study(
         seed=seed,
     )
     folder = StudyFolder(out.expanduser())
-    served = Host(folder, settle_study(folder, keys))
+    service = StudyService(folder, resolve_study(folder, keys))
     with listen(host, port) as listener, folder.served():
-        folder.write(served.study)
-        typer.echo(f"Preparing {', '.join(served.study.envs)}...", err=True)
-        served.warm_up()
+        folder.write(service.study)
+        typer.echo(f"Preparing {', '.join(service.study.envs)}...", err=True)
+        service.warm_up()
         address = f"[{host}]" if ":" in host else host
         typer.echo(f"The study is at http://{address}:{listener.getsockname()[1]}/")
         typer.echo(f"Ctrl-C stops it. To carry on, give --out {out} again.")
-        serve(served, listener)
+        serve(service, listener)
 
 
 def participants(
@@ -108,9 +108,9 @@ def participants(
     """List a study's participants and their completion codes, as CSV. Or withdraw one."""
     import pandas as pd
 
-    from pokegym_lab.reporting.frames import to_csv
-    from pokegym_lab.study.folder import StudyFolder
-    from pokegym_lab.study.reading import Study
+    from pokegym_lab.analysis.participants import Study
+    from pokegym_lab.reporting.exports import to_csv
+    from pokegym_lab.storage.study_folder import StudyFolder
 
     study = Study.of(StudyFolder(folder.expanduser()))
     if withdraw is not None:

@@ -65,8 +65,8 @@ def _list(name: str) -> None:
 def _check(file: str) -> None:
     from pokegym_agents import Context, play_episode
     from pokegym_env.tasks import load_task
-    from pokegym_lab.plan import make_env
-    from pokegym_lab.privileged import Oracle
+    from pokegym_lab.families.reference import Oracle
+    from pokegym_lab.families.registry import make_env
 
     task = load_task(file)
     unsolved = 0

@@ -50,9 +50,9 @@ def warm_up(
 
     from pokegym_agents.errors import SetupError, needs_extra
     from pokegym_agents.g_evomac.settings import Settings
-    from pokegym_lab.experiment import Experiment
-    from pokegym_lab.stored.files import write_whole
-    from pokegym_lab.stored.run_folder import RunFolder
+    from pokegym_lab.experiment.schema import Experiment
+    from pokegym_lab.storage.files import write_whole
+    from pokegym_lab.storage.run_folder import RunFolder
 
     chosen, out = Settings.checked(parse_settings(settings)), out.expanduser()
     if chosen.checkpoint or chosen.key_frame:

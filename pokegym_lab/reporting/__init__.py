@@ -1,1 +1,1 @@
-"""What a run shows, worked out from its files alone."""
+"""Showing results: as text, CSV files, figures, tables for a paper, and a page."""

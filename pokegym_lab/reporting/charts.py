@@ -1,173 +1,108 @@
-"""Charts as data, and their drawing: alone for the page, or together for a file."""
+"""The charts of one environment: its learning curves, and its score against its cost."""
 
-import io
-import math
-import textwrap
-import warnings
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
-import matplotlib as mpl
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter, StrMethodFormatter
-from numpy.typing import ArrayLike
+import pandas as pd
+from matplotlib.ticker import MaxNLocator
 
-from _pokegym.text import printable
+from pokegym_agents.report import Chart, Figure, Series
+from pokegym_lab.analysis import trends
+from pokegym_lab.analysis.curves import Learning
+from pokegym_lab.analysis.summary import ALL
+from pokegym_lab.families import Metric
 
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-"""Okabe and Ito's, which colour-blind readers can tell apart."""
-_PEOPLE = ("#000000", "#6b6b6b", "#a3a3a3")
-_MARKERS = "os^Dv"
-_LABEL_WIDTH = 50
-_PANEL = 4.0, 3.0
-"""Inches."""
-_LOOK: dict[Any, Any] = {
-    "text.parse_math": False,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": "0.6",
-    "axes.titlelocation": "left",
-    "axes.titlesize": 11,
-    "axes.titleweight": "bold",
-    "xtick.color": "0.35",
-    "ytick.color": "0.35",
-    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
-    "svg.hashsalt": "pokegym",
-}
-_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+_STAGES = ("early", "middle", "final")
+_MOST_GREY_LINES = 200
+_Spans = Sequence[tuple[int, int] | None]
 
 
-class Style(NamedTuple):
-    label: str
-    colour: str
-    marker: str = "o"
-    dashes: str = "-"
+def learning_figures(learning: Learning) -> list[Figure]:
+    """Return the learning curves, if any agent has learning episodes."""
+    if not (learning.agents and learning.metrics):
+        return []
+    if not learning.family.has_trends:
+        caption = "Means over trials, with 95% intervals. Eval is the evaluation episode."
+        charts = [_by_round(learning, metric) for metric in learning.metrics]
+        drawn = [chart for chart in charts if any(np.isfinite(each.y).any() for each in chart.series)]
+        return [Figure("curves", "By round", caption, drawn)] if drawn else []
+    caption = f"The {describe_average(learning)}."
+    charts = [_by_block(learning, metric) for metric in learning.metrics]
+    blocks = Figure("curves", "By group of five games", f"{caption} A last group may be smaller.", charts)
+    stages = [_by_stage(learning, metric) for metric in learning.metrics if learning.has_stages]
+    return [blocks, Figure("stages", "In three stages", caption, stages)] if stages else [blocks]
 
 
-@dataclass(frozen=True)
-class Line:
-    group: str
-    x: Sequence[float]
-    y: ArrayLike
-    spread: tuple[ArrayLike, ArrayLike] | None = None
-    players: ArrayLike | None = None
-    """A row for each, to be drawn in grey."""
-    joined: bool = True
-    episodes: Sequence[tuple[int, int] | None] = ()
-    """For each point, the first and the last learning episode behind it, or None for the evaluation."""
+def describe_average(learning: Learning) -> str:
+    spread = "grey lines are players" if len(learning.agents) == 1 else "bands hold the middle half"
+    return f"median across players ({spread})"
 
 
-@dataclass(frozen=True)
-class Chart:
-    title: str
-    x_label: str
-    lines: Sequence[Line]
-    is_share: bool = False
-    ticks: Mapping[float, str] = field(default_factory=dict)
-    x_is_count: bool = True
-    diagonal: bool = False
-    from_zero: bool = False
-    is_zoomed: bool = False
-    """Whether a share's axis covers only its values."""
+def _by_round(learning: Learning, metric: Metric) -> Chart:
+    rounds, size, agents = learning.length, learning.block_size, list(learning.episodes["agent"].unique())
+    evaluation_at, series = rounds + max(0.2 * rounds, 1), []
+    for number, agent in enumerate(agents):
+        if agent in learning.agents:
+            blocks = learning.blocks(agent, metric)
+            spans = [(first, min(first + size, rounds) - 1) for first in map(int, blocks.columns)]
+            series.append(
+                _curve(learning, agent, metric, blocks, [sum(span) / 2 + 1 for span in spans], spans)
+            )
+        x = evaluation_at + 0.16 * rounds * ((number + 0.5) / len(agents) - 0.5)
+        series.append(_curve(learning, agent, metric, learning.blocks(agent, metric, "eval"), [x], [None]))
+    ticks = {x: f"{x:.0f}" for x in MaxNLocator(5, integer=True).tick_values(1, rounds) if 1 <= x <= rounds}
+    x_label = "Round" if size == 1 else f"Round, {size} to a point"
+    return _chart(metric, x_label, series, ticks=ticks | {evaluation_at: "Eval"})
 
 
-def styles_for(
-    groups: Sequence[str], privileged: Collection[str], people: Collection[str]
-) -> dict[str, Style]:
-    styles = {}
-    for number, group in enumerate(each for each in groups if each not in people):
-        label = f"{group} (privileged)" if group in privileged else group
-        turn, colour = divmod(number, len(_COLOURS))
-        styles[group] = Style(label, _COLOURS[colour], _MARKERS[turn % len(_MARKERS)])
-    for number, group in enumerate(each for each in groups if each in people):
-        styles[group] = Style(f"{group} (study)", _PEOPLE[number % len(_PEOPLE)], dashes="--")
-    return styles
+def _by_block(learning: Learning, metric: Metric) -> Chart:
+    series = []
+    for agent in learning.agents:
+        blocks = learning.blocks(agent, metric)
+        spans = [(first, first + learning.block_size - 1) for first in map(int, blocks.columns)]
+        series.append(_curve(learning, agent, metric, blocks, range(1, len(spans) + 1), spans))
+    return _chart(metric, f"Group of {learning.block_size} games", series)
 
 
-def draw_panel(chart: Chart, styles: Mapping[str, Style]) -> tuple[bytes, list[list[tuple[float, float]]]]:
-    """Return an SVG, and how far across and up it each point of each line is, from 0 to 1."""
-    with _look({"svg.fonttype": "none"}):
-        figure = Figure(figsize=_PANEL)
-        axes = figure.add_subplot()
-        _draw(axes, chart, styles)
-        # Matplotlib's own layout would take twice as long as the drawing.
-        longest = max(map(len, axes.yaxis.get_major_formatter().format_ticks(list(axes.get_yticks()))))
-        figure.subplots_adjust(left=max(0.15, 0.04 + 0.024 * longest), bottom=0.16, right=0.96, top=0.88)
-        picture = _save(figure, "svg")
-    to_figure = axes.transData - figure.transFigure
-    return picture, [to_figure.transform(np.c_[line.x, line.y]).tolist() for line in chart.lines]
+def _by_stage(learning: Learning, metric: Metric) -> Chart:
+    ticks, series = {float(place): stage.title() for place, stage in enumerate(_STAGES, 1)}, []
+    for agent in learning.agents:
+        stages = trends.by_stage([*learning.histories(agent, metric).values()])
+        series.append(_curve(learning, agent, metric, stages[list(_STAGES)], list(ticks), ()))
+    return _chart(metric, "First 3, middle 5 and last 3 games", series, ticks=ticks)
 
 
-def draw_sheet(title: str, charts: Sequence[Chart], styles: Mapping[str, Style], kind: str) -> bytes:
-    """Return the charts side by side, with a legend, as `png`, `svg` or `pdf`."""
-    drawn = {line.group for chart in charts for line in chart.lines}
-    shown = [style for group, style in styles.items() if group in drawn]
-    labels = [textwrap.fill(printable(style.label), _LABEL_WIDTH, max_lines=2) for style in shown]
-    columns = min(len(charts), 3)
-    rows, width = math.ceil(len(charts) / columns), max(columns * _PANEL[0], 6)
-    across = max(min(len(labels), int(9 * width) // (max(map(len, labels), default=0) + 6), 5), 1)
-    with _look({}):
-        height = rows * _PANEL[1] + 0.7 + 0.35 * math.ceil(len(labels) / across)
-        figure = Figure(figsize=(width, height), layout="constrained")
-        for place, chart in enumerate(charts, 1):
-            _draw(figure.add_subplot(rows, columns, place), chart, styles)
-        figure.suptitle(textwrap.fill(printable(title), int(9 * width)), fontsize="large")
-        keys = [Line2D([], [], color=each.colour, marker=each.marker, ls=each.dashes) for each in shown]
-        figure.legend(keys, labels, loc="outside lower center", ncols=across, frameon=False, handlelength=3)
-        return _save(figure, kind)
+def _curve(
+    learning: Learning, agent: str, metric: Metric, trials: pd.DataFrame, x: Sequence[float], spans: _Spans
+) -> Series:
+    """Return an agent's curve. `trials` has a row for each trial and a column for each point."""
+    centre, low, high = learning.average(trials, metric)
+    if learning.family.has_trends and len(learning.agents) == 1:
+        return Series(agent, x, centre, trials=trials[:_MOST_GREY_LINES].to_numpy().tolist(), episodes=spans)
+    return Series(agent, x, centre, (low, high), is_line=None not in spans, episodes=spans)
 
 
-@contextmanager
-def _look(more: dict[Any, Any]) -> Iterator[None]:
-    with mpl.rc_context(_LOOK | more), warnings.catch_warnings():
-        # The manual says which setting names another font.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield
-
-
-def _save(figure: Figure, kind: str) -> bytes:
-    picture = io.BytesIO()
-    figure.savefig(picture, format=kind, dpi=120, metadata=_UNDATED[kind])
-    return picture.getvalue()
-
-
-def _draw(axes: Axes, chart: Chart, styles: Mapping[str, Style]) -> None:
-    axes.set(title=chart.title, xlabel=chart.x_label)
-    axes.grid(axis="y", color="0.92")
-    for line in chart.lines:
-        _plot(axes, line, styles[line.group])
-    if chart.ticks:
-        axes.set_xticks(list(chart.ticks), list(chart.ticks.values()))
-        axes.update_datalim([(x, 0) for x in chart.ticks], updatey=False)
-        axes.autoscale_view()
-    elif chart.x_is_count:
-        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+def cost_figure(episodes: pd.DataFrame, means: pd.DataFrame, metric: Metric) -> Figure:
+    """Plot a metric against dollars if all are known, or else tokens. With no model, it is decisions."""
+    dollars, tokens = episodes["cost_usd"], episodes["input_tokens"] + episodes["output_tokens"]
+    if dollars.notna().all() and dollars.any():
+        unit, spent = "Dollars", dollars
     else:
-        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    if chart.is_share:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        if not chart.is_zoomed:
-            axes.set_ylim(-0.04, 1.04)
-    if chart.from_zero:
-        axes.update_datalim([(0, 0)], updatey=False)
-        axes.autoscale_view()
-    if chart.diagonal:
-        axes.axline((0, 0), slope=1, color="0.6", linewidth=1, linestyle=":")
+        unit, spent = ("Tokens", tokens) if tokens.any() else ("Decisions", episodes["steps"])
+    costs = spent.groupby([episodes[key] for key in ("agent", "task", "trial")]).sum().groupby("agent").mean()
+    headline = means[(means["measure"] == metric.name) & (means["category"] == ALL) & (means["n"] > 0)]
+    series = [
+        Series(agent, [costs[agent]], [mean], ([low], [high]), is_line=False, episodes=[None])
+        for agent, mean, low, high in headline[["agent", "mean", "low", "high"]].itertuples(index=False)
+    ]
+    chart = _chart(metric, f"{unit} in a trial", series, x_is_count=unit != "Dollars", x_from_zero=True)
+    caption = "The evaluation episodes, with 95% intervals, against the mean cost of a whole trial."
+    return Figure("cost", "Score against cost", caption, [chart])
 
 
-def _plot(axes: Axes, line: Line, style: Style) -> None:
-    if line.players is not None:
-        axes.plot(line.x, np.transpose(line.players), color="0.78", linewidth=0.8)
-    if line.spread and line.joined and len(line.x) > 1:
-        axes.fill_between(line.x, *line.spread, color=style.colour, alpha=0.12, linewidth=0)
-    elif line.spread:
-        axes.vlines(line.x, *line.spread, color=style.colour, alpha=0.45, linewidth=2)
-    dashes, size = (style.dashes, 4) if line.joined else ("none", 6)
-    axes.plot(line.x, line.y, color=style.colour, ls=dashes, lw=1.8, marker=style.marker, markersize=size)
+def _chart(metric: Metric, x_label: str, series: Sequence[Series], **more: Any) -> Chart:
+    is_share = metric.bounds == (0, 1)
+    # A rate of mistakes is mostly a few per cent, and would be flat on the whole range.
+    y_range = (-0.04, 1.04) if is_share and metric.higher_is_better else None
+    return Chart(metric.title or metric.label, x_label, series, is_share, y_range, **more)

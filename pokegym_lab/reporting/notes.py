@@ -5,54 +5,64 @@ from pathlib import Path
 
 import pandas as pd
 
-from pokegym_lab.lineup import spell_value
-from pokegym_lab.reporting.corpus import Corpus
-from pokegym_lab.reporting.losses import CAUSES
-from pokegym_lab.reporting.text import counted, spell_dollars, spell_usage
-from pokegym_lab.stored.run_folder import RunFolder
-from pokegym_lab.stored.trial_folder import TrialFolder
+from pokegym_lab.analysis.result_set import ResultSet
+from pokegym_lab.experiment.sweep import format_value
+from pokegym_lab.storage.run_folder import RunFolder
+from pokegym_lab.storage.trial_folder import TrialFolder
+from pokegym_lab.text import counted, format_dollars, format_usage
+
+NO_SCORES = "No task and seed has been finished by every agent."
+CAUSES = {
+    "error": "crashed",
+    "overflow": "context overflowed",
+    "refusal": "prompt refused",
+    "timeout": "timed out",
+    "step_limit": "step limit reached",
+    "quit": "ended by its wrapper",
+    "death": "process died",
+}
 
 
-def heading(corpus: Corpus, env: str) -> list[str]:
-    records = [run.record for run in corpus.runs if env in run.record.envs]
-    game = ", the built-in city (not comparable with the paper)" if env.startswith("PokeGym-") else ""
-    if profile := corpus.envs[env].options.get("profile") if game else None:
-        game = f", in a window, with the profile {profile}{game if profile == 'city' else ''}"
-    game += ", an experimental adapter with its own commands" if env.startswith("Alfred-") else ""
-    envs = [record.envs[env] for record in records] or [corpus.envs[env]]
+def heading(results: ResultSet, env: str) -> list[str]:
+    """Say what was played, with which settings and on which backbone."""
+    records = [run.record for run in results.runs if env in run.record.envs]
+    game = ", ".join(filter(None, [env, results.families[env].caveat]))
+    envs = [record.envs[env] for record in records] or [results.envs[env]]
     settings = [
         *(pair for each in envs for pair in (each.options | each.metrics).items()),
         *(pair for record in records for models in record.agents.values() for pair in models.items()),
         *(("seed", record.seed) for record in records),
     ]
-    given = "; ".join(dict.fromkeys(f"{key} {spell_value(value)}" for key, value in settings))
-    lines = [f"Game: {env}{game}", f"Settings: {given or 'the defaults'}"]
-    flown = corpus.trials[(corpus.trials["env"] == env) & (corpus.trials["pilot"] != "")]
-    for weights, agents in flown.groupby("pilot")["agent"]:
+    given = "; ".join(dict.fromkeys(f"{key} {format_value(value)}" for key, value in settings))
+    lines = [f"Game: {game}", f"Settings: {given or 'the defaults'}"]
+    on_pilot = results.trials[(results.trials["env"] == env) & (results.trials["pilot"] != "")]
+    for weights, agents in on_pilot.groupby("pilot")["agent"]:
         names = "; ".join(agents.unique())
         lines.append(f"Backbone of {names}: the pilot ({weights}), a small network and not a language model.")
     return lines
 
 
-def footnotes(corpus: Corpus, env: str) -> list[str]:
-    """The cautions, with each agent's use of its models among them."""
-    return _notes(corpus, env, _model_use)
+def footnotes(results: ResultSet, env: str) -> list[str]:
+    """Return the cautions, with each agent's use of its models among them."""
+    return _notes(results, env, _model_use)
 
 
-def cautions(corpus: Corpus, env: str) -> list[str]:
-    """What must go wherever the figures do: missing trials, failures, fallbacks and warnings."""
-    return _notes(corpus, env, _fallbacks)
+def cautions(results: ResultSet, env: str) -> list[str]:
+    """Return what must go wherever the figures do: missing trials, failures, fallbacks and warnings."""
+    return _notes(results, env, _fallbacks)
 
 
-def _notes(corpus: Corpus, env: str, on_models: Callable[[pd.DataFrame], Iterator[str]]) -> list[str]:
-    trials, episodes = (table[table["env"] == env] for table in (corpus.trials, corpus.episodes))
+def _notes(results: ResultSet, env: str, on_models: Callable[[pd.DataFrame], Iterator[str]]) -> list[str]:
+    trials, episodes = (table[table["env"] == env] for table in (results.trials, results.episodes))
     notes = []
-    for agent in corpus.agents:
+    for agent in results.agents:
         own, left_out = episodes[episodes["agent"] == agent], _left_out(trials[trials["agent"] == agent])
         remarks = [*left_out, *_failures(own), *on_models(own), *_forfeits(own)]
         notes += [f"{agent}: {' '.join(remarks)}"] if remarks else []
     warnings = episodes["warnings"][episodes["warnings"] != ""].map(str.splitlines).explode().value_counts()
     notes += [f"Warning, in {counted(count, 'episode')}: {text}" for text, count in warnings.items()]
+    absent = {each.column for each in results.families[env].metrics if len(episodes)} - set(episodes)
+    notes += [f"Warning: no episode reported the metric {name!r}." for name in sorted(absent)]
     for column in ("version", "commit"):
         if len(found := [each[:12] for each in trials.loc[trials["scored"], column].unique() if each]) > 1:
             notes.append(
@@ -88,7 +98,7 @@ def _model_use(episodes: pd.DataFrame) -> Iterator[str]:
     calls, tokens_in, tokens_out, cached, estimated = episodes[names].sum()
     if not calls:
         return
-    cost = "cost unknown" if episodes["cost_usd"].isna().any() else spell_dollars(episodes["cost_usd"].sum())
+    cost = "cost unknown" if episodes["cost_usd"].isna().any() else format_dollars(episodes["cost_usd"].sum())
     from_cache = f" ({cached:,} cached)" if cached else ""
     yield f"{counted(calls, 'model call')}, {tokens_in:,} tokens in{from_cache}, {tokens_out:,} out, {cost}."
     if estimated:
@@ -115,12 +125,12 @@ def _forfeits(episodes: pd.DataFrame) -> Iterator[str]:
         yield f"{lost:,} of {counted(len(episodes), 'game')} ended in an illegal move."
 
 
-def turnout(corpus: Corpus) -> list[str]:
-    """How many took part in each study, and how many count."""
+def turnout(results: ResultSet) -> list[str]:
+    """Say how many took part in each study, and how many count."""
     lines = []
-    for label in corpus.people:
-        own = corpus.participants[corpus.participants["agent"] == label]
-        gone = sum(each.folder.count_withdrawals() for each in corpus.studies if each.record.label == label)
+    for label in results.people:
+        own = results.participants[results.participants["agent"] == label]
+        gone = sum(each.folder.count_withdrawals() for each in results.studies if each.record.label == label)
         lines.append(
             f"{label}: {own['scored'].sum():,} of {counted(len(own), 'participant')} counted."
             + (f" {gone:,} more withdrew, and their data is deleted." if gone else "")
@@ -128,9 +138,9 @@ def turnout(corpus: Corpus) -> list[str]:
     return lines
 
 
-def failures(corpus: Corpus) -> str:
-    """Each agent's failures, with the first traceback. Empty if there were none."""
-    failed = corpus.trials[corpus.trials["status"] == "failed"]
+def failures(results: ResultSet) -> str:
+    """Describe each agent's failures, with the first traceback. The text is empty if there were none."""
+    failed = results.trials[results.trials["status"] == "failed"]
     lines = [
         "An agent failed in some trials. Each episode that it did not finish counts as lost, and is played "
         "again only if the agent is changed. If the machine was at fault, start a new run folder."
@@ -142,15 +152,15 @@ def failures(corpus: Corpus) -> str:
     return "\n".join(lines) if len(failed) else ""
 
 
-def spending(corpus: Corpus) -> list[str]:
-    """Everything that was paid for, whether or not it ended up in a finished trial."""
-    return list(filter(None, (_spent_in(run.folder) for run in corpus.runs)))
+def spending(results: ResultSet) -> list[str]:
+    """Say what each run has paid, whether or not that ended up in a finished trial."""
+    return list(filter(None, (_spent_in(run.folder) for run in results.runs)))
 
 
 def _spent_in(folder: RunFolder) -> str:
-    books, damage = folder.read_books()
-    spent, lost = books.spent, sum(account.lost.calls for account in books.accounts.values())
-    text = f"Spent in {folder.path}: {counted(spent.calls, 'call')}, {spell_usage(spent)}."
+    ledger, damage = folder.read_ledger()
+    spent, lost = ledger.spent, sum(account.lost.calls for account in ledger.accounts.values())
+    text = f"Spent in {folder.path}: {counted(spent.calls, 'call')}, {format_usage(spent)}."
     if lost:
         text += f" That counts {counted(lost, 'call')} with no reply, at what was set aside for each."
     return f"{text} {damage}".rstrip() if spent.calls else ""

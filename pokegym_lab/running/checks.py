@@ -11,31 +11,30 @@ from pokegym_agents import Model, ModelError, SetupError
 from pokegym_agents.models import Backend, Reply, Request
 from pokegym_agents.models.pricing import price
 from pokegym_agents.models.spec import ModelSpec
-from pokegym_lab.lineup import models_of
-from pokegym_lab.plan import Plan, Trial
-from pokegym_lab.running.calling import GREETING, Line
-from pokegym_lab.running.job import Job
-from pokegym_lab.running.player import Equipment
+from pokegym_lab.experiment.plan import Plan, Trial
+from pokegym_lab.experiment.sweep import models_of
+from pokegym_lab.running.gateway import GREETING, ModelGateway
+from pokegym_lab.running.player import TrialResources
 from pokegym_lab.running.stops import RunStopped, Unwinding
-from pokegym_lab.running.trial import play_trial
-from pokegym_lab.stored.cap import CapChoice
+from pokegym_lab.running.trial import Job, play_trial
+from pokegym_lab.storage.spending import CapChoice
 
 _MOST_FRAME_BYTES = 16e9
-"""That a learner may be made to hold from one episode."""
+"""The most that a learner may be made to hold from one episode."""
 
 
-class _Enough(Unwinding):
+class _StopEarly(Unwinding):
     """Ends a try-out from inside an agent's code."""
 
 
-class _Unplugged:
+class _NoModel:
     def complete(self, request: Request) -> Reply:
-        raise _Enough
+        raise _StopEarly
 
 
 def check_plan(plan: Plan, choice: CapChoice) -> None:
     """Raise `SetupError` if the cap cannot be kept, or an agent refuses its game. No model is asked."""
-    for spec in models_of(plan.entrants) if choice.in_force().cost_usd else ():
+    for spec in models_of(plan.agents) if choice.in_force().cost_usd else ():
         if price(spec, 0, 0) is None:
             raise SetupError(
                 f"{spec.name} has no known price, so dollars cannot be capped. Give its prices for a million "
@@ -48,16 +47,16 @@ def check_plan(plan: Plan, choice: CapChoice) -> None:
 
 
 def _check_trial(trial: Trial) -> None:
-    def unplugged(spec: ModelSpec) -> Backend:
-        return _Unplugged()
+    def no_model(spec: ModelSpec) -> Backend:
+        return _NoModel()
 
     with trial.make_env() as env:
         try:
-            equipment = Equipment(trial, env, unplugged)
-            with equipment.watchdog.timing():
-                trial.entrant.check(equipment.context, env)
+            resources = TrialResources(trial, env, no_model)
+            with resources.watchdog.timing():
+                trial.agent.check(resources.context, env)
         except SetupError as error:
-            raise SetupError(f"{trial.entrant.label} cannot play {trial.arena.id}. {error}") from error
+            raise SetupError(f"{trial.agent.label} cannot play {trial.env.id}. {error}") from error
         except KeyboardInterrupt:
             raise
         except BaseException:
@@ -65,51 +64,51 @@ def _check_trial(trial: Trial) -> None:
 
 
 def _check_frames(trial: Trial, plan: Plan) -> None:
-    """A learner is handed every observation of an episode, so all of them must fit in memory."""
-    budgets = [arena.task.budget for arena in plan.arenas if arena.task and arena.id == trial.arena.id]
-    if not (budgets and trial.episodes and trial.entrant.may_learn):
+    """Refuse frames that cannot fit in memory, since a learner is handed all those of an episode."""
+    budgets = [each.task.budget for each in plan.envs if each.task and each.id == trial.env.id]
+    if not (budgets and trial.episodes and trial.agent.may_learn):
         return
     with trial.make_env() as env:
         steps = min(max(budgets), (env.spec and env.spec.max_episode_steps) or max(budgets))
         needed = gym.spaces.flatdim(env.observation_space) * (steps + 1)
     if needed > _MOST_FRAME_BYTES:
         raise SetupError(
-            f"{trial.entrant.label} learns from an episode's frames, which come to "
+            f"{trial.agent.label} learns from an episode's frames, which come to "
             f"{needed / 1e9:,.0f} GB. The limit is {_MOST_FRAME_BYTES / 1e9:.0f} GB. "
             "Lower --resolution, or give fewer --views."
         )
 
 
-def preflight(pending: Sequence[Trial], make_job: Callable[[Trial], Job], line: Line) -> None:
+def preflight(pending: Sequence[Trial], make_job: Callable[[Trial], Job], gateway: ModelGateway) -> None:
     """Make each agent's first request, and greet any model that has yet to answer. Or raise `RunStopped`.
 
     A first request has the real images and parameters. Its reply is recorded, and so is not paid for again.
     """
-    line = replace(line, is_preflight=True)
+    gateway = replace(gateway, is_preflight=True)
     firsts: dict[tuple[str, str], Trial] = {}
     for trial in pending:
         firsts.setdefault(trial.series, trial)
     for trial in firsts.values():
-        if trial.number == 0 and "model" in trial.entrant.models:
-            _take_first_step(replace(make_job(trial), line=line))
-    for spec in models_of([trial.entrant for trial in firsts.values()]):
-        if not line.ledger.read().account_of(spec).answered.calls:
+        if trial.number == 0 and "model" in trial.agent.models:
+            _take_first_step(replace(make_job(trial), gateway=gateway))
+    for spec in models_of([trial.agent for trial in firsts.values()]):
+        if not gateway.ledger.read().account_of(spec).answered.calls:
             try:
-                Model(line.connect(spec, "preflight")).ask(GREETING)
+                Model(gateway.connect(spec, "preflight")).ask(GREETING)
             except ModelError as error:
                 raise RunStopped(str(error)) from None
 
 
 def _take_first_step(job: Job) -> None:
-    """The trial is left as not begun, so that a setting which proves wrong can still be changed."""
+    """Play one step, and leave the trial as not begun, so that a wrong setting can still be changed."""
 
     def stop() -> None:
-        raise _Enough
+        raise _StopEarly
 
     if job.folder.record_path.exists():
         return
     try:
-        with suppress(_Enough):
+        with suppress(_StopEarly):
             play_trial(job, on_step=stop)
     finally:
         if (record := job.folder.read_record()) and not record.has_ended:

@@ -8,19 +8,19 @@ from typing import Any
 import distributed
 
 from pokegym_agents import SetupError
-from pokegym_lab.running.job import Job
 from pokegym_lab.running.stops import RunStopped
-from pokegym_lab.running.workers import Processes
-from pokegym_lab.stored.records import TrialRecord
+from pokegym_lab.running.trial import Job
+from pokegym_lab.running.workers import ProcessPool
+from pokegym_lab.storage.records import TrialRecord
 
 _CONNECT_SECONDS = 10
 _here = threading.local()
 
 
 class Cluster:
-    """Dask gives a dead worker's trial to another, which carries on from the trial's folder."""
+    """Plays on a Dask cluster. A dead worker's trial goes to another, which carries on from its folder."""
 
-    deaths: tuple[type[Exception], ...] = (distributed.KilledWorker, *Processes.deaths)
+    deaths: tuple[type[Exception], ...] = (distributed.KilledWorker, *ProcessPool.deaths)
 
     def __init__(self, address: str) -> None:
         try:
@@ -32,7 +32,7 @@ class Cluster:
         self._executor = self._client.get_executor(pure=False)
 
     def capacity(self) -> int:
-        """It follows the cluster as workers come and go. With none, one trial waits for the first."""
+        """Count the cluster's threads as they come and go. With none, one trial waits for the first."""
         try:
             return max(sum(self._client.nthreads().values()), 1)
         except (OSError, RuntimeError, AttributeError) as error:  # The last, once the client has given up.
@@ -47,8 +47,8 @@ class Cluster:
 
 
 def _play_on_worker(job: Job) -> TrialRecord:
-    """Each of a Dask worker's threads has a process, so trials share no random state and no crash."""
-    ledger = job.line.ledger
+    """Play in a process of this Dask thread's own, so that trials share no random state and no crash."""
+    ledger = job.gateway.ledger
     if not ledger.path.exists():
         raise SetupError(
             f"A worker cannot see {ledger.path.parent}. Put the run folder, and the folder that you run the "
@@ -59,6 +59,6 @@ def _play_on_worker(job: Job) -> TrialRecord:
             _here.process.close()
         # A daemon, which a Dask worker is, may have no children lest it orphan them. Ours follow it out.
         multiprocessing.current_process().daemon = False
-        _here.command, _here.process = ledger.command, Processes(1, [job.trial])
+        _here.command, _here.process = ledger.command, ProcessPool(1, [job.trial])
     record: TrialRecord = _here.process.submit(job).result()
     return record

@@ -18,15 +18,14 @@ from pokegym_agents.models import Backend
 from pokegym_agents.models.loading import load_backend
 from pokegym_agents.models.retrying import Retrying
 from pokegym_agents.models.spec import ModelSpec
-from pokegym_lab.lineup import models_of
-from pokegym_lab.plan import Trial
-from pokegym_lab.running.calling import Recorded
-from pokegym_lab.running.ledger import Capped, Ledger
-from pokegym_lab.running.player import Equipment, Player
-from pokegym_lab.stored.books import Books
-from pokegym_lab.stored.calls import CallLog
-from pokegym_lab.stored.cap import Cap
-from pokegym_lab.stored.records import EpisodeRecord
+from pokegym_lab.experiment.plan import Trial
+from pokegym_lab.experiment.sweep import models_of
+from pokegym_lab.running.gateway import Recorded
+from pokegym_lab.running.ledger import Capped, SharedLedger
+from pokegym_lab.running.player import Player, TrialResources
+from pokegym_lab.storage.calls import CallLog
+from pokegym_lab.storage.records import EpisodeRecord
+from pokegym_lab.storage.spending import Cap, Ledger
 
 _NOT_STATE = (Context, Model, gym.Env, gym.Space, ModuleType, type)
 _PICKLE_STARTS = tuple(b"\x80" + bytes([protocol]) for protocol in range(2, 6))
@@ -38,12 +37,12 @@ def find_faults(trial: Trial, cap: Cap) -> list[str]:
     After each learning episode the agent is saved, and a fresh one loads that. Both then play the next
     episode, with the same random state and replies. They must play it alike, and end up alike.
     """
-    if trial.entrant.defines("save") != trial.entrant.defines("load"):
+    if trial.agent.defines("save") != trial.agent.defines("load"):
         return ["It has only one of `save` and `load`. Write the other."]
     with tempfile.TemporaryDirectory() as name, ExitStack() as envs:
         scratch = Path(name)
 
-        ledger = Ledger.open(scratch / "spending.json", Books(), cap, models_of([trial.entrant]))
+        ledger = SharedLedger.open(scratch / "spending.json", Ledger(), cap, models_of([trial.agent]))
 
         def recorded(spec: ModelSpec) -> Backend:
             backend = Retrying(Capped(load_backend(spec), spec, ledger, str(trial)), spec.retries)
@@ -51,10 +50,10 @@ def find_faults(trial: Trial, cap: Cap) -> list[str]:
 
         def fresh() -> Player:
             env = envs.enter_context(trial.make_env())
-            return Player(trial, env, Equipment(trial, env, recorded))
+            return Player(trial, env, TrialResources(trial, env, recorded))
 
         faults = list(_compare_play(trial, fresh, scratch))
-    if faults and not trial.entrant.defines("save"):
+    if faults and not trial.agent.defines("save"):
         faults.append("It has no `save` and `load`, so a stopped trial is replayed from its first episode.")
     return faults
 
@@ -68,7 +67,7 @@ def _compare_play(trial: Trial, fresh: Callable[[], Player], scratch: Path) -> I
         folder = scratch / str(number)
         folder.mkdir()
         steady.agent.save(folder)
-        random_state = steady.equipment.random_state()
+        random_state = steady.resources.random_state()
         turn: Any = ("learn", number) if number < trial.episodes else ("eval", 0)
         expected = _play(steady, *turn)
         restored = fresh()
@@ -78,7 +77,7 @@ def _compare_play(trial: Trial, fresh: Callable[[], Player], scratch: Path) -> I
         if (found.steps, found.lesson) != (expected.steps, expected.lesson):
             faults.append(f"Loaded after episode {number}, it did not play the next as it would have.")
         # After an evaluation episode, the two also differ in the scraps of the last learning episode.
-        if turn[0] == "learn" and (lost := list(_unlike(steady.agent, restored.agent, "self", set()))):
+        if turn[0] == "learn" and (lost := list(_differences(steady.agent, restored.agent, "self", set()))):
             faults.append(f"Loaded after episode {number}, it had lost state in: {', '.join(lost[:10])}.")
         if faults:
             yield from faults
@@ -104,7 +103,7 @@ def _pickles(folder: Path) -> Iterator[Path]:
             yield path
 
 
-def _unlike(left: Any, right: Any, name: str, seen: set[int]) -> Iterator[str]:
+def _differences(left: Any, right: Any, name: str, seen: set[int]) -> Iterator[str]:
     """Name the places at which two objects differ. A tuple may come back from JSON as a list."""
     if left is right or isinstance(left, _NOT_STATE):
         return
@@ -116,7 +115,7 @@ def _unlike(left: Any, right: Any, name: str, seen: set[int]) -> Iterator[str]:
     if isinstance(left, dict) and isinstance(right, dict):
         yield from [name + key for key in {**left, **right} if key not in left or key not in right][:1]
         for key in filter(right.__contains__, left):
-            yield from _unlike(left[key], right[key], name + key, seen)
+            yield from _differences(left[key], right[key], name + key, seen)
     elif isinstance(left, np.ndarray | int | float | str | bytes | dict | set | None) and not _equal(
         left, right
     ):
@@ -124,7 +123,7 @@ def _unlike(left: Any, right: Any, name: str, seen: set[int]) -> Iterator[str]:
 
 
 def _contents(value: Any) -> Any:
-    """A container as a dict, whose keys say how each part is reached. A tensor as an array."""
+    """Return a container as a dict whose keys say how each part is reached, and a tensor as an array."""
     if hasattr(value, "detach"):
         return value.detach().cpu().double().numpy()
     if isinstance(value, np.random.Generator):

@@ -1,18 +1,19 @@
 """Handing trials to workers block by block, so that a run stopped early still compares all its agents."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 
-from pokegym_lab.plan import Trial
-from pokegym_lab.running.job import Job
-from pokegym_lab.running.ledger import Ledger
+from pokegym_agents.models import Usage
+from pokegym_lab.experiment.plan import Trial
+from pokegym_lab.running.ledger import SharedLedger
 from pokegym_lab.running.observer import Observer
-from pokegym_lab.running.pacing import Pacer
 from pokegym_lab.running.stops import RunStopped
+from pokegym_lab.running.trial import Job
 from pokegym_lab.running.workers import Workers
-from pokegym_lab.stored.cap import Cap
-from pokegym_lab.stored.records import TrialRecord
+from pokegym_lab.storage.records import TrialRecord
+from pokegym_lab.storage.spending import Cap, Ledger
+from pokegym_lab.storage.trial_folder import TrialFolder
 
 _SECONDS_BETWEEN_LOOKS = 2
 _CANNOT_START = (
@@ -22,8 +23,10 @@ _CANNOT_START = (
 
 
 class Dispatcher:
+    """Keeps the workers busy, and gives a trial to another when its worker dies."""
+
     def __init__(
-        self, workers: Workers, make_job: Callable[[Trial], Job], ledger: Ledger, observer: Observer
+        self, workers: Workers, make_job: Callable[[Trial], Job], ledger: SharedLedger, observer: Observer
     ) -> None:
         self._workers, self._make_job, self._ledger, self._observer = workers, make_job, ledger, observer
         self._running: dict[Future[TrialRecord], Job] = {}
@@ -72,13 +75,44 @@ class Dispatcher:
             self._observer.trial_ended(record)
 
     def _resubmit(self, job: Job) -> None:
-        """The next worker finds the death in the trial's folder, and counts it against the episode."""
+        """Hand a job on. The next worker finds the death in its folder, and counts it against the episode."""
         name = str(job.trial)
         if job.folder.crash_log.note_death():
             self._false_starts.discard(name)
-            job.line.warn(name, "Its worker process died, and another carries it on.")
+            job.gateway.warn(name, "Its worker process died, and another carries it on.")
         elif name in self._false_starts:
             raise RunStopped(_CANNOT_START)
         else:
             self._false_starts.add(name)
         self._running[self._workers.submit(job)] = job
+
+
+_STEPS = 30
+"""A guess for an episode of a game that has no budget."""
+
+
+class Pacer:
+    """Says when to begin another block, so that a cap is spent on whole blocks and not on many halves.
+
+    It learns what each agent's trials cost. Until it has seen one, it expects a dear call at each step.
+    """
+
+    def __init__(self) -> None:
+        self._seen: dict[tuple[str, str], tuple[Usage, int]] = {}
+
+    def note(self, trial: Trial, folder: TrialFolder) -> None:
+        total, count = self._seen.get(trial.series, (Usage(), 0))
+        usages = (usage for episode in folder.episodes() for usage in episode.usage.values())
+        self._seen[trial.series] = sum(usages, total), count + 1
+
+    def admits(self, block: Sequence[Trial], running: Collection[Trial], ledger: Ledger) -> bool:
+        expected = sum(self._share(trial, ledger) for trial in (*block, *running))
+        return not running or ledger.cap.share(ledger.charged) + expected <= 1
+
+    def _share(self, trial: Trial, ledger: Ledger) -> float:
+        if trial.series in self._seen:
+            total, count = self._seen[trial.series]
+            return ledger.cap.share(total) / count
+        calls = (trial.episodes + 1) * (trial.env.task.budget if trial.env.task else _STEPS)
+        backbone = trial.agent.models.get("model")
+        return calls * ledger.cap.share(ledger.account_of(backbone).largest) if backbone else 0

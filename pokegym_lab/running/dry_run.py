@@ -1,38 +1,63 @@
-"""Estimating what an experiment will take, by rehearsing each agent against a stand-in model."""
+"""Estimating what an experiment will take, by rehearsing each agent against a random model."""
 
+import json
 import os
+import string
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from pokegym_agents import SetupError
 from pokegym_agents.agent import Phase
-from pokegym_agents.models import Usage
+from pokegym_agents.models import Reply, Request, Usage
+from pokegym_agents.models.loading import as_sent
+from pokegym_agents.models.pricing import price
 from pokegym_agents.models.spec import ModelSpec
-from pokegym_lab.experiment import Experiment
-from pokegym_lab.plan import Plan, Trial
+from pokegym_agents.models.tokens import estimate_tokens
+from pokegym_lab.experiment.plan import Plan, Trial
+from pokegym_lab.experiment.schema import Experiment
 from pokegym_lab.running.checks import check_plan
-from pokegym_lab.running.failures import failure_of
-from pokegym_lab.running.player import Equipment, Player
-from pokegym_lab.running.spending import cap_for
-from pokegym_lab.running.stand_in import StandIn
-from pokegym_lab.stored.books import Books
-from pokegym_lab.stored.cap import Cap, CapChoice
-from pokegym_lab.stored.records import Failure
-from pokegym_lab.stored.resuming import take_stock
-from pokegym_lab.stored.run_folder import RunFolder
-from pokegym_lab.stored.servers import follow_servers
+from pokegym_lab.running.ledger import cap_for
+from pokegym_lab.running.player import Player, TrialResources
+from pokegym_lab.running.resume import follow_servers, plan_resume
+from pokegym_lab.running.stops import failure_of
+from pokegym_lab.storage.records import Failure
+from pokegym_lab.storage.run_folder import RunFolder
+from pokegym_lab.storage.spending import Cap, CapChoice, Ledger
 
 ASSUMED_TOKENS, ASSUMED_SECONDS = 200, 5
-"""For each reply of a model that has not yet answered in the run folder."""
+"""These are assumed of each reply of a model that has not yet answered in the run folder."""
+_TEXT_LENGTH = 200
 _COLUMNS = ["env", "agent", "trials", "calls", "input_tokens", "output_tokens", "cost_usd", "hours"]
 
 
-class Forecast(NamedTuple):
+class RandomModel:
+    """A model for rehearsals, which fills a schema in at random and always counts `output_tokens`.
+
+    `correction` is how many input tokens the real server has counted for each one that we estimated.
+    """
+
+    def __init__(self, spec: ModelSpec, output_tokens: int, correction: float) -> None:
+        self._spec, self._output_tokens, self._correction = spec, output_tokens, correction
+
+    def complete(self, request: Request) -> Reply:
+        request, rng = as_sent(request, self._spec), np.random.default_rng(request.seed)
+        text = json.dumps(_invent(request.schema, request.schema, rng)) if request.schema else _words(rng)
+        output_tokens = min(self._output_tokens, request.max_tokens or self._output_tokens)
+        estimated = estimate_tokens(request.system, *request.parts, model=self._spec.model)
+        input_tokens = round(estimated * self._correction)
+        cost = price(self._spec, input_tokens, output_tokens)
+        return Reply(text, Usage(1, input_tokens, output_tokens, cost, estimated_calls=1))
+
+
+class CostEstimate(NamedTuple):
+    """What the rest of an experiment is expected to take."""
+
     table: pd.DataFrame
     """A row for each environment and agent, for the trials that are not finished."""
     cap: Cap
@@ -40,11 +65,11 @@ class Forecast(NamedTuple):
     """What the run folder has spent already."""
 
 
-def estimate(experiment: Experiment) -> Forecast:
+def estimate(experiment: Experiment) -> CostEstimate:
     folder = RunFolder(experiment.out) if experiment.out else None
     plan = follow_servers(folder, Plan.of(experiment)) if folder else Plan.of(experiment)
-    pending = take_stock(folder, plan).pending if folder else list(plan.trials())
-    books = folder.read_books()[0] if folder else Books()
+    pending = plan_resume(folder, plan).pending if folder else list(plan.trials())
+    ledger = folder.read_ledger()[0] if folder else Ledger()
     choice = experiment.revise_cap(folder.read_cap() if folder else CapChoice())
     groups: dict[tuple[str, str], list[Trial]] = {}
     for trial in pending:
@@ -52,9 +77,9 @@ def estimate(experiment: Experiment) -> Forecast:
     workers = min(experiment.workers, len(pending))
     with plan.playing():
         check_plan(plan, choice)
-        rows = [(*names, len(trials), *_total(trials, books, workers)) for names, trials in groups.items()]
+        rows = [(*names, len(trials), *_total(trials, ledger, workers)) for names, trials in groups.items()]
     table = pd.DataFrame(rows, columns=_COLUMNS).astype({"cost_usd": float})
-    return Forecast(table, cap_for(plan, choice), books.charged)
+    return CostEstimate(table, cap_for(plan, choice), ledger.charged)
 
 
 @dataclass
@@ -76,10 +101,10 @@ class _Tally:
         self.waiting += times * usage.calls * seconds_a_call
 
 
-def _total(trials: Sequence[Trial], books: Books, workers: int) -> tuple[Any, ...]:
+def _total(trials: Sequence[Trial], ledger: Ledger, workers: int) -> tuple[Any, ...]:
     typical = sorted(trials, key=_budget)[len(trials) // 2]
     try:
-        one = _rehearse(typical, books, stretch=fmean(map(_budget, trials)) / _budget(typical))
+        one = _rehearse(typical, ledger, stretch=fmean(map(_budget, trials)) / _budget(typical))
     except BaseException as error:
         if isinstance(error, SetupError):
             raise
@@ -89,13 +114,13 @@ def _total(trials: Sequence[Trial], books: Books, workers: int) -> tuple[Any, ..
     return *counts, len(trials) * one.cost_usd, len(trials) * seconds / 3600
 
 
-def _rehearse(trial: Trial, books: Books, stretch: float) -> _Tally:
+def _rehearse(trial: Trial, ledger: Ledger, stretch: float) -> _Tally:
     """Return one trial's needs. `stretch` is how much longer than this one the average task is."""
-    tally, models = _Tally(), trial.entrant.models
+    tally, models = _Tally(), trial.agent.models
     with trial.make_env() as env:
         env.reset(seed=0)  # Compiling is no part of an episode's time.
-        equipment = Equipment(trial, env, lambda spec: _stand_in_for(spec, books))
-        player = Player(trial, env, equipment)
+        resources = TrialResources(trial, env, lambda spec: _random_model_for(spec, ledger))
+        player = Player(trial, env, resources)
         for phase, number, times in _episodes(player.learning_episodes):
             start = time.perf_counter()
             episode = player.play(phase, number)
@@ -104,37 +129,67 @@ def _rehearse(trial: Trial, books: Books, stretch: float) -> _Tally:
             tally.working += times * stretch * (time.perf_counter() - start)
             for role, usage in episode.usage.items():
                 preferred = "model" if role == "actor" else "evolver_model"
-                _, seconds = _habits(models.get(preferred) or next(iter(models.values())), books)
+                _, seconds = _average_reply(models.get(preferred) or next(iter(models.values())), ledger)
                 tally.add(usage, seconds, times * stretch if role == "actor" else times)
     return tally
 
 
 def _crash(trial: Trial, failure: Failure) -> SetupError:
     return SetupError(
-        f"{trial.entrant.label} crashed in a rehearsal, where its model replies at random: "
+        f"{trial.agent.label} crashed in a rehearsal, where its model replies at random: "
         f"{failure.summary}. A real model can reply as badly, so the agent must cope with it."
     )
 
 
-def _stand_in_for(spec: ModelSpec, books: Books) -> StandIn:
-    account = books.account_of(spec)
+def _random_model_for(spec: ModelSpec, ledger: Ledger) -> RandomModel:
+    account = ledger.account_of(spec)
     correction = account.counted_input / account.estimated_input if account.estimated_input else 1
-    return StandIn(spec, round(_habits(spec, books)[0]), correction)
+    return RandomModel(spec, round(_average_reply(spec, ledger)[0]), correction)
 
 
 def _episodes(learning: int) -> list[tuple[Phase, int, int]]:
-    """Each episode to rehearse, and how many it stands for. The first is often unlike the rest."""
+    """Return each episode to rehearse, and how many it stands for. The first is often unlike the rest."""
     rehearsed: list[tuple[Phase, int, int]] = [("learn", 0, 1), ("learn", 1, learning - 1)]
     return [*rehearsed[:learning], ("eval", 0, 1)]
 
 
-def _habits(spec: ModelSpec, books: Books) -> tuple[float, float]:
-    """The tokens and seconds of an average reply."""
-    account = books.account_of(spec)
+def _average_reply(spec: ModelSpec, ledger: Ledger) -> tuple[float, float]:
+    """Return the tokens and the seconds of a model's average reply."""
+    account = ledger.account_of(spec)
     if calls := account.answered.calls:
         return account.answered.output_tokens / calls, account.seconds / calls
     return ASSUMED_TOKENS, ASSUMED_SECONDS
 
 
 def _budget(trial: Trial) -> int:
-    return trial.arena.task.budget if trial.arena.task else 1
+    return trial.env.task.budget if trial.env.task else 1
+
+
+def _invent(schema: Mapping[str, Any], root: Mapping[str, Any], rng: np.random.Generator) -> Any:
+    match schema:
+        case {"const": value} | {"examples": [value, *_]}:
+            return value
+        case {"enum": values}:
+            return values[rng.integers(len(values))]
+        case {"$ref": path}:
+            return _invent(root["$defs"][path.rpartition("/")[2]], root, rng)
+        case {"anyOf": choices} | {"oneOf": choices}:
+            return _invent(choices[-1], root, rng)
+        case {"type": "object"}:
+            return {key: _invent(each, root, rng) for key, each in schema.get("properties", {}).items()}
+        case {"type": "array", "items": item, "minItems": fewest} if fewest:
+            count = rng.integers(fewest, schema.get("maxItems", fewest), endpoint=True)
+            return [_invent(item, root, rng) for _ in range(count)]
+        case {"type": "string"}:
+            return _words(rng)[: schema.get("maxLength")]
+    blanks = {
+        "array": [],
+        "integer": schema.get("minimum", 1),
+        "number": schema.get("minimum", 1),
+        "boolean": False,
+    }
+    return blanks.get(str(schema.get("type")))
+
+
+def _words(rng: np.random.Generator) -> str:
+    return "".join(rng.choice(list(string.ascii_lowercase + " " * 5), _TEXT_LENGTH))

@@ -13,27 +13,26 @@ from pokegym_agents.loop import Rollout
 from pokegym_agents.models import Backend, Usage
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.seeding import seed_globals
-from pokegym_lab.plan import Trial
-from pokegym_lab.running.calling import Guarded
-from pokegym_lab.running.failures import failure_of
+from pokegym_lab.experiment.plan import Trial
+from pokegym_lab.running.gateway import Guarded
 from pokegym_lab.running.referee import Referee
-from pokegym_lab.running.stops import CutOffStop, Halt
+from pokegym_lab.running.stops import CutOffStop, Halt, failure_of
 from pokegym_lab.running.watchdog import Watchdog
-from pokegym_lab.stored.records import EpisodeRecord, Failure
+from pokegym_lab.storage.records import EpisodeRecord, Failure
 
 Connect = Callable[[ModelSpec], Backend]
 
 
-class Equipment:
+class TrialResources:
     """What a trial's agent is given: its context, with its models and its random generators, and its time."""
 
     def __init__(self, trial: Trial, env: Env, connect: Connect, watchdog: Watchdog | None = None) -> None:
         self.watchdog = watchdog or Watchdog(trial.time_limit)
         self._backends = {
-            key: Guarded(connect(spec), self.watchdog) for key, spec in trial.entrant.models.items()
+            key: Guarded(connect(spec), self.watchdog) for key, spec in trial.agent.models.items()
         }
         self._models = {key: Model(backend, seed=trial.seed(key)) for key, backend in self._backends.items()}
-        self._pilot = trial.entrant.pilot()
+        self._pilot = trial.agent.pilot()
         self.context = Context.for_env(env, seed=trial.seed("agent"), weights=self._pilot, **self._models)
 
     @property
@@ -77,22 +76,22 @@ class Equipment:
 
 
 class Player:
-    """Making one builds the agent, and raises whatever its constructor does."""
+    """Plays a trial's agent. Making one builds the agent, and raises whatever its constructor does."""
 
-    def __init__(self, trial: Trial, env: Env, equipment: Equipment) -> None:
-        self._trial, self.equipment = trial, equipment
-        self._referee = Referee(trial, env, equipment.watchdog)
-        _ = trial.entrant.agent_class  # Its file may import torch, which must happen before that is seeded.
+    def __init__(self, trial: Trial, env: Env, resources: TrialResources) -> None:
+        self._trial, self.resources = trial, resources
+        self._referee = Referee(trial, env, resources.watchdog)
+        _ = trial.agent.agent_class  # Its file may import torch, which must happen before that is seeded.
         seed_globals(trial.seed("globals"))
-        with equipment.watchdog.timing():
-            self.agent = trial.entrant.make(equipment.context, env)
+        with resources.watchdog.timing():
+            self.agent = trial.agent.make(resources.context, env)
             self.learning_episodes = trial.learning_episodes(learns=self.agent.learns)
 
     def load(self, folder: Path, random_state: list[Any]) -> None:
-        """The random state goes last, because an agent may draw from it while it loads."""
-        with self.equipment.watchdog.timing():
+        """Load a checkpoint. The random state goes last, because an agent may draw from it as it loads."""
+        with self.resources.watchdog.timing():
             self.agent.load(folder)
-        self.equipment.restore(random_state)
+        self.resources.restore(random_state)
 
     def save(self, folder: Path) -> Failure | None:
         return self._attempt(partial(self.agent.save, folder))
@@ -100,15 +99,15 @@ class Player:
     def play(self, phase: Phase, number: int = 0, on_step: Callable[[], None] | None = None) -> EpisodeRecord:
         """Return the episode's record, with any failure of the agent. It learns only from a whole episode."""
 
-        def hear(step: Step) -> None:
-            self.equipment.check()
-            self._referee.hear(step)
+        def after_step(step: Step) -> None:
+            self.resources.check()
+            self._referee.tracer.on_decision(step)
             if on_step:
                 on_step()
 
         def play() -> None:
             # Frames are kept only for `learn`, and are released on return, so one episode's at most are held.
-            rollout.play(phase, keep_observations=phase == "learn" and self.agent.learns, on_step=hear)
+            rollout.play(phase, keep_observations=phase == "learn" and self.agent.learns, on_step=after_step)
 
         seed_globals(self._trial.seed(f"globals {phase}", number))
         rollout = Rollout(self.agent, self._referee.env, self._referee.start(phase, number))
@@ -117,18 +116,18 @@ class Player:
             learning_failure = self._attempt(partial(self.agent.learn, rollout.episode()))
         added = {
             "learning_failure": learning_failure,
-            "usage": self.equipment.take_usage(),
-            "warnings": self.equipment.take_warnings(),
+            "usage": self.resources.take_usage(),
+            "warnings": self.resources.take_warnings(),
             "instruction": str(self.agent.context.instruction),
         }
         return self._referee.record(rollout.finish(), failure).model_copy(update=added)
 
     def _attempt(self, agent_code: Callable[[], object]) -> Failure | None:
         try:
-            with self.equipment.watchdog.timing():
+            with self.resources.watchdog.timing():
                 agent_code()
         except BaseException as error:
-            self.equipment.check()
+            self.resources.check()
             return failure_of(error)
-        self.equipment.check()
+        self.resources.check()
         return None

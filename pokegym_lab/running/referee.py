@@ -8,22 +8,18 @@ from typing import Any
 
 import gymnasium as gym
 
-from game_envs.catalog import is_board_game
-from pokegym_agents import Episode, Step
+from pokegym_agents import Episode
 from pokegym_agents.agent import Env, Phase
 from pokegym_agents.agent_env import Recorder, Transition
 from pokegym_agents.loop import conclude
-from pokegym_env.env import PokeGymEnv
 from pokegym_env.errors import GameError, TaskError
-from pokegym_lab.boards.scoring import MoveLog
-from pokegym_lab.plan import Trial
+from pokegym_lab.experiment.plan import Trial
 from pokegym_lab.running.stops import RunStopped
 from pokegym_lab.running.watchdog import Watchdog
-from pokegym_lab.stored.records import EpisodeRecord, Failure
-from pokegym_lab.stored.traces import Trail
+from pokegym_lab.storage.records import EpisodeRecord, Failure
 
 MOST_STEPS = 30_000
-"""In an episode of an environment that has no `max_episode_steps`. Atari's own limit comes to 27,000."""
+"""The limit in an environment that has no `max_episode_steps`. Atari's own comes to 27,000."""
 _OUT_OF_STEPS = Failure(
     cause="step_limit",
     message=f"It had not ended after {MOST_STEPS:,} steps. --set max_episode_steps=N allows more.",
@@ -57,12 +53,14 @@ class _Limits(gym.Wrapper[Any, Any, Any, Any]):
 
 
 class Referee:
+    """Starts each episode of a trial, and makes its record."""
+
     def __init__(self, trial: Trial, env: Env, watchdog: Watchdog) -> None:
-        self._trial, self._game = trial, env
-        self._log = MoveLog(env, trial.arena.id, trial.env_options) if is_board_game(trial.arena.id) else None
-        self._is_ours = bool(self._log or trial.arena.task)
-        has_limit = self._is_ours or (env.spec and env.spec.max_episode_steps)
-        self.env = _Limits(self._log or env, watchdog, None if has_limit else MOST_STEPS)
+        self._trial, self._family = trial, trial.family
+        self.tracer = self._family.tracer(env)
+        self.env = _Limits(
+            self.tracer, watchdog, None if env.spec and env.spec.max_episode_steps else MOST_STEPS
+        )
 
     def start(self, phase: Phase, number: int) -> Recorder:
         self._phase, self._seed = phase, self._trial.seed(phase, number)
@@ -73,22 +71,15 @@ class Referee:
         except GameError as error:
             raise RunStopped(str(error)) from error
         except Exception as error:
-            raise RunStopped(f"{self._trial.arena.id} failed to reset.\n{traceback.format_exc()}") from error
+            raise RunStopped(f"{self._trial.env.id} failed to reset.\n{traceback.format_exc()}") from error
         return self._recorder
-
-    def hear(self, step: Step) -> None:
-        if self._log:
-            self._log.settle(step)
 
     def record(self, episode: Episode, failure: Failure | None) -> EpisodeRecord:
         """Return the record of the latest episode, which is lost if there was a failure."""
         failure = failure or self._ended_early()
         record = EpisodeRecord.of(self._as_lost(episode) if failure else episode, self._phase, self._seed)
-        traces = (
-            {"trail": Trail.of(game.trail())} if isinstance(game := self._game.unwrapped, PokeGymEnv) else {}
-        )
-        record = record.model_copy(update={"failure": failure, **traces})
-        return self._log.scored(record, self._trial.arena.metrics) if self._log else record
+        record = record.model_copy(update={"failure": failure})
+        return record.model_copy(update=self.tracer.traces(record))
 
     def _ended_early(self) -> Failure | None:
         if self.env.is_out_of_steps:
@@ -100,15 +91,15 @@ class Referee:
         return self.record(conclude([], None, self.start(phase, number)), failure)
 
     def _as_lost(self, episode: Episode) -> Episode:
-        if self._is_ours:
-            return replace(episode, success=False, score=0)
+        if self._family.losing_score is not None:
+            return replace(episode, success=False, score=self._family.losing_score)
         # Where each step costs, leaving early would pay. So the score is no more than random play ends with.
         rest = self._played_out()
         has_outcome = episode.success is not None or rest.success is not None
         return replace(episode, success=False if has_outcome else None, score=min(episode.score, rest.score))
 
     def _played_out(self) -> Episode:
-        recorder, actions = self._recorder, copy.deepcopy(self._game.action_space)
+        recorder, actions = self._recorder, copy.deepcopy(self.env.action_space)
         actions.seed(self._seed)
         with suppress(Exception):  # The agent's last action may have left the game unable to go on.
             while not recorder.done:

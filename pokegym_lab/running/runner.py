@@ -1,44 +1,52 @@
 """Running an experiment into a run folder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
+from _pokegym import busy_files
 from _pokegym.busy_files import FileBusyError
 from pokegym_agents import SetupError
 from pokegym_agents.errors import needs_extra
 from pokegym_agents.models.loading import load_backend
-from pokegym_lab.experiment import Experiment
-from pokegym_lab.lineup import models_of
-from pokegym_lab.plan import Plan, Trial
-from pokegym_lab.reporting.corpus import Corpus
-from pokegym_lab.reporting.csv_files import write_tables
-from pokegym_lab.running.calling import Line
+from pokegym_lab.analysis.agent_sections import store_section
+from pokegym_lab.analysis.result_set import ResultSet
+from pokegym_lab.experiment.plan import Plan, Trial
+from pokegym_lab.experiment.schema import Experiment
+from pokegym_lab.experiment.sweep import models_of
 from pokegym_lab.running.checks import check_plan, preflight
 from pokegym_lab.running.dispatch import Dispatcher
-from pokegym_lab.running.job import Job, threads_for
-from pokegym_lab.running.ledger import Ledger
+from pokegym_lab.running.gateway import ModelGateway
+from pokegym_lab.running.ledger import SharedLedger, cap_for, describe_spending
 from pokegym_lab.running.observer import Observer, watching
-from pokegym_lab.running.spending import cap_for, describe_spending
+from pokegym_lab.running.resume import follow_servers, plan_resume
 from pokegym_lab.running.stops import RunStopped, is_out_of_space
-from pokegym_lab.running.workers import Here, Processes, Workers
-from pokegym_lab.stored.files import lock_for
-from pokegym_lab.stored.resuming import take_stock
-from pokegym_lab.stored.run_folder import RunFolder
-from pokegym_lab.stored.run_log import RunLog
-from pokegym_lab.stored.servers import follow_servers
+from pokegym_lab.running.trial import Job, threads_for
+from pokegym_lab.running.workers import InProcess, ProcessPool, Workers
+from pokegym_lab.storage.files import lock_for, write_whole
+from pokegym_lab.storage.run_folder import RunFolder, RunLog
+
+Stop = RunStopped | KeyboardInterrupt
+Export = Callable[[ResultSet, Path], None]
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """What one command made of a run."""
+
     plan: Plan
-    corpus: Corpus
-    stop: RunStopped | KeyboardInterrupt | None
+    results: ResultSet
+    stop: Stop | None
     """Why the run ended early, if it did."""
 
 
-def run_experiment(experiment: Experiment, observer: Observer | None = None) -> Outcome:
-    """Play the trials that the run folder does not hold yet, and write its tables.
+def run_experiment(
+    experiment: Experiment, observer: Observer | None = None, export: Export | None = None
+) -> Outcome:
+    """Play the trials that the run folder does not hold yet.
+
+    `export` is given the results and the folder at the end, while no other command can change either.
 
     Raises:
         SetupError: The experiment cannot be played, or the folder holds the work of other settings.
@@ -48,13 +56,18 @@ def run_experiment(experiment: Experiment, observer: Observer | None = None) -> 
         raise SetupError("Name a run folder with --out.")
     folder, observer = RunFolder(experiment.out), observer or Observer()
     plan = follow_servers(folder, Plan.of(experiment))
-    for spec in models_of(plan.entrants):
+    for spec in models_of(plan.agents):
         load_backend(spec)
     try:
         with plan.playing():
             check_plan(plan, experiment.revise_cap(folder.read_cap()))
-            with closing(_hire(plan, observer)) as workers, folder.locked():
-                return _run_in(folder, plan, workers, observer)
+            with closing(_make_workers(plan, observer)) as workers, folder.locked():
+                stop = _run_in(folder, plan, workers, observer)
+                results = ResultSet.load(folder.path)
+                _store_sections(folder, plan, results, observer)
+                if export:
+                    export(results, folder.path)
+                return Outcome(plan, results, stop)
     except FileBusyError as error:
         raise RunStopped(str(error)) from error
     except OSError as error:
@@ -63,61 +76,79 @@ def run_experiment(experiment: Experiment, observer: Observer | None = None) -> 
         raise RunStopped(f"Cannot write to {folder.path}: {error.strerror}. Free some space.") from error
 
 
-def _run_in(folder: RunFolder, plan: Plan, workers: Workers, observer: Observer) -> Outcome:
-    stock, choice = take_stock(folder, plan), plan.experiment.revise_cap(folder.read_cap())
-    stock.prepare()
-    folder.write_plan(plan, choice)
-    anywhere, models = RunFolder(folder.path.absolute()), models_of(plan.entrants)
+def _run_in(folder: RunFolder, plan: Plan, workers: Workers, observer: Observer) -> Stop | None:
+    resume, choice = plan_resume(folder, plan), plan.experiment.revise_cap(folder.read_cap())
+    resume.prepare()
+    folder.write_record(plan.record(choice))
+    for task in filter(None, (env.task for env in plan.envs)):
+        if task.definition and plan.experiment.tasks and task.id not in plan.experiment.tasks:
+            write_whole(folder.task_path(task.id), task.definition)  # A replay must outlast its file.
+    anywhere, models = RunFolder(folder.path.absolute()), models_of(plan.agents)
     with lock_for(folder.spending_path):
-        books, damage = folder.read_books()
-        ledger = Ledger.open(anywhere.spending_path, books, cap_for(plan, choice), models)
-    line = Line(ledger, RunLog(anywhere.log_path))
-    for notice in filter(None, [*stock.notices, damage]):
-        line.log.write(notice)
-    if stock.pending:
-        for sentence in describe_spending(models, choice, ledger.cap):
+        ledger, damage = folder.read_ledger()
+        shared_ledger = SharedLedger.open(anywhere.spending_path, ledger, cap_for(plan, choice), models)
+    gateway = ModelGateway(shared_ledger, RunLog(anywhere.log_path))
+    for notice in filter(None, [*resume.notices, damage]):
+        gateway.log.write(notice)
+    if resume.pending:
+        for sentence in describe_spending(models, choice, shared_ledger.cap):
             observer.warned(sentence)
-        # An estimate rehearses the game, and one in a window would be played in real time.
-        is_in_a_window = any(trial.env_options.get("backend") == "desktop" for trial in plan.examples())
-        if choice.is_default and ledger.cap.cost_usd and not (books.spent.calls or is_in_a_window):
+        # An estimate rehearses the game, which takes too long in real time.
+        is_real_time = any(trial.family.is_real_time for trial in plan.examples())
+        if choice.is_default and shared_ledger.cap.cost_usd and not (ledger.spent.calls or is_real_time):
             observer.default_cap_applies(plan.experiment)
-    stop = _play(plan, sorted(stock.pending, key=_turn), anywhere, line, workers, observer)
-    corpus = Corpus.load(folder.path)
-    write_tables(corpus, folder.path)
-    return Outcome(plan, corpus, stop)
+    return _play(plan, sorted(resume.pending, key=_play_order), anywhere, gateway, workers, observer)
 
 
-def _turn(trial: Trial) -> tuple[int, str]:
-    """A suite goes category by category from its easiest task, and a capped run needs a fair sample of it."""
-    return trial.number, trial.arena.task_digest or ""
+def _store_sections(folder: RunFolder, plan: Plan, results: ResultSet, observer: Observer) -> None:
+    """Keep each agent's own section of the report as data, so that no report has to run the agent's code."""
+    for trial in plan.examples():
+        busy_files.remove(path := folder.section_path(*trial.series))
+        if trial.agent.defines("report") and (saved := results.saved_trials(*trial.series)):
+            try:
+                store_section(path, trial.agent.agent_class.report(saved))
+            except Exception as error:  # The run's results matter more than this section does.
+                observer.warned(f"{trial.agent.label}: Its section is left out of the report: {error!r:.400}")
+
+
+def _play_order(trial: Trial) -> tuple[int, str]:
+    """Shuffle the tasks, since a suite starts from its easiest and a capped run needs a fair sample."""
+    return trial.number, trial.env.task_digest
 
 
 def _play(
-    plan: Plan, pending: Sequence[Trial], folder: RunFolder, line: Line, workers: Workers, observer: Observer
-) -> RunStopped | KeyboardInterrupt | None:
+    plan: Plan,
+    pending: Sequence[Trial],
+    folder: RunFolder,
+    gateway: ModelGateway,
+    workers: Workers,
+    observer: Observer,
+) -> Stop | None:
     def make_job(trial: Trial) -> Job:
-        return Job(trial, folder.folder_of(trial), line, threads_for(trial, plan.experiment.workers))
+        return Job(
+            trial, folder.trial_folder(*trial.key), gateway, threads_for(trial, plan.experiment.workers)
+        )
 
     observer.run_started(len(plan) - len(pending), len(plan))
     try:
-        with watching(line, observer):
-            preflight(pending, make_job, line)
-            Dispatcher(workers, make_job, line.ledger, observer).play(pending)
+        with watching(gateway, observer):
+            preflight(pending, make_job, gateway)
+            Dispatcher(workers, make_job, gateway.ledger, observer).play(pending)
     except (RunStopped, KeyboardInterrupt) as stop:
         return stop
     finally:
         workers.close()
-        with suppress(OSError):  # The next command puts the books right in any case.
-            line.ledger.close(give_up=True)
+        with suppress(OSError):  # The next command puts the ledger right in any case.
+            gateway.ledger.close(give_up=True)
     return None
 
 
-def _hire(plan: Plan, observer: Observer) -> Workers:
+def _make_workers(plan: Plan, observer: Observer) -> Workers:
     experiment = plan.experiment
     if experiment.scheduler:
         with needs_extra("cluster", "A scheduler"):
             from pokegym_lab.running.cluster import Cluster
         return Cluster(experiment.scheduler)
     if experiment.workers == 1:
-        return Here(observer.step_played)
-    return Processes(experiment.workers, plan.examples())
+        return InProcess(observer.step_played)
+    return ProcessPool(experiment.workers, plan.examples())

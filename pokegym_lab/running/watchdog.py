@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import TextIO
 
-from pokegym_lab.stored.cap import Limit
+from pokegym_lab.storage.spending import Limit
 
 MOST_CALLS = 10_000
-"""To a model, for one decision or lesson. An agent that asks for ever uses hardly any time of its own."""
+"""The most model calls without a move. An agent that asks for ever uses hardly any time of its own."""
 _LONGEST_GRACE = 30
 """Seconds in which an interrupted agent must give way."""
 

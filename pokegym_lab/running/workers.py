@@ -15,15 +15,15 @@ from typing import Protocol
 import cloudpickle
 import cv2
 
-from pokegym_env.tasks import Task
-from pokegym_lab.lineup import models_of
-from pokegym_lab.plan import Trial
-from pokegym_lab.running.job import Job
-from pokegym_lab.running.trial import play_trial
-from pokegym_lab.stored.records import TrialRecord
+from pokegym_lab.experiment.plan import Trial
+from pokegym_lab.experiment.sweep import models_of
+from pokegym_lab.running.trial import Job, play_trial
+from pokegym_lab.storage.records import TrialRecord
 
 
 class Workers(Protocol):
+    """Whatever plays the jobs of a run."""
+
     deaths: tuple[type[Exception], ...]
     """What a future raises when its worker has died."""
 
@@ -36,8 +36,8 @@ class Workers(Protocol):
         """Stop without waiting for the trials under way, which can take an hour."""
 
 
-class Here:
-    """This process, where a debugger works."""
+class InProcess:
+    """Plays in this process, where a debugger works."""
 
     deaths: tuple[type[Exception], ...] = ()
 
@@ -56,8 +56,8 @@ class Here:
         pass
 
 
-class Processes:
-    """A pool of one for each worker, because a death in a pool breaks every trial in it."""
+class ProcessPool:
+    """Plays in other processes. Each has a pool of its own, since a death breaks every trial in a pool."""
 
     deaths: tuple[type[Exception], ...] = (BrokenProcessPool,)
 
@@ -92,10 +92,8 @@ class Processes:
 
 
 def _needed_by(trials: Sequence[Trial]) -> list[str]:
-    modules = [__name__]
-    if any(isinstance(trial.arena.task, Task) for trial in trials):
-        modules.append("pokegym_lab.running.warm_city")
-    for spec in models_of([trial.entrant for trial in trials]):
+    modules = [__name__, *(module for trial in trials for module in trial.family.preload)]
+    for spec in models_of([trial.agent for trial in trials]):
         if not spec.is_local:
             modules += ["pokegym_agents.models.hosted", "genai_prices.data", f"{spec.provider}.resources"]
             modules += [f"pydantic_ai.{part}.{spec.provider}" for part in ("models", "providers")]
@@ -103,7 +101,7 @@ def _needed_by(trials: Sequence[Trial]) -> list[str]:
 
 
 def _play_packed(packed: bytes) -> TrialRecord:
-    """Packed by cloudpickle, which can send a class that was written in a notebook."""
+    """Play a job that was packed by cloudpickle, which can send a class that was written in a notebook."""
     job: Job = cloudpickle.loads(packed)
     if job.working_folder.is_dir():
         os.chdir(job.working_folder)
@@ -120,7 +118,7 @@ def _start_worker(environment: Mapping[str, str]) -> None:
 
 
 def _exit_after_parent() -> None:
-    """An orphan would go on paying for calls."""
+    """End this worker with its parent, since an orphan would go on paying for calls."""
     parent = multiprocessing.parent_process()
     assert parent is not None
     parent.join()

@@ -14,9 +14,9 @@ from fastapi.staticfiles import StaticFiles
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
 from pokegym_agents import SetupError
-from pokegym_lab.boards.look import WEB
-from pokegym_lab.study.folder import Answer, Move
-from pokegym_lab.study.host import Host, Visit
+from pokegym_lab.families.base import WEB
+from pokegym_lab.storage.study_folder import Answer, Move
+from pokegym_lab.study.service import Session, StudyService
 
 MAX_BODY = 1024
 _YEAR = 365 * 24 * 3600
@@ -36,24 +36,24 @@ _Confirmed = Annotated[Literal[True], Body(embed=True)]
 """A body in JSON is something that no form on another site can send."""
 
 
-def make_app(host: Host) -> FastAPI:
-    app, cookie = FastAPI(openapi_url=None), f"pokegym-{host.study.id}"
+def make_app(service: StudyService) -> FastAPI:
+    app, cookie = FastAPI(openapi_url=None), f"pokegym-{service.study.id}"
 
-    def attend(request: Request, change: Callable[[Visit], None]) -> dict[str, Any]:
+    def apply(request: Request, change: Callable[[Session], None]) -> dict[str, Any]:
         if not (secret := request.cookies.get(cookie)):
             raise HTTPException(400, "This study needs a cookie. Allow cookies for it, and reload the page.")
-        with host.receive(secret) as visit:
-            if (shown := request.query_params.get("participant")) and shown != visit.code:
+        with service.receive(secret) as session:
+            if (shown := request.query_params.get("participant")) and shown != session.code:
                 raise HTTPException(409, _HANDED_OVER)
-            change(visit)
-            return visit.view()
+            change(session)
+            return session.view()
 
     def greet(request: Request, response: Response, secret: str | None) -> dict[str, Any]:
         # The secret is handed out before consent, so that a second "I agree" finds the same participant.
         secret = secret or secrets.token_urlsafe(32)
         response.set_cookie(cookie, secret, _YEAR, secure=request.url.scheme == "https", httponly=True)
-        with host.receive(secret) as visit:
-            return visit.view()
+        with service.receive(secret) as session:
+            return session.view()
 
     @app.get("/api/view")
     def view(request: Request, response: Response) -> dict[str, Any]:
@@ -65,25 +65,25 @@ def make_app(host: Host) -> FastAPI:
 
     @app.post("/api/consent")
     def consent(request: Request, confirmed: _Confirmed) -> dict[str, Any]:
-        return attend(request, Visit.consent)
+        return apply(request, Session.consent)
 
     @app.post("/api/answer")
     def answer(request: Request, answer: Annotated[Answer, Body(embed=True)]) -> dict[str, Any]:
-        return attend(request, lambda visit: visit.answer(answer))
+        return apply(request, lambda session: session.answer(answer))
 
     @app.post("/api/begin")
     def begin(request: Request, game: _Whole) -> dict[str, Any]:
-        return attend(request, lambda visit: visit.begin(game))
+        return apply(request, lambda session: session.begin(game))
 
     @app.post("/api/move")
     def move(
         request: Request, game: _Whole, turn: _Whole, action: _Whole, seconds: _Seconds
     ) -> dict[str, Any]:
-        return attend(request, lambda visit: visit.move(game, turn, Move(action=action, seconds=seconds)))
+        return apply(request, lambda session: session.move(game, turn, Move(action=action, seconds=seconds)))
 
     @app.post("/api/withdraw")
     def withdraw(request: Request, confirmed: _Confirmed) -> dict[str, Any]:
-        return attend(request, Visit.withdraw)
+        return apply(request, Session.withdraw)
 
     app.mount("/boards", StaticFiles(directory=WEB))
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("web"), html=True))
@@ -94,7 +94,7 @@ def make_app(host: Host) -> FastAPI:
 
 
 def _refuse(request: Request, error: Exception) -> Response:
-    """FastAPI's own reply quotes the input, and fails on one that JSON cannot hold, such as NaN."""
+    """Refuse a request. FastAPI's own reply quotes the input, and fails on one such as NaN."""
     return JSONResponse({"detail": "The request was not understood. Reload the page."}, 422)
 
 
@@ -114,9 +114,9 @@ def listen(address: str, port: int) -> socket.socket:
         ) from error
 
 
-def serve(host: Host, listener: socket.socket) -> None:
+def serve(service: StudyService, listener: socket.socket) -> None:
     # An access log would tie participants to their addresses.
     config = uvicorn.Config(
-        make_app(host), access_log=False, log_level="warning", timeout_graceful_shutdown=5
+        make_app(service), access_log=False, log_level="warning", timeout_graceful_shutdown=5
     )
     uvicorn.Server(config).run([listener])

@@ -9,10 +9,11 @@ from typing import Any
 
 from _pokegym.text import printable
 from _pokegym.user_files import FileError, read_text
-from game_envs.catalog import GAMES, game_class, plain_id
+from game_envs.catalog import BUILT_IN, game_class
 from pokegym_agents import SetupError
-from pokegym_lab.stored.changes import differences
-from pokegym_lab.study.folder import FORMAT_VERSION, StudyFolder, StudyRecord
+from pokegym_lab.families.boards.family import board_game
+from pokegym_lab.storage.settings import differences
+from pokegym_lab.storage.study_folder import FORMAT_VERSION, StudyFolder, StudyRecord
 
 _MAX_CONSENT = 100_000
 """Characters."""
@@ -35,7 +36,7 @@ def read_consent(path: Path) -> str:
     return "\n".join(map(str.rstrip, text.strip().splitlines()))
 
 
-def settle_study(folder: StudyFolder, given: Mapping[str, Any]) -> StudyRecord:
+def resolve_study(folder: StudyFolder, given: Mapping[str, Any]) -> StudyRecord:
     """Return the study with the settings that are `given`, and those that the folder holds for the rest."""
     old = folder.read() if folder.exists() else _blank(folder, given)
     study = _checked(old.model_copy(update=given))
@@ -61,7 +62,7 @@ def _blank(folder: StudyFolder, given: Mapping[str, Any]) -> StudyRecord:
         id=secrets.token_hex(4),
         version=importlib.metadata.version("pokegym-env"),
         consent=given["consent"],
-        envs=list(GAMES),
+        envs=list(BUILT_IN),
     )
 
 
@@ -69,10 +70,7 @@ def _checked(study: StudyRecord) -> StudyRecord:
     for name in ("question", "label"):
         if not getattr(study, name).strip():
             raise SetupError(f"--{name} is empty. Give it some text, or leave it out.")
-    try:
-        envs = list(dict.fromkeys(map(plain_id, study.envs)))
-    except ValueError as error:
-        raise SetupError(str(error)) from None
+    envs = list(dict.fromkeys(board_game(env, {}).env_id for env in study.envs))
     for env in envs:
         try:
             game_class(env).of(study.options)

@@ -5,7 +5,7 @@ from pathlib import Path
 import torch
 
 from pokegym_agents.pilot.network import Pilot
-from pokegym_lab.stored.files import write_whole
+from pokegym_lab.storage.files import write_whole
 from pokegym_lab.training.flying import teach_mind
 from pokegym_lab.training.hogwild import hogwild
 from pokegym_lab.training.seeing import teach_eyes

@@ -22,8 +22,8 @@ from pokegym_agents.g_evomac.selector import Forecast
 from pokegym_agents.g_evomac.settings import Settings
 from pokegym_env.tasks.catalogue import COUNTS
 from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
-from pokegym_lab.plan import Trial
-from pokegym_lab.stored.run_folder import RunFolder
+from pokegym_lab.experiment.plan import Trial
+from pokegym_lab.storage.run_folder import RunFolder
 
 _FIRST_TASK = 5000
 """From here to `pilot.lessons.HELD_OUT`, tasks are as new to the pilot as the benchmark's are."""
@@ -46,7 +46,7 @@ def warm_up_tasks(count: int) -> tuple[str, ...]:
 
 
 def embed_trial(folder: RunFolder, trial: Trial, settings: Settings) -> Played:
-    state, encoder = folder.folder_of(trial).state_path, load_encoder(settings.encoder)
+    state, encoder = folder.trial_folder(*trial.key).state_path, load_encoder(settings.encoder)
     with trial.make_env() as env:
         key_frame = load_frame(state / KEY_FRAME, find_views(env.observation_space))
     rollouts = History.load(state / HISTORY).rollouts

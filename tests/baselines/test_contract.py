@@ -9,7 +9,7 @@ import pytest
 import pokegym_lab
 from pokegym_agents import Context, Model, ModelError, SetupError, find_agent, play_episode
 from pokegym_agents.models import loading
-from pokegym_lab.experiment import read_name
+from pokegym_lab.experiment.schema import read_name
 
 from ..lab.runs import results_in
 from .babbler import METHODS, Babbler

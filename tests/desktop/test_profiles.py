@@ -11,8 +11,8 @@ from pokegym_env.errors import ProfileError, TaskError
 from pokegym_env.memory.signature import Signature
 from pokegym_env.memory.values import Value
 from pokegym_env.tasks import load_task
-from pokegym_lab.experiment import Experiment
-from pokegym_lab.plan import Plan
+from pokegym_lab.experiment.plan import Plan
+from pokegym_lab.experiment.schema import Experiment
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

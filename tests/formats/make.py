@@ -18,12 +18,13 @@ from pokegym_env.desktop.profile import BUILT_IN
 from pokegym_env.tasks import DesktopTask, load_task
 from pokegym_lab import Results
 from pokegym_lab.cli import app
-from pokegym_lab.experiment import Experiment
+from pokegym_lab.experiment.schema import Experiment
+from pokegym_lab.reporting.exports import write_tables
 from pokegym_lab.running.runner import run_experiment
-from pokegym_lab.study.folder import StudyFolder
-from pokegym_lab.study.host import Host
+from pokegym_lab.storage.study_folder import StudyFolder
 from pokegym_lab.study.server import make_app
-from pokegym_lab.study.setup import settle_study
+from pokegym_lab.study.service import StudyService
+from pokegym_lab.study.setup import resolve_study
 
 from ..agents.tiny_encoder import save_tiny_encoder
 from ..baselines.babbler import METHODS, Babbler
@@ -56,8 +57,8 @@ def write_files():
 def write_study():
     folder = StudyFolder(Path("study"))
     given = {"consent": CONSENT, "label": "simulated", "envs": ["CircleCat-v0"], "games": 2}
-    folder.write(study := settle_study(folder, given))
-    server = make_app(Host(folder, study))
+    folder.write(study := resolve_study(folder, given))
+    server = make_app(StudyService(folder, study))
     Simulated(TestClient(server)).join().play(2)
     Simulated(TestClient(server), seed=1).join().play(1).begin().move(2)
     Results.load("study").episodes.to_csv("study.csv", index=False)
@@ -71,7 +72,7 @@ def write_agents(scratch):
         outcome = run_experiment(Experiment.read(agents=LEARNERS, model=MODEL, out="run", **keys))
         line = "warm-up --tasks 4 --rounds 1 --resolution 128x72 --set encoder=encoder --set patience=2"
         app([*line.split(), "--out", "warm"], standalone_mode=False)
-    for trial in outcome.corpus.trials.itertuples():
+    for trial in outcome.results.trials.itertuples():
         shutil.copytree(scratch / trial.folder / "checkpoint/agent", Path("agents", trial.agent))
     shutil.copy(scratch / "warm/checkpoint.safetensors", ".")
 
@@ -81,7 +82,7 @@ def main(name):
     scripted = mock.patch.object(loading, "_load_hosted", return_value=Babbler())
     with chdir(folder), scripted, tempfile.TemporaryDirectory() as scratch:
         write_files()
-        run_experiment(Experiment.read("experiment.toml"))
+        run_experiment(Experiment.read("experiment.toml"), export=write_tables)
         write_study()
         write_agents(Path(scratch))
     for lock in folder.rglob(".*.lock"):

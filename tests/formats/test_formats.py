@@ -18,15 +18,15 @@ from pokegym_agents.models import loading
 from pokegym_env.desktop.profile import load_profile
 from pokegym_env.tasks import load_task
 from pokegym_lab import Results
-from pokegym_lab.experiment import read_name
-from pokegym_lab.fingerprint import built_in
-from pokegym_lab.page.report import write_report
-from pokegym_lab.reporting.corpus import Corpus
-from pokegym_lab.reporting.frames import to_csv
-from pokegym_lab.reporting.replay import open_episode
-from pokegym_lab.study.folder import StudyFolder
-from pokegym_lab.study.host import Host
+from pokegym_lab.analysis.replay import open_episode
+from pokegym_lab.analysis.result_set import ResultSet
+from pokegym_lab.experiment.fingerprint import built_in
+from pokegym_lab.experiment.schema import read_name
+from pokegym_lab.reporting.exports import to_csv
+from pokegym_lab.reporting.page.report import write_report
+from pokegym_lab.storage.study_folder import StudyFolder
 from pokegym_lab.study.server import make_app
+from pokegym_lab.study.service import StudyService
 
 from ..baselines.babbler import Babbler
 from ..lab.studies import Simulated
@@ -102,7 +102,7 @@ def test_a_first_release_run_in_which_nobody_moved_gets_a_report(copy):
     for log in Path("run").glob("trials/*/*/*/episodes.jsonl"):
         log.unlink()
     edit_trials("*", status="failed", error="KeyError", log_bytes=0)
-    write_report(Corpus.load("run"), Path("page"))
+    write_report(ResultSet.load("run"), Path("page"))
     assert "n=1, 1 failed" in Path("page/tables.md").read_text(encoding="utf-8")
 
 
@@ -126,11 +126,11 @@ def test_a_run_is_carried_on_from_its_recorded_replies(backend):
 
 def test_a_study_gives_the_same_table_and_a_page_and_takes_more_people(copy):
     assert_has_all_of("study.csv", Results.load("study").episodes)
-    write_report(Corpus.load("study"), Path("page"))
+    write_report(ResultSet.load("study"), Path("page"))
     assert "simulated" in Path("page/report.html").read_text(encoding="utf-8")
 
     folder = StudyFolder(Path("study"))
-    Simulated(TestClient(make_app(Host(folder, folder.read())))).join().play(2)
+    Simulated(TestClient(make_app(StudyService(folder, folder.read())))).join().play(2)
     assert Results.load("study").participants.scored.tolist() == [True, False, True]
 
 

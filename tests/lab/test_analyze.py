@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import game_envs
-from pokegym_lab.boards.analysis import Analysis
+from pokegym_lab.analysis.recorded.scoring import Analysis
 
 from ..boards.games import CAT, FOUR, OTHELLO, random_steps
 

@@ -12,7 +12,7 @@ import pytest
 
 from pokegym_agents.models import Request
 from pokegym_agents.models.spec import ModelSpec
-from pokegym_lab.stored.calls import request_key
+from pokegym_lab.storage.calls import request_key
 
 from ..agents.model_server import ModelServer
 from .runs import reply_by_digest, reply_limit

@@ -10,7 +10,7 @@ import distributed
 import pytest
 
 import pokegym_lab
-from pokegym_lab.stored.books import read_books
+from pokegym_lab.storage.spending import read_ledger
 
 from ..waiting import wait_for
 from .runs import LEARNERS, SMALL, reply_by_digest, results_in
@@ -52,7 +52,7 @@ def test_killing_a_worker_changes_no_result(cluster, server, tmp_path, monkeypat
 
     assert cluster.workers[0].pid != victim
     assert results_in("out") == results_in("here")
-    assert calls <= len(server.requests) <= read_books(Path("out/spending.json")).spent.calls <= calls + 2
+    assert calls <= len(server.requests) <= read_ledger(Path("out/spending.json")).spent.calls <= calls + 2
 
 
 @pytest.mark.slow

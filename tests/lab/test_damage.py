@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from _pokegym import busy_files
-from pokegym_lab.stored.books import read_books
+from pokegym_lab.storage.spending import read_ledger
 
 from .runs import LEARNERS, reply_by_digest
 
@@ -78,7 +78,7 @@ def test_an_unfinished_trials_state(play, server, file, damage, has_checksum):
 def test_the_spending_and_its_cap_outlive_their_file(play, pokegym, server, content):
     play("--max-cost 0.012", status=3)
     before, calls, path = (
-        read_books(Path("out/spending.json")),
+        read_ledger(Path("out/spending.json")),
         len(server.requests),
         Path("out/spending.json"),
     )
@@ -86,8 +86,8 @@ def test_the_spending_and_its_cap_outlive_their_file(play, pokegym, server, cont
 
     assert "is missing or damaged" in " ".join(pokegym("report out").stdout.split())
     assert "is missing or damaged" in play("", status=3).stderr
-    assert read_books(path).cap == before.cap
-    assert 0 < calls <= read_books(path).spent.calls == len(server.requests) <= 0.012 / 0.0035
+    assert read_ledger(path).cap == before.cap
+    assert 0 < calls <= read_ledger(path).spent.calls == len(server.requests) <= 0.012 / 0.0035
 
 
 def test_an_older_copy_of_the_spending_is_not_believed(play, server):
@@ -96,7 +96,7 @@ def test_an_older_copy_of_the_spending_is_not_believed(play, server):
     play("--trials 2")
     Path("out/spending.json").write_bytes(older)
     assert "is missing or damaged" in play("--trials 2").stderr
-    assert read_books(Path("out/spending.json")).spent.calls == len(server.requests)
+    assert read_ledger(Path("out/spending.json")).spent.calls == len(server.requests)
 
 
 def test_a_copy_of_a_trial_does_not_pass_for_another(play, pokegym):

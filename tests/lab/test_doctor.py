@@ -4,7 +4,8 @@ import importlib.metadata
 
 import pytest
 
-from pokegym_lab import check_agent, doctor
+from pokegym_lab import check_agent
+from pokegym_lab.cli import doctor_checks
 
 from .runs import LEARNERS, reply_by_digest
 
@@ -39,8 +40,8 @@ def words(result):
 def test_extras_and_keys_are_listed_and_no_key_is_shown(pokegym, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-very-secret")
     monkeypatch.delenv("GOOGLE_API_KEY", raising=False)
-    version = doctor._version
-    monkeypatch.setattr(doctor, "_version", lambda name: None if name == "ai2thor" else version(name))
+    version = doctor_checks._version
+    monkeypatch.setattr(doctor_checks, "_version", lambda name: None if name == "ai2thor" else version(name))
     text = words(pokegym("doctor"))
     expected = (
         "ok The llm extra",

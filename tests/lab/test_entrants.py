@@ -3,7 +3,7 @@
 import pytest
 
 from pokegym_agents import Configuration
-from pokegym_lab.experiment import read_name
+from pokegym_lab.experiment.schema import read_name
 
 from ..agents.test_g_evomac import SUMMARY
 

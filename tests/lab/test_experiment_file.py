@@ -7,8 +7,8 @@ import pytest
 
 import pokegym_lab
 from pokegym_agents import Agent, SetupError
-from pokegym_lab.experiment import Experiment
-from pokegym_lab.plan import Plan
+from pokegym_lab.experiment.plan import Plan
+from pokegym_lab.experiment.schema import Experiment
 
 from .runs import reply_by_digest
 
@@ -222,7 +222,7 @@ env_options.CircleCat-v0 = { size = 9, walls = 3 }
 )
 def test_options_win_over_a_files_table_for_one_environment(tmp_path, keys, othello, cat):
     (file := tmp_path / "boards.toml").write_text(BOARDS)
-    options = [arena.options for arena in Plan.of(Experiment.read(file, **keys)).arenas]
+    options = [arena.options for arena in Plan.of(Experiment.read(file, **keys)).envs]
     assert options == [othello, *([{"size": 9} | cat] if cat else [])]
 
 

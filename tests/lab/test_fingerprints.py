@@ -16,8 +16,8 @@ import pytest
 
 import pokegym_lab
 from pokegym_agents import SetupError
-from pokegym_lab.fingerprint import built_in
-from pokegym_lab.fingerprint.agents import fingerprint_of
+from pokegym_lab.experiment.fingerprint import built_in
+from pokegym_lab.experiment.fingerprint.agents import fingerprint_of
 
 from .coins import COIN
 

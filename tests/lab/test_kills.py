@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import pokegym_lab
-from pokegym_lab.stored.books import read_books
+from pokegym_lab.storage.spending import read_ledger
 
 from ..waiting import wait_for
 from .runs import LEARNERS, SMALL, reply_by_digest, results_in
@@ -56,7 +56,7 @@ def test_kills_at_random_moments_change_no_result(pokegym, launch, server, kills
     rng, in_flight = random.Random(0), 0
 
     def owner():
-        return read_books(Path("out/spending.json")).command
+        return read_ledger(Path("out/spending.json")).command
 
     for kill in range(kills):
         workers, former, target = (1, 3, 1)[kill % 3], owner(), len(server.requests) + rng.randint(1, 12)
@@ -76,7 +76,7 @@ def test_kills_at_random_moments_change_no_result(pokegym, launch, server, kills
     assert (
         calls
         <= len(server.requests)
-        <= read_books(Path("out/spending.json")).spent.calls
+        <= read_ledger(Path("out/spending.json")).spent.calls
         <= calls + in_flight
     )
 
@@ -163,7 +163,7 @@ def test_ctrl_c_does_not_wait_for_a_silent_server(pokegym, launch, server, worke
     _, message = process.communicate(timeout=60)  # The requests would take 300 s to time out.
 
     assert (process.returncode, "Traceback" in message, "carries on" in message) == (130, False, True)
-    assert read_books(Path("out/spending.json")).spent.calls == 3 + workers
+    assert read_ledger(Path("out/spending.json")).spent.calls == 3 + workers
 
 
 def test_a_file_that_cannot_grow_stops_the_run_cleanly(pokegym, launch, server):

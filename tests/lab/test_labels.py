@@ -6,11 +6,10 @@ import pytest
 
 import game_envs
 from pokegym_agents import Agent, Configuration, Context, play_episode
-from pokegym_lab.boards.look import game_of
-from pokegym_lab.boards.scoring import with_quality
-from pokegym_lab.reporting.labels import find_labels
-from pokegym_lab.stored.records import EpisodeRecord, StepRecord
-from pokegym_lab.stored.traces import Trail
+from pokegym_lab.families.boards.family import board_game
+from pokegym_lab.families.boards.scoring import score_moves
+from pokegym_lab.families.city.family import City, TrailTracer
+from pokegym_lab.storage.records import EpisodeRecord, StepRecord
 
 from ..boards.games import drawn, random_steps
 
@@ -35,9 +34,11 @@ def walk(task_on, blind_env):
 
         episode = play_episode(Scripted(Context.for_env(env, seed=0)), env, seed=0)
         record = EpisodeRecord.of(episode, "eval", 0)
-        record = record.model_copy(update={"trail": Trail.of(env.trail())})
+        record = record.model_copy(update=TrailTracer(env).traces(record))
         assert len(record.trail.blocked) == round(record.metrics["imr"] * record.metrics["moves"])
-        return {label: steps for label, steps in find_labels(record).items() if steps}
+        return {
+            label: steps for label, steps in City("PokeGym-v0", {}, {}).find_labels(record).items() if steps
+        }
 
     return play
 
@@ -94,8 +95,9 @@ def labels_of(env_id, board, action):
         "lesson": "",
     }
     record = EpisodeRecord(primitive_actions=[action], steps=[StepRecord(action=action)], **fields)
-    scored = with_quality(record, env_id, game_of(env_id, {}), [(board, action)], board, {})
-    return {label for label, steps in find_labels(scored).items() if steps}
+    family = board_game(env_id, {})
+    scored = record.model_copy(update=score_moves(record, env_id, family.game, [(board, action)], board, {}))
+    return {label for label, steps in family.find_labels(scored).items() if steps}
 
 
 def test_missed_wins_and_blocks_agree_with_the_exact_solver():

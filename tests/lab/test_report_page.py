@@ -18,9 +18,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from pokegym_agents import Configuration
+from pokegym_agents.report import Cell, Table
 from pokegym_lab import Results
-from pokegym_lab.page import sample
-from pokegym_lab.page.markup import Cell, Table, to_latex, to_markdown
+from pokegym_lab.reporting.page import sample
+from pokegym_lab.reporting.render.tables import to_latex, to_markdown
 
 from .runs import reply_by_digest
 
@@ -241,9 +242,7 @@ def test_the_map_is_the_right_way_up(run, page):
 
 
 def test_text_stays_text_in_markdown():
-    table = Table(
-        AWKWARD, [("", AWKWARD), ("", "b")], [[Cell(f"{AWKWARD}\nmore"), Cell("1", ["[0, 2]"])]], AWKWARD
-    )
+    table = Table(AWKWARD, [AWKWARD, "b"], [[Cell(f"{AWKWARD}\nmore"), Cell("1", ["[0, 2]"])]], AWKWARD)
     found = Page(MarkdownIt().enable(["table", "strikethrough"]).render(to_markdown(table, "")))
     assert [tag for tag, _ in found.tags] == [
         "h3",
@@ -254,7 +253,7 @@ def test_text_stays_text_in_markdown():
 
 
 def test_text_stays_text_in_latex():
-    latex = to_latex(Table("T", [("", "a"), ("", "b")], [[Cell(f"{AWKWARD}\n\nmore"), Cell("-1.5")]]), "")
+    latex = to_latex(Table("T", ["a", "b"], [[Cell(f"{AWKWARD}\n\nmore"), Cell("-1.5")]]), "")
     assert latex.splitlines()[-5] == (
         r"{}\textless{}b\textgreater{}x\textless{}/b\textgreater{} "
         r"{*}y{*} {`}z{`} \textbar{} a\_b\_c {[}l{]}(m) "

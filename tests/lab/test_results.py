@@ -15,12 +15,12 @@ from pokegym_agents import SetupError
 from pokegym_agents.episode import InvalidReply
 from pokegym_agents.models import Usage
 from pokegym_lab import Results
-from pokegym_lab.reporting.corpus import Corpus
-from pokegym_lab.reporting.frames import to_csv
-from pokegym_lab.reporting.output import report
-from pokegym_lab.stored.files import write_json
-from pokegym_lab.stored.records import EnvRecord, EpisodeRecord, RunRecord, StepRecord, TrialRecord
-from pokegym_lab.stored.run_folder import RunFolder
+from pokegym_lab.analysis.result_set import ResultSet
+from pokegym_lab.reporting.exports import to_csv
+from pokegym_lab.reporting.terminal import format_report
+from pokegym_lab.storage.files import write_json
+from pokegym_lab.storage.records import EnvRecord, EpisodeRecord, RunRecord, StepRecord, TrialRecord
+from pokegym_lab.storage.run_folder import RunFolder
 
 CITY = "PokeGym-v0"
 
@@ -65,14 +65,14 @@ def results(tmp_path_factory):
             for each in episodes:
                 own.add_episode(each)
             own.write_record(record)
-        return Corpus.load(folder.path)
+        return ResultSet.load(folder.path)
 
     return store
 
 
 @pytest.fixture
 def table(results):
-    return lambda *trials: report(results(*trials), None)
+    return lambda *trials: format_report(results(*trials))
 
 
 def rows(text, label):
@@ -133,7 +133,7 @@ def test_only_blocks_that_every_agent_has_ended_are_compared(results):
     assert cells.to_numpy().tolist() == [[0, 2, 1], [0, 2, 1]]
     assert overall(found.differences(), "success")[["n", "excluded"]].to_numpy().tolist() == [[2, 1]]
     assert found.episodes.query("scored == 0").task.tolist() == ["nav-2"]
-    text = " ".join(report(found, None).split())
+    text = " ".join(format_report(found).split())
     assert "a: 1 of 3 trials left out (1 waiting for other agents)" in text
     assert "b: 1 of 3 trials left out (1 unfinished). It failed in 1 of 2 evaluation episodes" in text
 
@@ -153,8 +153,8 @@ def test_the_report_says_whether_two_agents_are_separated(results, lead, verdict
         *[trial(f"nav-{n}", episode(n < 2)) for n in range(20)],
         *[trial(f"nav-{n}", episode(n < 2 + lead), agent="b") for n in range(20)],
     )
-    assert verdict in report(found, None)
-    assert verdict in report(found, None, baseline="b")
+    assert verdict in format_report(found)
+    assert verdict in format_report(found, baseline="b")
     assert overall(found.differences("b"), "success")["mean"]["a"] == pytest.approx(-lead / 20)
 
 
@@ -178,7 +178,7 @@ def test_model_use_is_reported_and_an_unknown_cost_is_not_zero(results):
         trial("nav-0", episode(usage=Usage(4, 900, 50, 0.25, estimated_calls=3), steps=steps)),
         trial("nav-1", episode(usage=Usage(4, 100, 50, None))),
     )
-    text = " ".join(report(found, None).split())
+    text = " ".join(format_report(found).split())
 
     assert "8 model calls, 1,000 tokens in, 100 out, cost unknown" in text
     assert "3 calls are estimates" in text

@@ -13,7 +13,7 @@ import pytest
 
 import pokegym_lab
 from pokegym_agents.models import loading
-from pokegym_lab.fingerprint.built_in import REVISIONS
+from pokegym_lab.experiment.fingerprint.built_in import REVISIONS
 
 from ..baselines.babbler import Babbler
 

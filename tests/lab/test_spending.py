@@ -9,8 +9,7 @@ import pytest
 
 from pokegym_agents import Usage
 from pokegym_lab import Results, RunStopped, check_agent, dry_run
-from pokegym_lab.stored.books import Account, Books, Hold, read_books
-from pokegym_lab.stored.cap import Cap
+from pokegym_lab.storage.spending import Account, Cap, Ledger, Reservation, read_ledger
 
 from ..waiting import wait_for
 from .runs import LEARNERS, SMALL, reply_by_digest, reply_limit
@@ -20,7 +19,7 @@ FOUR_LEARNERS = " ".join(f"--agent {LEARNERS}:Careful,pause={pause}e-9" for paus
 
 
 def spent():
-    return read_books(Path("out/spending.json")).spent
+    return read_ledger(Path("out/spending.json")).spent
 
 
 def ten_cents(server, request):
@@ -127,7 +126,7 @@ def test_a_timeout_is_charged_and_a_refusal_is_not(run, server):
     busy = server.error(429, "rate_limit_exceeded", "Slow down")
     server.script = [reply_by_digest, busy, busy, None, reply_by_digest]
     run(f"--agent zero-shot {SHORT} --model openai:gpt-4o,timeout=3,retries=1 --base-url {server.url}")
-    (account,) = read_books(Path("out/spending.json")).accounts.values()
+    (account,) = read_ledger(Path("out/spending.json")).accounts.values()
     assert (account.answered.calls, account.lost.calls) == (2, 1)
     assert account.lost.cost_usd > 0.0035
 
@@ -154,7 +153,7 @@ def test_replies_with_no_limit_cannot_overshoot_together(run, server):
 
 
 def cap():
-    return read_books(Path("out/spending.json")).cap.cost_usd
+    return read_ledger(Path("out/spending.json")).cap.cost_usd
 
 
 def test_a_priced_model_has_a_cap_by_default_and_its_estimate_comes_first(run, server):
@@ -222,8 +221,8 @@ def test_an_agent_cannot_ask_for_no_limit_under_a_cap(run, server, write_agent):
 
 
 def test_a_call_of_unknown_cost_in_flight_does_not_hide_the_others():
-    books = Books(cap=Cap(cost_usd=1), accounts={"priced": Account(answered=Usage(1, 1, 1, 0.9))})
-    books.holds["a"] = Hold(account="unpriced", trial="", usage=Usage(1, 1, 1, None))
+    books = Ledger(cap=Cap(cost_usd=1), accounts={"priced": Account(answered=Usage(1, 1, 1, 0.9))})
+    books.holds["a"] = Reservation(account="unpriced", trial="", usage=Usage(1, 1, 1, None))
     assert not books.cap.allows(books.charged + books.held + Usage(1, 1, 1, 0.2))
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from pokegym_agents import SetupError
-from pokegym_lab.boards.analysis import Analysis
+from pokegym_lab.analysis.recorded.scoring import Analysis
 
 from ..boards.games import FOUR, OTHELLO
 
@@ -135,7 +135,9 @@ def test_one_stray_cell_in_the_far_corner_is_named(read):
 
 
 def test_memory_is_in_proportion_to_the_file(read, monkeypatch):
-    monkeypatch.setattr("pokegym_lab.boards.sheets._MAX_FILE", 30_000)  # Or the read's buffer would count.
+    monkeypatch.setattr(
+        "pokegym_lab.analysis.recorded.sheets._MAX_FILE", 30_000
+    )  # Or the read's buffer would count.
     read(HEAD + "a,1,3")
     header = ",".join([*HEADER, *(f"c{number}" for number in range(2000))])
     tracemalloc.start()

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from pokegym_lab.reporting.statistics import estimate, paired_difference
+from pokegym_lab.analysis.statistics import estimate, paired_difference
 
 
 def sample(**tasks):

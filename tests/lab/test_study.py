@@ -17,13 +17,13 @@ from fastapi.testclient import TestClient
 import game_envs
 from pokegym_agents import SetupError
 from pokegym_lab import Results
-from pokegym_lab.experiment import Experiment
-from pokegym_lab.page import report
-from pokegym_lab.reporting import csv_files
+from pokegym_lab.experiment.schema import Experiment
+from pokegym_lab.reporting import exports
+from pokegym_lab.reporting.page import report
 from pokegym_lab.running.runner import run_experiment
+from pokegym_lab.storage.study_folder import ParticipantFolder, StudyFolder
 from pokegym_lab.study import server
-from pokegym_lab.study.folder import ParticipantFolder, StudyFolder
-from pokegym_lab.study.setup import settle_study
+from pokegym_lab.study.setup import resolve_study
 
 from ..waiting import wait_for
 from .studies import CONSENT, Simulated
@@ -68,10 +68,10 @@ def everything_in(folder):
 
 
 def test_a_participant_goes_from_consent_to_a_completion_code(study, listed):
-    one = study(f"{CAT} --games 2 --question 'Played {{game}}? {{0}}'")()
+    one = study(f"{CAT} --games 2 --question 'StoredEpisode {{game}}? {{0}}'")()
     assert one.view == {"stage": "consent", "consent": CONSENT}
     assert not Path("study/participants").exists()
-    assert one.post("consent")["question"] == "Played CircleCat? {0}"
+    assert one.post("consent")["question"] == "StoredEpisode CircleCat? {0}"
     assert one.post("answer", answer="no")["stage"] == "rules"
     one.play(1)
     assert listed().completion_code.tolist() == [""]
@@ -84,9 +84,9 @@ def test_a_participant_goes_from_consent_to_a_completion_code(study, listed):
 @pytest.mark.parametrize("env_id", GAMES)
 def test_people_meet_an_agents_games_and_are_logged_and_scored_alike(study, pokegym, stored, env_id):
     pokegym(f"run --agent random --env {env_id} --episodes 2 --trials 2 --seed 7 --second --out out")
-    visit = study(f"--env {env_id} --games 2 --seed 7 --second")
+    session = study(f"--env {env_id} --games 2 --seed 7 --second")
     for trial in stored():
-        one = visit().join()
+        one = session().join()
         for number, agents in enumerate(trial["episodes"][:2]):
             one.begin()
             for turn, action in enumerate(agents["primitive_actions"]):
@@ -153,14 +153,14 @@ def test_someone_who_is_screened_out_cannot_answer_again(study, listed):
 
 
 def test_one_participant_cannot_reach_anothers_games(study):
-    visit = study()
-    one = visit().join().begin().move()
+    session = study()
+    one = session().join().begin().move()
     (name,), code = one.client.cookies.keys(), one.view["code"]
     record = json.loads(Path("study/participants", code, "participant.json").read_text())
     files = everything_in(f"study/participants/{code}")
 
     for known in (code, record["key"], f"../participants/{code}"):
-        other = visit(cookies={name: known})
+        other = session(cookies={name: known})
         assert other.view["stage"] == "consent"
         other.post("move", game=0, turn=1, action=one.view["legal"][0], seconds=1, code=code)
         other.post("withdraw")
@@ -203,10 +203,10 @@ def test_a_browser_without_cookies_is_told_so(study):
 
 
 def test_the_games_are_shared_out_evenly_among_those_admitted_up_to_the_limit(study, listed):
-    visit = study("--limit 8")
+    session = study("--limit 8")
     for answer in ("no", "yes", "no", "no", "yes", "no", "no", "no"):
-        visit().join(answer)
-    assert visit().post("consent") == {"stage": "full"}
+        session().join(answer)
+    assert session().post("consent") == {"stage": "full"}
     admitted = listed().query("left_out != 'Screened out.'")
     assert admitted.env.value_counts().to_dict() == dict.fromkeys(GAMES, 2)
 
@@ -220,8 +220,8 @@ def test_a_shared_browser_can_be_handed_over(study, listed):
 
 @pytest.mark.parametrize("by_researcher", [False, True])
 def test_withdrawal_leaves_no_trace_but_a_count(study, pokegym, by_researcher):
-    visit = study(f"{CAT} --games 1")
-    stays, goes = (visit(seed).join().play(1) for seed in range(2))
+    session = study(f"{CAT} --games 1")
+    stays, goes = (session(seed).join().play(1) for seed in range(2))
     code = goes.view["code"]
     pokegym("report study")
     pokegym(f"replay study/participants/{code} --out study/participants/{code}/films/game.gif")
@@ -241,9 +241,9 @@ def test_withdrawal_leaves_no_trace_but_a_count(study, pokegym, by_researcher):
 
 @pytest.mark.parametrize("before", ["write_tables", "write_report"])
 def test_someone_who_withdraws_while_a_report_is_built_is_not_in_it(study, pokegym, monkeypatch, before):
-    visit = study(f"{CAT} --games 1")
-    stays, goes = (visit(seed).join().play(1) for seed in range(2))
-    module = {"write_tables": csv_files, "write_report": report}[before]
+    session = study(f"{CAT} --games 1")
+    stays, goes = (session(seed).join().play(1) for seed in range(2))
+    module = {"write_tables": exports, "write_report": report}[before]
     write = getattr(module, before)
     monkeypatch.setattr(module, before, lambda *arguments: goes.post("withdraw") and write(*arguments))
     pokegym("report study")
@@ -291,12 +291,12 @@ def test_a_stop_between_the_last_move_and_its_log_loses_no_game(study, monkeypat
 
 @pytest.mark.slow
 def test_the_papers_filters_apply_and_exclusions_are_listed(study, pokegym):
-    visit = study(f"{OTHELLO} --games 12 --opponent random")
+    session = study(f"{OTHELLO} --games 12 --opponent random")
     people = [
-        visit().join().play(10),
-        visit().join().play(11).begin().move(4),
-        visit().join().play(11).begin().move(5),
-        visit().join("yes"),
+        session().join().play(10),
+        session().join().play(11).begin().move(4),
+        session().join().play(11).begin().move(5),
+        session().join("yes"),
     ]
     few, abandoned, unfinished, screened = (each.view["code"] for each in people)
     printed, episodes = pokegym("report study").output, Results.load("study").episodes
@@ -315,9 +315,9 @@ def test_the_papers_filters_apply_and_exclusions_are_listed(study, pokegym):
 
 def test_a_study_goes_beside_runs_of_the_same_rules(study, pokegym):
     pokegym(f"run --agent random {CAT} --episodes 3 --out out")
-    visit = study("--games 1")
+    session = study("--games 1")
     for seed in range(3):
-        visit(seed).join().play(1)
+        session(seed).join().play(1)
     pokegym("report out study --out both")
 
     episodes = pd.read_csv("both/episodes.csv")
@@ -338,9 +338,9 @@ def test_a_study_goes_beside_runs_of_the_same_rules(study, pokegym):
 
 
 def test_a_study_that_nobody_has_finished_can_be_reported(study, pokegym):
-    visit = study("")
+    session = study("")
     assert "0 of 0 participants" in pokegym("report study").output
-    visit().join().begin().move()
+    session().join().begin().move()
     assert "0 of 1 participant" in pokegym("report study").output
 
 
@@ -389,7 +389,7 @@ def test_consent_saved_on_windows_reads_the_same(study, encoding):
 
 def test_escape_codes_in_a_label_are_kept_as_text(tmp_path):
     given = {"consent": CONSENT, "label": "\x1b]0;people\x07"}
-    assert settle_study(StudyFolder(tmp_path / "new"), given).label == " ]0;people "
+    assert resolve_study(StudyFolder(tmp_path / "new"), given).label == " ]0;people "
 
 
 def test_a_port_in_use_is_named(study, pokegym):

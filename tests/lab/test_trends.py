@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pokegym_lab.boards import trends
-from pokegym_lab.boards.learning import Learning
+from pokegym_lab.analysis import trends
+from pokegym_lab.analysis.curves import Learning
+from pokegym_lab.families.boards.family import board_game
 
 NAN = np.nan
 
@@ -17,15 +18,17 @@ def steps(*levels):
 
 def learning(*histories):
     rows = [
-        {"group": "all", "player": player, "gvd": value, "success": value > 0}
+        {"agent": "all", "trial": player, "gvd": value, "success": value > 0}
         for player, history in enumerate(histories)
         for value in history
     ]
-    return Learning(pd.DataFrame(rows), ["gvd"])
+    return Learning(
+        board_game("Othello6-v0", {}), pd.DataFrame(rows).assign(task="", phase="learn", failure="")
+    )
 
 
 def test_a_curve_is_the_median_across_players_of_five_game_means():
-    curve = learning([1, 2, 3, 4, 5, 10, 20], [0, NAN, NAN, NAN, 2, NAN], [100] * 5).curves()
+    curve = learning([1, 2, 3, 4, 5, 10, 20], [0, NAN, NAN, NAN, 2, NAN], [100] * 5).medians()
     points = curve[curve["metric"] == "gvd"][["first_game", "players", "median"]]
     assert points.to_numpy().tolist() == [[1, 3, 3], [6, 1, 15]]
 
@@ -41,12 +44,12 @@ def test_stages_are_the_first_three_middle_five_and_last_three_games(games, expe
 def test_players_improve_if_they_end_above_their_start():
     rising, level = np.arange(11.0), [0.1, 0.2, 0.3, *[0] * 5, 0.3, 0.2, 0.1]
     unknown_start, too_short = [NAN] * 3 + [1] * 8, rising[:10]
-    row = learning(rising, -rising, level, unknown_start, too_short).summary.iloc[0]
+    row = learning(rising, -rising, level, unknown_start, too_short).trends.iloc[0]
     assert (row["players"], row["games"], row["improved"], row["compared"]) == (5, 54, 1, 3)
 
 
 def test_win_rates_are_medians_over_the_first_and_last_ten_games():
-    row = learning([0] * 10 + [1] * 10, [1] + [0] * 19, [1] * 3 + [0] * 15 + [1] * 2).summary.iloc[1]
+    row = learning([0] * 10 + [1] * 10, [1] + [0] * 19, [1] * 3 + [0] * 15 + [1] * 2).trends.iloc[-1]
     assert (row["metric"], row["first_10"], row["final_10"]) == ("success", 0.1, 0.2)
 
 

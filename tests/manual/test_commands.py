@@ -15,7 +15,7 @@ from pokegym_agents.g_evomac.predictor import training
 from pokegym_agents.g_evomac.predictor.encoder import Encoder, load_encoder
 from pokegym_agents.pilot.weights import PilotWeights
 from pokegym_lab.cli import app
-from pokegym_lab.experiment import Experiment
+from pokegym_lab.experiment.schema import Experiment
 from pokegym_lab.study import server
 
 from ..alfred.homes import install_toy, write_task

@@ -79,13 +79,8 @@ function showGame(isNewGame) {
 function showBoard(pieces, legal, fresh, status) {
   board.show(pieces, legal, fresh);
   const count = (side) => pieces.flat().filter((piece) => piece === side).length;
-  const [own, other] = view.look.first ? ["black", "white"] : ["white", "black"];
   byId("status").textContent = status;
-  byId("sides").textContent = {
-    four: "You are yellow. The computer is red.",
-    othello: `You (${own}): ${count(1)} · Computer (${other}): ${count(-1)}`,
-    cat: "Keep the cat from the pale circles.",
-  }[view.look.kind];
+  byId("sides").textContent = view.look.caption.replace("{yours}", count(1)).replace("{theirs}", count(-1));
 }
 
 function describeTurn(replies) {

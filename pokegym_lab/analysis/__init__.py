@@ -1,0 +1,1 @@
+"""From stored runs and studies to numbers: loading, pooling, statistics and learning curves."""

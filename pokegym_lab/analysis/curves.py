@@ -1,0 +1,125 @@
+"""Learning curves: each trial's mean in each block of episodes, averaged over an agent's trials."""
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pokegym_lab.analysis.episodes import TRIAL, metric_values
+from pokegym_lab.analysis.statistics import UNKNOWN, estimate
+from pokegym_lab.analysis.trends import BLOCK, FEWEST_GAMES, History, mean_of, summarise
+from pokegym_lab.families import SUCCESS, Family, Metric
+
+_MOST_POINTS = 25
+
+
+class Curve(NamedTuple):
+    """An average, and a band round it, at each point."""
+
+    centre: list[float]
+    low: list[float]
+    high: list[float]
+
+
+@dataclass(frozen=True)
+class Learning:
+    """The scored episodes of one environment, read as learning curves.
+
+    Attributes:
+        episodes: Rows like those of episodes.csv. A study's participants stand as the trials of one agent.
+        privileged: The agents that read the game's state.
+        people: The agents that are a study's participants.
+    """
+
+    family: Family
+    episodes: pd.DataFrame
+    privileged: Collection[str] = ()
+    people: Collection[str] = ()
+
+    @cached_property
+    def metrics(self) -> list[Metric]:
+        """The metrics that have curves. With trends, the win rate comes last, as in the paper."""
+        shown = [metric for metric in self.family.metrics if "curves" not in metric.hidden_from]
+        return sorted(shown, key=lambda metric: self.family.has_trends and metric.name == SUCCESS.name)
+
+    @cached_property
+    def agents(self) -> list[str]:
+        """The agents that have learning episodes."""
+        return list(self._values["learn"].index.unique("agent"))
+
+    @cached_property
+    def length(self) -> int:
+        """The most learning episodes in any trial."""
+        return max(self._values["learn"].groupby(level=TRIAL).size(), default=0)
+
+    @property
+    def block_size(self) -> int:
+        """The learning episodes in each point of a curve."""
+        return BLOCK if self.family.has_trends else max(math.ceil(self.length / _MOST_POINTS), 1)
+
+    @property
+    def has_stages(self) -> bool:
+        return self.length >= FEWEST_GAMES
+
+    def histories(self, agent: str, metric: Metric, phase: str = "learn") -> dict[Any, History]:
+        """Return the values of each of an agent's trials, in the order played, by task and trial."""
+        own = self._values[phase][metric.name].xs(agent, level="agent")
+        return {key: each.to_numpy() for key, each in own.groupby(level=["task", "trial"])}
+
+    def blocks(self, agent: str, metric: Metric, phase: str = "learn") -> pd.DataFrame:
+        """Return each trial's mean in each block. A column is named by its first episode, counted from 0."""
+        histories, size = self.histories(agent, metric, phase), self.block_size
+        means = [
+            {start: mean_of(history[start : start + size]) for start in range(0, len(history), size)}
+            for history in histories.values()
+        ]
+        return pd.DataFrame(means, pd.MultiIndex.from_tuples(histories, names=["task", "trial"]))
+
+    def average(self, trials: pd.DataFrame, metric: Metric) -> Curve:
+        """Average each column over the trials: by medians and quartiles, or by means and 95% intervals."""
+        if self.family.has_trends:
+            # Where most players have left, a median would pass off the few who stayed as the whole group.
+            common = trials.loc[:, trials.count() >= len(trials) / 2].reindex(columns=trials.columns)
+            return Curve(*(common.quantile(share).tolist() for share in (0.5, 0.25, 0.75)))
+        bounds = metric.bounds if metric.nears_bounds else None
+        points = [estimate(values, bounds) or UNKNOWN for _, values in trials.items()]
+        lows, highs = zip(*(point.interval or (np.nan, np.nan) for point in points), strict=True)
+        return Curve([point.mean for point in points], list(lows), list(highs))
+
+    def medians(self) -> pd.DataFrame:
+        """Return the rows of curves.csv."""
+        tables = []
+        for agent, metric in self._each():
+            blocks = self.blocks(agent, metric).rename(columns=lambda first: first + 1)
+            points = {"first_game": blocks.columns, "players": blocks.count(), "median": blocks.median()}
+            tables.append(pd.DataFrame({"group": agent, "metric": metric.name, **points}))
+        return pd.concat(tables, ignore_index=True)
+
+    @cached_property
+    def trends(self) -> pd.DataFrame:
+        """The rows of learning.csv. A trial with a crash has no trend: an early one looks like learning."""
+        lost = self.episodes[(self.episodes["phase"] == "learn") & (self.episodes["failure"] != "")]
+        failed, rows = set(lost[TRIAL].itertuples(index=False, name=None)), []
+        for agent, metric in self._each():
+            histories = self.histories(agent, metric)
+            whole = [history for key, history in histories.items() if (agent, *key) not in failed]
+            rows.append(
+                {
+                    "group": agent,
+                    "metric": metric.name,
+                    **summarise([*histories.values()], whole, metric.sign),
+                }
+            )
+        return pd.DataFrame(rows)
+
+    def _each(self) -> Iterator[tuple[str, Metric]]:
+        return ((agent, metric) for agent in self.agents for metric in self.metrics)
+
+    @cached_property
+    def _values(self) -> dict[str, pd.DataFrame]:
+        values = metric_values(self.episodes, self.metrics)
+        return {phase: values[(self.episodes["phase"] == phase).to_numpy()] for phase in ("learn", "eval")}

@@ -1,0 +1,130 @@
+"""Episode records as the rows of episodes.csv, and the values of metrics in them."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pokegym_agents.models import Usage
+from pokegym_lab.families import Family, Metric
+from pokegym_lab.storage.records import EpisodeRecord
+
+_TEXT = pd.Series([""]).dtype
+"""What pandas keeps text in. Asked for "str", pandas 2 would turn a missing value into the word "nan"."""
+_COLUMNS = {
+    "agent": _TEXT,
+    "env": _TEXT,
+    "task": _TEXT,
+    "category": _TEXT,
+    "trial": "int64",
+    "episode": "int64",
+    "phase": _TEXT,
+    "seed": "int64",
+    "success": "Int64",
+    "score": "float64",
+    "imr": "float64",
+    "moves": "Int64",
+    "cost_usd": "float64",
+    "calls": "int64",
+    "input_tokens": "int64",
+    "output_tokens": "int64",
+    "cached_tokens": "int64",
+    "estimated_calls": "int64",
+    "steps": "int64",
+    "invalid_replies": "int64",
+    "invalid_learning_replies": "int64",
+    "fallbacks": "int64",
+    "scored": "int64",
+    "privileged": "int64",
+    "participant": _TEXT,
+    "model": _TEXT,
+    "pilot": _TEXT,
+    "warnings": _TEXT,
+    "failure": _TEXT,
+    "learning_failure": _TEXT,
+}
+_ROWS_AT_ONCE = 1000
+"""A row takes ten times the memory as a dict that it does in a table."""
+
+TRIAL = ["agent", "task", "trial"]
+"""The columns that tell the trials of one environment apart."""
+
+
+def in_tables(rows: Iterable[Mapping[str, Any]], **options: Any) -> Iterator[pd.DataFrame]:
+    """Yield the rows as tables of limited size."""
+    rest = iter(rows)
+    while some := list(itertools.islice(rest, _ROWS_AT_ONCE)):
+        yield pd.DataFrame(some, **options)
+
+
+def episodes_frame(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
+    """Return the fixed columns, then the metrics, each role's use and the labels. Unknowns are missing."""
+    frame = pd.concat([pd.DataFrame(), *in_tables(rows)], ignore_index=True).infer_objects()
+    further = [name for name in frame.columns if name not in _COLUMNS]
+    return frame.reindex(columns=[*_COLUMNS, *further]).astype(_COLUMNS)
+
+
+def episode_row(
+    trial: Mapping[str, Any], number: int, episode: EpisodeRecord, family: Family
+) -> dict[str, Any]:
+    """Return an episode's row. `trial` has the columns that all of a trial's episodes share."""
+    return {
+        **{_column_for(name, value): value for name, value in episode.metrics.items()},
+        **{
+            f"{role}_{name}": getattr(usage, name)
+            for role, usage in episode.usage.items()
+            for name in ("calls", "tokens", "cost_usd")
+        },
+        **{name: value for name, value in trial.items() if name in _COLUMNS},
+        **episode.model_dump(include={"phase", "seed", "success", "score"}),
+        **vars(sum(episode.usage.values(), Usage())),
+        "episode": number,
+        "steps": len(episode.steps),
+        "invalid_replies": sum(len(step.invalid_replies) for step in episode.steps),
+        "invalid_learning_replies": len(episode.invalid_replies),
+        "fallbacks": sum(step.fallback for step in episode.steps),
+        "warnings": "\n".join(episode.warnings),
+        "failure": episode.failure.cause if episode.failure else "",
+        "learning_failure": episode.learning_failure.cause if episode.learning_failure else "",
+        **{label: int(bool(steps)) for label, steps in family.find_labels(episode).items()},
+    }
+
+
+def _column_for(metric: str, value: Any) -> str:
+    """Name a metric's column. Someone else's environment may use one of ours for something else."""
+    is_ours = metric in ("success", "score", "imr") or (metric == "moves" and value % 1 == 0)
+    return f"info_{metric}" if metric in _COLUMNS and not is_ours else metric
+
+
+def with_losses(episodes: pd.DataFrame, families: Mapping[str, Family]) -> pd.DataFrame:
+    """Give each episode that its agent failed to finish the worst value of every metric in the summary."""
+    has_failed = episodes["failure"] != ""
+    for env in episodes.loc[has_failed, "env"].unique():
+        is_own = episodes["env"] == env
+        for metric in families[env].metrics:
+            values = episodes.get(metric.name)
+            if values is not None and "summary" not in metric.hidden_from and values[is_own].notna().any():
+                episodes[metric.name] = values.mask(is_own & has_failed, _worst(metric, values[is_own]))
+    return episodes
+
+
+def _worst(metric: Metric, values: "pd.Series[float]") -> "float | pd.Series[float]":
+    if math.isfinite(bound := metric.bounds[not metric.higher_is_better]):
+        return bound
+    # An episode with no value of its own may have been worse than all that have one.
+    lowest = float((metric.sign * values).min())
+    return metric.sign * pd.Series(lowest, values.index).mask(values.isna(), min(lowest, 0))
+
+
+def metric_values(episodes: pd.DataFrame, metrics: Sequence[Metric]) -> pd.DataFrame:
+    """Return a column for each metric, by agent, task and trial. A value that says nothing is missing."""
+    values = episodes.reindex(columns=[metric.column for metric in metrics]).astype(float)
+    values.columns = pd.Index([metric.name for metric in metrics])
+    for metric in (metric for metric in metrics if metric.denominator in episodes):
+        # A rate of mistakes is reported as 0 until the first try, which would make doing nothing look good.
+        is_empty = (episodes[metric.denominator].fillna(1) == 0) & (episodes["failure"] == "")
+        values[metric.name] = values[metric.name].mask(is_empty)
+    return values.where(np.isfinite(values)).set_axis(pd.MultiIndex.from_frame(episodes[TRIAL]))

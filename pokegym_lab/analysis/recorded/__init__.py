@@ -1,0 +1,1 @@
+"""Board games that were recorded elsewhere, for `pokegym analyze`."""

@@ -1,0 +1,150 @@
+"""All that some runs and studies hold, read once for the tables and the page."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from _pokegym.validation import suggest
+from pokegym_agents import SetupError
+from pokegym_agents.report import SavedTrial, Section
+from pokegym_lab.analysis.agent_sections import built_in_sections, read_section
+from pokegym_lab.analysis.curves import Learning
+from pokegym_lab.analysis.episodes import episode_row, episodes_frame, in_tables, with_losses
+from pokegym_lab.analysis.participants import PARTICIPANT_COLUMNS, Study, episodes_of_participant
+from pokegym_lab.analysis.pooling import TRIAL_COLUMNS, Run, first_trial_number, participant_rows, trial_rows
+from pokegym_lab.analysis.replay import StoredEpisode, open_episode
+from pokegym_lab.analysis.summary import MeasureSample, differences, means, samples_of
+from pokegym_lab.families.registry import stored_family
+from pokegym_lab.storage.records import EnvRecord, EpisodeRecord
+from pokegym_lab.storage.run_folder import RunFolder
+from pokegym_lab.storage.study_folder import StudyFolder
+from pokegym_lab.storage.trial_folder import TrialFolder
+
+_BLOCK = ["env", "task", "trial"]
+TRIAL_KEY = ["agent", *_BLOCK]
+
+
+class ResultSet:
+    """The trials, episodes and participants of some runs and studies. `Results` is its public face."""
+
+    def __init__(self, runs: Sequence[Run], studies: Sequence[Study] = ()) -> None:
+        self.runs, self.studies = runs, studies
+        self.envs: dict[str, EnvRecord] = {}
+        for envs in (*(run.record.envs for run in runs), *(study.envs for study in studies)):
+            self.envs |= {env: record for env, record in envs.items() if env not in self.envs}
+        self.families = {env: stored_family(env, record) for env, record in self.envs.items()}
+        tables = list(in_tables(trial_rows(runs))) or [pd.DataFrame(columns=TRIAL_COLUMNS)]
+        trials = pd.concat(tables, ignore_index=True)
+        is_waiting = (trials["status"] == "unfinished").groupby([trials[name] for name in _BLOCK])
+        self.trials = trials.assign(scored=~is_waiting.transform("any"))
+        self.participants = pd.DataFrame(participant_rows(studies, runs), columns=PARTICIPANT_COLUMNS)
+        rows = (episode_row(*each, self.families[each[0]["env"]]) for each in self.records())
+        self.episodes = with_losses(episodes_frame(rows), self.families)
+        self._differences: dict[str, pd.DataFrame] = {}
+
+    @classmethod
+    def load(cls, folder: str | Path, *others: str | Path) -> Self:
+        folders = [StudyFolder(Path(path).expanduser()) for path in (folder, *others)]
+        runs = (RunFolder(each.path) for each in folders if not each.exists())
+        studies = [Study.of(each) for each in folders if each.exists()]
+        return cls([Run(each, each.read_record()) for each in runs], studies)
+
+    @property
+    def agents(self) -> list[str]:
+        return list(self.trials["agent"].unique())
+
+    @property
+    def privileged(self) -> set[str]:
+        """The agents that read the game's state."""
+        return set(self.trials.loc[self.trials["privileged"].astype(bool), "agent"])
+
+    @property
+    def people(self) -> list[str]:
+        """The labels of the studies."""
+        return list(dict.fromkeys(study.record.label for study in self.studies))
+
+    def summary(self) -> pd.DataFrame:
+        return self._summary.copy()
+
+    def differences(self, baseline: str | None = None) -> pd.DataFrame:
+        baseline = baseline or next(iter(self.agents), "")
+        if baseline and baseline not in self.agents:
+            raise SetupError(f"There is no agent called {baseline!r} here. {suggest(baseline, self.agents)}")
+        if baseline not in self._differences:
+            self._differences[baseline] = differences(self._samples, baseline)
+        return self._differences[baseline].copy()
+
+    def episode(self, row: int) -> StoredEpisode:
+        """Open the episode with this index in `episodes`."""
+        episode = self.episodes.loc[[row]].iloc[0]
+        return open_episode(self.folders[tuple(episode[TRIAL_KEY])], int(episode["episode"]))
+
+    @cached_property
+    def folders(self) -> dict[tuple[Any, ...], Path]:
+        """The folder of each trial and participant, by `TRIAL_KEY`."""
+        tables = self.trials, self.participants.assign(task="")
+        rows = (row for table in tables for row in table[[*TRIAL_KEY, "folder"]].itertuples(index=False))
+        return {tuple(key): Path(folder) for *key, folder in rows}
+
+    def records(self, env: str | None = None) -> Iterator[tuple[Mapping[str, Any], int, EpisodeRecord]]:
+        """Yield each episode as it is stored, one at a time, after its trial's row and its number."""
+        for values in self.trials.itertuples(index=False):
+            trial = dict(zip(self.trials.columns, values, strict=True))
+            if trial["status"] != "unfinished" and env in (None, trial["env"]):
+                for number, episode in enumerate(TrialFolder(Path(trial["folder"])).episodes()):
+                    yield trial, number, episode
+        for values in self.participants.itertuples(index=False):
+            row = dict(zip(PARTICIPANT_COLUMNS, values, strict=True))
+            if row["scored"] and env in (None, row["env"]):
+                trial = {"task": "", "category": "", "privileged": False, **row}
+                for number, episode in enumerate(episodes_of_participant(Path(row["folder"]))):
+                    yield trial, number, episode
+
+    def scored_episodes(self, env: str) -> pd.DataFrame:
+        return self.episodes[(self.episodes["scored"] == 1) & (self.episodes["env"] == env)]
+
+    def saved_trials(self, env: str, agent: str | None = None) -> list[SavedTrial]:
+        """Return the scored trials in which an agent, or any agent, saved its state."""
+        own = self.trials[self.trials["scored"] & (self.trials["env"] == env)]
+        trials = (
+            SavedTrial(row["agent"], row["task"], row["trial"], TrialFolder(Path(row["folder"])).state_path)
+            for row in own.to_dict("records")
+        )
+        return [trial for trial in trials if agent in (None, trial.agent) and trial.state.is_dir()]
+
+    @cached_property
+    def agent_sections(self) -> dict[str, list[Section]]:
+        """The sections that the agents add to the report, by environment."""
+        return {
+            env: [*built_in_sections(self.saved_trials(env))]
+            + [
+                read_section(path, agent, first_trial_number(run, self.runs))
+                for run in self.runs
+                for agent in run.record.agents
+                if (path := run.folder.section_path(env, agent)).exists()
+            ]
+            for env in self.envs
+        }
+
+    @cached_property
+    def learning(self) -> dict[str, Learning]:
+        """The learning curves, by environment."""
+        return {
+            env: Learning(family, self.scored_episodes(env), self.privileged, self.people)
+            for env, family in self.families.items()
+        }
+
+    @cached_property
+    def _samples(self) -> list[MeasureSample]:
+        return [
+            sample
+            for env, trials in self.trials.groupby("env", sort=False)
+            for sample in samples_of(self.families[str(env)], trials, self.scored_episodes(str(env)))
+        ]
+
+    @cached_property
+    def _summary(self) -> pd.DataFrame:
+        return means(self._samples)

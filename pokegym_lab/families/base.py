@@ -1,0 +1,203 @@
+"""The interface between the lab and a kind of environment."""
+
+import bisect
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Protocol, runtime_checkable
+
+import gymnasium as gym
+import numpy as np
+
+from _pokegym.validation import suggest
+from pokegym_agents import SetupError, Step
+from pokegym_agents.agent import Env
+from pokegym_agents.frames import SCREEN, Views
+from pokegym_lab.families.metrics import SCORE, SUCCESS, Metric
+from pokegym_lab.storage.records import EpisodeRecord
+
+WEB = Path(__file__).with_name("web")
+"""The scripts that draw a board and a map in a browser."""
+
+_PIXELS_ONLY = ("resolution", "views", "quality")
+
+
+@dataclass(frozen=True)
+class Task:
+    """One task of an environment, which `gym.make` is given as the keyword `task`.
+
+    Attributes:
+        id: Its name on the command line and in results.
+        category: The column of the table that it counts in, besides the average. It may be empty.
+        budget: The most steps that an episode can take, for estimates of memory and cost.
+        keyword: What `gym.make` is given in place of the id.
+        definition: Its content as JSON. A run keeps a copy of a task that was named by its file.
+        identity: The text that tells it from an edited task, if that is not the definition or the id.
+        dependencies: The digests of other files that decide how it plays, by name.
+    """
+
+    id: str
+    category: str
+    budget: int
+    _: KW_ONLY
+    keyword: Any = None
+    definition: str = ""
+    identity: str = ""
+    dependencies: Mapping[str, str] = field(default_factory=dict)
+
+
+class Tracer(gym.Wrapper[Any, Any, Any, Any]):
+    """Watches the real environment during an episode, out of the agent's sight. This one keeps nothing."""
+
+    def on_decision(self, step: Step) -> None:
+        """Hear of one of the agent's decisions, once the actions that it came to have been played."""
+
+    def traces(self, episode: EpisodeRecord) -> dict[str, Any]:
+        """Return the fields to set in the record of the episode just played, such as `trace` or `metrics`."""
+        return {}
+
+
+@runtime_checkable
+class HasOracle(Protocol):
+    def oracle_action(self) -> Any:
+        """Return the next action of an expert that reads the environment's state."""
+
+
+@runtime_checkable
+class HasGreedy(Protocol):
+    def greedy_action(self) -> Any:
+        """Return the next action of a player that looks no further than one move."""
+
+
+class Family:
+    """All that the lab knows about a kind of environment. This base serves any Gymnasium environment.
+
+    A subclass overrides what it has to add. An instance is for one id with its keywords, and never holds
+    the environment, since a report is built from stored files.
+
+    Attributes:
+        tasks: Every task. With none, the environment is played as it is.
+        suites: The ids in each suite besides `all`.
+        categories: The title of each category, in the order of the table. Any others follow these.
+        metrics: What is measured, in the order of summary.csv.
+        headline: The metric that the table begins with, and that says which of two agents is ahead.
+        failure_labels: The meaning of each label that `find_labels` can give.
+        losing_score: The score of an episode that its agent fails to finish. With None, the episode is
+            played out at random, since leaving early could otherwise pay.
+        has_trends: Whether learning is read in medians over blocks of five games, with stages, a slope and
+            durability. Otherwise it is read in means by round.
+        has_move_table: Whether episodes have `move_quality`, to be written to moves.csv.
+        viewer_needs_frames: False if `viewer_data` is all that the page needs to show a replay.
+        frame_rate: The frames in each second of a film.
+    """
+
+    tasks: ClassVar[Sequence[Task]] = ()
+    suites: ClassVar[Mapping[str, Sequence[str]]] = {}
+    categories: ClassVar[Mapping[str, str]] = {}
+    metrics: ClassVar[Sequence[Metric]] = SUCCESS, SCORE
+    headline: ClassVar[str] = SUCCESS.name
+    failure_labels: ClassVar[Mapping[str, str]] = {
+        "invalid_reply": "A reply could not be played, or a move was illegal."
+    }
+    losing_score: ClassVar[float | None] = None
+    has_trends: ClassVar[bool] = False
+    has_move_table: ClassVar[bool] = False
+    viewer_needs_frames: ClassVar[bool] = True
+    frame_rate: ClassVar[int] = 5
+
+    def __init__(self, env_id: str, options: Mapping[str, Any], metric_options: Mapping[str, Any]) -> None:
+        self.env_id, self.options, self.metric_options = env_id, options, metric_options
+
+    # Planning a run.
+
+    def select_tasks(self, env: Env, names: Sequence[str], suite: str) -> Sequence[Task]:
+        """Return the tasks that are named or, with no names, those of the suite."""
+        known = {task.id: task for task in self.tasks}
+        suites = {"all": list(known), **self.suites}
+        if known and suite not in suites:
+            raise SetupError(f"{self.env_id} has no suite {suite!r:.40}. {suggest(suite, suites)}")
+        chosen = (names or suites[suite]) if known else ()
+        for name in (name for name in chosen if name not in known):
+            raise SetupError(f"{self.env_id} has no task {name!r:.80}. {suggest(name, known):.400}")
+        return [known[name] for name in chosen]
+
+    def game_settings(self) -> dict[str, Any]:
+        """Return the settings of the game with their defaults filled in, where those are known."""
+        return {}
+
+    def metric_settings(self) -> dict[str, Any]:
+        """Return the settings of the metrics with their defaults filled in, or raise `ValueError`."""
+        return {}
+
+    def rules(self) -> dict[str, Any]:
+        """Return all that two runs must share to be pooled. Keywords that only change pixels may differ."""
+        given = {key: value for key, value in self.options.items() if key not in _PIXELS_ONLY}
+        return given | self.metric_settings() | self.game_settings()
+
+    @property
+    def is_real_time(self) -> bool:
+        """Whether the game runs by the clock, and so can be neither rehearsed nor played again."""
+        return False
+
+    # Playing it.
+
+    @property
+    def preload(self) -> Sequence[str]:
+        """The modules to import before workers are forked, so that they share what those have loaded."""
+        return ()
+
+    def tracer(self, env: Env) -> Tracer:
+        return Tracer(env)
+
+    @staticmethod
+    def reference_players(env: Env) -> dict[str, Callable[[], Any]]:
+        """Return the policies of the privileged agents `oracle` and `greedy`, where there are any."""
+        players = Family.reference_players(env.env) if isinstance(env, gym.Wrapper) else {}
+        players |= {"oracle": env.oracle_action} if isinstance(env, HasOracle) else {}
+        return players | ({"greedy": env.greedy_action} if isinstance(env, HasGreedy) else {})
+
+    # Reporting it.
+
+    @property
+    def caveat(self) -> str:
+        """The words that follow the environment's id wherever its figures are shown."""
+        return ""
+
+    def find_labels(self, episode: EpisodeRecord) -> dict[str, list[int]]:
+        """Return the steps, counted from 0, that earned each failure label that can apply to the episode."""
+        last = len(episode.steps) - 1 if episode.metrics.get("illegal_move") else None
+        invalid = [
+            number for number, step in enumerate(episode.steps) if step.invalid_replies or number == last
+        ]
+        return {"invalid_reply": invalid}
+
+    def step_ends(self, episode: EpisodeRecord) -> list[int]:
+        """Return how far into the episode's trace each decision reached: by default, in primitive actions."""
+        return list(itertools.accumulate(step.span for step in episode.steps))
+
+    def steps_at(self, episode: EpisodeRecord, entries: Mapping[str, Sequence[int]]) -> dict[str, list[int]]:
+        """Turn each label's entries of the trace into the decisions that they belong to."""
+        ends = self.step_ends(episode) if any(entries.values()) else []
+        return {
+            label: sorted({bisect.bisect_left(ends, each) for each in own}) for label, own in entries.items()
+        }
+
+    def outcome(self, score: float) -> str:
+        """Name the end of an episode, if "success" and "failure" are not the words for it."""
+        return ""
+
+    def draw(self, observation: Any) -> Views:
+        """Return a replay's pictures of an observation, the main one first. By default, its RGB images."""
+        parts = observation if isinstance(observation, Mapping) else {SCREEN: observation}
+        views = {
+            name: part
+            for name, part in sorted(parts.items(), key=lambda item: item[0] != "front")
+            if isinstance(part, np.ndarray) and part.dtype == np.uint8 and part.shape[2:] == (3,)
+        }
+        # The previous view is the front view of one step back.
+        return {name: image for name, image in views.items() if name != "previous" or "front" not in views}
+
+    def viewer_data(self, episode: EpisodeRecord) -> dict[str, Any]:
+        """Return what the scripts in `WEB` need to draw the episode's board or map."""
+        return {}

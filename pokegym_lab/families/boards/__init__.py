@@ -1,0 +1,5 @@
+"""The board games: what they all share, and what each of the three built-in ones adds."""
+
+from pokegym_lab.families.boards.family import BoardGame
+
+__all__ = ["BoardGame"]

@@ -1,0 +1,1 @@
+"""The city, and a game in a window that is played through it."""

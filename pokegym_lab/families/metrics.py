@@ -1,0 +1,83 @@
+"""The declaration of a metric, from which its columns, tables, curves and definitions all come."""
+
+import math
+import re
+from collections.abc import Collection
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+Range = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A number that is measured in each episode.
+
+    Attributes:
+        name: Its key in the episode's final `info`, and its column in the CSV files.
+        label: Its short name, for the heading of a table.
+        meaning: Its definition, in whole sentences.
+        bounds: The least and the most that it can be. An episode that its agent fails to finish gets the
+            worse bound or, if that is infinite, the worst value of any episode.
+        higher_is_better: Its direction.
+        format: How it is written, as in ".2f" or ".1%".
+        title: The title of its curve. By default, that is the label.
+        hidden_from: The places that leave it out. The table shows only what is in the summary.
+        has_gain: Whether the summary also has its gain and its AUC.
+        nears_bounds: False if its values stay so far from its bounds that these must not widen an interval.
+        denominator: The key of `info` that counts what it is a share of. Where that is 0, it has no value.
+        pools: Makes it the mean of the metric with the first name, with tasks weighted by the second key.
+    """
+
+    name: str
+    label: str
+    meaning: str
+    _: KW_ONLY
+    bounds: Range = (-math.inf, math.inf)
+    higher_is_better: bool = True
+    format: str = ".2f"
+    title: str = ""
+    hidden_from: Collection[Literal["summary", "table", "curves"]] = ()
+    has_gain: bool = True
+    nears_bounds: bool = True
+    denominator: str = ""
+    pools: tuple[str, str] | None = None
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"\.\d[f%]", self.format):
+            raise ValueError(
+                f"The format of {self.name} is {self.format!r}. Give one such as '.2f' or '.1%'."
+            )
+        if not self.bounds[0] < self.bounds[1]:
+            raise ValueError(
+                f"The bounds of {self.name} are {self.bounds}. Give the least and then the most."
+            )
+
+    @property
+    def column(self) -> str:
+        """The column of episodes.csv that it is read from."""
+        return self.pools[0] if self.pools else self.name
+
+    @property
+    def sign(self) -> int:
+        """The factor that makes a better value the higher one."""
+        return 1 if self.higher_is_better else -1
+
+    @property
+    def heading(self) -> str:
+        """The label, with the unit in which `show` writes a value."""
+        return f"{self.label} %" if self.format.endswith("%") else self.label
+
+    @property
+    def definition(self) -> str:
+        return self.meaning if self.higher_is_better else f"{self.meaning} Lower is better."
+
+    def show(self, value: float, sign: str = "") -> str:
+        """Write a value without its unit. With `sign="+"`, a positive one is signed too."""
+        return format(value, f"{sign}z{self.format}").removesuffix("%")
+
+
+SUCCESS = Metric(
+    "success", "SR", "The share of episodes that succeed.", bounds=(0, 1), format=".1%", title="Success rate"
+)
+SCORE = Metric("score", "Score", "The environment's own score, or else the sum of its rewards.")

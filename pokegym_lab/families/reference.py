@@ -1,0 +1,38 @@
+"""Reference players: agents that read an environment's state, as yardsticks and never as competitors."""
+
+from typing import Any, ClassVar
+
+from pokegym_agents import Agent, Context, SetupError
+from pokegym_agents.agent import Env, Info
+from pokegym_lab.families.registry import family_class, name_of_family
+
+LAB_AGENTS = {"oracle": f"{__name__}:Oracle", "greedy": f"{__name__}:Greedy"}
+
+
+class PrivilegedAgent(Agent):
+    """Plays one of a family's `reference_players`. It is handed the real environment, and results say so."""
+
+    name: ClassVar[str]
+    refusal: ClassVar[str]
+
+    def __init__(self, context: Context, env: Env) -> None:
+        if not (policy := family_class(name_of_family(env)).reference_players(env).get(self.name)):
+            raise SetupError(self.refusal)
+        self._policy = policy
+
+    def act(self, observation: Any, info: Info) -> Any:
+        return self._policy()
+
+
+class Oracle(PrivilegedAgent):
+    """Follows the game's own expert: the city's guide, or a board game's evaluator."""
+
+    name = "oracle"
+    refusal = "This environment has no built-in expert. The city and the board games do."
+
+
+class Greedy(PrivilegedAgent):
+    """Plays a board game's greedy baseline, and so has a GVD of 0."""
+
+    name = "greedy"
+    refusal = "This environment has no greedy baseline. The board games do."

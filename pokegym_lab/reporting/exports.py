@@ -1,0 +1,79 @@
+"""The CSV files of a report, and the pictures of its trends."""
+
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from _pokegym import busy_files
+from pokegym_lab.analysis.curves import Learning
+from pokegym_lab.analysis.episodes import in_tables
+from pokegym_lab.analysis.result_set import ResultSet
+from pokegym_lab.reporting.charts import describe_average, learning_figures
+from pokegym_lab.reporting.render.charts import draw_figure, styles_for
+from pokegym_lab.storage.files import open_whole, write_whole
+
+TREND_FILES = ("learning.csv", "curves.csv", "curves.png", "stages.png")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_tables(results: ResultSet, out: Path, baseline: str | None = None) -> None:
+    """Write the episodes, the summary, the differences, and any participants and moves."""
+    write_whole(out / "episodes.csv", to_csv(results.episodes))
+    write_whole(out / "summary.csv", to_csv(results.summary()))
+    write_whole(out / "differences.csv", to_csv(results.differences(baseline)))
+    if results.studies:
+        write_whole(out / "participants.csv", to_csv(results.participants.drop(columns="folder")))
+    if len(results.envs) > 1:  # The run may have had one environment before.
+        for name in ("moves.csv", *TREND_FILES):
+            busy_files.remove(out / name)
+    for env in (env for env, family in results.families.items() if family.has_move_table):
+        _write_moves(results, env, folder_for(env, results, out) / "moves.csv")
+
+
+def write_trends(results: ResultSet, out: Path) -> None:
+    for env, learning in results.learning.items():
+        if learning.family.has_trends and learning.agents:
+            write_trend_files(learning, folder_for(env, results, out))
+
+
+def write_trend_files(learning: Learning, out: Path) -> None:
+    """Write `TREND_FILES`, with the stages only if there are any."""
+    write_whole(out / "learning.csv", to_csv(learning.trends))
+    write_whole(out / "curves.csv", to_csv(learning.medians()))
+    busy_files.remove(out / "stages.png")  # It may be that of other games.
+    styles = styles_for(learning.agents, learning.privileged, learning.people)
+    for figure in learning_figures(learning):
+        title = f"{learning.family.env_id}: {describe_average(learning)}"
+        write_whole(out / f"{figure.name}.png", draw_figure(title, figure.charts, styles, "png"))
+
+
+def folder_for(env: str, results: ResultSet, out: Path) -> Path:
+    """Return the folder for the files of one environment, which has its own if there are several."""
+    return out if len(results.envs) == 1 else out / env
+
+
+def _write_moves(results: ResultSet, env: str, path: Path) -> None:
+    rows = (
+        {"agent": trial["agent"], "trial": trial["trial"], "episode": number, "phase": episode.phase, **move}
+        | ({"seconds": seconds} if results.studies else {})
+        for trial, number, episode in results.records(env)
+        for move, seconds in zip_longest(episode.move_quality, episode.seconds)
+    )
+    with open_whole(path) as file:
+        # As objects, so that a missing action does not turn the rest into floats.
+        for number, table in enumerate(in_tables(rows, dtype=object)):
+            file.write(to_csv(table, header=number == 0).encode())
+
+
+def to_csv(table: pd.DataFrame, *, header: bool = True) -> str:
+    """Format the table so that a spreadsheet runs none of its text as a formula."""
+    safe = table.copy()
+    for name in table.select_dtypes(exclude="number"):
+        safe[name] = pd.Series(map(_as_text, table[name]), table.index, dtype=object)
+    return safe.rename(columns=_as_text).to_csv(index=False, header=header, lineterminator="\n")
+
+
+def _as_text(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell

@@ -1,0 +1,1 @@
+"""Drawing a `Table` or a `Chart`, whatever it holds."""

@@ -1,0 +1,106 @@
+"""The report as text, for an 80-column terminal."""
+
+import itertools
+import textwrap
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from _pokegym.text import printable, printable_lines
+from pokegym_agents.report import Cell, Table
+from pokegym_lab.analysis.curves import Learning
+from pokegym_lab.analysis.result_set import ResultSet
+from pokegym_lab.analysis.summary import ALL
+from pokegym_lab.reporting import notes, tables
+from pokegym_lab.reporting.exports import folder_for
+from pokegym_lab.reporting.render.tables import ABSENT, to_text
+from pokegym_lab.reporting.score_table import Scores, score_table
+from pokegym_lab.text import WIDTH, counted, wrap, wrap_each
+
+_LABEL_WIDTH, _CELL_WIDTH = 14, 16
+_TREND_WIDTHS = (5, 7, 7, 7, 7, 10, 26, 9)
+_MOST_PANELS = 12
+
+
+def format_report(results: ResultSet, out: Path | None = None, baseline: str | None = None) -> str:
+    """Return each environment's tables. `out` is the folder that gets the learning curves, if any does."""
+    parts = []
+    for env, learning in results.learning.items():
+        parts.append("\n".join(_score_lines(results, env, baseline)))
+        if learning.family.has_trends and learning.agents:
+            folder = out and folder_for(env, results, out)
+            parts += ["Learning episodes:", format_trends(learning, "trial", folder)]
+    left_out = results.participants[results.participants["left_out"] != ""]
+    reasons = [f"  {row.participant}, {row.env}: {row.left_out}" for row in left_out.itertuples()]
+    parts += map(
+        "\n".join, ([*wrap_each(notes.turnout(results)), *reasons], wrap_each(notes.spending(results)))
+    )
+    return printable_lines("\n\n".join(filter(None, parts)))
+
+
+def _score_lines(results: ResultSet, env: str, baseline: str | None) -> list[str]:
+    """Tabulate each agent, and then each agent's difference from the baseline."""
+    scores, heading = Scores(results, env, baseline), wrap_each(notes.heading(results, env))
+    if not (results.trials["env"] == env).any():
+        return heading  # Only people played it.
+    if not scores.columns:
+        return [*heading, "", notes.NO_SCORES]
+    names = {agent: agent for agent in results.agents}
+    names |= {agent: f"{agent} (privileged: reads the game's state)" for agent in results.privileged}
+    pairs = {agent: f"{agent} minus {other}, paired" for agent, other, _ in scores.verdicts()}
+    means = score_table("", scores.means, scores.columns, names)
+    rows = [*means.rows, *score_table("", scores.differences, scores.columns, pairs).rows]
+    table = _with_denominators(replace(means, rows=rows), scores, results.scored_episodes(env))
+    verdicts = {pairs[agent]: verdict for agent, _, verdict in scores.verdicts()}
+    lines = to_text(table, itertools.chain([_LABEL_WIDTH], itertools.repeat(_CELL_WIDTH)), verdicts)
+    footnotes = (line for note in notes.footnotes(results, env) for line in (*wrap(note), ""))
+    return [*heading, "", *lines, *footnotes, *wrap(scores.legend(scores.columns))]
+
+
+def _with_denominators(table: Table, scores: Scores, episodes: pd.DataFrame) -> Table:
+    """Follow each rate with the total that it is a share of, in the rows of the agents' own means."""
+    played, agents = episodes[episodes["phase"] == "eval"], scores.means["agent"].unique()
+    groups, titles, rows = list(table.groups), list(table.columns), list(map(list, table.rows))
+    for place, column in reversed(list(enumerate(scores.columns, 2))):
+        if (key := column.measure.metric.denominator) in episodes and not column.measure.kind:
+            own = played if column.category == ALL else played[played["category"] == column.category]
+            totals = (Cell(f"{own.loc[own['agent'] == agent, key].sum():,.0f}") for agent in agents)
+            groups.insert(place, column.group)
+            titles.insert(place, key)
+            for row in rows:
+                row.insert(place, next(totals, ABSENT))
+    return replace(table, columns=titles, groups=groups, rows=rows)
+
+
+def format_trends(learning: Learning, player: str, out: Path | None) -> str:
+    """Tabulate the trends. `player` is what one of an agent's trials is called."""
+    names, wins = {}, {}
+    for agent, players, games in learning.trends[["group", "players", "games"]].itertuples(index=False):
+        noun = "participant" if agent in learning.people else player
+        size = f"{counted(players, noun)}, {counted(games, 'game')}"
+        names[agent] = f"{agent} (privileged): {size}" if agent in learning.privileged else f"{agent}: {size}"
+    for name, _, _, won, first, last in tables.win_table(learning, names).rows:
+        ends = "" if first == ABSENT else f"   first 10 games {first.text}, last 10 {last.text}"
+        wins[name.text] = f"Won {won.text:>6}{ends}"
+    table = tables.trend_table(learning, names, player)
+    curves = [f"Learning curves: {out / 'curves.png'}"] if out else []
+    return "\n".join([*to_text(table, _TREND_WIDTHS, wins), *wrap(table.note), *curves])
+
+
+def format_agent_sections(results: ResultSet) -> Iterator[str]:
+    """Yield the lines in which agents say what each of their first trials learned."""
+    for env, sections in results.agent_sections.items():
+        for section in (section for section in sections if section.summary and section.panels):
+            yield from ("", *wrap(f"{section.summary} Each learning episode is + if it succeeded."))
+            for panel in section.panels[:_MOST_PANELS]:
+                marks, trial = "".join("+" if each else "." for each in panel.successes), panel.trial
+                yield from ("", printable(f"{trial.agent}, {trial.task or env} #{trial.number}: {marks}"))
+                for line in map(printable, panel.summary.splitlines()):
+                    yield from textwrap.wrap(
+                        line, WIDTH, initial_indent="  ", subsequent_indent="    ", max_lines=3
+                    )
+            hidden = len(section.panels) - _MOST_PANELS
+            more = f"{hidden:,} more trials are not shown. " if hidden > 0 else ""
+            yield from ("", f"{more}All that was saved: {results.runs[0].folder.path / 'trials'}")
