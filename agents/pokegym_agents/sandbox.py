@@ -1,4 +1,4 @@
-"""Running a model's code in Monty, a Python interpreter in another process that has no way out."""
+"""Running a model's code in Monty, a Python interpreter in another process with no files or network."""
 
 import ast
 import inspect
@@ -12,9 +12,9 @@ from _pokegym.validation import suggest
 from pokegym_agents.errors import SetupError, explain, needs_extra
 
 MAX_CODE = 2000
-"""Characters."""
+"""The most characters of code in one macro or function."""
 MAX_COMMANDS = 30
-"""That one macro or program may play."""
+"""The most commands that one macro or program may play."""
 SECONDS, MEGABYTES = 0.5, 32
 
 Functions = Mapping[str, Callable[..., Any]]
@@ -25,12 +25,13 @@ class CodeError(SetupError):
 
 
 def load_interpreter() -> ModuleType:
+    """Import Monty, or raise a `SetupError` that names the extra to install."""
     with needs_extra("llm", "Running a macro or a model's code"):
         import pydantic_monty
     return pydantic_monty
 
 
-def read(code: str) -> ast.Module:
+def parse(code: str) -> ast.Module:
     """Parse `code`, and refuse imports: Monty has modules that sleep and draw unseeded numbers."""
     try:
         tree = ast.parse(code)
@@ -54,14 +55,14 @@ def run(
             annotations, and whatever they raise ends the run.
         inputs: Variables that it starts with.
     """
-    read(code)
+    parse(code)
     monty = load_interpreter()
     limits = {"max_feed_duration_secs": SECONDS, "max_memory": MEGABYTES << 20, "max_recursion_depth": 100}
     try:
         with monty.Monty(request_timeout=20) as pool, pool.checkout(limits=limits) as session:
             state = session.feed_start(code, inputs=inputs, print_callback=lambda _, text: on_print(text))
             while not isinstance(state, monty.MontyComplete):  # Monty allows 1,000 such pauses.
-                state = state.resume({"return_value": _answer(state, functions)})
+                state = state.resume({"return_value": _call_out(state, functions)})
             return state.output
     except monty.MontyError as error:
         raise CodeError(
@@ -69,8 +70,8 @@ def run(
         ) from error
 
 
-def _answer(state: Any, functions: Functions) -> Any:
-    """Monty pauses at every name that it does not know, `open` included."""
+def _call_out(state: Any, functions: Functions) -> Any:
+    """Make the call at which Monty has paused. It pauses at every unknown name, `open` included."""
     name = str(getattr(state, "function_name", None) or getattr(state, "variable_name", "await"))
     if name not in functions:
         hint = suggest(name, functions)[:300] if functions else "It may use nothing outside itself."

@@ -11,7 +11,7 @@ import pytest
 
 from pokegym_agents import ModelError, SetupError, load_model
 from pokegym_agents.models import Usage
-from pokegym_agents.models.tiling import tile
+from pokegym_agents.models.loading import tile
 
 # The priced models below are named for their known prices, and their providers will retire them.
 pytestmark = pytest.mark.filterwarnings("ignore:Model .* is deprecated")

@@ -10,7 +10,7 @@ from pokegym_agents.agent import Context, Info
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.actor import Decision
-from pokegym_agents.language.answers import Answer, several, text
+from pokegym_agents.language.asking import StructuredReply, list_field, text_field
 from pokegym_agents.language.trajectory import transcript
 
 _CANDIDATES = 4
@@ -29,20 +29,20 @@ class State(MethodState):
     """How to do well in it."""
 
 
-class Prediction(Answer):
-    action: str = text(60)
-    outcome: str = text(200)
-    value: str = text(100)
+class Prediction(StructuredReply):
+    action: str = text_field(60)
+    outcome: str = text_field(200)
+    value: str = text_field(100)
 
 
-class LookAhead(Answer, Decision):
-    assessment: str = text(300)
-    predictions: list[Prediction] = several(_CANDIDATES)
+class LookAhead(StructuredReply, Decision):
+    assessment: str = text_field(300)
+    predictions: list[Prediction] = list_field(_CANDIDATES)
 
 
 @functools.cache
 def _book(length: int) -> Any:
-    return pydantic.create_model("Book", __base__=Answer, book=(str, text(length)))
+    return pydantic.create_model("Book", __base__=StructuredReply, book=(str, text_field(length)))
 
 
 class CEL(Method):

@@ -14,9 +14,9 @@ from pokegym_agents.baselines.skills import Program, read_skill, skill_language,
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.actor import Decision
-from pokegym_agents.language.answers import Answer, text
-from pokegym_agents.language.asking import Shape
-from pokegym_agents.language.trajectory import name_action
+from pokegym_agents.language.asking import StructuredReply, text_field
+from pokegym_agents.language.parsing import Shape
+from pokegym_agents.language.trajectory import format_action
 from pokegym_agents.models import Part
 from pokegym_agents.sandbox import CodeError
 
@@ -36,26 +36,26 @@ class State(MethodState):
     """Of everything that is older than the recent history, earlier episodes included."""
 
 
-class Scene(Answer):
-    scene: str = text(500)
+class Scene(StructuredReply):
+    scene: str = text_field(500)
 
 
-class SelfReflection(Answer):
-    reflection: str = text(400)
+class SelfReflection(StructuredReply):
+    reflection: str = text_field(400)
     worked: bool
 
 
-class Inference(Answer):
-    summary: str = text(1000, may_be_empty=True)
-    subtask: str = text(200, may_be_empty=True)
+class Inference(StructuredReply):
+    summary: str = text_field(1000, may_be_empty=True)
+    subtask: str = text_field(200, may_be_empty=True)
 
 
-class Curation(Answer):
+class Curation(StructuredReply):
     code: str = Field(default="", max_length=sandbox.MAX_CODE, examples=[""])
 
 
-class Plan(Answer, Decision):
-    skill: str = text(200, may_be_empty=True)
+class Plan(StructuredReply, Decision):
+    skill: str = text_field(200, may_be_empty=True)
     actions: list[str] = []
 
     @property
@@ -183,7 +183,7 @@ class Cradle(Retriever):
                 return self.adapter.to_action(commands, info)
         action = self.actor.play(plan if plan and self.adapter.can_play(plan.actions, info) else None, info)
         in_place = f", in place of {call}" if call else ""
-        self._last = seen, f"{name_action(action, self.context)}{in_place}. {reasoning}"
+        self._last = seen, f"{format_action(action, self.context)}{in_place}. {reasoning}"
         return action
 
     def _consult(self, template: str, shape: type[Shape], /, **values: Value) -> Shape | None:

@@ -8,7 +8,7 @@ from pokegym_agents.agent import Context, Info
 from pokegym_agents.baselines.method import MethodState, Retriever, RetrieverSettings, Saved, listed
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.actor import Decision
-from pokegym_agents.language.answers import Answer, several, text
+from pokegym_agents.language.asking import StructuredReply, list_field, text_field
 from pokegym_agents.language.trajectory import transcript
 
 _WINS_LINKED, _LOSSES_LINKED = 3, 2
@@ -25,23 +25,23 @@ class Settings(RetrieverSettings):
     prune_every: int = Field(default=10, ge=1)
 
 
-class Triple(Answer):
-    subject: str = text(60)
-    predicate: str = text(60)
-    object: str = text(60)
+class Triple(StructuredReply):
+    subject: str = text_field(60)
+    predicate: str = text_field(60)
+    object: str = text_field(60)
 
 
-class Distilled(Answer):
-    principle: str = text(300)
-    triples: list[Triple] = several(3)
+class Distilled(StructuredReply):
+    principle: str = text_field(300)
+    triples: list[Triple] = list_field(3)
 
 
-class Comparison(Answer):
+class Comparison(StructuredReply):
     same: bool
 
 
-class Search(Answer, Decision):
-    search: str = text(200, may_be_empty=True)
+class Search(StructuredReply, Decision):
+    search: str = text_field(200, may_be_empty=True)
     actions: list[str] = []
 
     @property

@@ -11,7 +11,7 @@ from pokegym_agents.agent import Context
 from pokegym_agents.baselines.fitness import MAX_PROMPT, Prompt, fitness_of, league, roulette
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState
 from pokegym_agents.episode import Episode
-from pokegym_agents.language.answers import Answer, text
+from pokegym_agents.language.asking import StructuredReply, text_field
 
 
 class Settings(MethodSettings):
@@ -37,16 +37,16 @@ class State(MethodState):
     """Of the generation under way. In DE, the winner of each slot so far."""
 
 
-class Crossed(Answer):
-    crossover: str = text(MAX_PROMPT, may_be_empty=True)
-    prompt: str = text(MAX_PROMPT)
+class Crossed(StructuredReply):
+    crossover: str = text_field(MAX_PROMPT, may_be_empty=True)
+    prompt: str = text_field(MAX_PROMPT)
 
 
-class Differed(Answer):
-    differences: str = text(300, may_be_empty=True)
-    mutated: str = text(300, may_be_empty=True)
-    merged: str = text(MAX_PROMPT, may_be_empty=True)
-    prompt: str = text(MAX_PROMPT)
+class Differed(StructuredReply):
+    differences: str = text_field(300, may_be_empty=True)
+    mutated: str = text_field(300, may_be_empty=True)
+    merged: str = text_field(MAX_PROMPT, may_be_empty=True)
+    prompt: str = text_field(MAX_PROMPT)
 
 
 class EvoPrompt(Method):

@@ -15,8 +15,8 @@ from pokegym_agents.episode import Episode, Step
 from pokegym_agents.errors import SetupError
 from pokegym_agents.frames import STILL, find_views, shift, view_of
 from pokegym_agents.language.actor import Decision
-from pokegym_agents.language.answers import Answer, text
-from pokegym_agents.language.trajectory import abridge, name_action, transcript
+from pokegym_agents.language.asking import StructuredReply, text_field
+from pokegym_agents.language.trajectory import abridge, format_action, transcript
 from pokegym_agents.sandbox import CodeError
 
 _RECALLED = _STALLS_SHOWN = 3
@@ -75,8 +75,8 @@ class State(MethodState):
     """The end of the latest log, on which a new extractor is tried."""
 
 
-class Revision(Answer):
-    guide: str = text(2000)
+class Revision(StructuredReply):
+    guide: str = text_field(2000)
     extractor: str = code_like("def extract(log):\n    return str(len(log))")
 
 
@@ -133,7 +133,7 @@ class EvoTest(Method):
         decision = self.actor.decide(observation, info, Decision, advice)
         action = self.actor.play(decision, info)
         self._log.append(
-            _Turn(state, name_action(action, self.context), decision.reasoning if decision else "")
+            _Turn(state, format_action(action, self.context), decision.reasoning if decision else "")
         )
         return action
 

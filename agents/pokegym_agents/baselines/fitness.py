@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from pokegym_agents.episode import Episode
-from pokegym_agents.language.answers import Answer, text
+from pokegym_agents.language.asking import StructuredReply, text_field
 
 MAX_PROMPT = 600
 """Characters."""
 
 
-class Prompt(Answer):
-    prompt: str = text(MAX_PROMPT)
+class Prompt(StructuredReply):
+    prompt: str = text_field(MAX_PROMPT)
 
 
 def fitness_of(episode: Episode) -> float:

@@ -60,7 +60,7 @@ class Function(Saved):
 
 
 def _definition(code: str) -> ast.FunctionDef:
-    match sandbox.read(code).body:
+    match sandbox.parse(code).body:
         case [ast.FunctionDef() as definition]:
             return definition
     raise CodeError("It must be one `def` and nothing else. Put any helper or constant inside it.")

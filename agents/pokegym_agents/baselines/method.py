@@ -15,8 +15,8 @@ from pokegym_agents.errors import SetupError, explain
 from pokegym_agents.formats import check_json_version
 from pokegym_agents.language.actor import NO_INSTRUCTION, Actor
 from pokegym_agents.language.adapter import Adapter
-from pokegym_agents.language.answers import form_of
-from pokegym_agents.language.asking import Adviser, Shape
+from pokegym_agents.language.asking import Adviser, reply_format
+from pokegym_agents.language.parsing import Shape
 from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
 from pokegym_agents.models import Part
 from pokegym_agents.settings import UserSettings
@@ -166,7 +166,7 @@ class Method(Agent):
 
     def request(self, template: str, shape: type[Shape], values: Mapping[str, Value]) -> list[Part]:
         question = self.templates.parts(template, **values)
-        return self.templates.parts("request", question=question, form=form_of(shape))
+        return self.templates.parts("request", question=question, form=reply_format(shape))
 
 
 class RetrieverSettings(MethodSettings):

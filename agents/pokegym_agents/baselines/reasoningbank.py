@@ -8,8 +8,8 @@ from pokegym_agents.agent import Context
 from pokegym_agents.baselines.method import MethodState, Retriever, RetrieverSettings, Saved, listed
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
-from pokegym_agents.language.answers import Answer, several, text
-from pokegym_agents.language.trajectory import narrate
+from pokegym_agents.language.asking import StructuredReply, list_field, text_field
+from pokegym_agents.language.trajectory import format_steps
 
 
 class Settings(RetrieverSettings):
@@ -22,22 +22,22 @@ class Settings(RetrieverSettings):
     extraction_temperature: float = Field(default=1, ge=0, le=2)
 
 
-class Item(Answer):
-    title: str = text(80)
-    description: str = text(200)
+class Item(StructuredReply):
+    title: str = text_field(80)
+    description: str = text_field(200)
     """When it applies."""
-    content: str = text(500)
+    content: str = text_field(500)
 
     def __str__(self) -> str:
         return f"{self.title}: {self.description} {self.content}"
 
 
-class Extraction(Answer):
-    items: list[Item] = several(3)
+class Extraction(StructuredReply):
+    items: list[Item] = list_field(3)
 
 
-class Judgement(Answer):
-    explanation: str = text(400, may_be_empty=True)
+class Judgement(StructuredReply):
+    explanation: str = text_field(400, may_be_empty=True)
     success: bool
 
 
@@ -67,7 +67,7 @@ class ReasoningBank(Retriever):
         self.start(self.templates.text("advice", items=listed(items)) if items else "")
 
     def learn(self, episode: Episode) -> None:
-        trajectory = narrate(episode, self.context)
+        trajectory = format_steps(episode, self.context)
         verdict = self._judge(episode, trajectory)
         template = "extract_success" if verdict.success else "extract_failure"
         values = {"trajectory": trajectory, "explanation": verdict.explanation}

@@ -7,7 +7,7 @@ from pydantic import Field
 from pokegym_agents.agent import Context
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, listed
 from pokegym_agents.episode import Episode
-from pokegym_agents.language.answers import Answer, text
+from pokegym_agents.language.asking import StructuredReply, text_field
 from pokegym_agents.language.trajectory import transcript
 
 
@@ -23,8 +23,8 @@ class State(MethodState):
     reflections: list[str] = []
 
 
-class Reflection(Answer):
-    reflection: str = text(1000)
+class Reflection(StructuredReply):
+    reflection: str = text_field(1000)
 
 
 class Reflexion(Method):

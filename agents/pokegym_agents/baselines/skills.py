@@ -123,7 +123,7 @@ def _link(code: str, skills: Sequence[Function]) -> str:
     """Put before `code` the skills that it names, and those that they name."""
     unused, sources = {skill.name: skill for skill in skills}, [code]
     for source in sources:
-        for node in ast.walk(sandbox.read(source)):
+        for node in ast.walk(sandbox.parse(source)):
             if isinstance(node, ast.Name) and node.id in unused:
                 sources.append(unused.pop(node.id).code)
     return "\n".join(reversed(sources))

@@ -12,7 +12,7 @@ from pokegym_agents.baselines.method import MethodState, Retriever, RetrieverSet
 from pokegym_agents.baselines.skills import Program, read_skill, skill_language, with_skill
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
-from pokegym_agents.language.answers import Answer, text
+from pokegym_agents.language.asking import StructuredReply, text_field
 from pokegym_agents.language.trajectory import outcome
 from pokegym_agents.models import Part
 
@@ -32,22 +32,22 @@ class State(MethodState):
     skills: list[Function] = []
 
 
-class Goal(Answer):
-    goal: str = text(200)
+class Goal(StructuredReply):
+    goal: str = text_field(200)
 
 
-class Written(Answer):
-    plan: str = text(300, may_be_empty=True)
+class Written(StructuredReply):
+    plan: str = text_field(300, may_be_empty=True)
     code: str = code_like("def advance():\n    play(legal()[-1])")
 
 
-class Critique(Answer):
-    critique: str = text(400, may_be_empty=True)
+class Critique(StructuredReply):
+    critique: str = text_field(400, may_be_empty=True)
     success: bool
 
 
-class Description(Answer):
-    description: str = text(300)
+class Description(StructuredReply):
+    description: str = text_field(300)
 
 
 @dataclass

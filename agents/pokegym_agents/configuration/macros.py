@@ -18,7 +18,7 @@ from pokegym_agents.settings import UserSettings
 MAX_MACROS = 5
 
 
-class Macro(UserSettings):
+class Macro(UserSettings):  # A named sequence of commands. A docstring would enter the evolver's schema.
     name: str = Field(pattern=r"^[A-Za-z][A-Za-z0-9_]*$", max_length=40)
     description: str = Field(min_length=1, max_length=300)
     code: str = Field(max_length=MAX_CODE)

@@ -1,4 +1,7 @@
-"""The steps of a visual pipeline. Each returns a new RGB image of the size that it was given."""
+"""The steps of a visual pipeline. Each returns a new RGB image of the size that it was given.
+
+An operation's docstring is also how G-EvoMAC's prompt describes it to a model.
+"""
 
 from typing import Annotated, Any, Literal
 

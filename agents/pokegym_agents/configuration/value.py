@@ -1,4 +1,4 @@
-"""A configuration (V, L, A): a value to save, read, compare and apply."""
+"""`Configuration`: the visual pipelines (V), language strategy (L) and action macros (A) of an agent."""
 
 import difflib
 from pathlib import Path
@@ -12,14 +12,14 @@ from _pokegym.user_files import FileError
 from pokegym_agents.agent import Agent, Env
 from pokegym_agents.configuration.macros import MAX_MACROS, Macro, WithMacros
 from pokegym_agents.configuration.operations import Pipeline
-from pokegym_agents.configuration.vision import Enhanced, with_frames
+from pokegym_agents.configuration.vision import WithPipelines, with_frames
 from pokegym_agents.errors import SetupError
 from pokegym_agents.formats import check_version
 from pokegym_agents.settings import UserSettings
 from pokegym_agents.wrapped import Wrapped
 
 MAX_STRATEGY = 4000
-"""Characters."""
+"""The most characters that a strategy may have."""
 
 
 class Configuration(UserSettings):
@@ -51,7 +51,7 @@ class Configuration(UserSettings):
         return "\n".join(self._lines()) or "(no pipeline, strategy or macros)"
 
     def diff(self, newer: "Configuration") -> str:
-        """The lines that `newer` removes and adds; empty if it changes nothing."""
+        """Return the lines that `newer` removes and adds, or an empty string if it changes nothing."""
         return "\n".join(line for line in difflib.ndiff(self._lines(), newer._lines()) if line[0] in "+-")
 
     def _lines(self) -> list[str]:
@@ -70,16 +70,16 @@ class Configuration(UserSettings):
 
     def wrap(self, env: Env) -> Env:
         """Return `env` with the pipelines and macros, and with the strategy as its attribute `strategy`."""
-        env = Enhanced(with_frames(env), self.vision) if self.vision else env
+        env = WithPipelines(with_frames(env), self.vision) if self.vision else env
         env = WithMacros(env, self.macros) if self.macros else env
-        return _Advised(env, self.strategy) if self.strategy else env
+        return _WithStrategy(env, self.strategy) if self.strategy else env
 
     def apply(self, agent: Agent) -> Agent:
         """Return an agent that plays as `agent` does, under this configuration."""
         return Wrapped(agent.context, agent, self.wrap)
 
 
-class _Advised(gym.Wrapper[Any, Any, Any, Any]):
+class _WithStrategy(gym.Wrapper[Any, Any, Any, Any]):
     def __init__(self, env: Env, strategy: str) -> None:
         super().__init__(env)
         self.strategy = strategy

@@ -17,22 +17,25 @@ EVERY_VIEW = "all"
 
 
 def enhance(vision: Mapping[str, Pipeline], views: Mapping[str, Image]) -> dict[str, Image]:
+    """Return the views, each after its pipeline."""
     default = vision.get(EVERY_VIEW, ())
     return {view: run_pipeline(vision.get(view, default), image) for view, image in views.items()}
 
 
-def check_views(vision: Mapping[str, Pipeline], views: list[str]) -> None:
+def _check_views(vision: Mapping[str, Pipeline], views: list[str]) -> None:
     if vision and not views:
         raise SetupError("A visual pipeline needs RGB frames, and this environment has none. Leave it out.")
     for view in vision.keys() - {EVERY_VIEW, *views}:
         raise SetupError(f"There is no view called {view!r:.40}. {suggest(view, [EVERY_VIEW, *views])}")
 
 
-class Enhanced(gym.ObservationWrapper[Any, Any, Any]):
+class WithPipelines(gym.ObservationWrapper[Any, Any, Any]):
+    """Passes each view of an observation through its visual pipeline."""
+
     def __init__(self, env: Env, vision: Mapping[str, Pipeline]) -> None:
         super().__init__(env)
         self.vision, self._views = vision, find_views(env.observation_space)
-        check_views(vision, self._views)
+        _check_views(vision, self._views)
 
     def observation(self, observation: Any) -> Any:
         views = enhance(self.vision, {view: view_of(observation, view) for view in self._views})
@@ -40,18 +43,18 @@ class Enhanced(gym.ObservationWrapper[Any, Any, Any]):
 
 
 def pipelines_in(env: Env) -> tuple[Mapping[str, Pipeline], ...]:
-    """Those of every `Enhanced` among the wrappers, innermost first."""
+    """Return the pipelines that the wrappers of `env` apply, innermost first."""
     inner = pipelines_in(env.env) if isinstance(env, gym.Wrapper) else ()
-    return (*inner, env.vision) if isinstance(env, Enhanced) else inner
+    return (*inner, env.vision) if isinstance(env, WithPipelines) else inner
 
 
 def with_frames(env: Env) -> Env:
     """Add a picture to observations that have none, if the environment can draw them."""
     draw = Description.of(env).draw
-    return _Drawn(env, draw) if draw and not find_views(env.observation_space) else env
+    return _WithFrames(env, draw) if draw and not find_views(env.observation_space) else env
 
 
-class _Drawn(gym.ObservationWrapper[Any, Any, Any]):
+class _WithFrames(gym.ObservationWrapper[Any, Any, Any]):
     def __init__(self, env: Env, draw: Callable[[Any], Image]) -> None:
         super().__init__(env)
         self._draw, self.draw = draw, None

@@ -1,1 +1,1 @@
-"""What language agents share: reading an environment, and asking a model for the next action."""
+"""The building blocks of language agents: the actor, structured replies, transcripts and retrieval."""

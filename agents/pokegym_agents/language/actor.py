@@ -1,5 +1,6 @@
-"""Asking a model for the next action."""
+"""The actor, which plays an episode by asking a language model for each action."""
 
+import functools
 from collections import deque
 from collections.abc import Sequence
 from string import Template
@@ -11,10 +12,10 @@ import pydantic
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.errors import SetupError
 from pokegym_agents.language.adapter import Adapter
-from pokegym_agents.language.asking import ask_until_valid, load_prompt, schema_of
+from pokegym_agents.language.asking import DECISION_KEYS, ask_until_valid, load_prompt, schema_of
 from pokegym_agents.language.observations import check_description
 from pokegym_agents.language.parsing import parse
-from pokegym_agents.models import Part, Reply
+from pokegym_agents.models import Part
 
 SYSTEM = load_prompt("pokegym_agents.language", "actor_system").template
 _TURN = load_prompt("pokegym_agents.language", "actor_turn")
@@ -22,7 +23,7 @@ _RETRY = load_prompt("pokegym_agents.language", "actor_retry")
 
 NO_INSTRUCTION = "Play as well as you can."
 _REASONING_LENGTH = 300
-"""Characters of reasoning that a local model may write, and that any model is reminded of later."""
+"""How many characters of reasoning a local model may write, and any model is reminded of later."""
 
 
 class Decision(pydantic.BaseModel):
@@ -33,7 +34,7 @@ class Decision(pydantic.BaseModel):
 
     @pydantic.model_validator(mode="before")
     @classmethod
-    def _forgive_slips(cls, given: Any) -> Any:
+    def _accept_variants(cls, given: Any) -> Any:
         """Take one command for a list of one, "action" for "actions", and null for no reasoning."""
         if not isinstance(given, dict):
             return given
@@ -48,7 +49,7 @@ class Decision(pydantic.BaseModel):
         return False
 
 
-Shape = TypeVar("Shape", bound=Decision)
+_Decision = TypeVar("_Decision", bound=Decision)
 
 
 class Actor:
@@ -109,28 +110,23 @@ class Actor:
         self,
         observation: Any,
         info: Info,
-        shape: type[Shape],
+        shape: type[_Decision],
         advice: Sequence[Part] = (),
         temperature: float | None = None,
-    ) -> Shape | None:
+    ) -> _Decision | None:
         """Return a decision that can be played, or None. `advice` is shown with this request alone."""
         parts = [*self._adapter.show(observation), *advice, self._status(info)]
         system, schema = self._system(info), self._schema(shape, info)
         temperature = self._temperature if temperature is None else temperature
+        ask = functools.partial(self._model.ask, system=system, schema=schema, temperature=temperature)
 
-        def ask(postscript: Sequence[Part]) -> Reply:
-            return self._model.ask(
-                [*parts, *postscript], system=system, schema=schema, temperature=temperature
-            )
-
-        def check(decision: Shape) -> None:
-            decision.actions = [self._adapter.spelt(command) for command in decision.actions]
+        def check(decision: _Decision) -> None:
+            decision.actions = [self._adapter.canonical_name(command) for command in decision.actions]
             if not decision.defers:
                 self._adapter.to_action(decision.actions, info)
 
-        return ask_until_valid(
-            self._context, ask, lambda reply: parse(reply, shape, check), _RETRY, self._attempts
-        )
+        read = functools.partial(parse, shape=shape, check=check)
+        return ask_until_valid(self._context, ask, parts, read, _RETRY, self._attempts)
 
     def play(self, decision: Decision | None, info: Info) -> Any:
         """Return the action of a decision, or the fallback if there is none, and end the turn."""
@@ -139,6 +135,7 @@ class Actor:
         return self._adapter.to_action(decision.actions, info)
 
     def remember(self, decision: Decision) -> None:
+        """Note a decision, add it to the history that the model is shown, and end the turn."""
         self._context.note(decision.reasoning)
         reasoning = " ".join(decision.reasoning[:_REASONING_LENGTH].split())
         self._history.append(f"Turn {self._turn}: {', '.join(decision.actions)}. {reasoning}")
@@ -173,9 +170,7 @@ class Actor:
             "maxItems": self._adapter.max_commands,
         }
         own = schema_of(shape)
-        properties = {
-            key: each for key, each in own["properties"].items() if key not in Decision.model_fields
-        }
+        properties = {key: each for key, each in own["properties"].items() if key not in DECISION_KEYS}
         properties |= {"reasoning": {"type": "string", "maxLength": _REASONING_LENGTH}, "actions": actions}
         whole = {"type": "object", "properties": properties, "required": list(properties)}
         return whole | {"additionalProperties": False} | ({"$defs": own["$defs"]} if "$defs" in own else {})

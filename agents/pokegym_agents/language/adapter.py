@@ -1,4 +1,4 @@
-"""The one adapter between a Gymnasium environment and words and pictures."""
+"""The adapter between a Gymnasium environment's spaces and a model's words and pictures."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -67,7 +67,7 @@ def _with_mission(observation: Any, info: dict[str, Any]) -> dict[str, Any]:
 class Adapter:
     """Turns observations into prompt parts, and command names into actions.
 
-    Two kinds of action space have a reading. `Discrete` is one named command. `MultiDiscrete` with
+    Two kinds of action space are supported. `Discrete` is one named command. `MultiDiscrete` with
     equal slots is a sequence of named commands, padded with a command 0 that is called "None".
     """
 
@@ -80,7 +80,7 @@ class Adapter:
     def show(self, observation: Any) -> list[Part]:
         return show(observation, self._context)
 
-    def spelt(self, command: str) -> str:
+    def canonical_name(self, command: str) -> str:
         """Return the one name that `command` is but for its case and spacing, or else `command`."""
         matches = [name for name in self.names if _plain(name) == _plain(command)]
         return matches[0] if len(matches) == 1 else command
@@ -124,6 +124,7 @@ class Adapter:
 
 
 def has_command_slots(space: gym.Space[Any], names: tuple[str, ...]) -> TypeGuard[spaces.MultiDiscrete]:
+    """Whether an action is a sequence of named commands, padded with "None"."""
     return isinstance(space, spaces.MultiDiscrete) and space.nvec.ndim == 1 and names[:1] == (_PADDING,)
 
 

@@ -1,31 +1,34 @@
-"""Prompt files, and asking again until a reply will do."""
+"""Structured replies: declaring their shape, describing it to a model, and asking until one is valid."""
 
 import functools
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable, Mapping, Sequence
 from importlib import resources
 from string import Template
-from typing import Any, TypeVar
+from typing import Any
 
 import pydantic
 
 from pokegym_agents.agent import Context
-from pokegym_agents.language.parsing import parse
+from pokegym_agents.language.parsing import Shape, parse
 from pokegym_agents.language.trajectory import abridge
 from pokegym_agents.models import Model, Part, Reply
 from pokegym_agents.models.errors import CutOffError, PromptError
 
-Shape = TypeVar("Shape", bound=pydantic.BaseModel)
+DECISION_KEYS = ("reasoning", "actions")
+"""The keys that a model writes last, so that any others can inform its choice of actions."""
 
 
 def load_prompt(package: str, name: str) -> Template:
+    """Read the template `prompts/NAME.txt` of a package."""
     return Template((resources.files(package) / "prompts" / f"{name}.txt").read_text(encoding="utf-8"))
 
 
 _REFUSAL = load_prompt("pokegym_agents.language", "refusal")
 _LONGEST_QUOTE = 4000
-"""Characters of a refused reply that the model is shown."""
+"""The most characters of a refused reply that the model is shown."""
 _SHORTEST_CUT = 500
-"""Characters. If a prompt of texts this short still overflows, the context is too small to be of use."""
+"""If a prompt overflows with no text of this many characters, the context is too small to be of use."""
 
 
 @functools.lru_cache(maxsize=256)
@@ -33,19 +36,91 @@ def schema_of(shape: type[pydantic.BaseModel]) -> dict[str, Any]:
     return shape.model_json_schema()
 
 
+class StructuredReply(pydantic.BaseModel):
+    """The base of a reply's shape. An overlong `text_field` or `list_field` is cut, and not refused.
+
+    A subclass's name, fields and docstring are in the schema that a model is sent, so comment on it with #.
+    """
+
+    # A local model is held to the schema. A hosted one may add keys, which do no harm.
+    model_config = pydantic.ConfigDict(
+        str_strip_whitespace=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
+        json_schema_extra={"additionalProperties": False},
+    )
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _drop_nulls(cls, given: Any) -> Any:
+        """Treat null as a missing key, since models write it for what they mean to leave empty."""
+        if not isinstance(given, dict):
+            return given
+        return {key: value for key, value in given.items() if value is not None}
+
+    @pydantic.field_validator("*")
+    @classmethod
+    def _cut(cls, value: Any, info: pydantic.ValidationInfo) -> Any:
+        bounds: Any = cls.model_fields[str(info.field_name)].json_schema_extra or {}
+        if "maxLength" in bounds:
+            return value[: bounds["maxLength"]].rstrip()
+        return value[: bounds["maxItems"]] if "maxItems" in bounds else value
+
+
+def text_field(most: int, *, may_be_empty: bool = False) -> Any:
+    """Declare a string of up to `most` characters."""
+    if may_be_empty:
+        return pydantic.Field(default="", json_schema_extra={"maxLength": most})
+    return pydantic.Field(min_length=1, json_schema_extra={"maxLength": most})
+
+
+def list_field(most: int) -> Any:
+    """Declare a list of 1 to `most` items."""
+    return pydantic.Field(min_length=1, json_schema_extra={"maxItems": most})
+
+
+def reply_format(shape: type[pydantic.BaseModel]) -> str:
+    """Describe the JSON of a reply to a model. It comes from the schema, so it cannot disagree with it."""
+    schema = schema_of(shape)
+    return _format_schema(schema, schema.get("$defs", {}))
+
+
+def _format_schema(schema: Mapping[str, Any], definitions: Mapping[str, Any]) -> str:
+    match schema:
+        case {"$ref": path}:
+            return _format_schema(definitions[path.rpartition("/")[2]], definitions)
+        case {"enum": values}:
+            return " or ".join(map(json.dumps, values))
+        case {"const": value}:
+            return json.dumps(value)
+        case {"properties": properties}:
+            keys = sorted(properties, key=lambda key: key in DECISION_KEYS)
+            return (
+                "{"
+                + ", ".join(f'"{key}": {_format_schema(properties[key], definitions)}' for key in keys)
+                + "}"
+            )
+        case {"items": item}:
+            most = f" up to {schema['maxItems']} in all" if "maxItems" in schema else ""
+            return f"[{_format_schema(item, definitions)}, ...{most}]"
+        case {"maxLength": most}:
+            return f"a string of up to {most} characters"  # In quotes, a small model would copy it.
+    return {"string": "a string", "boolean": "true or false"}.get(schema["type"], "a number")
+
+
 def ask_until_valid(
     context: Context,
     ask: Callable[[Sequence[Part]], Reply],
+    prompt: Sequence[Part],
     read: Callable[[Reply], Shape],
-    complaint: Template,
+    feedback: Template,
     attempts: int,
 ) -> Shape | None:
-    """Return what `read` makes of the first reply that it takes, or None if attempts run out.
+    """Return what `read` makes of the first valid reply to `prompt`, or None if attempts run out.
 
     Args:
-        ask: Sends the question, followed by the parts that it is given.
-        read: Raises a ValueError, worded for the model, at a reply that will not do.
-        complaint: Tells the model the `$reason` why its last `$reply` was refused.
+        read: Raises a ValueError, worded for the model, if a reply is not valid.
+        feedback: Tells the model the `$reason` why its last `$reply` was refused.
 
     Raises:
         CutOffError, PromptError: Every reply was cut off, so the model has not been heard.
@@ -53,13 +128,13 @@ def ask_until_valid(
     refused: list[Reply] = []
     postscript: list[Part] = []
     for _ in range(attempts):
-        reply = ask(postscript)
+        reply = ask([*prompt, *postscript])
         try:
             return read(reply)
         except ValueError as error:
             context.note_invalid_reply(reply.text, str(error))
             refused.append(reply)
-            postscript = [complaint.substitute(reply=reply.answer[:_LONGEST_QUOTE], reason=error)]
+            postscript = [feedback.substitute(reply=reply.answer[:_LONGEST_QUOTE], reason=error)]
     if refused and all(reply.truncated and reply.cut_by != "loop" for reply in refused):
         cut_off = _cut_off(refused[0], refused[-1])
         if isinstance(cut_off, CutOffError):
@@ -69,7 +144,7 @@ def ask_until_valid(
 
 
 def _cut_off(first: Reply, last: Reply) -> PromptError | CutOffError:
-    """A stop if the user can make more room, and an overflow if the model has no more."""
+    """Return a `CutOffError` if the user can raise the limit, and a `PromptError` if the context is full."""
     # Few servers say what cut a reply. Two prompts of different lengths that end on the same token do.
     ends_alike = (
         first.usage.tokens == last.usage.tokens and first.usage.input_tokens != last.usage.input_tokens
@@ -84,7 +159,7 @@ def _cut_off(first: Reply, last: Reply) -> PromptError | CutOffError:
 
 
 class Adviser:
-    """Asks a model for something other than an action, and asks again when a reply will not do."""
+    """Asks a model for a structured reply other than an action, and asks again if it is not valid."""
 
     def __init__(self, context: Context, model: Model, attempts: int) -> None:
         self._context, self._model, self._attempts = context, model, attempts
@@ -103,25 +178,17 @@ class Adviser:
 
         Each time the prompt overflows the model's context, its longest text loses its middle half.
         """
-        options: Any = {
-            "system": system,
-            "role": role,
-            "schema": schema_of(shape),
-            "temperature": temperature,
-        }
+        ask = functools.partial(
+            self._model.ask, system=system, role=role, schema=schema_of(shape), temperature=temperature
+        )
         read = functools.partial(parse, shape=shape, check=check)
-        prompt = list(parts)
-
-        def ask(postscript: Sequence[Part]) -> Reply:
-            return self._model.ask([*prompt, *postscript], **options)
-
         while True:
             try:
-                return ask_until_valid(self._context, ask, read, _REFUSAL, self._attempts)
+                return ask_until_valid(self._context, ask, parts, read, _REFUSAL, self._attempts)
             except PromptError as error:
-                longest = max((part for part in prompt if isinstance(part, str)), key=len, default="")
+                longest = max((part for part in parts if isinstance(part, str)), key=len, default="")
                 if not error.too_long or len(longest) < _SHORTEST_CUT:
                     raise
                 shorter = abridge(longest, len(longest) // 2)
-                prompt[:] = [shorter if part is longest else part for part in prompt]
+                parts = [shorter if part is longest else part for part in parts]
                 self._context.warn("A prompt was too long for the model, so its middle was left out.")

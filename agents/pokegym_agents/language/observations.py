@@ -1,4 +1,4 @@
-"""An observation as the words and pictures of a prompt."""
+"""Converting an observation into the words and pictures of a prompt."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,7 +13,7 @@ from pokegym_agents.frames import SCREEN, find_views, view_of
 from pokegym_agents.models import Image, Part
 
 _SMALLEST_PICTURE = 16
-"""Pixels along the longer side."""
+"""An array with fewer pixels than this along its longer side is not shown as a picture."""
 _LARGEST_GRID, _HIGHEST_CODE = 64, 15
 
 
@@ -38,6 +38,7 @@ def show(observation: Any, context: Context) -> list[Part]:
 
 
 def check_readable(context: Context) -> None:
+    """Raise `SetupError` if observations have neither pictures nor a text form."""
     if not find_views(context.observation_space) and context.describe is None:
         raise SetupError(
             f"A language agent cannot read observations from {context.observation_space}. "
@@ -55,7 +56,7 @@ def check_description(context: Context) -> None:
         with suppress(ArithmeticError, AssertionError, LookupError, StopIteration, ValueError):
             context.describe(blank)  # It need not be a state of the game, so only a TypeError tells.
     except TypeError as error:
-        raise _misfit(context, error) from error
+        raise _describe_error(context, error) from error
 
 
 def _describe(observation: Any, context: Context) -> str:
@@ -63,10 +64,10 @@ def _describe(observation: Any, context: Context) -> str:
     try:
         return context.describe(observation)
     except (TypeError, LookupError, ValueError) as error:
-        raise _misfit(context, error) from error
+        raise _describe_error(context, error) from error
 
 
-def _misfit(context: Context, error: Exception) -> SetupError:
+def _describe_error(context: Context, error: Exception) -> SetupError:
     return SetupError(
         f"The environment's describe cannot put an observation from {context.observation_space} into words "
         f"({error}). If a wrapper such as FlattenObservation changes the observations, leave it out for a "

@@ -1,4 +1,4 @@
-"""Reading the JSON object in a reply as models really write it, so long as it has one reading only."""
+"""Parsing the JSON object in a model's reply. Common mistakes are repaired, and ambiguity is refused."""
 
 import json
 import re
@@ -16,7 +16,7 @@ from pokegym_agents.models import Reply
 Shape = TypeVar("Shape", bound=pydantic.BaseModel)
 
 _OBJECT_START = re.compile(r"""\{\s*(?:\}|(?://.*\s*)?(?:"[^"\n]*"|['“]?\w+['”]?)\s*:)""")
-"""A brace and a key. Other braces belong to the prose."""
+"""Matches a brace and a key. Other braces belong to the prose."""
 _BRACE = re.compile(r""""(?:[^"\\]|\\.)*"|[{}]""")
 """Strings are matched too, so that a brace inside one is passed over."""
 _ARGUMENTS = ("arguments", "parameters", "args", "input", "function")
@@ -51,7 +51,7 @@ def _answer_of(reply: Reply) -> str:
 
 
 def _candidates(answer: str, shape: type[Shape]) -> list[dict[str, Any]]:
-    """The objects that have any of the shape's keys, or else the last, whose faults can then be named."""
+    """Return the objects that have any of the shape's keys, or else the last, so its faults can be named."""
     try:
         objects = [_unwrapped(each, shape) for each in _objects(answer)]
     except (ValueError, RecursionError):
@@ -79,7 +79,7 @@ def _syntax_error(answer: str) -> str:
 
 
 def _objects(text: str) -> Iterator[dict[str, Any]]:
-    """Each outermost object. One that is unfinished or ambiguous raises ValueError: it may be the answer."""
+    """Yield each outermost object. An unfinished or ambiguous one raises, since it may be the answer."""
     decoder, end = json.JSONDecoder(strict=False, object_pairs_hook=_without_conflicts), 0
     while found := _OBJECT_START.search(text, end):
         try:
@@ -123,7 +123,7 @@ def _content(text: str) -> Counter[str]:
 
 
 def _unwrapped(given: dict[str, Any], shape: type[Shape]) -> dict[str, Any]:
-    """The arguments of a tool call, and any other object as it is."""
+    """Return the arguments of a tool call, and any other object as it is."""
     if given.keys() & shape.model_fields.keys() - {"name"}:
         return given
     inner = next((given[key] for key in _ARGUMENTS if key in given), None)

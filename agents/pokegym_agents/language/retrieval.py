@@ -13,11 +13,11 @@ Item = TypeVar("Item")
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 _CACHED = 20_000
-"""Embeddings, at 3 KB each from the default model."""
+"""How many embeddings are cached. The default model's take 3 KB each."""
 
 
 class Embedder:
-    """A sentence-transformers model. Get one from `load_embedder`."""
+    """Compares texts by meaning, with a sentence-transformers model. Get one from `load_embedder`."""
 
     def __init__(self, name: str) -> None:
         with needs_extra("learn", "Retrieval by meaning"):
@@ -35,7 +35,7 @@ class Embedder:
         self._cached = functools.lru_cache(_CACHED)(self._embed)
 
     def similarity(self, first: str, second: str) -> float:
-        """The cosine, rounded so that equal texts tie."""
+        """Return the cosine similarity of two texts, rounded so that equal texts tie."""
         return round(float(self._cached(first) @ self._cached(second)), 5)
 
     def nearest(
@@ -51,5 +51,5 @@ class Embedder:
 
 @functools.lru_cache(maxsize=2)
 def load_embedder(name: str) -> Embedder:
-    """One copy serves every trial in a process."""
+    """Return the embedder of this name. One copy serves every trial in a process."""
     return Embedder(name)

@@ -1,4 +1,4 @@
-"""An episode in words, for a model that reviews it."""
+"""Formatting an episode as text, for a model that reviews it."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,17 +11,17 @@ from pokegym_agents.episode import Episode
 from pokegym_agents.language.adapter import has_command_slots
 
 _LIMIT = 24_000
-"""Characters of steps."""
-_NARROWEST = 40
+"""The default for the most characters that an episode's steps may take."""
+_SHORTEST_LINE = 40
 
 
 def transcript(episode: Episode, context: Context, limit: int = _LIMIT) -> str:
-    """Every step, then the outcome."""
-    return f"{narrate(episode, context, limit)}\nOutcome: {outcome(episode.success, episode.score)}"
+    """Return the episode as text: its steps, in at most `limit` characters, and then its outcome."""
+    return f"{format_steps(episode, context, limit)}\nOutcome: {outcome(episode.success, episode.score)}"
 
 
-def narrate(episode: Episode, context: Context, limit: int = _LIMIT) -> str:
-    """Every step's action and reasoning, with the states that have a text form, in `limit` characters.
+def format_steps(episode: Episode, context: Context, limit: int = _LIMIT) -> str:
+    """Return each step's action, reasoning and any text form of its state, in at most `limit` characters.
 
     States get up to half of that, the latest first, since the end is where an episode is decided. The
     more steps there are, the less of each one's reasoning is kept.
@@ -29,9 +29,9 @@ def narrate(episode: Episode, context: Context, limit: int = _LIMIT) -> str:
     seen = [*(step.observation for step in episode.steps), episode.final_observation]
     texts = [context.describe(each) + "\n" if context.describe and each is not None else "" for each in seen]
     states = _latest(texts, limit // 2)
-    width = max((limit - sum(map(len, states))) // max(len(episode.steps), 1), _NARROWEST)
+    width = max((limit - sum(map(len, states))) // max(len(episode.steps), 1), _SHORTEST_LINE)
     moves = (
-        f"{number}. {name_action(step.action, context)}. {' '.join(step.note.split())}"[: width - 1] + "\n"
+        f"{number}. {format_action(step.action, context)}. {' '.join(step.note.split())}"[: width - 1] + "\n"
         for number, step in enumerate(episode.steps, 1)
     )
     story = "".join(state + move for state, move in zip(states, [*moves, ""], strict=True))
@@ -39,6 +39,7 @@ def narrate(episode: Episode, context: Context, limit: int = _LIMIT) -> str:
 
 
 def outcome(success: bool | None, score: float) -> str:
+    """Format an episode's result, as in "no success, score 0.25"."""
     verdict = {True: "success, ", False: "no success, ", None: ""}[success]
     return f"{verdict}score {score:.2f}"
 
@@ -50,7 +51,8 @@ def abridge(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[:kept] + gap + text[-kept:]
 
 
-def name_action(action: Any, context: Context) -> str:
+def format_action(action: Any, context: Context) -> str:
+    """Return the names of an action's commands, or the action itself as text if they have none."""
     space, names = context.action_space, context.action_names
     if has_command_slots(space, names):
         return ", ".join(names[index] for index in np.ravel(action) if index) or names[0]

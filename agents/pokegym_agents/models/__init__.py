@@ -1,6 +1,6 @@
 """Language and vision-language models, behind one small metered interface.
 
-This is internal. What users need of it is in `pokegym_agents`.
+This package is internal. Its public names are exported by `pokegym_agents`.
 """
 
 from pokegym_agents.models.interface import Backend, Image, Model, Part, Reply, Request, Usage

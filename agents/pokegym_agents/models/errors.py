@@ -1,4 +1,6 @@
-"""The ways in which a model can fail to reply."""
+"""The errors that are raised when a model gives no usable reply."""
+
+from typing import Any
 
 from pokegym_agents.models.interface import Usage
 
@@ -17,17 +19,10 @@ class ModelError(RuntimeError):
 
 
 class TransientError(ModelError):
-    """A failure that may pass. `retry_after` is the number of seconds that the server asked us to wait."""
+    """A retry may succeed. `retry_after` is the number of seconds that the server asked us to wait."""
 
-    def __init__(
-        self,
-        message: str,
-        *,
-        retry_after: float | None = None,
-        billed: bool = False,
-        usage: Usage | None = None,
-    ) -> None:
-        super().__init__(message, billed=billed, usage=usage)
+    def __init__(self, message: str, *, retry_after: float | None = None, **billing: Any) -> None:
+        super().__init__(message, **billing)
         self.retry_after = retry_after
 
 

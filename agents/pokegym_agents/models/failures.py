@@ -1,4 +1,4 @@
-"""From a server's refusal to our errors, which say whether to try again and what to change."""
+"""Classifying a failed request as a `ModelError`, which says whether to retry and what to change."""
 
 import functools
 import re
@@ -10,15 +10,14 @@ from pokegym_agents.models.errors import ModelError, PromptError, RejectedError,
 from pokegym_agents.models.interface import Request
 from pokegym_agents.models.limits import LIMIT_FIELD, given_limit, limit_in
 from pokegym_agents.models.spec import ModelSpec, without_keys
-from pokegym_agents.models.wire import Exchange, proxy_variable
+from pokegym_agents.models.transport import HttpExchange, proxy_variable
 
 LONGEST_QUOTE = 600
-"""Characters of a server's words that an error repeats."""
+"""The most characters of a server's message that an error repeats."""
 
 _TOO_LONG = re.compile(
     "|".join(
         (
-            r"^status 413",
             r"longer than the (maximum model length|model.{1,2}s context)",  # vLLM, SGLang
             r"maximum (context|prompt) length|context length is only",  # vLLM, OpenRouter, OpenAI, xAI
             r"exceed_context_size_error|exceeds the available context size",  # llama.cpp
@@ -44,9 +43,9 @@ _TOO_LARGE = re.compile(
     r"too (large|big|high)|at most|less than|not be greater|exceed|range|maximum|<=|\d > \d", re.IGNORECASE
 )
 _CUT_OFF = "max_tokens or model output limit was reached"
-"""OpenAI's status 400 for a reply that was all thinking."""
+"""OpenAI sends this, with status 400, when thinking has used up the whole reply."""
 _TIMEOUTS = (408, 504, 524)
-"""Statuses with which a gateway gives up on a request that the model may still finish."""
+"""The statuses with which a gateway gives up on a request that the model may still finish."""
 
 _REMEDIES: tuple[tuple[type[Exception], str], ...] = (
     (exceptions.ModelNotFoundError, "Check the model's name and the base URL."),
@@ -56,7 +55,7 @@ _REMEDIES: tuple[tuple[type[Exception], str], ...] = (
     (exceptions.ModelTimeoutError, "Check the network, and the server. Or raise the model's timeout."),
     (exceptions.ModelConnectionError, "Check the network, the base URL and that the server is running."),
 )
-_PASSING = (
+_TRANSIENT = (
     exceptions.ModelRateLimitError,
     exceptions.ModelUnavailableError,
     exceptions.ModelServerError,
@@ -74,26 +73,26 @@ _PARAMETERS = {
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedAttempt:
     """An attempt at `request` that ended with the client library raising `error`."""
 
     error: Exception
     spec: ModelSpec
     request: Request
-    exchange: Exchange
+    exchange: HttpExchange
 
     @functools.cached_property
-    def words(self) -> str:
-        """What the server said, without any key."""
-        error, words = self.error, str(self.error)
+    def message(self) -> str:
+        """The server's error message, with any API key redacted."""
+        error, text = self.error, str(self.error)
         if isinstance(error, ModelError):
-            return words
+            return text
         if isinstance(error, exceptions.ModelHTTPError):
-            words = f"status {error.status_code}" + (f", {error.body}" if error.body else "")
+            text = f"status {error.status_code}" + (f", {error.body}" if error.body else "")
         elif body := self.exchange.body or (self.exchange.is_answered and getattr(error, "body", None)):
-            # Some servers report their own errors with status 200, and their words beat the library's.
-            words = f"the server sent something that is not a reply: {body}"
-        return without_keys(words, self.spec)
+            # Some servers report their own errors with status 200, and explain them better than the library.
+            text = f"the server sent something that is not a reply: {body}"
+        return without_keys(text, self.spec)
 
     @property
     def limit(self) -> int | None:
@@ -118,35 +117,37 @@ class Failure:
 
     @property
     def is_cut_off(self) -> bool:
-        return _CUT_OFF in self.words
+        return _CUT_OFF in self.message
 
     @property
     def is_overflow(self) -> bool:
         is_known = isinstance(self.error, exceptions.ModelContextWindowExceededError)
-        return is_known or bool(_TOO_LONG.search(self.words))
+        is_too_large = isinstance(self.error, exceptions.ModelHTTPError) and self.error.status_code == 413
+        return is_known or is_too_large or bool(_TOO_LONG.search(self.message))
 
     @property
     def finds_limit_too_high(self) -> bool:
-        return self._is_about_limit() and bool(_TOO_LARGE.search(self.words))
+        return self._is_about_limit() and bool(_TOO_LARGE.search(self.message))
 
     @property
     def refuses_limit(self) -> bool:
         """Whether the server refused the field that carried the limit, whatever its value."""
-        is_unknown = bool(_UNKNOWN_FIELD.search(self.words)) and not self.finds_limit_too_high
+        is_unknown = bool(_UNKNOWN_FIELD.search(self.message)) and not self.finds_limit_too_high
         return is_unknown and self._is_about_limit()
 
-    def diagnosis(self) -> ModelError:
+    def to_error(self) -> ModelError:
+        """Return the error to raise, with the server's message and any remedy that is known."""
         error, billed = self.error, self.is_billed
-        message = f"{self.spec.name} failed: {self.words[:LONGEST_QUOTE].rstrip('.')}."
+        message = f"{self.spec.name} failed: {self.message[:LONGEST_QUOTE].rstrip('.')}."
         if self.is_overflow:
             return PromptError(
                 f"{message} The prompt is longer than the server's context.", too_long=True, billed=billed
             )
-        if _FILTERED.search(self.words):
+        if _FILTERED.search(self.message):
             return PromptError(f"{message} A content filter stopped it.", billed=billed)
         remedy = self._remedy()
-        message = " ".join(filter(None, [message, remedy, self._route()]))
-        if isinstance(error, _PASSING):
+        message = " ".join(filter(None, [message, remedy, self._proxy_hint()]))
+        if isinstance(error, _TRANSIENT):
             return TransientError(message, retry_after=error.retry_after, billed=billed)
         if self.exchange.is_answered and not isinstance(error, ModelError) and not remedy:
             return TransientError(message, billed=billed)
@@ -167,7 +168,7 @@ class Failure:
             return ""
         return self._limit_remedy() or self._parameter_remedy() or self._image_remedy()
 
-    def _route(self) -> str:
+    def _proxy_hint(self) -> str:
         proxy = proxy_variable(self.spec)
         return (
             f"The request went through the proxy in {proxy}; no_proxy can exempt the server." if proxy else ""
@@ -198,12 +199,12 @@ class Failure:
         return [
             key
             for key, pattern in _PARAMETERS.items()
-            if sent[key] is not None and re.search(pattern, self.words, re.IGNORECASE)
+            if sent[key] is not None and re.search(pattern, self.message, re.IGNORECASE)
         ]
 
     def _image_remedy(self) -> str:
         images = sum(not isinstance(part, str) for part in self.request.parts)
-        if not images or not re.search("image|multi-?modal", self.words, re.IGNORECASE):
+        if not images or not re.search("image|multi-?modal", self.message, re.IGNORECASE):
             return ""
         if images == 1:
             return "The request had an image. Choose a model that reads images."

@@ -1,4 +1,4 @@
-"""Hosted models and model servers, through pydantic-ai."""
+"""The back end for hosted models and model servers, which are called through pydantic-ai."""
 
 import asyncio
 import functools
@@ -14,26 +14,24 @@ from pydantic_ai.profiles import ModelProfile
 from pydantic_ai.providers import infer_provider_class
 
 from pokegym_agents.errors import SetupError
-from pokegym_agents.models.dialect import Dialect
-from pokegym_agents.models.failures import Failure
+from pokegym_agents.models.failures import FailedAttempt
 from pokegym_agents.models.interface import Part, Reply, Request
 from pokegym_agents.models.limits import check_bounded, without_limits
 from pokegym_agents.models.pricing import estimate_usage
+from pokegym_agents.models.quirks import CHAT_API, RESPONSES_API, ServerQuirks
 from pokegym_agents.models.replies import read_reply
 from pokegym_agents.models.spec import ModelSpec
-from pokegym_agents.models.wire import EXCHANGE, Client, Exchange
+from pokegym_agents.models.transport import EXCHANGE, HttpClient, HttpExchange
 
 _JPEG_QUALITY = 90  # High enough to keep dialogue and shop signs legible.
 _NO_KEY = "no-key"
 """Given no key at all, the providers' libraries would look for one in the environment."""
-# Chat Completions is the OpenAI API that other servers speak too.
-_APIS = {"openai": "openai-chat", "anthropic": "anthropic", "google": "google"}
 _VERBATIM = ModelProfile(thinking_tags=("\0", "\0"), may_tokenize_special_tokens_in_content=False)
-"""Or pydantic-ai would alter special tokens in a prompt, and take the tag off thinking that never ends."""
+"""Keeps pydantic-ai from altering special tokens in a prompt, and from untagging unfinished thinking."""
 _EFFORTS: dict[object, str] = {False: "none", True: "medium"}
 _ANTHROPIC_SAMPLING = {"anthropic-version": "2023-06-01"}
 """Later versions of Anthropic's API take no temperature for any model."""
-_ANTHROPIC_HOTTEST = 1.0
+_ANTHROPIC_MAX_TEMP = 1.0
 
 _STARTING = threading.Lock()
 
@@ -44,43 +42,43 @@ class HostedBackend:
     def __init__(self, spec: ModelSpec, key: str) -> None:
         if not key and (spec.key_env or spec.is_at_provider):
             raise SetupError(f"{spec.name} needs an API key. Set {spec.key_variable}.")
-        self._spec, self._dialect, key = spec, Dialect.expected_of(spec), key or _NO_KEY
-        options: dict[str, Any] = {"base_url": spec.address, "api_key": key, "http_client": Client(spec, key)}
-        self._provider = infer_provider_class(_APIS[spec.provider])(**options)
-        self._model = self._speaking(_APIS[spec.provider])
-        _check_thinking(spec, self._model.profile)
+        self._spec, self._quirks, key = spec, ServerQuirks.expected_of(spec), key or _NO_KEY
+        options: dict[str, Any] = {
+            "base_url": spec.address,
+            "api_key": key,
+            "http_client": HttpClient(spec, key),
+        }
+        self._provider = infer_provider_class(self._quirks.api)(**options)
+        self._model_for = functools.cache(self._make_model)
+        _check_thinking(spec, self._model_for(self._quirks.api).profile)
 
     def complete(self, request: Request) -> Reply:
         if request.must_be_limited:
             check_bounded(self._spec)
-        dialect, complaint = self._dialect, None
-        while isinstance(outcome := self._attempt(request, dialect), Failure):
+        quirks, last_message = self._quirks, None
+        while isinstance(outcome := self._attempt(request, quirks), FailedAttempt):
             # The same overflow after a lower limit shows that the limit was not the cause.
-            is_futile = outcome.is_overflow and outcome.words == complaint
-            if is_futile or (corrected := dialect.corrected(outcome)) is None:
-                raise outcome.diagnosis()
-            dialect, complaint = corrected, outcome.words
-        self._dialect = replace(dialect, room=None)
+            is_futile = outcome.is_overflow and outcome.message == last_message
+            if is_futile or (corrected := quirks.corrected(outcome)) is None:
+                raise outcome.to_error()
+            quirks, last_message = corrected, outcome.message
+        self._quirks = replace(quirks, room=None)
         return outcome
 
-    @functools.cached_property
-    def _responses_model(self) -> Model:
-        return self._speaking("openai-responses")
-
-    def _speaking(self, api: str) -> Model:
+    def _make_model(self, api: str) -> Model:
         usual = infer_model(f"{api}:{self._spec.model}", provider_factory=lambda _: self._provider)
         kind: Any = type(usual)
         model: Model = kind(self._spec.model, provider=self._provider, profile=_VERBATIM)
         return model
 
-    def _attempt(self, request: Request, dialect: Dialect) -> Reply | Failure:
-        spec, exchange = self._spec, Exchange(self._extra_body(request, dialect))
+    def _attempt(self, request: Request, quirks: ServerQuirks) -> Reply | FailedAttempt:
+        spec, exchange = self._spec, HttpExchange(self._extra_body(request, quirks))
         with _STARTING:
-            pending = asyncio.run_coroutine_threadsafe(self._send(request, dialect, exchange), _event_loop())
+            pending = asyncio.run_coroutine_threadsafe(self._send(request, quirks, exchange), _event_loop())
         try:
             response = pending.result()
         except Exception as error:  # An odd response can make a library raise anything.
-            failure = Failure(error, spec, request, exchange)
+            failure = FailedAttempt(error, spec, request, exchange)
             if failure.is_cut_off and (limit := failure.limit):
                 usage = estimate_usage(spec, request, limit)
                 return Reply("", usage, truncated=True, parameters=exchange.parameters)
@@ -88,27 +86,28 @@ class HostedBackend:
         finally:
             pending.cancel()
         if exchange.body.get("error"):
-            return Failure(ValueError("An error came with a status of success."), spec, request, exchange)
+            return FailedAttempt(
+                ValueError("An error came with a status of success."), spec, request, exchange
+            )
         return read_reply(response, spec, request, exchange)
 
-    async def _send(self, request: Request, dialect: Dialect, exchange: Exchange) -> messages.ModelResponse:
+    async def _send(
+        self, request: Request, quirks: ServerQuirks, exchange: HttpExchange
+    ) -> messages.ModelResponse:
         EXCHANGE.set(exchange)
-        shown = request if dialect.has_system_role else request.without_system_role()
+        shown = request if quirks.has_system_role else request.without_system_role()
         prompt = messages.UserPromptPart([_encode(part) for part in shown.parts])
         message = messages.ModelRequest([prompt], instructions=shown.system or None)
-        model = self._responses_model if dialect.uses_responses else self._model
-        return await model_request(model, [message], model_settings=self._settings(request, dialect))
+        model = self._model_for(quirks.api)
+        return await model_request(model, [message], model_settings=self._settings(request, quirks))
 
-    def _extra_body(self, request: Request, dialect: Dialect) -> dict[str, Any]:
+    def _extra_body(self, request: Request, quirks: ServerQuirks) -> dict[str, Any]:
         extra = without_limits(self._spec.extra_body or {})
-        if self._is_chat(dialect) and (limit := dialect.limit(request.max_tokens)):
-            return extra | dict.fromkeys(dialect.limit_fields, limit)
+        if quirks.api == CHAT_API and (limit := quirks.limit(request.max_tokens)):
+            return extra | dict.fromkeys(quirks.limit_fields, limit)
         return extra
 
-    def _is_chat(self, dialect: Dialect) -> bool:
-        return self._spec.provider == "openai" and not dialect.uses_responses
-
-    def _settings(self, request: Request, dialect: Dialect) -> Any:
+    def _settings(self, request: Request, quirks: ServerQuirks) -> Any:
         spec = self._spec
         settings = {
             "request_timeout": spec.timeout,
@@ -116,10 +115,10 @@ class HostedBackend:
             "framing_announcement": "never",
             "temperature": request.temperature,
             "top_p": spec.top_p,
-            "max_tokens": None if self._is_chat(dialect) else dialect.limit(request.max_tokens),
+            "max_tokens": None if quirks.api == CHAT_API else quirks.limit(request.max_tokens),
         }
         if spec.provider == "openai":
-            settings |= _openai_settings(spec, dialect)
+            settings |= _openai_settings(spec, quirks)
         else:
             settings |= {"thinking": spec.thinking}
         if spec.provider == "anthropic":
@@ -127,11 +126,11 @@ class HostedBackend:
         return {key: value for key, value in settings.items() if value is not None}
 
 
-def _openai_settings(spec: ModelSpec, dialect: Dialect) -> dict[str, Any]:
+def _openai_settings(spec: ModelSpec, quirks: ServerQuirks) -> dict[str, Any]:
     return {
         # pydantic-ai's own `thinking` is dropped for a model whose name it does not know.
         "openai_reasoning_effort": _EFFORTS.get(spec.thinking, spec.thinking),
-        "openai_store": False if dialect.uses_responses else None,
+        "openai_store": False if quirks.api == RESPONSES_API else None,
         "cache": {"messages": False} if spec.is_at_provider else None,  # Other servers refuse the marks.
     }
 
@@ -140,7 +139,7 @@ def _anthropic_settings(spec: ModelSpec, request: Request) -> dict[str, Any]:
     samples = request.temperature is not None or spec.top_p or "top_k" in (spec.extra_body or {})
     temperature = request.temperature
     if temperature is not None and temperature != spec.temperature:  # A method may tune it as high as 2.
-        temperature = min(temperature, _ANTHROPIC_HOTTEST)
+        temperature = min(temperature, _ANTHROPIC_MAX_TEMP)
     return {
         "temperature": temperature,
         "extra_headers": _ANTHROPIC_SAMPLING if samples else None,
@@ -163,7 +162,7 @@ def _check_thinking(spec: ModelSpec, profile: ModelProfile) -> None:
 
 @functools.cache
 def _event_loop() -> asyncio.AbstractEventLoop:
-    """A loop of our own, since the caller may be any thread, or a notebook whose loop is already running."""
+    """Return a private loop, since the caller may be any thread, or a notebook whose loop is running."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="model requests", daemon=True).start()
     return loop

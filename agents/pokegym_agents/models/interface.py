@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from pokegym_agents.models.thinking import answer_in
 
 Image = NDArray[np.uint8]
-"""RGB, of shape (height, width, 3)."""
+"""An RGB image of shape (height, width, 3)."""
 Part = str | Image
 
 
 @dataclass(frozen=True)
 class Usage:
-    """What some calls consumed."""
+    """The tokens and dollars that some calls consumed. Usages can be added together."""
 
     calls: int = 0
     input_tokens: int = 0
@@ -24,9 +24,9 @@ class Usage:
     cost_usd: float | None = 0.0
     """None if a model has no known price. A sum with an unknown term is unknown."""
     cached_tokens: int = 0
-    """Those of the input tokens that the provider read from its cache."""
+    """How many of the input tokens the provider read from its cache."""
     estimated_calls: int = 0
-    """Those of the calls whose tokens are our estimate, because no server counted them."""
+    """How many of the calls have estimated token counts, because no server counted them."""
 
     @property
     def tokens(self) -> int:
@@ -45,7 +45,7 @@ class Usage:
 
 @dataclass(frozen=True)
 class Request:
-    """All that decides a reply. See `Model.ask` for the fields."""
+    """One call to a model, as a back end receives it. `Model.ask` describes the fields."""
 
     system: str
     parts: tuple[Part, ...]
@@ -59,7 +59,7 @@ class Request:
     """Under a spending cap, a reply limit is sent even if nobody has set one."""
 
     def without_system_role(self) -> Self:
-        """With the system text at the start of the first turn, for a chat template that has no such role."""
+        """Return a copy whose system text opens the first turn, for a chat template with no system role."""
         return replace(self, system="", parts=(f"{self.system}\n\n", *self.parts)) if self.system else self
 
 

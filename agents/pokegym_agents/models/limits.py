@@ -1,4 +1,4 @@
-"""The limit on a reply's length: which one holds, and what else could get round it."""
+"""Token limits on replies: which one applies, and which settings could get round a spending cap."""
 
 import re
 from collections.abc import Mapping
@@ -8,22 +8,22 @@ from pokegym_agents.models.errors import ModelError
 from pokegym_agents.models.spec import ModelSpec
 
 REPLY_LIMIT = 16_384
-"""Tokens for a reply that must have a limit and has been given none. It leaves room for thinking."""
+"""The token limit of a reply that must have one and has been given none. It leaves room for thinking."""
 LOCAL_REPLY_LIMIT = 1024
-"""Likewise for a local model, with or without a cap, since a processor takes minutes over more."""
+"""The default for a local model, with or without a cap, since a CPU takes minutes to write more."""
 LIMIT_FIELD = re.compile(r"max_?(completion_|output_?|new_)?tokens|n(um)?_predict", re.IGNORECASE)
-"""What the servers call the limit."""
+"""Matches the names that servers give to the limit."""
 
 _THINKING_ROOM: dict[object, int] = {"high": 16_384, "xhigh": 32_768, "max": 32_768}
-"""Claude's budgets at these levels, which its limit must exceed."""
+"""Claude's thinking budgets at these levels, which its limit must exceed."""
 _TABLES = ("generationConfig", "generation_config", "options")
-"""Where some APIs keep the settings that others have at the top of a request."""
+"""The keys under which some APIs keep the settings that others have at the top of a request."""
 _REPLY_COUNTS = ("n", "best_of", "candidateCount", "candidate_count")
 _BILLED_APART = ("model", "models", "plugins", "search_parameters", "web_search_options")
 
 
 def given_limit(spec: ModelSpec) -> int | None:
-    """The lowest limit that the user has set, as `max_tokens` or inside `extra_body`."""
+    """Return the lowest limit that the user has set, as `max_tokens` or inside `extra_body`."""
     extra = (value for key, value in _settings(spec.extra_body or {}) if LIMIT_FIELD.fullmatch(key))
     limits = (spec.max_tokens, *extra)
     return min((int(each) for each in limits if isinstance(each, int | float) and each >= 1), default=None)
@@ -34,12 +34,12 @@ def default_limit(spec: ModelSpec) -> int:
 
 
 def limit_in(parameters: Mapping[str, Any]) -> int | None:
-    """The limit among the parameters of a request that was sent."""
+    """Return the limit among the parameters of a request that was sent."""
     return next((value for key, value in _settings(parameters) if LIMIT_FIELD.fullmatch(key)), None)
 
 
 def without_limits(body: Mapping[str, Any]) -> dict[str, Any]:
-    """`extra_body` with nothing that could replace the limit. `given_limit` has taken those into account."""
+    """Return `body` without the fields that could replace the limit, which `given_limit` accounts for."""
     return {
         key: without_limits(value) if key in _TABLES and isinstance(value, dict) else value
         for key, value in body.items()

@@ -1,16 +1,23 @@
-"""From a model's name to its back end. The heavy libraries are imported only here, and only on demand."""
+"""Loading a model by name, and applying its settings to each request. Heavy libraries load on demand."""
 
 import functools
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import cv2
+import numpy as np
+
 from pokegym_agents.errors import needs_extra
-from pokegym_agents.models.interface import Backend, Model, Reply, Request
+from pokegym_agents.models.interface import Backend, Image, Model, Part, Reply, Request
 from pokegym_agents.models.limits import default_limit, given_limit
 from pokegym_agents.models.pricing import price
 from pokegym_agents.models.retrying import Retrying
 from pokegym_agents.models.spec import ModelSpec, key_in
-from pokegym_agents.models.tiling import tile
+
+_LABEL_HEIGHT = 20
+"""The height in pixels of a panel's label, which goes above the panel so that it hides nothing."""
 
 
 def load_model(name: str, *, seed: int | None = None, **settings: Any) -> Model:
@@ -19,7 +26,7 @@ def load_model(name: str, *, seed: int | None = None, **settings: Any) -> Model:
     Args:
         name: `openai:NAME`, `anthropic:NAME`, `google:NAME`, or `local:` and a Hugging Face id or folder.
         seed: Seeds a local model's sampling.
-        settings: Those of `ModelSpec`, such as `base_url`, `max_tokens` and `timeout`.
+        settings: Fields of `ModelSpec`, such as `base_url`, `max_tokens` and `timeout`.
     """
     spec = ModelSpec.checked({"name": name, **settings}).served_at()
     return Model(Retrying(load_backend(spec), spec.retries), seed=seed)
@@ -28,12 +35,12 @@ def load_model(name: str, *, seed: int | None = None, **settings: Any) -> Model:
 def load_backend(spec: ModelSpec) -> Backend:
     """Return a back end that pays at most once for a request. A process loads each model once."""
     if spec.is_local:
-        return _Tuned(_load_local(spec.model), spec)
-    return _Tuned(_load_hosted(spec.served_at().model_dump_json(), key_in(spec.key_variable)), spec)
+        return _WithSettings(_load_local(spec.model), spec)
+    return _WithSettings(_load_hosted(spec.served_at().model_dump_json(), key_in(spec.key_variable)), spec)
 
 
 def as_sent(request: Request, spec: ModelSpec) -> Request:
-    """Return the request under the model's settings."""
+    """Return the request as it is sent, with the model's temperature, token limit and tiling applied."""
     temperature = None if "temperature" in spec.omit else request.temperature
     limits = [None if "max_tokens" in spec.omit else request.max_tokens, given_limit(spec)]
     return replace(
@@ -46,7 +53,31 @@ def as_sent(request: Request, spec: ModelSpec) -> Request:
     )
 
 
-class _Tuned:
+def tile(parts: Sequence[Part]) -> tuple[Part, ...]:
+    """Put "(panel N)" where each image was, and all the panels in one picture at the end."""
+    images = [part for part in parts if not isinstance(part, str)]
+    if len(images) < 2:
+        return tuple(parts)
+    numbers = iter(range(1, len(images) + 1))
+    text = (part if isinstance(part, str) else f" (panel {next(numbers)})\n" for part in parts)
+    return *text, "\nThe panels:", _grid(images)
+
+
+def _grid(images: Sequence[Image]) -> Image:
+    columns = math.ceil(math.sqrt(len(images)))
+    height = _LABEL_HEIGHT + max(image.shape[0] for image in images)
+    width = max(image.shape[1] for image in images)
+    grid = np.zeros((math.ceil(len(images) / columns) * height, columns * width, 3), np.uint8)
+    for index, image in enumerate(images):
+        top, left = index // columns * height + _LABEL_HEIGHT, index % columns * width
+        grid[top : top + image.shape[0], left : left + image.shape[1]] = image
+        cv2.putText(
+            grid, f"panel {index + 1}", (left + 2, top - 5), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255)
+        )
+    return grid
+
+
+class _WithSettings:
     def __init__(self, backend: Backend, spec: ModelSpec) -> None:
         self._backend, self._spec = backend, spec
 
@@ -72,7 +103,7 @@ def _load_local(name: str) -> Backend:
 
 
 @functools.cache
-def _load_hosted(spec: str, key: str) -> Backend:
+def _load_hosted(spec: str, key: str) -> Backend:  # `spec` is JSON, since an extra_body is not hashable.
     with needs_extra("llm", "A hosted model"):
         from pokegym_agents.models.hosted import HostedBackend
 

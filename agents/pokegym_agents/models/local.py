@@ -1,4 +1,4 @@
-"""Hugging Face models that run in this process, with decoding held to a JSON schema."""
+"""The back end for Hugging Face models in this process, with decoding held to a JSON schema."""
 
 import sys
 import zlib
@@ -20,7 +20,7 @@ from pokegym_agents.models.thinking import has_markers, left_open
 from pokegym_agents.seeding import seeded_torch
 
 _TEMPLATE_END = 16
-"""Tokens at the end of a prompt, among which a chat template may have begun the thinking."""
+"""How many tokens at the end of a prompt are searched for thinking that a chat template has begun."""
 _LOOP_BYTES, _LOOP_COMPRESSION = 1000, 4
 """The end of a reply is a loop if it compresses this well. Prose of that length shrinks to about half."""
 
@@ -107,12 +107,12 @@ class LocalBackend:
         return list(output[0].tolist())
 
     def _decode(self, tokens: list[int]) -> str:
-        """Special tokens are left out, unless they mark the thinking."""
+        """Return the text without special tokens, unless they mark the thinking."""
         whole = self._tokenizer.decode(tokens, skip_special_tokens=False)
         return str(whole if has_markers(whole) else self._tokenizer.decode(tokens, skip_special_tokens=True))
 
     def _keeps_system_text(self) -> bool:
-        """A template with no system role either raises or leaves the text out."""
+        """Whether the chat template has a system role. One without it raises, or leaves the text out."""
         probe = Request("Rules of the game.", ("Hello.",), None, None, None, 0)
         with suppress(jinja2.TemplateError):
             return probe.system in self._processor.apply_chat_template(self._chat(probe), tokenize=False)

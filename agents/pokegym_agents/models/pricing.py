@@ -1,4 +1,4 @@
-"""What a call costs: as counted, at a guess, and at most."""
+"""The price of a call, an estimate of its usage, and an upper bound for the spending cap."""
 
 import functools
 import json
@@ -9,26 +9,26 @@ from typing import Any
 from pokegym_agents.errors import needs_extra
 from pokegym_agents.models.interface import Request, Usage
 from pokegym_agents.models.spec import ModelSpec
-from pokegym_agents.models.tokens import estimate_tokens, most_tokens
+from pokegym_agents.models.tokens import estimate_tokens, max_prompt_tokens
 
 _UNLIMITED_REPLY = 32_768
-"""Tokens that are allowed for a reply that has no limit."""
+"""The number of tokens that is assumed for a reply that has no limit."""
 _ROUNDING = 128
 """A bound is rounded up to a multiple of this many tokens, so that its price has mostly been cached."""
 _PRICED_SETTINGS = ("service_tier", "speed")
-"""Those keys of `extra_body` that choose another list price."""
+"""The keys of `extra_body` that choose another list price."""
 
 
 def estimate_usage(spec: ModelSpec, request: Request, output_tokens: int) -> Usage:
-    """The best guess at a call whose reply has `output_tokens`."""
+    """Estimate the usage of a call that no server counted, whose reply has `output_tokens`."""
     input_tokens = estimate_tokens(request.system, *request.parts, model=spec.model)
     return Usage(1, input_tokens, output_tokens, price(spec, input_tokens, output_tokens), estimated_calls=1)
 
 
 def most_usage(spec: ModelSpec, request: Request) -> Usage:
-    """The most that a call can be billed. `request` is as it is sent."""
+    """Return the most that a call can be billed. `request` must have been through `as_sent`."""
     extra = len(json.dumps(spec.extra_body)) if spec.extra_body else 0  # It may hold tools, or a schema.
-    input_tokens = math.ceil((most_tokens(request, spec.model) + extra) / _ROUNDING) * _ROUNDING
+    input_tokens = math.ceil((max_prompt_tokens(request, spec.model) + extra) / _ROUNDING) * _ROUNDING
     output_tokens = request.max_tokens or _UNLIMITED_REPLY
     # Most providers charge more for a token that they write to their cache, and a few charge less.
     costs = [price(spec, input_tokens, output_tokens, cache_write_tokens=each) for each in (0, input_tokens)]
@@ -39,7 +39,7 @@ def most_usage(spec: ModelSpec, request: Request) -> Usage:
 def price(
     spec: ModelSpec, input_tokens: int, output_tokens: int, *, cache_write_tokens: int = 0
 ) -> float | None:
-    """Dollars for one call that reads nothing from a cache, or None if the model has no known price."""
+    """Return the dollars for a call that reads nothing from a cache, or None if no price is known."""
     if spec.input_price is not None and spec.output_price is not None:
         return (input_tokens * spec.input_price + output_tokens * spec.output_price) / 1e6
     if spec.is_local:
@@ -62,7 +62,7 @@ def _list_price(
     output_tokens: int,
     cache_write_tokens: int,
 ) -> float | None:
-    """The price of whoever runs the server at `address`, if the table knows them, or else the provider's."""
+    """Return the price of whoever runs the server at `address`, if listed, or else the provider's."""
     with needs_extra("llm", "A hosted model"):
         import genai_prices
     usage = genai_prices.Usage(

@@ -1,4 +1,4 @@
-"""From a server's response to our `Reply`, or to an error if it is not the model's own answer."""
+"""Converting a server's response into a `Reply`, or into an error if it is not the model's own answer."""
 
 import json
 from collections.abc import Iterator
@@ -16,9 +16,9 @@ from pokegym_agents.models.pricing import estimate_usage, price
 from pokegym_agents.models.spec import ModelSpec, without_keys
 from pokegym_agents.models.thinking import has_thinking
 from pokegym_agents.models.tokens import estimate_tokens
-from pokegym_agents.models.wire import Exchange
+from pokegym_agents.models.transport import HttpExchange
 
-_ENDINGS = {
+_FINISH_REASONS = {
     "content_filter": ("sensitive", "LANGUAGE"),
     "error": ("error", "abort", "insufficient_system_resource", "network_error", "pause_turn", "OTHER"),
     "context": ("model_context_window_exceeded", "model_length"),
@@ -28,13 +28,13 @@ _ENDINGS = {
 }
 """The servers' finish reasons that pydantic-ai does not know, or that mean something else to us."""
 _SMALLEST_CONTEXT = 500
-"""Tokens. No server cuts a prompt to fewer, so a lower count is no sign of it."""
+"""No server cuts a prompt to fewer tokens than this, so a lower count is no sign of a cut."""
 
 
-def read_reply(response: ModelResponse, spec: ModelSpec, request: Request, exchange: Exchange) -> Reply:
+def read_reply(response: ModelResponse, spec: ModelSpec, request: Request, exchange: HttpExchange) -> Reply:
     """Return the model's reply, or raise a billed `ModelError` if the server filtered it or broke it off."""
-    text, counted = _text(response, spec), _counted(response, spec, exchange)
-    ending = _ending(response, spec, exchange)
+    text, counted = _text(response, spec), _reported_usage(response, spec, exchange)
+    ending = _finish_reason(response, spec, exchange)
     if ending in ("content_filter", "error", "suspended"):
         raise _error(ending, response, spec, counted)
     written = max(response.usage.output_tokens, estimate_tokens(text))
@@ -49,12 +49,12 @@ def read_reply(response: ModelResponse, spec: ModelSpec, request: Request, excha
         reply = replace(reply, cut_by="model")
     elif ending == "loop":
         reply = replace(reply, cut_by="loop")
-    doubts = *_unsent(spec, request, exchange.parameters), *_unheeded(spec, request, reply)
-    return replace(reply, warnings=tuple(f"{spec.name} {doubt}" for doubt in doubts))
+    warnings = *_unsent(spec, request, exchange.parameters), *_ignored(spec, request, reply)
+    return replace(reply, warnings=tuple(f"{spec.name} {warning}" for warning in warnings))
 
 
 def _text(response: ModelResponse, spec: ModelSpec) -> str:
-    """A tool call counts as its arguments, since some models answer with one unasked."""
+    """Return the thinking, the text and the arguments of tool calls, which some models make unasked."""
     calls = (
         each.args if isinstance(each.args, str) else json.dumps(each.args) for each in response.tool_calls
     )
@@ -63,14 +63,14 @@ def _text(response: ModelResponse, spec: ModelSpec) -> str:
     return without_keys(text, spec).encode(errors="replace").decode()  # JSON can carry half a character.
 
 
-def _ending(response: ModelResponse, spec: ModelSpec, exchange: Exchange) -> str:
+def _finish_reason(response: ModelResponse, spec: ModelSpec, exchange: HttpExchange) -> str:
     raw = (response.provider_details or {}).get("finish_reason")
     match exchange.body:
         case {"choices": [{"error": error}, *_]} if error:  # OpenRouter's way.
             return "error"
     # Only OpenAI-compatible servers finish a reply without saying so. Elsewhere the stream has broken.
     usual = response.finish_reason or ("stop" if spec.provider == "openai" else "error")
-    return next((ending for ending, reasons in _ENDINGS.items() if raw in reasons), usual)
+    return next((ending for ending, reasons in _FINISH_REASONS.items() if raw in reasons), usual)
 
 
 def _error(ending: str, response: ModelResponse, spec: ModelSpec, usage: Usage | None) -> ModelError:
@@ -86,8 +86,8 @@ def _error(ending: str, response: ModelResponse, spec: ModelSpec, usage: Usage |
     )
 
 
-def _counted(response: ModelResponse, spec: ModelSpec, exchange: Exchange) -> Usage | None:
-    """None if the server counted nothing. Some say so with zeros."""
+def _reported_usage(response: ModelResponse, spec: ModelSpec, exchange: HttpExchange) -> Usage | None:
+    """Return the usage that the server reported, or None if it reported nothing or only zeros."""
     usage = response.usage
     if not usage.input_tokens:
         return None
@@ -104,7 +104,7 @@ def _counted(response: ModelResponse, spec: ModelSpec, exchange: Exchange) -> Us
 
 
 def _unsent(spec: ModelSpec, request: Request, parameters: dict[str, Any]) -> Iterator[str]:
-    """pydantic-ai leaves out the sampling settings that it knows a model to refuse."""
+    """Warn of sampling settings that were not sent. pydantic-ai drops those that a model refuses."""
     names = json.dumps(parameters).lower().replace("_", "")
     for key, value in {"temperature": request.temperature, "top_p": spec.top_p}.items():
         if value is not None and key.replace("_", "") not in names:
@@ -113,8 +113,8 @@ def _unsent(spec: ModelSpec, request: Request, parameters: dict[str, Any]) -> It
         yield f"takes no temperature above {highest:g}, so tuning it higher had no effect."
 
 
-def _unheeded(spec: ModelSpec, request: Request, reply: Reply) -> Iterator[str]:
-    """Signs that the server did not do what it was asked."""
+def _ignored(spec: ModelSpec, request: Request, reply: Reply) -> Iterator[str]:
+    """Warn of signs that the server did not do what it was asked."""
     usage, limit = reply.usage, limit_in(reply.parameters)
     if spec.thinking is False and has_thinking(reply.text):
         yield "thought in spite of thinking=false. Its server may need a switch of its own in extra_body."

@@ -1,4 +1,4 @@
-"""Asking again after a failure that may pass.
+"""Retrying a request after a transient failure.
 
 The providers' own clients can retry too, but they do it unseen, beyond the reach of a spending cap, and even
 when the quota is spent.
@@ -15,14 +15,16 @@ from pokegym_agents.models.interface import Backend, Reply, Request
 
 _LOG = logging.getLogger("pokegym")
 _JITTER = random.SystemRandom()
-"""Not the global generator, or a retry would change what an agent draws from it."""
+"""Jitter has its own generator, so that a retry does not change what an agent draws from the global one."""
 _LONGEST_BACKOFF, _LONGEST_WAIT = 60, 600
-"""Seconds. A server that asks for more than the second is as good as down."""
+"""Both are in seconds. A server that asks for a wait above `_LONGEST_WAIT` counts as down."""
 _PATIENCE = 10
 """A server that says when to come back is busy and not broken, so it gets this many times the retries."""
 
 
 class Retrying:
+    """A back end that retries after a `TransientError`, with exponential backoff or the server's delay."""
+
     def __init__(self, backend: Backend, retries: int, warn: Callable[[str], None] = _LOG.warning) -> None:
         self._backend, self._retries, self._warn = backend, retries, warn
 

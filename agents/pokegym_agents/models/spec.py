@@ -1,4 +1,4 @@
-"""A model's name, and everything that can be set about how it is asked."""
+"""A model's name and settings, and the rules for which API key goes to which server."""
 
 import os
 import re
@@ -31,7 +31,7 @@ _SHORTEST_KEY = 8
 
 
 class ModelSpec(UserSettings):
-    """A parameter that is left unset is never sent, because servers differ in which they accept."""
+    """A model and its settings. An unset parameter is never sent, since servers differ in what they take."""
 
     name: str
     """`openai:NAME`, `anthropic:NAME`, `google:NAME`, or `local:` and a Hugging Face id or folder."""
@@ -43,20 +43,20 @@ class ModelSpec(UserSettings):
     """The environment variable whose key is sent, wherever the server is."""
 
     temperature: float | None = Field(default=None, ge=0, le=2)
-    """For requests that do not set their own."""
+    """The temperature of requests that do not set their own."""
     top_p: float | None = Field(default=None, gt=0, le=1)
     max_tokens: int | None = Field(default=None, ge=1)
     """The longest reply, thinking included. A request may set a lower limit."""
     thinking: bool | Literal["minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     extra_body: dict[str, JsonValue] | None = None
-    """Added to each request as it is."""
+    """Fields that are added to the body of each request."""
     omit: tuple[Literal["temperature", "max_tokens"], ...] = ()
     """Parameters for which an agent's own value is not sent."""
     tile: bool = False
-    """Send a request's images as one labelled picture."""
+    """Whether a request's images are sent as one labelled picture, for a server that takes only one."""
 
     timeout: float = Field(default=300, gt=0)
-    """Seconds for each attempt."""
+    """How many seconds each attempt may take."""
     retries: int = Field(default=6, ge=0)
     input_price: float | None = Field(default=None, ge=0)
     output_price: float | None = Field(default=None, ge=0)
@@ -136,7 +136,7 @@ class ModelSpec(UserSettings):
         return self.key_env or (self._provider_variable() if self.is_trusted else None)
 
     def key_route(self) -> str:
-        """One sentence that says which key goes to which host. It is empty for a local model."""
+        """Return a sentence that says which key goes to which host. It is empty for a local model."""
         if self.is_local:
             return ""
         host, variable, usual = urlsplit(self.address).netloc, self.key_variable, self._provider_variable()
@@ -148,12 +148,12 @@ class ModelSpec(UserSettings):
         return f"{self.name} sends no key to {host}{remedy}."
 
     def served_at(self, url: str | None = None) -> Self:
-        """With `url` if it has no address, or else the one in the environment, which its client would use."""
+        """Return a spec with its address filled in: its own, or else `url`, or else the environment's."""
         url = self.base_url or url or self._address_in_environment()
         return self.checked(self.model_dump() | {"base_url": url}) if url else self
 
     def identity(self) -> dict[str, Any]:
-        """The settings that can change a reply."""
+        """Return the settings that can change a reply."""
         first = self.model_copy(update={"base_url": self.moved_from or self.base_url})
         return first.model_dump(mode="json", exclude=_CHANGE_NO_REPLY, exclude_defaults=True)
 
@@ -167,7 +167,7 @@ class ModelSpec(UserSettings):
 
 
 def key_in(variable: str | None) -> str:
-    """The key in an environment variable, which is empty if there is none."""
+    """Return the API key in an environment variable, or an empty string if there is none."""
     return os.environ.get(variable, "").strip() if variable else ""
 
 

@@ -19,7 +19,7 @@ _MARKERS = (
     (r"<\|open\|>think<\|sep\|>", r"<\|close\|>think<\|sep\|>"),  # Kimi K3
     (r"Here are my reasoning steps:", r"\[BEGIN FINAL RESPONSE\]"),  # Apriel
 )
-"""What begins the thinking, and what ends it. A chat template may write the first into the prompt."""
+"""Pairs of patterns that begin and end the thinking. A chat template may write the first into the prompt."""
 _BEGIN, _END = ("|".join(patterns) for patterns in zip(*_MARKERS, strict=True))
 _MARKER = re.compile(f"(?P<begin>{_BEGIN})|{_END}")
 _MARKER_OR_OBJECT = re.compile(rf'{_MARKER.pattern}|(?P<object>\{{\s*")')
@@ -31,7 +31,7 @@ _AROUND_AN_ANSWER = re.compile(
 
 
 def answer_in(text: str) -> str:
-    """The text that follows the last of the thinking, which is empty if that never ends."""
+    """Return the text that follows the last of the thinking, which is empty if that never ends."""
     last = max(_markers(text), key=re.Match.start, default=None) if has_markers(text) else None
     if last and last["begin"]:
         return ""
@@ -49,13 +49,13 @@ def has_markers(text: str) -> bool:
 
 
 def left_open(prompt: str) -> str:
-    """The marker with which a chat template has begun the model's thinking for it, if it has."""
+    """Return the marker with which a chat template has begun the model's thinking for it, if it has."""
     found = re.search(rf"({_BEGIN})\s*\Z", prompt)
     return found[1] if found else ""
 
 
 def _markers(text: str) -> Iterator[re.Match[str]]:
-    """All but those that are only quoted inside a JSON object."""
+    """Yield the thinking markers, except for any that are only quoted inside a JSON object."""
     position = 0
     while found := _MARKER_OR_OBJECT.search(text, position):
         position = found.end()

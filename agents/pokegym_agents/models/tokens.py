@@ -1,15 +1,14 @@
-"""How many tokens a prompt has, where no server has counted them: a best guess, and a bound."""
+"""An estimate and an upper bound of a prompt's tokens, for when no server has counted them."""
 
-import functools
 import math
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 from pokegym_agents.models.interface import Part, Request
 
 ImageRule = Callable[[int, int], int]
-"""From an image's height and width to its tokens."""
+"""Gives the number of tokens of an image, from its height and width."""
 
 _BYTES_PER_TOKEN = 4
 _PIXELS_PER_TOKEN, _FEWEST_IMAGE_TOKENS = 750, 256
@@ -20,7 +19,7 @@ _UNKNOWN_IMAGE_TOKENS, _SMALLEST_PATCH = 8192, 14
 
 
 def estimate_tokens(*parts: Part, model: str = "") -> int:
-    """A rule of thumb for text, and for images the rule of `model`'s provider, if it is known."""
+    """Estimate text by its length, and images by the rule of `model`'s provider if that is known."""
     rule = _rule_for(model) or _typical_image
     return sum(
         math.ceil(_bytes(part) / _BYTES_PER_TOKEN) if isinstance(part, str) else rule(*part.shape[:2])
@@ -28,12 +27,10 @@ def estimate_tokens(*parts: Part, model: str = "") -> int:
     )
 
 
-def most_tokens(request: Request, model: str) -> int:
-    """A bound on the prompt's tokens. No token of a byte-level tokeniser is shorter than a byte."""
-    rule = _rule_for(model)
-    image = partial(_with_margin, rule) if rule else _largest_image
+def max_prompt_tokens(request: Request, model: str) -> int:
+    """Return an upper bound. No token of a byte-level tokeniser is shorter than a byte."""
     return _TEMPLATE_TOKENS + sum(
-        _SEPARATOR_TOKENS + (_bytes(part) if isinstance(part, str) else image(*part.shape[:2]))
+        _SEPARATOR_TOKENS + (_bytes(part) if isinstance(part, str) else _max_image(model, *part.shape[:2]))
         for part in (request.system, *request.parts)
     )
 
@@ -46,13 +43,11 @@ def _typical_image(height: int, width: int) -> int:
     return max(height * width // _PIXELS_PER_TOKEN, _FEWEST_IMAGE_TOKENS)
 
 
-def _largest_image(height: int, width: int) -> int:
+def _max_image(model: str, height: int, width: int) -> int:
+    # Doubling a known rule covers a higher resolution setting, and a new model that the name matches.
+    if rule := _rule_for(model):
+        return 2 * rule(height, width)
     return max(_squares(height, width, _SMALLEST_PATCH), _UNKNOWN_IMAGE_TOKENS)
-
-
-def _with_margin(rule: ImageRule, height: int, width: int) -> int:
-    """Twice the rule, which covers a higher resolution setting and a new model that the name matches."""
-    return 2 * rule(height, width)
 
 
 def _squares(height: float, width: float, side: int) -> int:
@@ -94,7 +89,7 @@ _RULES: tuple[tuple[str, ImageRule], ...] = (
 """The first pattern that a model's name starts with gives its rule."""
 
 
-@functools.cache
+@cache
 def _rule_for(model: str) -> ImageRule | None:
     name = model.lower().rpartition("/")[2].removeprefix("ft:")  # Routers put the maker first.
     return next((rule for pattern, rule in _RULES if re.match(pattern, name)), None)

@@ -23,7 +23,7 @@ from pokegym_agents.baselines.functions import Function, code_like
 from pokegym_agents.baselines.method import MethodState, Retriever, RetrieverSettings, Saved, listed
 from pokegym_agents.baselines.skills import Sight
 from pokegym_agents.episode import Episode
-from pokegym_agents.language.answers import Answer
+from pokegym_agents.language.asking import StructuredReply
 from pokegym_agents.language.trajectory import transcript
 
 Combination = dict[Slot, str]
@@ -73,11 +73,11 @@ class State(MethodState):
     """The latest position, on which a new module is rehearsed."""
 
 
-class NewModule(Answer):
+class NewModule(StructuredReply):
     code: str = code_like('def brief(*given):\n    """Adds nothing."""\n    return ""')
 
 
-class Forecast(Answer):
+class Forecast(StructuredReply):
     scores: list[float]
 
 
@@ -266,7 +266,7 @@ def _choice(archived: tuple[tuple[str, ...], ...]) -> Any:
         for slot, names in zip(SLOTS, archived, strict=True)
     }
     fields: dict[str, Any] = {slot: literal[names] for slot, names in options.items()}
-    return pydantic.create_model("Choice", __base__=Answer, **fields)
+    return pydantic.create_model("Choice", __base__=StructuredReply, **fields)
 
 
 def _spell(combination: Combination) -> str:

@@ -90,7 +90,7 @@ def rehearse(module: Function, slot: Slot, sight: Sight) -> None:
 def seed_modules(templates: Templates, slot: Slot) -> list[Function]:
     source = templates.text(f"{slot}_modules")
     try:
-        if not (nodes := sandbox.read(source).body):
+        if not (nodes := sandbox.parse(source).body):
             raise CodeError("It has no function.")
         return [read_module(str(ast.get_source_segment(source, node))) for node in nodes]
     except CodeError as error:

@@ -10,16 +10,16 @@ from pokegym_agents.baselines.method import Method, listed
 from pokegym_agents.baselines.skills import Sight
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.language.actor import Decision
-from pokegym_agents.language.answers import Answer, text
-from pokegym_agents.language.trajectory import abridge, name_action
+from pokegym_agents.language.asking import StructuredReply, text_field
+from pokegym_agents.language.trajectory import abridge, format_action
 from pokegym_agents.sandbox import CodeError
 
 _NOTE_LENGTH = 2500
 """Characters that each slot may add to the reasoning module's notes."""
 
 
-class Reply(Answer):
-    answer: str = text(600)
+class Reply(StructuredReply):
+    answer: str = text_field(600)
 
 
 class Workflow:
@@ -41,7 +41,7 @@ class Workflow:
             [*self._preparation, *self._note("tool", self._run("tool", [self._moves], bench))]
         )
         action = method.actor.play(self._reason(notes, bench, info), info)
-        self._moves.append(name_action(action, method.context))
+        self._moves.append(format_action(action, method.context))
         return action
 
     def _reason(self, notes: str, bench: Bench, info: Info) -> Decision | None:

@@ -1,4 +1,4 @@
-"""The HTTP client under the providers' libraries, which has the last word on what leaves this process."""
+"""The HTTP client under the providers' libraries, which controls and records what is really sent."""
 
 import ipaddress
 import json
@@ -20,14 +20,10 @@ from pokegym_agents.models.spec import ModelSpec
 _CONNECT_SECONDS = 10
 _SYSTEM = "the system's settings"
 _PROMPT_KEYS = {
-    "messages",
-    "system",
-    "contents",
-    "systemInstruction",
-    "input",
-    "instructions",
-    "model",
-    "stream",
+    *("model", "stream"),
+    *("messages", "system"),  # Chat Completions, Anthropic
+    *("input", "instructions"),  # Responses
+    *("contents", "systemInstruction"),  # Google
 }
 _PLAIN_HEADERS = {
     *("host", "connection", "user-agent", "accept", "accept-encoding", "content-type", "content-length"),
@@ -41,23 +37,23 @@ _KEY_HEADERS = {
 
 
 @dataclass
-class Exchange:
+class HttpExchange:
     """One request and its response as they were on the wire. The libraries change both without saying so."""
 
     extra_body: Mapping[str, Any] = field(default_factory=dict)
-    """To be merged into the request."""
+    """The fields that the client merges into the request."""
     parameters: dict[str, Any] = field(default_factory=dict)
-    """All that was sent but the prompt."""
+    """The fields that were sent, apart from the prompt."""
     is_answered: bool = False
     """Whether the response had a status of success."""
     body: dict[str, Any] = field(default_factory=dict)
-    """That response, if it was a JSON object."""
+    """The body of a successful response, if it was a JSON object."""
 
 
-EXCHANGE: ContextVar[Exchange] = ContextVar("exchange")
+EXCHANGE: ContextVar[HttpExchange] = ContextVar("exchange")
 
 
-class Client(httpx2.AsyncClient):
+class HttpClient(httpx2.AsyncClient):
     """Fills in the current `EXCHANGE`, and sends no credentials but `key` to a server that is not trusted."""
 
     def __init__(self, spec: ModelSpec, key: str) -> None:
@@ -97,7 +93,7 @@ class Client(httpx2.AsyncClient):
         return response
 
     def _allowed_headers(self, request: httpx2.Request) -> dict[str, str]:
-        """The libraries add organisation ids, tokens and custom headers from the environment."""
+        """Withhold from an untrusted server the ids and tokens that libraries take from the environment."""
         if self._is_trusted:
             return dict(request.headers)
         name, scheme = _KEY_HEADERS[self._spec.provider]
@@ -106,7 +102,7 @@ class Client(httpx2.AsyncClient):
 
 
 def proxy_variable(spec: ModelSpec) -> str | None:
-    """What sets the proxy through which the server is reached, if one does. Loopback needs none."""
+    """Name the setting that sends requests through a proxy, or return None if they go directly."""
     url, proxies = urlsplit(spec.address), urllib.request.getproxies()
     scheme = next((each for each in (url.scheme, "all") if each in proxies), None)
     if scheme is None or _is_loopback(url.hostname or "") or urllib.request.proxy_bypass(url.netloc):
