@@ -5,10 +5,9 @@ import pytest
 
 from pokegym_agents import ModelError, PromptError
 from pokegym_agents.models import Request, Usage
-from pokegym_agents.models.limits import REPLY_LIMIT
 from pokegym_agents.models.loading import as_sent, load_backend
 from pokegym_agents.models.pricing import estimate_usage, most_usage
-from pokegym_agents.models.spec import ModelSpec
+from pokegym_agents.models.spec import REPLY_LIMIT, ModelSpec
 
 pytestmark = pytest.mark.filterwarnings("ignore:Model .* is deprecated")
 

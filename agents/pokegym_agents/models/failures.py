@@ -8,9 +8,8 @@ from pydantic_ai import exceptions
 
 from pokegym_agents.models.errors import ModelError, PromptError, RejectedError, TransientError
 from pokegym_agents.models.interface import Request
-from pokegym_agents.models.limits import LIMIT_FIELD, given_limit, limit_in
-from pokegym_agents.models.spec import ModelSpec, without_keys
-from pokegym_agents.models.transport import HttpExchange, proxy_variable
+from pokegym_agents.models.spec import LIMIT_FIELD, ModelSpec, given_limit, limit_in, without_keys
+from pokegym_agents.models.transport import Exchange, proxy_variable
 
 LONGEST_QUOTE = 600
 """The most characters of a server's message that an error repeats."""
@@ -79,7 +78,7 @@ class FailedAttempt:
     error: Exception
     spec: ModelSpec
     request: Request
-    exchange: HttpExchange
+    exchange: Exchange
 
     @functools.cached_property
     def message(self) -> str:
@@ -169,10 +168,9 @@ class FailedAttempt:
         return self._limit_remedy() or self._parameter_remedy() or self._image_remedy()
 
     def _proxy_hint(self) -> str:
-        proxy = proxy_variable(self.spec)
-        return (
-            f"The request went through the proxy in {proxy}; no_proxy can exempt the server." if proxy else ""
-        )
+        if proxy := proxy_variable(self.spec):
+            return f"The request went through the proxy in {proxy}; no_proxy can exempt the server."
+        return ""
 
     def _limit_remedy(self) -> str:
         if self.refuses_limit and self.request.must_be_limited:

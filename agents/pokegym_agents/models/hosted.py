@@ -16,12 +16,11 @@ from pydantic_ai.providers import infer_provider_class
 from pokegym_agents.errors import SetupError
 from pokegym_agents.models.failures import FailedAttempt
 from pokegym_agents.models.interface import Part, Reply, Request
-from pokegym_agents.models.limits import check_bounded, without_limits
 from pokegym_agents.models.pricing import estimate_usage
-from pokegym_agents.models.quirks import CHAT_API, RESPONSES_API, ServerQuirks
+from pokegym_agents.models.quirks import CHAT_API, RESPONSES_API, Quirks
 from pokegym_agents.models.replies import read_reply
-from pokegym_agents.models.spec import ModelSpec
-from pokegym_agents.models.transport import EXCHANGE, HttpClient, HttpExchange
+from pokegym_agents.models.spec import ModelSpec, check_bounded, without_limits
+from pokegym_agents.models.transport import EXCHANGE, Exchange, HttpClient
 
 _JPEG_QUALITY = 90  # High enough to keep dialogue and shop signs legible.
 _NO_KEY = "no-key"
@@ -42,12 +41,9 @@ class HostedBackend:
     def __init__(self, spec: ModelSpec, key: str) -> None:
         if not key and (spec.key_env or spec.is_at_provider):
             raise SetupError(f"{spec.name} needs an API key. Set {spec.key_variable}.")
-        self._spec, self._quirks, key = spec, ServerQuirks.expected_of(spec), key or _NO_KEY
-        options: dict[str, Any] = {
-            "base_url": spec.address,
-            "api_key": key,
-            "http_client": HttpClient(spec, key),
-        }
+        self._spec, self._quirks, key = spec, Quirks.expected_of(spec), key or _NO_KEY
+        client = HttpClient(spec, key)
+        options: dict[str, Any] = {"base_url": spec.address, "api_key": key, "http_client": client}
         self._provider = infer_provider_class(self._quirks.api)(**options)
         self._model_for = functools.cache(self._make_model)
         _check_thinking(spec, self._model_for(self._quirks.api).profile)
@@ -71,8 +67,8 @@ class HostedBackend:
         model: Model = kind(self._spec.model, provider=self._provider, profile=_VERBATIM)
         return model
 
-    def _attempt(self, request: Request, quirks: ServerQuirks) -> Reply | FailedAttempt:
-        spec, exchange = self._spec, HttpExchange(self._extra_body(request, quirks))
+    def _attempt(self, request: Request, quirks: Quirks) -> Reply | FailedAttempt:
+        spec, exchange = self._spec, Exchange(self._extra_body(request, quirks))
         with _STARTING:
             pending = asyncio.run_coroutine_threadsafe(self._send(request, quirks, exchange), _event_loop())
         try:
@@ -86,14 +82,11 @@ class HostedBackend:
         finally:
             pending.cancel()
         if exchange.body.get("error"):
-            return FailedAttempt(
-                ValueError("An error came with a status of success."), spec, request, exchange
-            )
+            cause = ValueError("An error came with a status of success.")
+            return FailedAttempt(cause, spec, request, exchange)
         return read_reply(response, spec, request, exchange)
 
-    async def _send(
-        self, request: Request, quirks: ServerQuirks, exchange: HttpExchange
-    ) -> messages.ModelResponse:
+    async def _send(self, request: Request, quirks: Quirks, exchange: Exchange) -> messages.ModelResponse:
         EXCHANGE.set(exchange)
         shown = request if quirks.has_system_role else request.without_system_role()
         prompt = messages.UserPromptPart([_encode(part) for part in shown.parts])
@@ -101,13 +94,13 @@ class HostedBackend:
         model = self._model_for(quirks.api)
         return await model_request(model, [message], model_settings=self._settings(request, quirks))
 
-    def _extra_body(self, request: Request, quirks: ServerQuirks) -> dict[str, Any]:
+    def _extra_body(self, request: Request, quirks: Quirks) -> dict[str, Any]:
         extra = without_limits(self._spec.extra_body or {})
         if quirks.api == CHAT_API and (limit := quirks.limit(request.max_tokens)):
             return extra | dict.fromkeys(quirks.limit_fields, limit)
         return extra
 
-    def _settings(self, request: Request, quirks: ServerQuirks) -> Any:
+    def _settings(self, request: Request, quirks: Quirks) -> Any:
         spec = self._spec
         settings = {
             "request_timeout": spec.timeout,
@@ -126,7 +119,7 @@ class HostedBackend:
         return {key: value for key, value in settings.items() if value is not None}
 
 
-def _openai_settings(spec: ModelSpec, quirks: ServerQuirks) -> dict[str, Any]:
+def _openai_settings(spec: ModelSpec, quirks: Quirks) -> dict[str, Any]:
     return {
         # pydantic-ai's own `thinking` is dropped for a model whose name it does not know.
         "openai_reasoning_effort": _EFFORTS.get(spec.thinking, spec.thinking),

@@ -11,10 +11,9 @@ import numpy as np
 
 from pokegym_agents.errors import needs_extra
 from pokegym_agents.models.interface import Backend, Image, Model, Part, Reply, Request
-from pokegym_agents.models.limits import default_limit, given_limit
 from pokegym_agents.models.pricing import price
 from pokegym_agents.models.retrying import Retrying
-from pokegym_agents.models.spec import ModelSpec, key_in
+from pokegym_agents.models.spec import ModelSpec, default_limit, given_limit, key_in
 
 _LABEL_HEIGHT = 20
 """The height in pixels of a panel's label, which goes above the panel so that it hides nothing."""
@@ -71,9 +70,8 @@ def _grid(images: Sequence[Image]) -> Image:
     for index, image in enumerate(images):
         top, left = index // columns * height + _LABEL_HEIGHT, index % columns * width
         grid[top : top + image.shape[0], left : left + image.shape[1]] = image
-        cv2.putText(
-            grid, f"panel {index + 1}", (left + 2, top - 5), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255)
-        )
+        corner = left + 2, top - 5
+        cv2.putText(grid, f"panel {index + 1}", corner, cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255))
     return grid
 
 

@@ -15,7 +15,7 @@ import transformers
 from pokegym_agents.errors import SetupError
 from pokegym_agents.models.errors import ModelError, PromptError
 from pokegym_agents.models.interface import Reply, Request, Usage
-from pokegym_agents.models.limits import LOCAL_REPLY_LIMIT
+from pokegym_agents.models.spec import LOCAL_REPLY_LIMIT
 from pokegym_agents.models.thinking import has_markers, left_open
 from pokegym_agents.seeding import seeded_torch
 

@@ -44,34 +44,24 @@ def price(
         return (input_tokens * spec.input_price + output_tokens * spec.output_price) / 1e6
     if spec.is_local:
         return 0.0
-    tier = tuple(
-        (key, str(value)) for key, value in (spec.extra_body or {}).items() if key in _PRICED_SETTINGS
-    )
-    return _list_price(
-        spec.provider, spec.address, spec.model, tier, input_tokens, output_tokens, cache_write_tokens
-    )
+    extra_body = spec.extra_body or {}
+    tier = tuple((key, str(value)) for key, value in extra_body.items() if key in _PRICED_SETTINGS)
+    tokens = input_tokens, output_tokens, cache_write_tokens
+    return _list_price(spec.provider, spec.address, spec.model, tier, tokens)
 
 
 @functools.lru_cache(maxsize=1024)
 def _list_price(
-    provider: str,
-    address: str,
-    model: str,
-    tier: tuple[tuple[str, str], ...],
-    input_tokens: int,
-    output_tokens: int,
-    cache_write_tokens: int,
+    provider: str, address: str, model: str, tier: tuple[tuple[str, str], ...], tokens: tuple[int, int, int]
 ) -> float | None:
     """Return the price of whoever runs the server at `address`, if listed, or else the provider's."""
     with needs_extra("llm", "A hosted model"):
         import genai_prices
-    usage = genai_prices.Usage(
-        input_tokens=input_tokens, output_tokens=output_tokens, cache_write_tokens=cache_write_tokens
-    )
+    inputs, outputs, cache_writes = tokens
+    usage = genai_prices.Usage(input_tokens=inputs, output_tokens=outputs, cache_write_tokens=cache_writes)
     sellers: list[dict[str, Any]] = [{"provider_api_url": address}, {"provider_id": provider}]
     for seller in sellers:
         with suppress(LookupError):
-            return float(
-                genai_prices.calc_price(usage, model, price_context=dict(tier), **seller).total_price
-            )
+            cost = genai_prices.calc_price(usage, model, price_context=dict(tier), **seller)
+            return float(cost.total_price)
     return None

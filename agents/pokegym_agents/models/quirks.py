@@ -33,7 +33,7 @@ _PROMPT = re.compile(r"(?<!at least )\b(\d+) (?:input tokens|`inputs` tokens|\+ 
 
 
 @dataclass(frozen=True)
-class ServerQuirks:
+class Quirks:
     """The form in which one server accepts requests, as far as is known so far."""
 
     api: str

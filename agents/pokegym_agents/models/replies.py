@@ -11,12 +11,11 @@ from pydantic_ai.messages import ModelResponse
 from pokegym_agents.models.errors import ModelError, PromptError, TransientError
 from pokegym_agents.models.failures import LONGEST_QUOTE
 from pokegym_agents.models.interface import Reply, Request, Usage
-from pokegym_agents.models.limits import limit_in
 from pokegym_agents.models.pricing import estimate_usage, price
-from pokegym_agents.models.spec import ModelSpec, without_keys
+from pokegym_agents.models.spec import ModelSpec, limit_in, without_keys
 from pokegym_agents.models.thinking import has_thinking
 from pokegym_agents.models.tokens import estimate_tokens
-from pokegym_agents.models.transport import HttpExchange
+from pokegym_agents.models.transport import Exchange
 
 _FINISH_REASONS = {
     "content_filter": ("sensitive", "LANGUAGE"),
@@ -31,7 +30,7 @@ _SMALLEST_CONTEXT = 500
 """No server cuts a prompt to fewer tokens than this, so a lower count is no sign of a cut."""
 
 
-def read_reply(response: ModelResponse, spec: ModelSpec, request: Request, exchange: HttpExchange) -> Reply:
+def read_reply(response: ModelResponse, spec: ModelSpec, request: Request, exchange: Exchange) -> Reply:
     """Return the model's reply, or raise a billed `ModelError` if the server filtered it or broke it off."""
     text, counted = _text(response, spec), _reported_usage(response, spec, exchange)
     ending = _finish_reason(response, spec, exchange)
@@ -63,7 +62,7 @@ def _text(response: ModelResponse, spec: ModelSpec) -> str:
     return without_keys(text, spec).encode(errors="replace").decode()  # JSON can carry half a character.
 
 
-def _finish_reason(response: ModelResponse, spec: ModelSpec, exchange: HttpExchange) -> str:
+def _finish_reason(response: ModelResponse, spec: ModelSpec, exchange: Exchange) -> str:
     raw = (response.provider_details or {}).get("finish_reason")
     match exchange.body:
         case {"choices": [{"error": error}, *_]} if error:  # OpenRouter's way.
@@ -86,7 +85,7 @@ def _error(ending: str, response: ModelResponse, spec: ModelSpec, usage: Usage |
     )
 
 
-def _reported_usage(response: ModelResponse, spec: ModelSpec, exchange: HttpExchange) -> Usage | None:
+def _reported_usage(response: ModelResponse, spec: ModelSpec, exchange: Exchange) -> Usage | None:
     """Return the usage that the server reported, or None if it reported nothing or only zeros."""
     usage = response.usage
     if not usage.input_tokens:

@@ -37,12 +37,9 @@ class Retrying:
                 is_busy = error.retry_after is not None
                 failures[is_busy] += 1
                 count, limit = failures[is_busy], self._retries * (_PATIENCE if is_busy else 1)
-                seconds = _backoff(count) if error.retry_after is None else error.retry_after
+                backoff = min(2 ** (count - 1), _LONGEST_BACKOFF) + _JITTER.random()
+                seconds = backoff if error.retry_after is None else error.retry_after
                 if count > limit or seconds > _LONGEST_WAIT:
                     raise
                 self._warn(f"Retry {count} of {limit} in {seconds:.0f} s. {error}")
                 time.sleep(seconds)
-
-
-def _backoff(failures: int) -> float:
-    return float(min(2 ** (failures - 1), _LONGEST_BACKOFF)) + _JITTER.random()

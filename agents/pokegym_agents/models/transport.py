@@ -37,7 +37,7 @@ _KEY_HEADERS = {
 
 
 @dataclass
-class HttpExchange:
+class Exchange:
     """One request and its response as they were on the wire. The libraries change both without saying so."""
 
     extra_body: Mapping[str, Any] = field(default_factory=dict)
@@ -50,7 +50,7 @@ class HttpExchange:
     """The body of a successful response, if it was a JSON object."""
 
 
-EXCHANGE: ContextVar[HttpExchange] = ContextVar("exchange")
+EXCHANGE: ContextVar[Exchange] = ContextVar("exchange")
 
 
 class HttpClient(httpx2.AsyncClient):
