@@ -1,8 +1,7 @@
 import pytest
 
 from pokegym_agents import Agent, Context, play_episode
-from pokegym_agents.baselines.functions import Function
-from pokegym_agents.baselines.skills import Program, with_skill
+from pokegym_agents.baselines.programs import Function, Program, with_skill
 
 from .scripted import Track, played
 
@@ -80,5 +79,5 @@ def test_a_full_library_loses_its_oldest_skill():
 
 
 def test_a_description_can_always_be_saved():
-    function = Function.read('def go():\n    """Smiles \\N{SNOWMAN} \\udc00"""')
+    function = Function.parse('def go():\n    """Smiles \\N{SNOWMAN} \\udc00"""')
     assert Function.model_validate_json(function.model_dump_json()).description == "Smiles ☃ ?"

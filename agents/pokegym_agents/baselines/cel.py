@@ -59,7 +59,7 @@ class CEL(Method):
 
     @property
     def rules(self) -> str:
-        """What a configuration adds to the game's own, such as its macros, is not hidden."""
+        """The rules without the game's own, if those are hidden. A configuration's macros stay visible."""
         return self.context.rules.removeprefix(self._hidden)
 
     def begin(self, context: Context) -> None:

@@ -8,9 +8,8 @@ from pydantic import Field
 
 from pokegym_agents import sandbox
 from pokegym_agents.agent import Context, Info
-from pokegym_agents.baselines.functions import Function
-from pokegym_agents.baselines.method import MethodState, Retriever, RetrieverSettings, listed
-from pokegym_agents.baselines.skills import Program, read_skill, skill_language, with_skill
+from pokegym_agents.baselines.method import MethodState, RetrievalSettings, bullets
+from pokegym_agents.baselines.programs import CodeMethod, Function, Program, with_skill
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.actor import Decision
@@ -21,10 +20,10 @@ from pokegym_agents.models import Part
 from pokegym_agents.sandbox import CodeError
 
 _SUBTASK_LIFE = 3
-"""Decisions, unless it is renewed."""
+"""How many decisions a sub-task lasts, unless it is renewed."""
 
 
-class Settings(RetrieverSettings):
+class Settings(RetrievalSettings):
     temperature: float | None = Field(default=1, ge=0, le=2)
     k: int = Field(default=20, ge=1, le=100)
     """The most skills that are shown."""
@@ -33,7 +32,7 @@ class Settings(RetrieverSettings):
 class State(MethodState):
     skills: list[Function] = []
     summary: str = ""
-    """Of everything that is older than the recent history, earlier episodes included."""
+    """A summary of all that is older than the recent history, earlier episodes included."""
 
 
 class Scene(StructuredReply):
@@ -63,16 +62,12 @@ class Plan(StructuredReply, Decision):
         return bool(self.skill)
 
 
-class Cradle(Retriever):
+class Cradle(CodeMethod):
     """Before each action it describes, reflects, sets a sub-task and curates a library of skills."""
 
     name = "cradle"
     settings: Settings
     state: State
-
-    def prepare(self) -> None:
-        sandbox.load_interpreter()
-        super().prepare()
 
     def begin(self, context: Context) -> None:
         self._summary = self.state.summary
@@ -114,20 +109,16 @@ class Cradle(Retriever):
         if self._program and self._program.error:
             action += f"\nThe skill failed. {self._program.error}"
         answer = self._consult("reflect", SelfReflection, before=before, after=seen, action=action, **found)
-        verdict = (
-            f"It {'worked' if answer.worked else 'did not work'}. {answer.reflection}" if answer else "(none)"
-        )
+        verdict = "(none)"
+        if answer:
+            verdict = f"It {'worked' if answer.worked else 'did not work'}. {answer.reflection}"
         self._recent.append(f"{action} {verdict}")
         return verdict
 
     def _infer_task(self, found: dict[str, str]) -> str:
         self._subtask_life -= 1
-        memory = {
-            "summary": self._summary or "(empty)",
-            "recent": listed(self._recent),
-            "subtask": self._goal,
-        }
-        if answer := self._consult("infer_task", Inference, **memory, **found):
+        memory = {"summary": self._summary or "(empty)", "recent": bullets(self._recent)}
+        if answer := self._consult("infer_task", Inference, subtask=self._goal, **memory, **found):
             self._summary = answer.summary or self._summary
             if answer.subtask:
                 self._subtask, self._subtask_life = answer.subtask, _SUBTASK_LIFE
@@ -139,25 +130,23 @@ class Cradle(Retriever):
 
     def _curate(self, found: dict[str, str]) -> list[Function]:
         """Perhaps add a skill. Return that one, then those that are nearest to the sub-task."""
-        skills = self.embedder.nearest(
-            self._goal, self.state.skills, lambda each: each.description, self.settings.k
-        )
+        skills = self.nearest_skills(self._goal, self.state.skills, self.settings.k)
         if not self.is_learning:
             return skills
-        values = {"language": skill_language(self.templates), "skills": _catalogue(skills), **found}
+        values = {"language": self.skill_language(), "skills": _catalogue(skills), **found}
         answer = self.ask("curate", Curation, values, role="actor", check=self._check_skill)
         if not (answer and answer.code):
             return skills
-        new = Function.read(answer.code)
+        new = Function.parse(answer.code)
         self.state.skills = with_skill(self.state.skills, new)
         self._gained.append(new)
         return [new, *(skill for skill in skills if skill.name != new.name)][: self.settings.k]
 
     def _check_skill(self, answer: Curation) -> None:
-        """It must load and be documented. As in the original, it need not work."""
+        """Refuse a skill that does not load or is not documented. As in the original, it need not work."""
         if not answer.code:
             return
-        skill = read_skill(answer.code, self.context)
+        skill = self.parse_skill(answer.code)
         if not skill.description or not set(skill.parameters) <= set(re.findall(r"\w+", skill.description)):
             raise CodeError("Give it a docstring of two lines at most, which names every parameter.")
 
@@ -191,4 +180,4 @@ class Cradle(Retriever):
 
 
 def _catalogue(skills: list[Function]) -> str:
-    return listed(f"{each.name}({', '.join(each.parameters)[:100]}): {each.description}" for each in skills)
+    return bullets(f"{each.name}({', '.join(each.parameters)[:100]}): {each.description}" for each in skills)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from pokegym_agents.agent import Context, Info
-from pokegym_agents.baselines.method import MethodState, Retriever, RetrieverSettings, Saved, listed
+from pokegym_agents.baselines.method import MethodState, RetrievalMethod, RetrievalSettings, Saved, bullets
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.actor import Decision
 from pokegym_agents.language.asking import StructuredReply, list_field, text_field
@@ -14,7 +14,7 @@ from pokegym_agents.language.trajectory import transcript
 _WINS_LINKED, _LOSSES_LINKED = 3, 2
 
 
-class Settings(RetrieverSettings):
+class Settings(RetrievalSettings):
     SHORT = {"retrieval": "automatic", "prune_every": 4}
 
     retrieval: Literal["chosen", "automatic"] = "chosen"
@@ -74,7 +74,7 @@ class State(MethodState):
     searches: int = 0
 
 
-class EvolveR(Retriever):
+class EvolveR(RetrievalMethod):
     """Distils a principle from each episode, and keeps those that go on to earn their place."""
 
     name = "evolver"
@@ -122,7 +122,7 @@ class EvolveR(Retriever):
         self.state.searches += self.is_learning
 
     def _advice(self) -> list[Any]:
-        return self.templates.parts("advice", principles=listed(self._found)) if self._found else []
+        return self.templates.parts("advice", principles=bullets(self._found)) if self._found else []
 
     def _distil(self, episode: Episode, won: bool) -> Principle | None:
         kind: Literal["guiding", "cautionary"] = "guiding" if won else "cautionary"
@@ -154,5 +154,5 @@ class EvolveR(Retriever):
         )
 
     def _use(self, principles: list[Principle]) -> None:
-        """However often a principle comes up in an episode, that is one use."""
+        """Mark principles as used. However often one comes up in an episode, that counts once."""
         self._used += [each for each in principles if all(each is not other for other in self._used)]

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from pokegym_agents.agent import Context
-from pokegym_agents.baselines.fitness import MAX_PROMPT, Prompt, fitness_of, league, roulette
+from pokegym_agents.baselines.fitness import MAX_PROMPT, Prompt, fitness_of, format_population, roulette
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.asking import StructuredReply, text_field
@@ -29,12 +29,12 @@ class Settings(MethodSettings):
 
 class State(MethodState):
     scores: dict[str, float] = {}
-    """Of every prompt that has been played."""
+    """The score of every prompt that has been played."""
     population: list[str] = []
     generation: int = 0
     pool: list[str] = []
     offspring: list[str] = []
-    """Of the generation under way. In DE, the winner of each slot so far."""
+    """The children of the generation under way. In DE, they are the winners of each slot so far."""
 
 
 class Crossed(StructuredReply):
@@ -78,16 +78,13 @@ class EvoPrompt(Method):
         else:
             state.offspring.append(max(self._target, self._candidate, key=self._fitness))
         if len(state.offspring) == size:
-            rivals = state.population + state.offspring
-            is_ga = self.settings.variant == "ga"
-            state.population = (
-                sorted(rivals, key=self._fitness, reverse=True)[:size] if is_ga else state.offspring
-            )
+            ranked = sorted(state.population + state.offspring, key=self._fitness, reverse=True)
+            state.population = ranked[:size] if self.settings.variant == "ga" else state.offspring
             state.generation, state.pool, state.offspring = state.generation + 1, [], []
-        self.context.note(league((prompt, state.scores[prompt]) for prompt in state.population))
+        self.context.note(format_population((prompt, state.scores[prompt]) for prompt in state.population))
 
     def _propose(self) -> str | None:
-        """None if the model gave no new prompt. The best one is then played, and the slot stays open."""
+        """Return a new prompt, or None. The best one is then played, and the slot stays open."""
         if len(self.state.population) < self.settings.population:
             return self._seed()
         return self._cross_and_mutate() if self.settings.variant == "ga" else self._differ()

@@ -9,8 +9,8 @@ from pydantic import Field
 
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.baselines.fitness import fitness_of
-from pokegym_agents.baselines.functions import Function, code_like
-from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, Saved, listed
+from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, Saved, bullets
+from pokegym_agents.baselines.programs import Function, code_field
 from pokegym_agents.episode import Episode, Step
 from pokegym_agents.errors import SetupError
 from pokegym_agents.frames import STILL, find_views, shift, view_of
@@ -21,7 +21,7 @@ from pokegym_agents.sandbox import CodeError
 
 _RECALLED = _STALLS_SHOWN = 3
 _PLATEAU, _SHORTEST_STALL, _LONGEST_STALL = 10, 12, 40
-"""Steps."""
+"""These are numbers of steps."""
 _MAX_SUCCESSES = 1000
 _TRANSCRIPT_LENGTH, _STALL_LENGTH, _STATE_LENGTH, _NOTE_LENGTH = 12_000, 3000, 1500, 500
 
@@ -77,7 +77,7 @@ class State(MethodState):
 
 class Revision(StructuredReply):
     guide: str = text_field(2000)
-    extractor: str = code_like("def extract(log):\n    return str(len(log))")
+    extractor: str = code_field("def extract(log):\n    return str(len(log))")
 
 
 class FullRevision(Revision):
@@ -124,17 +124,15 @@ class EvoTest(Method):
     def act(self, observation: Any, info: Info) -> Any:
         # Frames have no words, so there the state is what the actor last said about them.
         thought = self._log[-1].reasoning if self._log else ""
-        state = abridge(
-            self.context.describe(observation) if self.context.describe else thought, _STATE_LENGTH
-        )
+        describe = self.context.describe
+        state = abridge(describe(observation) if describe else thought, _STATE_LENGTH)
         advice = self.templates.parts("progress", note=self._extract())
         if self._node.memory != "ignore" and (recalled := self._recall(state)):
-            advice += self.templates.parts(f"memory_{self._node.memory}", successes=listed(recalled))
+            advice += self.templates.parts(f"memory_{self._node.memory}", successes=bullets(recalled))
         decision = self.actor.decide(observation, info, Decision, advice)
         action = self.actor.play(decision, info)
-        self._log.append(
-            _Turn(state, format_action(action, self.context), decision.reasoning if decision else "")
-        )
+        reasoning = decision.reasoning if decision else ""
+        self._log.append(_Turn(state, format_action(action, self.context), reasoning))
         return action
 
     def learn(self, episode: Episode) -> None:
@@ -153,13 +151,13 @@ class EvoTest(Method):
 
         def bound(index: int) -> float:
             children = sum(node.parent == index for node in tree)
-            doubt = math.sqrt(math.log(max(2, len(tree))) / (1 + children))
-            return tree[index].score + settings.exploration * settings.decay ** tree[index].depth * doubt
+            bonus = math.sqrt(math.log(max(2, len(tree))) / (1 + children))
+            return tree[index].score + settings.exploration * settings.decay ** tree[index].depth * bonus
 
         return max(range(len(tree)), key=bound)
 
     def _evolve(self, index: int) -> Node:
-        """Whatever the evolver fails to give is the parent's."""
+        """Return a child of a node. It keeps from its parent whatever the evolver fails to give."""
         parent, is_full = self.state.tree[index], self.settings.evolve_settings
         child = parent.model_copy(update={"parent": index, "depth": parent.depth + 1, "scores": []})
         self.context.note(f"Evolved from configuration {index + 1}, which scored {parent.score:.2f}.")
@@ -185,7 +183,7 @@ class EvoTest(Method):
         return child
 
     def _checked(self, code: str) -> Function:
-        extractor = Function.read(code)
+        extractor = Function.parse(code)
         for log in ([], self.state.sample):
             extractor.call([log], str)
         return extractor
@@ -200,17 +198,17 @@ class EvoTest(Method):
             return "(unknown)"
 
     def _recall(self, state: str) -> list[Success]:
-        """The nearest by Jaccard's index. Whole lines count too, since all boards have the same words."""
+        """Return the nearest successes by Jaccard index. Lines count too, as all boards share words."""
 
         def tokens(description: str) -> set[str]:
             return {"", *description.lower().split(), *description.splitlines()}
 
-        def likeness(success: Success) -> float:
+        def similarity(success: Success) -> float:
             other = tokens(success.state)
             return len(own & other) / len(own | other)
 
         own = tokens(state)
-        return sorted(self.state.successes, key=likeness)[::-1][:_RECALLED]
+        return sorted(self.state.successes, key=similarity)[::-1][:_RECALLED]
 
     def _remember(self, episode: Episode) -> None:
         state = self.state
@@ -219,7 +217,7 @@ class EvoTest(Method):
                 new = Success(state=turn.state, action=turn.actions, gain=step.reward)
                 state.successes = [*(old for old in state.successes if old != new), new][-_MAX_SUCCESSES:]
         if self._has_stalled(episode.steps):
-            stall = listed(f"{turn.actions}. {turn.reasoning}" for turn in self._log[-_LONGEST_STALL:])
+            stall = bullets(f"{turn.actions}. {turn.reasoning}" for turn in self._log[-_LONGEST_STALL:])
             state.stalls = [*state.stalls, abridge(stall, _STALL_LENGTH)][-_STALLS_SHOWN:]
             self.context.note("It ended in a stall, which the evolver will be shown.")
         state.sample = [turn._asdict() for turn in self._log[-_PLATEAU:]]

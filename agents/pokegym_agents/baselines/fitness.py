@@ -1,4 +1,4 @@
-"""What the methods that select among candidates share."""
+"""Scoring and selection, for the methods that search among candidates."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,7 @@ from pokegym_agents.episode import Episode
 from pokegym_agents.language.asking import StructuredReply, text_field
 
 MAX_PROMPT = 600
-"""Characters."""
+"""The most characters that a candidate prompt may have."""
 
 
 class Prompt(StructuredReply):
@@ -17,7 +17,7 @@ class Prompt(StructuredReply):
 
 
 def fitness_of(episode: Episode) -> float:
-    """Nothing compares as greater than NaN, so a candidate that scored it would stay the best."""
+    """Return the episode's score. NaN becomes -inf, since nothing compares as greater than NaN."""
     return -math.inf if math.isnan(episode.score) else episode.score
 
 
@@ -31,7 +31,7 @@ def roulette(scores: Sequence[float], count: int, rng: np.random.Generator) -> l
     return [int(index) for index in rng.choice(len(scores), count, p=chances)]
 
 
-def league(population: Iterable[tuple[str, float]]) -> str:
-    """For a lesson. Each prompt is given whole in that of its own episode."""
+def format_population(population: Iterable[tuple[str, float]]) -> str:
+    """List each prompt's score and opening words, for a note. Its own episode's note has all of it."""
     rows = (f"{score:.2f} {' '.join(prompt.split())[:80]}" for prompt, score in population)
     return "\n".join(["Population:", *rows])

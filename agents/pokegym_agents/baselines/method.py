@@ -1,4 +1,4 @@
-"""What the language baselines share: settings, saved state, prompts, and a model to ask."""
+"""The base class of the language baselines, with their common settings and saved state."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -25,6 +25,8 @@ STATE = "state.json"
 
 
 class MethodSettings(UserSettings):
+    """The settings that every method has. A subclass adds its own, and may change the defaults."""
+
     SHORT: ClassVar[Mapping[str, Any]] = {}
     """What `preset=short` changes, so that ten episodes reach every part of the method."""
 
@@ -46,24 +48,28 @@ class MethodSettings(UserSettings):
 
 
 class Saved(pydantic.BaseModel):
-    """A part of what a method has learned."""
+    """The base of the records inside a method's state. Their field names are keys of its saved file."""
 
     # Third-party environments do report infinite scores.
     model_config = pydantic.ConfigDict(extra="forbid", ser_json_inf_nan="strings")
 
 
 class MethodState(Saved):
+    """All that a method keeps from one episode to the next. It is saved as `state.json`."""
+
     format_version: Literal[1] = 1
 
 
 class Method(Agent):
-    """A subclass annotates `settings` and `state` with its own classes, and calls `start` in `begin`."""
+    """An agent that plays through an `Actor`, and learns by sending a model prompts from templates.
+
+    A subclass annotates `settings` and `state` with its own classes, and calls `start` in `begin`.
+    """
 
     name: ClassVar[str]
-    """In the registry, and of its folder of prompts."""
+    """The method's name in the registry, which is also that of its folder of prompts."""
     settings: MethodSettings
     state: MethodState
-    """All that lasts from one episode to the next."""
 
     def __init__(self, context: Context, **settings: Any) -> None:
         classes = get_type_hints(type(self))
@@ -71,8 +77,8 @@ class Method(Agent):
         self.templates = Templates(self.name, self.settings.prompts)
         self.start()  # So that a missing model or an unreadable game is refused now.
         self.prepare()
-        for doubt in self.templates.doubts:
-            self.warn(doubt)
+        for warning in self.templates.warnings:
+            self.warn(warning)
 
     def prepare(self) -> None:
         """Load whatever else the method needs, or raise `SetupError`."""
@@ -118,10 +124,11 @@ class Method(Agent):
         return Adapter(self.context)
 
     def won(self, episode: Episode) -> bool:
+        """Whether the episode was a success, judged by its score if the environment does not say."""
         return episode.score > self.settings.success_above if episode.success is None else episode.success
 
-    def warn(self, doubt: str) -> None:
-        self.context.warn(f"{self.name}: {doubt}")
+    def warn(self, warning: str) -> None:
+        self.context.warn(f"{self.name}: {warning}")
 
     def warn_never_reached(self, stage: str) -> None:
         preset = "" if self.settings.preset else ", preset=short"
@@ -152,35 +159,34 @@ class Method(Agent):
             briefing += f"\n\n{self.context.strategy}"
         if role == "actor" and temperature is None:
             temperature = self.settings.temperature
-        answer = Adviser(self.context, model, self.settings.attempts).ask(
-            self.request(template, shape, values),
-            shape,
-            system=briefing,
-            role=role,
-            temperature=temperature,
-            check=check,
-        )
+        adviser = Adviser(self.context, model, self.settings.attempts)
+        prompt = self.request(template, shape, values)
+        answer = adviser.ask(prompt, shape, system=briefing, role=role, temperature=temperature, check=check)
         if answer is None:
             self.context.note(f"No reply to {template}.txt could be used.")
         return answer
 
     def request(self, template: str, shape: type[Shape], values: Mapping[str, Value]) -> list[Part]:
+        """Return a filled-in template, followed by the format of the reply."""
         question = self.templates.parts(template, **values)
         return self.templates.parts("request", question=question, form=reply_format(shape))
 
 
-class RetrieverSettings(MethodSettings):
+class RetrievalSettings(MethodSettings):
+    """The settings of a `RetrievalMethod`."""
+
     embedder: str = DEFAULT_EMBEDDER
 
 
-class Retriever(Method):
-    """A method that compares texts by their meaning."""
+class RetrievalMethod(Method):
+    """A method that compares texts by their meaning, with `self.embedder`."""
 
-    settings: RetrieverSettings
+    settings: RetrievalSettings
 
     def prepare(self) -> None:
         self.embedder = load_embedder(self.settings.embedder)
 
 
-def listed(entries: Iterable[object]) -> str:
+def bullets(entries: Iterable[object]) -> str:
+    """Format entries as a bulleted list, for a prompt or a note."""
     return "\n".join(f"- {entry}" for entry in entries) or "(none)"

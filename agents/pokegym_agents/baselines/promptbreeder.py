@@ -10,8 +10,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from pokegym_agents.agent import Context
-from pokegym_agents.baselines.fitness import Prompt, fitness_of, league, roulette
-from pokegym_agents.baselines.method import MethodState, Retriever, RetrieverSettings, Saved, listed
+from pokegym_agents.baselines.fitness import Prompt, fitness_of, format_population, roulette
+from pokegym_agents.baselines.method import MethodState, RetrievalMethod, RetrievalSettings, Saved, bullets
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.trajectory import transcript
 
@@ -23,7 +23,7 @@ _EXAMPLE_LENGTH = 3000
 _LINEAGE = 20
 
 
-class Settings(RetrieverSettings):
+class Settings(RetrievalSettings):
     SHORT = {"population": 4, "coolest": 0.7, "hottest": 0.7}
 
     temperature: float | None = Field(default=0, ge=0, le=2)
@@ -49,7 +49,7 @@ class Unit(Saved):
     mutation_prompt: str
     temperature: float
     examples: list[str] = []
-    """Successful episodes."""
+    """The transcripts of successful episodes."""
     lineage: list[str] = []
     """The task prompts of its ancestors that led the population, oldest first."""
     fitness: float = 0
@@ -58,12 +58,12 @@ class Unit(Saved):
 class State(MethodState):
     population: list[Unit] = []
     generation: int = 0
-    """How many have begun."""
+    """How many generations have begun."""
     pairs: list[tuple[int, int]] = []
-    """The tournaments that are left in this one."""
+    """The tournaments that are left in this generation."""
 
 
-class PromptBreeder(Retriever):
+class PromptBreeder(RetrievalMethod):
     """Breeds task prompts together with the prompts that mutate them."""
 
     name = "promptbreeder"
@@ -93,10 +93,11 @@ class PromptBreeder(Retriever):
                 unit.examples.remove(self._pick(unit.examples))
             unit.examples.append(transcript(episode, self.context, _EXAMPLE_LENGTH))
         self.state.population[slot : slot + 1] = [unit]
-        self.context.note(league((each.task_prompt, each.fitness) for each in self.state.population))
+        scores = ((each.task_prompt, each.fitness) for each in self.state.population)
+        self.context.note(format_population(scores))
 
     def _next_trial(self) -> tuple[int, Unit] | None:
-        """The unit to score and the slot that it will take, or None once the search is over."""
+        """Return a slot and the unit that is scored for it, or None once the search is over."""
         state = self.state
         if len(state.population) < self.settings.population:
             return len(state.population), self._initialise()
@@ -127,6 +128,7 @@ class PromptBreeder(Retriever):
         if winner.fitness == max(map(_fitness, population)) and child.lineage[-1:] != [winner.task_prompt]:
             child.lineage = [*child.lineage, winner.task_prompt][-_LINEAGE:]
 
+        # The names of these methods appear in the notes, so renaming one changes what a run records.
         operator = self._pick(
             [
                 *(self._direct_zero_order, self._direct_first_order),
@@ -153,24 +155,24 @@ class PromptBreeder(Retriever):
         self._rewrite(child, "first_order", mutation=child.mutation_prompt, prompt=child.task_prompt)
 
     def _distribution(self, child: Unit) -> None:
-        self._rewrite(child, "distribution", prompts=listed(self._shuffled(self._distinct_prompts())))
+        self._rewrite(child, "distribution", prompts=bullets(self._shuffled(self._distinct_prompts())))
 
     def _ranked_distribution(self, child: Unit) -> None:
         # The list ends with the best and claims to begin with it. The authors found that this makes the
         # model follow the trend without copying its last entry.
-        self._rewrite(child, "ranked_distribution", prompts=listed(self._distinct_prompts()[::-1]))
+        self._rewrite(child, "ranked_distribution", prompts=bullets(self._distinct_prompts()[::-1]))
 
     def _lineage(self, child: Unit) -> None:
-        self._rewrite(child, "lineage", prompts=listed(child.lineage or [child.task_prompt]))
+        self._rewrite(child, "lineage", prompts=bullets(child.lineage or [child.task_prompt]))
 
     def _hyper_zero_order(self, child: Unit) -> None:
-        written = self._write(child, "hyper_zero_order", style=self._style(), task=self.task)
-        child.mutation_prompt = written or child.mutation_prompt
-        self._direct_first_order(child)
+        self._hypermutate(child, "hyper_zero_order", style=self._style(), task=self.task)
 
     def _hyper_first_order(self, child: Unit) -> None:
-        written = self._write(child, "hyper_first_order", mutation=child.mutation_prompt)
-        child.mutation_prompt = written or child.mutation_prompt
+        self._hypermutate(child, "hyper_first_order", mutation=child.mutation_prompt)
+
+    def _hypermutate(self, child: Unit, template: str, **values: str) -> None:
+        child.mutation_prompt = self._write(child, template, **values) or child.mutation_prompt
         self._direct_first_order(child)
 
     def _lamarckian(self, child: Unit) -> None:
@@ -181,7 +183,7 @@ class PromptBreeder(Retriever):
             self._direct_first_order(child)
 
     def _distinct_prompts(self) -> list[str]:
-        """The best first, less any that is nearly the same as a better one."""
+        """Return the task prompts, best first, without any that is nearly the same as a better one."""
         similarity = self.embedder.similarity
         kept: list[str] = []
         for unit in sorted(self.state.population, key=_fitness, reverse=True):

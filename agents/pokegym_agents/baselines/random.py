@@ -1,4 +1,4 @@
-"""The floor for every comparison."""
+"""The random agent, whose score is the floor for every comparison."""
 
 from typing import Any
 

@@ -5,14 +5,14 @@ from typing import Literal
 from pydantic import Field
 
 from pokegym_agents.agent import Context
-from pokegym_agents.baselines.method import MethodState, Retriever, RetrieverSettings, Saved, listed
+from pokegym_agents.baselines.method import MethodState, RetrievalMethod, RetrievalSettings, Saved, bullets
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.asking import StructuredReply, list_field, text_field
 from pokegym_agents.language.trajectory import format_steps
 
 
-class Settings(RetrieverSettings):
+class Settings(RetrievalSettings):
     SHORT = {"experiences": 3}
 
     temperature: float | None = Field(default=0.7, ge=0, le=2)
@@ -51,7 +51,7 @@ class State(MethodState):
     bank: list[Experience] = []
 
 
-class ReasoningBank(Retriever):
+class ReasoningBank(RetrievalMethod):
     """Judges each episode, banks what it teaches, and recalls the lessons of the most similar task."""
 
     name = "reasoningbank"
@@ -64,7 +64,7 @@ class ReasoningBank(Retriever):
             self._query, self.state.bank, lambda each: each.query, self.settings.experiences
         )
         items = [item for experience in recalled for item in experience.items]
-        self.start(self.templates.text("advice", items=listed(items)) if items else "")
+        self.start(self.templates.text("advice", items=bullets(items)) if items else "")
 
     def learn(self, episode: Episode) -> None:
         trajectory = format_steps(episode, self.context)
@@ -74,18 +74,16 @@ class ReasoningBank(Retriever):
         self.context.note(f"Judged a {'success' if verdict.success else 'failure'}. {verdict.explanation}")
         if answer := self.ask(template, Extraction, values, temperature=self.settings.extraction_temperature):
             self.state.bank.append(Experience(query=self._query, success=verdict.success, items=answer.items))
-            self.context.note(listed(answer.items))
+            self.context.note(bullets(answer.items))
 
     def _judge(self, episode: Episode, trajectory: str) -> Judgement:
-        """The model is not told the outcome. If it gives no verdict, the outcome stands in for one."""
+        """Have the model judge the episode blind. If it gives no verdict, the true outcome stands in."""
         truth = Judgement(success=self.won(episode))
         if self.settings.judge == "reward":
             return truth
-        ending = episode.final_observation
-        values: dict[str, Value] = {
-            "trajectory": trajectory,
-            "ending": "(not kept)" if ending is None else self.adapter.show(ending),
-        }
+        last = episode.final_observation
+        ending = "(not kept)" if last is None else self.adapter.show(last)
+        values: dict[str, Value] = {"trajectory": trajectory, "ending": ending}
         return self.ask("judge", Judgement, values, role="judge", temperature=0) or truth
 
     @property

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from pokegym_agents.agent import Context
-from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, listed
+from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, bullets
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.asking import StructuredReply, text_field
 from pokegym_agents.language.trajectory import transcript
@@ -48,4 +48,4 @@ class Reflexion(Method):
 
     @property
     def _memory(self) -> str:
-        return listed(self.state.reflections[-self.settings.window :])
+        return bullets(self.state.reflections[-self.settings.window :])

@@ -12,36 +12,36 @@ from pokegym_agents.models import Part
 
 _FOLDER = Path(__file__).parent / "prompts"
 _ACTOR_SYSTEM = Path(__file__).parents[1] / "language" / "prompts" / "actor_system.txt"
-_ON_CODE = {
+_CODE_PROMPTS = {
     "agentsquare": ["dialect"],
     "cradle": ["dialect", "language"],
     "evotest": ["dialect"],
     "voyager": ["dialect", "language"],
 }
-_MAX_FILE = 100_000
-"""Bytes."""
+_MAX_FILE_BYTES = 100_000
 _DOCUMENT_SUFFIXES = ".doc", ".docx", ".odt", ".pages", ".rtf"
 
 Value = str | int | Sequence[Part]
 
 
 def built_in_files(method: str) -> list[Path]:
-    shared = [_FOLDER / f"{name}.txt" for name in ("briefing", "request", *_ON_CODE.get(method, []))]
+    """Return every template that a method uses, shared ones included."""
+    shared = [_FOLDER / f"{name}.txt" for name in ("briefing", "request", *_CODE_PROMPTS.get(method, []))]
     return [_ACTOR_SYSTEM, *shared, *sorted((_FOLDER / method).glob("*.txt"))]
 
 
 def files_in(folder: Path) -> list[Path]:
-    """Editors and file managers leave files such as .#name and ~$name beside those that they touch."""
+    """Return the .txt files in a folder, except for editors' temporary ones, such as .#name and ~$name."""
     return sorted(filter(Path.is_file, folder.expanduser().glob("[!.~]*.[tT][xX][tT]")))
 
 
 class Templates:
-    """By file name, less `.txt`. A file in `folder` replaces the built-in one of its name."""
+    """A method's templates, by file name without `.txt`. A file in `folder` replaces a built-in one."""
 
     def __init__(self, method: str, folder: Path | None) -> None:
         self._templates = {path.stem: _read(path) for path in built_in_files(method)}
-        self.doubts: list[str] = []
-        """What the user may have meant, as an ablation, or may have overlooked."""
+        self.warnings: list[str] = []
+        """Oddities in the user's files, which may be an ablation or an oversight."""
         if folder is None:
             return
         self._refuse_documents(folder)
@@ -55,7 +55,7 @@ class Templates:
         not_replaced = self._templates.keys() - {path.stem for path in files}
         for path in folder.expanduser().iterdir():
             if path.stem in not_replaced:
-                self.doubts.append(f"{path.name} was not used, since it does not end in .txt.")
+                self.warnings.append(f"{path.name} was not used, since it does not end in .txt.")
 
     def source(self, name: str) -> str:
         return self._templates[name].template
@@ -73,7 +73,7 @@ class Templates:
         return self._templates[name].safe_substitute(values).strip()
 
     def lines(self, name: str) -> list[str]:
-        """The different entries of a file that has one on each line."""
+        """Return the distinct entries of a file that has one on each line."""
         return list(dict.fromkeys(filter(None, map(str.strip, self.text(name).splitlines()))))
 
     def _refuse_documents(self, folder: Path) -> None:
@@ -96,13 +96,13 @@ class Templates:
                 hint = suggest(name, offered) if offered else "It can have none."
                 raise SetupError(f"{path} has an unknown placeholder, ${name:.40}. {hint} Write $$ for a $.")
         if dropped := [f"${name}" for name in offered if name not in template.get_identifiers()]:
-            self.doubts.append(f"{path.name} leaves out {', '.join(dropped)}.")
+            self.warnings.append(f"{path.name} leaves out {', '.join(dropped)}.")
         self._templates[path.stem] = template
 
 
 def _read(path: Path) -> Template:
     try:
-        content = read_text(path, _MAX_FILE)
+        content = read_text(path, _MAX_FILE_BYTES)
     except FileError as error:
         raise SetupError(str(error)) from None
     if not content.strip():
@@ -111,7 +111,7 @@ def _read(path: Path) -> Template:
 
 
 def _pieces(template: Template, values: dict[str, Value]) -> Iterator[Part]:
-    """`Template.substitute` knows only text."""
+    """Yield a template's text and its values in order. Unlike in `substitute`, a value may hold images."""
     end = 0
     for match in template.pattern.finditer(template.template):
         yield template.template[end : match.start()]

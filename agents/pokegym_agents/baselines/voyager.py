@@ -5,11 +5,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from pokegym_agents import sandbox
 from pokegym_agents.agent import Context, Info
-from pokegym_agents.baselines.functions import Function, code_like
-from pokegym_agents.baselines.method import MethodState, Retriever, RetrieverSettings, listed
-from pokegym_agents.baselines.skills import Program, read_skill, skill_language, with_skill
+from pokegym_agents.baselines.method import MethodState, RetrievalSettings, bullets
+from pokegym_agents.baselines.programs import CodeMethod, Function, Program, code_field, with_skill
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.asking import StructuredReply, text_field
@@ -19,12 +17,12 @@ from pokegym_agents.models import Part
 _GOALS_SHOWN = 10
 
 
-class Settings(RetrieverSettings):
+class Settings(RetrievalSettings):
     temperature: float | None = Field(default=0, ge=0, le=2)
     goals: Literal["proposed", "task"] = "proposed"
-    """Short goals on the way to the task, or only the task itself."""
+    """Whether the model proposes short goals on the way to the task, or the task is the only goal."""
     tries: int = Field(default=4, ge=1, le=20)
-    """Programs for one goal."""
+    """How many programs may be written for one goal."""
     k: int = Field(default=5, ge=1, le=50)
 
 
@@ -38,7 +36,7 @@ class Goal(StructuredReply):
 
 class Written(StructuredReply):
     plan: str = text_field(300, may_be_empty=True)
-    code: str = code_like("def advance():\n    play(legal()[-1])")
+    code: str = code_field("def advance():\n    play(legal()[-1])")
 
 
 class Critique(StructuredReply):
@@ -58,16 +56,12 @@ class _Attempt:
     critique: str = ""
 
 
-class Voyager(Retriever):
+class Voyager(CodeMethod):
     """Writes programs for short goals, and keeps as skills those that a critic accepts."""
 
     name = "voyager"
     settings: Settings
     state: State
-
-    def prepare(self) -> None:
-        sandbox.load_interpreter()
-        super().prepare()
 
     def begin(self, context: Context) -> None:
         self._goal, self._tries = "", 0
@@ -91,7 +85,7 @@ class Voyager(Retriever):
         return self.adapter.to_action(commands, info) if commands else self.actor.play(None, info)
 
     def learn(self, episode: Episode) -> None:
-        """The last program was cut short by the end of the episode, and it may be the one that won."""
+        """Review the last program, which the end of the episode cut short. It may be the one that won."""
         ending = [] if episode.final_observation is None else self.adapter.show(episode.final_observation)
         self._review(
             [*ending, f"\nThe episode has ended: {outcome(episode.success, episode.score)}."], "judge"
@@ -103,39 +97,33 @@ class Voyager(Retriever):
     def _propose_goal(self, seen: list[Part]) -> str:
         if self.settings.goals == "task":
             return self.task
-        values: dict[str, Value] = {"observation": seen, "goals": listed(self._past_goals[-_GOALS_SHOWN:])}
+        values: dict[str, Value] = {"observation": seen, "goals": bullets(self._past_goals[-_GOALS_SHOWN:])}
         answer = self.ask("propose_goal", Goal, values, role="actor")
         return answer.goal if answer else self.task
 
     def _write(self, seen: list[Part], info: Info) -> _Attempt | None:
         def check(answer: Written) -> None:
-            if read_skill(answer.code, self.context).parameters:
+            if self.parse_skill(answer.code).parameters:
                 raise ValueError("The function must take no parameters.")
 
         self._goal = self._goal or self._propose_goal(seen)
         last = self._rejected
         feedback = f"{last.program.error} {last.critique}" if last else ""
-        skills = self.embedder.nearest(
-            f"{self._goal} {feedback}".strip(),
-            self.state.skills,
-            lambda each: each.description,
-            self.settings.k,
-        )
+        skills = self.nearest_skills(f"{self._goal} {feedback}".strip(), self.state.skills, self.settings.k)
         values: dict[str, Value] = {
             "observation": seen,
             "legal": ", ".join(self.adapter.legal_names(info)),
             "goal": self._goal,
-            "language": skill_language(self.templates),
+            "language": self.skill_language(),
             "skills": "\n\n".join(f"# {skill.description}\n{skill.code}" for skill in skills) or "(none)",
             "last_try": self.templates.text("retry", **_report(last), critique=last.critique) if last else "",
         }
         if not (answer := self.ask("write", Written, values, role="actor", check=check)):
             return None
-        skill = Function.read(answer.code)
+        skill = Function.parse(answer.code)
         self.context.note(f"Goal: {self._goal}\n{answer.plan}\n{skill.code}")
-        return _Attempt(
-            skill, Program(f"{skill.code}\n{skill.name}()", self.state.skills, self.context), seen
-        )
+        program = Program(f"{skill.code}\n{skill.name}()", self.state.skills, self.context)
+        return _Attempt(skill, program, seen)
 
     def _review(self, seen: list[Part], role: Literal["actor", "judge"] = "actor") -> None:
         attempt, self._running = self._running, None

@@ -1,4 +1,4 @@
-"""The backbone with no learning, which the learning methods start from."""
+"""The zero-shot agent: the backbone with no learning, which the learning methods start from."""
 
 from typing import Any
 

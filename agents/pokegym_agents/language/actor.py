@@ -13,8 +13,7 @@ from pokegym_agents.agent import Context, Info
 from pokegym_agents.errors import SetupError
 from pokegym_agents.language.adapter import Adapter
 from pokegym_agents.language.asking import DECISION_KEYS, ask_until_valid, load_prompt, schema_of
-from pokegym_agents.language.observations import check_description
-from pokegym_agents.language.parsing import parse
+from pokegym_agents.language.observations import check_readable
 from pokegym_agents.models import Part
 
 SYSTEM = load_prompt("pokegym_agents.language", "actor_system").template
@@ -80,7 +79,7 @@ class Actor:
         self._context = context
         self._model = context.model
         self._adapter = Adapter(context)
-        check_description(context)
+        check_readable(context)
         self._prompt = Template(prompt)
         self._strategy = "\n\n".join(filter(None, [context.strategy, strategy]))
         self._history: deque[str] = deque(maxlen=history)
@@ -125,8 +124,7 @@ class Actor:
             if not decision.defers:
                 self._adapter.to_action(decision.actions, info)
 
-        read = functools.partial(parse, shape=shape, check=check)
-        return ask_until_valid(self._context, ask, parts, read, _RETRY, self._attempts)
+        return ask_until_valid(self._context, ask, parts, shape, check, _RETRY, self._attempts)
 
     def play(self, decision: Decision | None, info: Info) -> Any:
         """Return the action of a decision, or the fallback if there is none, and end the turn."""

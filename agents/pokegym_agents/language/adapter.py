@@ -11,7 +11,7 @@ from gymnasium import spaces
 from _pokegym.validation import suggest
 from pokegym_agents.agent import Context, Env, Info
 from pokegym_agents.errors import SetupError
-from pokegym_agents.language.observations import check_readable, show
+from pokegym_agents.language.observations import show
 from pokegym_agents.models import Part
 
 _PADDING = "None"
@@ -75,7 +75,6 @@ class Adapter:
         self._context = context
         self.names = context.action_names
         self.max_commands = _count_slots(context.action_space, self.names)
-        check_readable(context)
 
     def show(self, observation: Any) -> list[Part]:
         return show(observation, self._context)

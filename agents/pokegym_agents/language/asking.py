@@ -95,11 +95,8 @@ def _format_schema(schema: Mapping[str, Any], definitions: Mapping[str, Any]) ->
             return json.dumps(value)
         case {"properties": properties}:
             keys = sorted(properties, key=lambda key: key in DECISION_KEYS)
-            return (
-                "{"
-                + ", ".join(f'"{key}": {_format_schema(properties[key], definitions)}' for key in keys)
-                + "}"
-            )
+            entries = (f'"{key}": {_format_schema(properties[key], definitions)}' for key in keys)
+            return "{" + ", ".join(entries) + "}"
         case {"items": item}:
             most = f" up to {schema['maxItems']} in all" if "maxItems" in schema else ""
             return f"[{_format_schema(item, definitions)}, ...{most}]"
@@ -112,14 +109,15 @@ def ask_until_valid(
     context: Context,
     ask: Callable[[Sequence[Part]], Reply],
     prompt: Sequence[Part],
-    read: Callable[[Reply], Shape],
+    shape: type[Shape],
+    check: Callable[[Shape], object],
     feedback: Template,
     attempts: int,
 ) -> Shape | None:
-    """Return what `read` makes of the first valid reply to `prompt`, or None if attempts run out.
+    """Return the first reply to `prompt` that has the shape and passes `check`, or None if attempts run out.
 
     Args:
-        read: Raises a ValueError, worded for the model, if a reply is not valid.
+        check: Raises a ValueError, worded for the model, if a reply is not valid.
         feedback: Tells the model the `$reason` why its last `$reply` was refused.
 
     Raises:
@@ -130,7 +128,7 @@ def ask_until_valid(
     for _ in range(attempts):
         reply = ask([*prompt, *postscript])
         try:
-            return read(reply)
+            return parse(reply, shape, check)
         except ValueError as error:
             context.note_invalid_reply(reply.text, str(error))
             refused.append(reply)
@@ -181,10 +179,9 @@ class Adviser:
         ask = functools.partial(
             self._model.ask, system=system, role=role, schema=schema_of(shape), temperature=temperature
         )
-        read = functools.partial(parse, shape=shape, check=check)
         while True:
             try:
-                return ask_until_valid(self._context, ask, parts, read, _REFUSAL, self._attempts)
+                return ask_until_valid(self._context, ask, parts, shape, check, _REFUSAL, self._attempts)
             except PromptError as error:
                 longest = max((part for part in parts if isinstance(part, str)), key=len, default="")
                 if not error.too_long or len(longest) < _SHORTEST_CUT:

@@ -38,17 +38,13 @@ def show(observation: Any, context: Context) -> list[Part]:
 
 
 def check_readable(context: Context) -> None:
-    """Raise `SetupError` if observations have neither pictures nor a text form."""
-    if not find_views(context.observation_space) and context.describe is None:
+    """Raise `SetupError` unless observations have pictures, or a text form that fits their shape."""
+    space = context.observation_space
+    if context.describe is None and not find_views(space):
         raise SetupError(
-            f"A language agent cannot read observations from {context.observation_space}. "
+            f"A language agent cannot read observations from {space}. "
             "Put them into words with pokegym_agents.Described(env, describe=...)."
         )
-
-
-def check_description(context: Context) -> None:
-    """Refuse at once a text form that was written for observations of another shape."""
-    space = context.observation_space
     if context.describe is None or not isinstance(space, spaces.Box):
         return
     blank = np.clip(0, space.low, space.high).astype(space.dtype)

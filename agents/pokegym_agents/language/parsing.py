@@ -23,7 +23,7 @@ _ARGUMENTS = ("arguments", "parameters", "args", "input", "function")
 """The keys under which a tool call that is written out as text holds its object."""
 
 
-def parse(reply: Reply, shape: type[Shape], check: Callable[[Shape], object] = lambda answer: None) -> Shape:
+def parse(reply: Reply, shape: type[Shape], check: Callable[[Shape], object]) -> Shape:
     """Return the reply's object, or raise a ValueError worded for the model, as `check` may too.
 
     Of several objects the last is the answer, unless an earlier one would do as well and differs from it.

@@ -1,4 +1,4 @@
-"""The search: module evolution, then recombination under a predictor, an episode at a time."""
+"""AgentSquare's search, which evolves and then recombines modules, and tests one candidate an episode."""
 
 import functools
 from typing import Any, Literal
@@ -6,22 +6,12 @@ from typing import Any, Literal
 import pydantic
 from pydantic import Field
 
-from pokegym_agents import sandbox
 from pokegym_agents.agent import Context, Info
-from pokegym_agents.baselines.agentsquare.modules import (
-    EMPTY,
-    MAX_REQUESTS,
-    SLOTS,
-    Slot,
-    read_module,
-    rehearse,
-    seed_modules,
-)
-from pokegym_agents.baselines.agentsquare.workflow import Workflow
+from pokegym_agents.baselines.agentsquare import workflow
+from pokegym_agents.baselines.agentsquare.workflow import EMPTY, MAX_REQUESTS, SLOTS, Slot, Workflow
 from pokegym_agents.baselines.fitness import fitness_of
-from pokegym_agents.baselines.functions import Function, code_like
-from pokegym_agents.baselines.method import MethodState, Retriever, RetrieverSettings, Saved, listed
-from pokegym_agents.baselines.skills import Sight
+from pokegym_agents.baselines.method import MethodState, RetrievalSettings, Saved, bullets
+from pokegym_agents.baselines.programs import CodeMethod, Function, TextView, code_field
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.asking import StructuredReply
 from pokegym_agents.language.trajectory import transcript
@@ -30,12 +20,12 @@ Combination = dict[Slot, str]
 """The name of the module in each slot."""
 
 _STAGES = (*SLOTS, "recombine")
-"""Of one iteration."""
+"""The stages of one iteration: a new module for each slot, and then a recombination."""
 _EXAMPLES, _CODES_SHOWN = 85, 4
 _CASES_KEPT, _CASES_RECALLED, _CASE_LENGTH = 100, 3, 2000
 
 
-class Settings(RetrieverSettings):
+class Settings(RetrievalSettings):
     SHORT = {"screen": False}
 
     iterations: int = Field(default=10, ge=1)
@@ -52,7 +42,7 @@ class Result(Saved):
     """True of a new module's episode in the minimal agent, which cannot become the incumbent."""
 
     def __str__(self) -> str:
-        return f"{_spell(self.combination)}: {self.score:.2f}"
+        return f"{_format(self.combination)}: {self.score:.2f}"
 
 
 class Case(Saved):
@@ -69,19 +59,19 @@ class State(MethodState):
     """A child whose new module has passed its screening."""
     cases: list[Case] = []
     """Successful episodes, for the memory modules."""
-    sight: Sight = Sight("", ())
-    """The latest position, on which a new module is rehearsed."""
+    sight: TextView = TextView("", ())
+    """The latest position, on which a new module is smoke-tested."""
 
 
 class NewModule(StructuredReply):
-    code: str = code_like('def brief(*given):\n    """Adds nothing."""\n    return ""')
+    code: str = code_field('def brief(*given):\n    """Adds nothing."""\n    return ""')
 
 
 class Forecast(StructuredReply):
     scores: list[float]
 
 
-class AgentSquare(Retriever):
+class AgentSquare(CodeMethod):
     """Searches over planning, reasoning, tool and memory modules, and writes new ones as code."""
 
     name = "agentsquare"
@@ -89,9 +79,8 @@ class AgentSquare(Retriever):
     state: State
 
     def prepare(self) -> None:
-        sandbox.load_interpreter()
         super().prepare()
-        self.state.archives = {slot: seed_modules(self.templates, slot) for slot in SLOTS}
+        self.state.archives = {slot: workflow.seed_modules(self.templates, slot) for slot in SLOTS}
         self.state.incumbent = self._minimal
 
     def begin(self, context: Context) -> None:
@@ -101,7 +90,7 @@ class AgentSquare(Retriever):
         self._new: tuple[Slot, Function] | None = None
         self._candidate = self._next_candidate() if self.is_learning else None
         combination = self._candidate or self._best
-        context.note(f"{'Candidate' if self._candidate else 'Best so far'}: {_spell(combination)}")
+        context.note(f"{'Candidate' if self._candidate else 'Best so far'}: {_format(combination)}")
         modules = {slot: self._module(slot, name) for slot, name in combination.items() if name != EMPTY}
         cases = self.embedder.nearest(self.task, state.cases, lambda case: case.task, _CASES_RECALLED)
         self.start()
@@ -109,7 +98,7 @@ class AgentSquare(Retriever):
 
     def act(self, observation: Any, info: Info) -> Any:
         if self.is_learning:
-            self.state.sight = Sight.of(observation, info, self.context)
+            self.state.sight = TextView.of(observation, info, self.context)
         return self._workflow.act(observation, info)
 
     def learn(self, episode: Episode) -> None:
@@ -123,7 +112,7 @@ class AgentSquare(Retriever):
         if self._new and not self._admit(*self._new, score):
             return
         state.tested.append(Result(combination=self._candidate, score=score, screening=bool(state.next_up)))
-        self.context.note(f"It scored {score:.2f}. The best so far: {_spell(self._best)}")
+        self.context.note(f"It scored {score:.2f}. The best so far: {_format(self._best)}")
 
     def _admit(self, slot: Slot, module: Function, score: float) -> bool:
         state = self.state
@@ -138,7 +127,7 @@ class AgentSquare(Retriever):
         return True
 
     def _next_candidate(self) -> Combination | None:
-        """None if the search is over, or the model has nothing to offer at any stage."""
+        """Return the combination to test, or None if the search is over or no stage yields one."""
         state = self.state
         if not state.tested:
             return state.incumbent
@@ -160,12 +149,12 @@ class AgentSquare(Retriever):
         archive = self.state.archives[slot]
 
         def check(answer: NewModule) -> None:
-            new = read_module(answer.code)
+            new = workflow.parse_module(answer.code)
             if any(new.name == module.name for module in archive):
                 raise ValueError(f"There is a module called {new.name} already. Choose another name.")
-            rehearse(new, slot, self.state.sight)
+            workflow.smoke_test(new, slot, self.state.sight)
 
-        best = sorted(archive, key=lambda module: self._merit(slot, module))[-_CODES_SHOWN:]
+        best = sorted(archive, key=lambda module: self._best_score(slot, module))[-_CODES_SHOWN:]
         values = {
             "slot": slot,
             "interface": self.templates.text(f"{slot}_interface"),
@@ -177,12 +166,12 @@ class AgentSquare(Retriever):
             ),
             "archive": self._describe(slot),
             "code": "\n\n".join(module.code for module in best),
-            "incumbent": _spell(self.state.incumbent),
+            "incumbent": _format(self.state.incumbent),
         }
         temperature = self.settings.evolution_temperature
         if not (answer := self.ask("evolve", NewModule, values, temperature=temperature, check=check)):
             return None
-        module = Function.read(answer.code)
+        module = Function.parse(answer.code)
         self._new = slot, module
         self.context.note(f"New {slot} module:\n{module.code}")
         return (self._minimal if self.settings.screen else self.state.incumbent) | {slot: module.name}
@@ -191,15 +180,12 @@ class AgentSquare(Retriever):
         state = self.state
         values = {
             "archives": "\n\n".join(f"{slot}:\n{self._describe(slot)}" for slot in SLOTS),
-            "tested": listed(state.tested[-_EXAMPLES:]),
-            "incumbent": _spell(state.incumbent),
+            "tested": bullets(state.tested[-_EXAMPLES:]),
+            "incumbent": _format(state.incumbent),
         }
         shape = _choice(tuple(tuple(module.name for module in state.archives[slot]) for slot in SLOTS))
-        if not (
-            answer := self.ask(
-                "recombine", shape, values, temperature=self.settings.recombination_temperature
-            )
-        ):
+        temperature = self.settings.recombination_temperature
+        if not (answer := self.ask("recombine", shape, values, temperature=temperature)):
             return None
         variants = [state.incumbent | {slot: getattr(answer, slot)} for slot in SLOTS]
         known = [result.combination for result in state.tested]
@@ -216,14 +202,13 @@ class AgentSquare(Retriever):
         used = dict.fromkeys(pair for variant in variants for pair in variant.items() if pair[1] != EMPTY)
         values = {
             "code": "\n\n".join(self._module(slot, name).code for slot, name in used),
-            "tested": listed(self.state.tested[-_EXAMPLES:]),
-            "variants": "\n".join(f"{number}. {_spell(each)}" for number, each in enumerate(variants, 1)),
+            "tested": bullets(self.state.tested[-_EXAMPLES:]),
+            "variants": "\n".join(f"{number}. {_format(each)}" for number, each in enumerate(variants, 1)),
         }
         if not (forecast := self.ask("predict", Forecast, values, temperature=0, check=check)):
             return variants[0]
-        self.context.note(
-            listed(f"{_spell(v)}: {s:.2f} predicted" for v, s in zip(variants, forecast.scores, strict=True))
-        )
+        predictions = zip(variants, forecast.scores, strict=True)
+        self.context.note(bullets(f"{_format(each)}: {score:.2f} predicted" for each, score in predictions))
         return variants[forecast.scores.index(max(forecast.scores))]
 
     @property
@@ -232,14 +217,14 @@ class AgentSquare(Retriever):
 
     @property
     def _best(self) -> Combination:
-        """The first with the highest measured score, so that only a strictly better one displaces it."""
+        """The earliest combination with the highest score, so that only a better one displaces it."""
         tested = [result for result in self.state.tested if not result.screening]
         return max(tested, key=lambda result: result.score).combination if tested else self.state.incumbent
 
     def _score(self, combination: Combination) -> float:
         return next(result.score for result in self.state.tested if result.combination == combination)
 
-    def _merit(self, slot: Slot, module: Function) -> float:
+    def _best_score(self, slot: Slot, module: Function) -> float:
         scores = (each.score for each in self.state.tested if each.combination[slot] == module.name)
         return max(scores, default=float("-inf"))
 
@@ -248,26 +233,24 @@ class AgentSquare(Retriever):
         return next(module for module in [*self.state.archives[slot], *on_trial] if module.name == name)
 
     def _describe(self, slot: Slot) -> str:
-        def record(module: Function) -> str:
-            merit = self._merit(slot, module)
-            return "untried" if merit == float("-inf") else f"best score {merit:.2f}"
+        def entry(module: Function) -> str:
+            best = self._best_score(slot, module)
+            record = "untried" if best == float("-inf") else f"best score {best:.2f}"
+            return f"{module.name} ({record}): {module.description}"
 
-        return listed(
-            f"{each.name} ({record(each)}): {each.description}" for each in self.state.archives[slot]
-        )
+        return bullets(map(entry, self.state.archives[slot]))
 
 
 @functools.lru_cache(maxsize=16)
 def _choice(archived: tuple[tuple[str, ...], ...]) -> Any:
-    """The shape of a reply that names an archived module for each slot."""
+    """Return the shape of a reply that names an archived module for each slot."""
     literal: Any = Literal
-    options = {
-        slot: names if slot == "reasoning" else (*names, EMPTY)
+    fields: dict[str, Any] = {
+        slot: literal[names if slot == "reasoning" else (*names, EMPTY)]
         for slot, names in zip(SLOTS, archived, strict=True)
     }
-    fields: dict[str, Any] = {slot: literal[names] for slot, names in options.items()}
     return pydantic.create_model("Choice", __base__=StructuredReply, **fields)
 
 
-def _spell(combination: Combination) -> str:
+def _format(combination: Combination) -> str:
     return ", ".join(f"{slot}={name}" for slot, name in combination.items())
