@@ -5,14 +5,14 @@ from typing import Literal
 from pydantic import Field
 
 from pokegym_agents.agent import Context
-from pokegym_agents.baselines.method import MethodState, Retriever, RetrieverSettings, Saved, listed
+from pokegym_agents.baselines.method import MethodState, RetrievalMethod, RetrievalSettings, Saved, bullets
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
-from pokegym_agents.language.answers import Answer, several, text
-from pokegym_agents.language.trajectory import narrate
+from pokegym_agents.language.asking import StructuredReply, list_field, text_field
+from pokegym_agents.language.trajectory import format_steps
 
 
-class Settings(RetrieverSettings):
+class Settings(RetrievalSettings):
     SHORT = {"experiences": 3}
 
     temperature: float | None = Field(default=0.7, ge=0, le=2)
@@ -22,22 +22,22 @@ class Settings(RetrieverSettings):
     extraction_temperature: float = Field(default=1, ge=0, le=2)
 
 
-class Item(Answer):
-    title: str = text(80)
-    description: str = text(200)
+class Item(StructuredReply):
+    title: str = text_field(80)
+    description: str = text_field(200)
     """When it applies."""
-    content: str = text(500)
+    content: str = text_field(500)
 
     def __str__(self) -> str:
         return f"{self.title}: {self.description} {self.content}"
 
 
-class Extraction(Answer):
-    items: list[Item] = several(3)
+class Extraction(StructuredReply):
+    items: list[Item] = list_field(3)
 
 
-class Judgement(Answer):
-    explanation: str = text(400, may_be_empty=True)
+class Judgement(StructuredReply):
+    explanation: str = text_field(400, may_be_empty=True)
     success: bool
 
 
@@ -51,7 +51,7 @@ class State(MethodState):
     bank: list[Experience] = []
 
 
-class ReasoningBank(Retriever):
+class ReasoningBank(RetrievalMethod):
     """Judges each episode, banks what it teaches, and recalls the lessons of the most similar task."""
 
     name = "reasoningbank"
@@ -64,28 +64,26 @@ class ReasoningBank(Retriever):
             self._query, self.state.bank, lambda each: each.query, self.settings.experiences
         )
         items = [item for experience in recalled for item in experience.items]
-        self.start(self.templates.text("advice", items=listed(items)) if items else "")
+        self.start(self.templates.text("advice", items=bullets(items)) if items else "")
 
     def learn(self, episode: Episode) -> None:
-        trajectory = narrate(episode, self.context)
+        trajectory = format_steps(episode, self.context)
         verdict = self._judge(episode, trajectory)
         template = "extract_success" if verdict.success else "extract_failure"
         values = {"trajectory": trajectory, "explanation": verdict.explanation}
         self.context.note(f"Judged a {'success' if verdict.success else 'failure'}. {verdict.explanation}")
         if answer := self.ask(template, Extraction, values, temperature=self.settings.extraction_temperature):
             self.state.bank.append(Experience(query=self._query, success=verdict.success, items=answer.items))
-            self.context.note(listed(answer.items))
+            self.context.note(bullets(answer.items))
 
     def _judge(self, episode: Episode, trajectory: str) -> Judgement:
-        """The model is not told the outcome. If it gives no verdict, the outcome stands in for one."""
+        """Have the model judge the episode blind. If it gives no verdict, the true outcome stands in."""
         truth = Judgement(success=self.won(episode))
         if self.settings.judge == "reward":
             return truth
-        ending = episode.final_observation
-        values: dict[str, Value] = {
-            "trajectory": trajectory,
-            "ending": "(not kept)" if ending is None else self.adapter.show(ending),
-        }
+        last = episode.final_observation
+        ending = "(not kept)" if last is None else self.adapter.show(last)
+        values: dict[str, Value] = {"trajectory": trajectory, "ending": ending}
         return self.ask("judge", Judgement, values, role="judge", temperature=0) or truth
 
     @property

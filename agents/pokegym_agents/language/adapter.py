@@ -1,4 +1,4 @@
-"""The one adapter between a Gymnasium environment and words and pictures."""
+"""The adapter between a Gymnasium environment's spaces and a model's words and pictures."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -11,7 +11,7 @@ from gymnasium import spaces
 from _pokegym.validation import suggest
 from pokegym_agents.agent import Context, Env, Info
 from pokegym_agents.errors import SetupError
-from pokegym_agents.language.observations import check_readable, show
+from pokegym_agents.language.observations import show
 from pokegym_agents.models import Part
 
 _PADDING = "None"
@@ -67,7 +67,7 @@ def _with_mission(observation: Any, info: dict[str, Any]) -> dict[str, Any]:
 class Adapter:
     """Turns observations into prompt parts, and command names into actions.
 
-    Two kinds of action space have a reading. `Discrete` is one named command. `MultiDiscrete` with
+    Two kinds of action space are supported. `Discrete` is one named command. `MultiDiscrete` with
     equal slots is a sequence of named commands, padded with a command 0 that is called "None".
     """
 
@@ -75,12 +75,11 @@ class Adapter:
         self._context = context
         self.names = context.action_names
         self.max_commands = _count_slots(context.action_space, self.names)
-        check_readable(context)
 
     def show(self, observation: Any) -> list[Part]:
         return show(observation, self._context)
 
-    def spelt(self, command: str) -> str:
+    def canonical_name(self, command: str) -> str:
         """Return the one name that `command` is but for its case and spacing, or else `command`."""
         matches = [name for name in self.names if _plain(name) == _plain(command)]
         return matches[0] if len(matches) == 1 else command
@@ -124,6 +123,7 @@ class Adapter:
 
 
 def has_command_slots(space: gym.Space[Any], names: tuple[str, ...]) -> TypeGuard[spaces.MultiDiscrete]:
+    """Whether an action is a sequence of named commands, padded with "None"."""
     return isinstance(space, spaces.MultiDiscrete) and space.nvec.ndim == 1 and names[:1] == (_PADDING,)
 
 

@@ -1,13 +1,15 @@
-"""A model's name, and everything that can be set about how it is asked."""
+"""A model's name and settings, and what follows from them: its address, its API key and its reply limit."""
 
 import os
 import re
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
 from _pokegym.validation import suggest
+from pokegym_agents.models.errors import ModelError
 from pokegym_agents.settings import UserSettings
 
 PROVIDERS = ("openai", "anthropic", "google", "local")
@@ -29,9 +31,23 @@ _HOSTED_ONLY = ("moved_from", "key_env", "top_p", "thinking", "extra_body")
 _SHORTEST_KEY = 8
 """Anything shorter is a placeholder, such as vLLM's EMPTY, and hiding it would only garble a message."""
 
+REPLY_LIMIT = 16_384
+"""The token limit of a reply that must have one and has been given none. It leaves room for thinking."""
+LOCAL_REPLY_LIMIT = 1024
+"""The default for a local model, with or without a cap, since a CPU takes minutes to write more."""
+LIMIT_FIELD = re.compile(r"max_?(completion_|output_?|new_)?tokens|n(um)?_predict", re.IGNORECASE)
+"""Matches the names that servers give to the limit."""
+
+_THINKING_ROOM: dict[object, int] = {"high": 16_384, "xhigh": 32_768, "max": 32_768}
+"""Claude's thinking budgets at these levels, which its limit must exceed."""
+_TABLES = ("generationConfig", "generation_config", "options")
+"""The keys under which some APIs keep the settings that others have at the top of a request."""
+_REPLY_COUNTS = ("n", "best_of", "candidateCount", "candidate_count")
+_BILLED_APART = ("model", "models", "plugins", "search_parameters", "web_search_options")
+
 
 class ModelSpec(UserSettings):
-    """A parameter that is left unset is never sent, because servers differ in which they accept."""
+    """A model and its settings. An unset parameter is never sent, since servers differ in what they take."""
 
     name: str
     """`openai:NAME`, `anthropic:NAME`, `google:NAME`, or `local:` and a Hugging Face id or folder."""
@@ -43,20 +59,20 @@ class ModelSpec(UserSettings):
     """The environment variable whose key is sent, wherever the server is."""
 
     temperature: float | None = Field(default=None, ge=0, le=2)
-    """For requests that do not set their own."""
+    """The temperature of requests that do not set their own."""
     top_p: float | None = Field(default=None, gt=0, le=1)
     max_tokens: int | None = Field(default=None, ge=1)
     """The longest reply, thinking included. A request may set a lower limit."""
     thinking: bool | Literal["minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     extra_body: dict[str, JsonValue] | None = None
-    """Added to each request as it is."""
+    """Fields that are added to the body of each request."""
     omit: tuple[Literal["temperature", "max_tokens"], ...] = ()
     """Parameters for which an agent's own value is not sent."""
     tile: bool = False
-    """Send a request's images as one labelled picture."""
+    """Whether a request's images are sent as one labelled picture, for a server that takes only one."""
 
     timeout: float = Field(default=300, gt=0)
-    """Seconds for each attempt."""
+    """How many seconds each attempt may take."""
     retries: int = Field(default=6, ge=0)
     input_price: float | None = Field(default=None, ge=0)
     output_price: float | None = Field(default=None, ge=0)
@@ -136,7 +152,7 @@ class ModelSpec(UserSettings):
         return self.key_env or (self._provider_variable() if self.is_trusted else None)
 
     def key_route(self) -> str:
-        """One sentence that says which key goes to which host. It is empty for a local model."""
+        """Return a sentence that says which key goes to which host. It is empty for a local model."""
         if self.is_local:
             return ""
         host, variable, usual = urlsplit(self.address).netloc, self.key_variable, self._provider_variable()
@@ -148,12 +164,12 @@ class ModelSpec(UserSettings):
         return f"{self.name} sends no key to {host}{remedy}."
 
     def served_at(self, url: str | None = None) -> Self:
-        """With `url` if it has no address, or else the one in the environment, which its client would use."""
+        """Return a spec with its address filled in: its own, or else `url`, or else the environment's."""
         url = self.base_url or url or self._address_in_environment()
         return self.checked(self.model_dump() | {"base_url": url}) if url else self
 
     def identity(self) -> dict[str, Any]:
-        """The settings that can change a reply."""
+        """Return the settings that can change a reply."""
         first = self.model_copy(update={"base_url": self.moved_from or self.base_url})
         return first.model_dump(mode="json", exclude=_CHANGE_NO_REPLY, exclude_defaults=True)
 
@@ -167,7 +183,7 @@ class ModelSpec(UserSettings):
 
 
 def key_in(variable: str | None) -> str:
-    """The key in an environment variable, which is empty if there is none."""
+    """Return the API key in an environment variable, or an empty string if there is none."""
     return os.environ.get(variable, "").strip() if variable else ""
 
 
@@ -179,3 +195,44 @@ def without_keys(text: str, *specs: ModelSpec) -> str:
         if len(key := key_in(variable)) >= _SHORTEST_KEY:
             text = text.replace(key, f"${variable}")
     return text
+
+
+def given_limit(spec: ModelSpec) -> int | None:
+    """Return the lowest limit that the user has set, as `max_tokens` or inside `extra_body`."""
+    extra = (value for key, value in _settings(spec.extra_body or {}) if LIMIT_FIELD.fullmatch(key))
+    limits = (spec.max_tokens, *extra)
+    return min((int(each) for each in limits if isinstance(each, int | float) and each >= 1), default=None)
+
+
+def default_limit(spec: ModelSpec) -> int:
+    return LOCAL_REPLY_LIMIT if spec.is_local else REPLY_LIMIT + _THINKING_ROOM.get(spec.thinking, 0)
+
+
+def limit_in(parameters: Mapping[str, Any]) -> int | None:
+    """Return the limit among the parameters of a request that was sent."""
+    return next((value for key, value in _settings(parameters) if LIMIT_FIELD.fullmatch(key)), None)
+
+
+def without_limits(body: Mapping[str, Any]) -> dict[str, Any]:
+    """Return `body` without the fields that could replace the limit, which `given_limit` accounts for."""
+    return {
+        key: without_limits(value) if key in _TABLES and isinstance(value, dict) else value
+        for key, value in body.items()
+        if not LIMIT_FIELD.fullmatch(key)
+    }
+
+
+def check_bounded(spec: ModelSpec) -> None:
+    """Raise `ModelError` if `extra_body` asks for something whose cost a reply limit does not bound."""
+    for key, value in _settings(spec.extra_body or {}):
+        has_paid_tools = key == "tools" and any("function" not in str(tool) for tool in value or ())
+        if (key in _REPLY_COUNTS and value not in (1, None)) or key in _BILLED_APART or has_paid_tools:
+            raise ModelError(
+                f"The cost of {key!r} in the extra_body of {spec.name} has no bound, so no cap can hold. "
+                "Leave it out, or lift the cap with --max-cost none."
+            )
+
+
+def _settings(body: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    tables = [body, *(body[key] for key in _TABLES if isinstance(body.get(key), dict))]
+    return [item for table in tables for item in table.items()]
