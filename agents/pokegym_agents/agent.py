@@ -43,6 +43,14 @@ class Description(NamedTuple):
         return cls(**{name: env.get_wrapper_attr(name) for name in cls._fields if env.has_wrapper_attr(name)})
 
 
+class LogEntry(NamedTuple):
+    """What an agent recorded during one step, or between episodes. `Step` defines the fields."""
+
+    note: str = ""
+    invalid_replies: tuple[InvalidReply, ...] = ()
+    fallback: bool = False
+
+
 @dataclass
 class AgentLog:
     """What an agent has recorded since the loop last collected it."""
@@ -55,11 +63,11 @@ class AgentLog:
     cut_off: Exception | None = None
     """The `CutOffError`, if there has been one. It stops a run even if the agent catches it."""
 
-    def collect(self) -> tuple[str, tuple[InvalidReply, ...], bool]:
+    def collect(self) -> LogEntry:
         """Return the note, the invalid replies and the fallback flag, and clear them."""
-        entries = "\n".join(self.notes), tuple(self.invalid_replies), self.fallback
+        entry = LogEntry("\n".join(self.notes), tuple(self.invalid_replies), self.fallback)
         self.notes, self.invalid_replies, self.fallback = [], [], False
-        return entries
+        return entry
 
 
 @dataclass(frozen=True)
@@ -143,7 +151,7 @@ class Context:
 
 
 def _detached(method: Callable[[Any], Any] | None) -> Callable[[Any], Any] | None:
-    """A bound method would hand over the environment as its `__self__`."""
+    """Wrap a bound method, which would otherwise hand over the environment as its `__self__`."""
     return (lambda observation: method(observation)) if method else None
 
 

@@ -1,4 +1,4 @@
-"""What an episode leaves behind."""
+"""The record of a finished episode and of its steps, which is what an agent learns from."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -48,8 +48,8 @@ class Episode:
     lesson: str = ""
     """What the agent noted while it prepared for this episode and learned from it."""
     invalid_replies: tuple[InvalidReply, ...] = ()
-    """The replies that were refused meanwhile. Those given during play are kept with their steps."""
+    """The replies that were refused before and after play. The others are kept with their steps."""
     action_names: tuple[str, ...] = ()
-    """Those of the steps' actions, macros included."""
+    """The names that the steps' actions index, macros included."""
     vision: tuple[Mapping[str, Any], ...] = ()
     """The visual pipelines that the observations went through, first to last."""

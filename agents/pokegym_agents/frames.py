@@ -1,4 +1,4 @@
-"""What can be told from frames alone, with no knowledge of the game."""
+"""Finds the images in an observation, and measures how much they change, with no knowledge of the game."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -36,7 +36,7 @@ def view_of(observation: Any, view: str) -> Image:
 
 
 def shift(before: Image, after: Image) -> float:
-    """How much a picture has changed, as a multiple of what sliding it by a 32nd of its width would do.
+    """Return the change in a picture, as a multiple of what sliding it by a 32nd of its width would do.
 
     The ratio does not depend on how bright or hazy the picture is.
     """

@@ -1,4 +1,4 @@
-"""The one episode loop."""
+"""The episode loop, through which every agent plays every environment."""
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from pokegym_agents.agent import Agent, Env, Phase
+from pokegym_agents.agent import Agent, Env, LogEntry, Phase
 from pokegym_agents.agent_env import AgentEnv, Recorder
 from pokegym_agents.configuration.vision import pipelines_in
-from pokegym_agents.episode import Episode, InvalidReply, Step
+from pokegym_agents.episode import Episode, Step
 
 
 def play_episode(
@@ -50,9 +50,10 @@ class Rollout:
         self._steps: list[Step] = []
         self._last_seen: Any = None
         self._vision: tuple[Mapping[str, Any], ...] = ()
-        self._preparation: tuple[str, tuple[InvalidReply, ...]] = "", ()
+        self._preparation = LogEntry()
 
     def play(self, phase: Phase, *, keep_observations: bool, on_step: Callable[[Step], None] | None) -> None:
+        """Let the agent play to the end, without learning. The arguments are those of `play_episode`."""
         agent, recorder = self._agent, self._recorder
         agent.context = replace(agent.context, phase=phase, instruction="").within(self._env)
         wrapped = agent.wrap(AgentEnv(agent.context, recorder))
@@ -60,7 +61,7 @@ class Rollout:
         agent.context = replace(agent.context, instruction=info.get("instruction", "")).within(wrapped)
         self._context, self._vision = agent.context, pipelines_in(wrapped)
         agent.begin(self._context)
-        self._preparation = self._context.log.collect()[:2]
+        self._preparation = self._context.log.collect()
 
         done = recorder.done
         while not done:
@@ -74,26 +75,27 @@ class Rollout:
                 raise RuntimeError(
                     f"The agent's wrappers played nothing for {action!r}; every action must cost time."
                 )
-            notes = self._context.log.collect()
-            self._steps.append(Step(seen, copy.deepcopy(action), sum(rewards), *notes, len(rewards)))
+            entry = self._context.log.collect()
+            self._steps.append(Step(seen, copy.deepcopy(action), sum(rewards), *entry, len(rewards)))
             if on_step:
                 on_step(self._steps[-1])
         self._last_seen = observation if keep_observations else None
 
     def episode(self) -> Episode:
-        """What has been played so far."""
+        """Return what has been played so far."""
         episode = conclude(self._steps, self._last_seen, self._recorder)
         return replace(episode, action_names=self._context.action_names, vision=self._vision)
 
     def finish(self) -> Episode:
         """Return the episode, with what the agent noted before it and since its last step."""
-        preparation, refused_before = self._preparation
-        conclusion, refused_after, _ = self._context.log.collect()
-        lesson = "\n".join(filter(None, [preparation, conclusion]))
-        return replace(self.episode(), lesson=lesson, invalid_replies=refused_before + refused_after)
+        before, after = self._preparation, self._context.log.collect()
+        lesson = "\n".join(filter(None, [before.note, after.note]))
+        refused = before.invalid_replies + after.invalid_replies
+        return replace(self.episode(), lesson=lesson, invalid_replies=refused)
 
 
 def conclude(steps: Sequence[Step], final_observation: Any, recorder: Recorder) -> Episode:
+    """Build an episode from its steps, with the outcome that the recorder's latest `info` reports."""
     info = {
         key: value.item() if isinstance(value, np.generic) else value for key, value in recorder.info.items()
     }

@@ -1,4 +1,4 @@
-"""Learned weights as safetensors, which unlike a pickle run no code, with a format version."""
+"""Reads and writes versioned safetensors files, which unlike pickles run no code when they are loaded."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

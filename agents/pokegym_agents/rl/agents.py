@@ -1,4 +1,4 @@
-"""A saved policy, and PPO that trains between episodes."""
+"""The `sb3` agent, which plays a saved policy, and the `ppo` agent, which trains between episodes."""
 
 from pathlib import Path
 from typing import Any
@@ -27,18 +27,16 @@ class SB3(Agent):
     """
 
     def __init__(self, context: Context, **settings: Any) -> None:
-        self._settings = _SavedSettings.checked(settings)
+        checked = _SavedSettings.checked(settings)
         with needs_extra("rl", "A saved policy"):
-            from pokegym_agents.rl.policy import Player, load_policy
-        self._player = Player(
-            load_policy(self._settings.policy, context), context, self._settings.deterministic
-        )
+            from pokegym_agents.rl.policy import PolicyRunner, load_policy
+        self._runner = PolicyRunner(load_policy(checked.policy, context), context, checked.deterministic)
 
     def begin(self, context: Context) -> None:
-        self._player.forget()
+        self._runner.reset()
 
     def act(self, observation: Any, info: Info) -> Any:
-        return self._player.act(observation, info.get("action_mask"))
+        return self._runner.act(observation, info.get("action_mask"))
 
 
 class _LearningSettings(UserSettings):
@@ -62,18 +60,17 @@ class PPO(Agent):
     def __init__(self, context: Context, **settings: Any) -> None:
         checked = _LearningSettings.checked(settings)
         with needs_extra("rl", "PPO"):
-            from pokegym_agents.rl.policy import Player, load_policy, new_policy
-            from pokegym_agents.rl.trainer import Trainer
+            from pokegym_agents.rl.policy import PolicyRunner, PPOTrainer, load_policy, new_policy
         policy = load_policy(checked.policy, context) if checked.policy else new_policy(context)
-        self._trainer = Trainer(policy, checked.model_dump(exclude={"policy"}))
-        self._player = Player(policy, context, deterministic=False)
+        self._trainer = PPOTrainer(policy, checked.model_dump(exclude={"policy"}))
+        self._runner = PolicyRunner(policy, context, deterministic=False)
 
     def begin(self, context: Context) -> None:
         self._masks: list[Any] = []
 
     def act(self, observation: Any, info: Info) -> Any:
         self._masks.append(info.get("action_mask"))
-        return self._player.act(observation, self._masks[-1])
+        return self._runner.act(observation, self._masks[-1])
 
     def learn(self, episode: Episode) -> None:
         self._trainer.update(episode.steps, self._masks)

@@ -1,51 +1,62 @@
-"""Making, loading and playing a Stable-Baselines3 policy."""
+"""Makes, loads, plays and trains a Stable-Baselines3 policy."""
 
 import math
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
+import torch
 from gymnasium import spaces
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.buffers import MaskableDictRolloutBuffer, MaskableRolloutBuffer
 from sb3_contrib.common.maskable.policies import (
     MaskableActorCriticCnnPolicy,
     MaskableActorCriticPolicy,
     MaskableMultiInputActorCriticPolicy,
 )
-from stable_baselines3.common.policies import BasePolicy
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
+from stable_baselines3 import PPO
+from stable_baselines3.common.buffers import DictRolloutBuffer, RolloutBuffer
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
 from stable_baselines3.common.preprocessing import is_image_space, is_image_space_channels_first
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.utils import ConstantSchedule
 from stable_baselines3.common.vec_env import VecTransposeImage
 
 from pokegym_agents.agent import Context
+from pokegym_agents.episode import Step
 from pokegym_agents.errors import SetupError
 from pokegym_agents.seeding import seeded_torch, torch_threads
+from pokegym_agents.tensor_files import open_tensors, pack_tensors
 
 _MOST_INPUTS = 200_000
-"""The default network has about 5 parameters for each."""
+"""The most numbers in an observation. The default network has about 5 parameters for each."""
 _UNUSED_RATE = ConstantSchedule(0)
-_SET_AS_TRAINED = "Give this agent the `env_options` and `wrappers` that it was trained with."
 
 
-class Player:
+class PolicyRunner:
+    """Chooses actions with a policy, and carries a recurrent one's hidden state between steps."""
+
     def __init__(self, policy: BasePolicy, context: Context, deterministic: bool) -> None:
-        self._policy, self._warnings, self._deterministic = policy, context.log.warnings, deterministic
-        self.forget()
+        self._policy, self._context, self._deterministic = policy, context, deterministic
+        self.reset()
 
-    def forget(self) -> None:
-        self._memory: Any = None  # Of a recurrent policy.
+    def reset(self) -> None:
+        self._state: Any = None
 
     def act(self, observation: Any, mask: Any) -> Any:
         if mask is not None and not isinstance(self._policy, MaskableActorCriticPolicy):
-            self._warnings.add("The policy cannot be kept to the legal moves. MaskablePPO's can.")
-        action, self._memory = self._policy.predict(
-            observation, self._memory, deterministic=self._deterministic, **masking(self._policy, mask)
+            self._context.warn("The policy cannot be kept to the legal moves. MaskablePPO's can.")
+        action, self._state = self._policy.predict(
+            observation, self._state, deterministic=self._deterministic, **_mask_keywords(self._policy, mask)
         )
         return action.item() if action.ndim == 0 else action
 
 
-def masking(policy: BasePolicy, mask: Any) -> dict[str, Any]:
+def _mask_keywords(policy: BasePolicy, mask: Any) -> dict[str, Any]:
     """Return the keywords that keep a policy to the legal actions, if it is of a kind that takes them."""
     if mask is None or not isinstance(policy, MaskableActorCriticPolicy):
         return {}
@@ -53,7 +64,7 @@ def masking(policy: BasePolicy, mask: Any) -> dict[str, Any]:
 
 
 def load_policy(path: Path, context: Context) -> BasePolicy:
-    """The file names its policy's class, so the algorithm need not be known."""
+    """Load the policy of any algorithm's saved model, or raise `SetupError` if its spaces do not fit."""
     if not path.expanduser().is_file():
         raise SetupError(f"There is no file at {path}. Give `policy` the .zip file that `model.save` wrote.")
     try:
@@ -83,7 +94,7 @@ def load_policy(path: Path, context: Context) -> BasePolicy:
         if _outline(trained) != _outline(given):
             raise SetupError(
                 f"{path} has the {kind} {_outline(trained)}, but here they are {_outline(given)}. "
-                f"{_SET_AS_TRAINED}"
+                "Give this agent the `env_options` and `wrappers` that it was trained with."
             )
     return policy
 
@@ -121,3 +132,65 @@ def _outline(space: gym.Space[Any]) -> str:
     if isinstance(space, spaces.Dict):
         return ", ".join(f"{name} {_outline(space[name])}" for name in sorted(space))
     return str(space.shape) if isinstance(space, spaces.Box) else str(space)
+
+
+class PPOTrainer:
+    """Updates a PPO or MaskablePPO policy in place, from one finished episode at a time."""
+
+    def __init__(self, policy: BasePolicy, settings: Mapping[str, Any]) -> None:
+        if (
+            not isinstance(policy, ActorCriticPolicy | MaskableActorCriticPolicy)
+            or isinstance(policy, RecurrentActorCriticPolicy)
+            or isinstance(policy.action_space, spaces.Box)
+        ):
+            raise SetupError("It can train only a PPO or MaskablePPO policy with discrete actions. Use sb3.")
+        self._policy, self._settings = policy, settings
+
+    def update(self, steps: Sequence[Step], masks: Sequence[Any]) -> None:
+        algorithm: Any = MaskablePPO if isinstance(self._policy, MaskableActorCriticPolicy) else PPO
+        # Within one episode, normalising would turn half of a lost game's moves into good ones.
+        model = algorithm(
+            "MlpPolicy", None, normalize_advantage=False, _init_setup_model=False, **self._settings
+        )
+        model.policy, model.action_space = self._policy, self._policy.action_space
+        model.lr_schedule = ConstantSchedule(model.learning_rate)
+        model.clip_range = ConstantSchedule(model.clip_range)
+        model.rollout_buffer = self._fill_buffer(steps, masks)
+        model.set_logger(Logger(None, []))
+        model.train()
+
+    def _fill_buffer(self, steps: Sequence[Step], masks: Sequence[Any]) -> Any:
+        policy: Any = self._policy
+        is_maskable = isinstance(policy, MaskableActorCriticPolicy)
+        kind: Any = MaskableRolloutBuffer if is_maskable else RolloutBuffer
+        if isinstance(policy.observation_space, spaces.Dict):
+            kind = MaskableDictRolloutBuffer if is_maskable else DictRolloutBuffer
+        discounts = {name: self._settings[name] for name in ("gamma", "gae_lambda")}
+        buffer = kind(len(steps), policy.observation_space, policy.action_space, "cpu", **discounts)
+        for number, (step, mask) in enumerate(zip(steps, masks, strict=True)):
+            seen, _ = policy.obs_to_tensor(step.observation)
+            action, legal = np.array([step.action]), _mask_keywords(policy, mask)
+            with torch.no_grad():
+                value, log_probability, _ = policy.evaluate_actions(seen, torch.as_tensor(action), **legal)
+            arrays = {key: seen[key].numpy() for key in seen} if isinstance(seen, dict) else seen.numpy()
+            buffer.add(arrays, action, [step.reward], [number == 0], value, log_probability, **legal)
+        # A spent budget ends a task as surely as a loss does, so nothing is owed after either.
+        buffer.compute_returns_and_advantage(torch.zeros(1), np.ones(1, bool))
+        return buffer
+
+    def save(self, path: Path) -> None:
+        """Write the policy's weights and Adam's moments."""
+        tensors = {f"policy/{name}": each for name, each in self._policy.state_dict().items()}
+        for number, moments in self._policy.optimizer.state_dict()["state"].items():
+            tensors |= {f"{number}/{name}": each for name, each in moments.items()}
+        path.write_bytes(pack_tensors(tensors))
+
+    def load(self, path: Path) -> None:
+        groups: dict[str, dict[str, torch.Tensor]] = {}
+        with open_tensors(path, f"{path} is not what ppo saved for this game and policy.") as (tensors, _):
+            for key, tensor in tensors.items():
+                group, _slash, name = key.partition("/")
+                groups.setdefault(group, {})[name] = tensor
+            self._policy.load_state_dict(groups.pop("policy"))
+        optimizer, moments = self._policy.optimizer, {int(number): each for number, each in groups.items()}
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": moments})
