@@ -1,14 +1,15 @@
 """The policy that an agent builds on: a language model if one was named, and otherwise the pilot."""
 
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.errors import SetupError
 from pokegym_agents.frames import find_views
 from pokegym_agents.language.actor import Actor
+from pokegym_agents.pilot.percepts import VIEWS, Array
+from pokegym_agents.pilot.rules import Status
 from pokegym_agents.pilot.weights import PilotWeights
 
-_PILOT_VIEWS = {"left", "front", "right"}
 _PILOT_COMMANDS = {"None", "MoveForward", "RotateLeft", "RotateRight", "PressA"}
 
 
@@ -22,11 +23,21 @@ class Policy(Protocol):
         """Sample actions in place of `act`. `commit` must follow."""
 
     def commit(self, action: Any) -> None:
-        """Hear which of the proposed actions is played."""
+        """Record which of the proposed actions is played."""
+
+
+@runtime_checkable
+class InspectablePolicy(Policy, Protocol):
+    """A policy whose inner state can be read, as the pilot's can and a language model's cannot."""
+
+    features: Array
+    """The network's last hidden layer, for the latest observation."""
+    statuses: list[Status]
+    """The status at each decision so far."""
 
 
 def make_policy(context: Context, temperature: float | None = None) -> Policy:
-    """Raise `SetupError` if the backbone cannot play here. With no `temperature` it keeps its own."""
+    """Return one episode's policy, or raise `SetupError`. A `temperature` of None keeps its own."""
     if temperature is not None and not (isinstance(temperature, int | float) and 0 <= temperature <= 2):
         raise SetupError(f"temperature must be a number from 0 to 2, not {temperature!r:.40}.")
     if context.model:
@@ -36,7 +47,7 @@ def make_policy(context: Context, temperature: float | None = None) -> Policy:
             "The pilot plays only the city, so this agent needs a language model. "
             "Name one with --model, such as openai:NAME."
         )
-    if not set(find_views(context.observation_space)) >= _PILOT_VIEWS:
+    if not set(find_views(context.observation_space)) >= set(VIEWS):
         raise SetupError("The pilot needs the left, front and right views. Add them, or name a --model.")
     network = (context.weights or PilotWeights()).network()  # Before the import, to name a missing extra.
     from pokegym_agents.pilot.policy import PilotPolicy

@@ -1,4 +1,4 @@
-"""`pokegym train-pilot`."""
+"""The `pokegym train-pilot` command, which trains new weights for the pilot."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -19,6 +19,6 @@ def train_pilot(
     if out.exists():
         raise SetupError(f"{out} exists, and no two trainings give the same weights. Give --out a new file.")
     with needs_extra("learn", "The pilot"):
-        from pokegym_lab.training.training import train
+        from pokegym_lab.training.pilot import train
     train(out, minutes=minutes, workers=workers, seed=seed, every_lighting=lighting == "all")
     typer.echo(f"Play it with --model pilot:{out}")

@@ -1,1 +1,1 @@
-"""Train the pilot. Its teachers read the game's state, which is why they are here and not with the agents."""
+"""Offline training: G-EvoMAC's warm-up, and the pilot's, whose labels come from the game's state."""

@@ -12,32 +12,31 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-_QUIET = 60
-"""Seconds between reports."""
+_REPORT_INTERVAL = 60
+"""The seconds between reports of progress."""
 
 
 @dataclass
-class Shift:
+class Worker:
     """One process's share of the work. Schedules follow the clock, so training takes the time it is given."""
 
     rng: np.random.Generator
     start: float
     seconds: float
-    speaks: bool
-    """Whether this is the process that reports progress."""
-    _spoke: float = 0
+    is_reporter: bool
+    _reported_at: float = 0
 
     @property
     def progress(self) -> float:
         return (time.time() - self.start) / self.seconds
 
     def report(self, text: str) -> None:
-        if self.speaks and time.time() > self._spoke + _QUIET:
-            self._spoke = time.time()
+        if self.is_reporter and time.time() > self._reported_at + _REPORT_INTERVAL:
+            self._reported_at = time.time()
             print(f"{min(self.progress, 1):4.0%}  {text}", flush=True)
 
-    def descend(self, optimiser: torch.optim.Optimizer, loss: Tensor, peak_rate: float) -> None:
-        """One step, at a rate that rises quickly to its peak and then falls along a cosine."""
+    def optimise(self, optimiser: torch.optim.Optimizer, loss: Tensor, peak_rate: float) -> None:
+        """Take one gradient step, at a rate that rises quickly to its peak and then falls along a cosine."""
         progress = min(self.progress, 1)
         (group,) = optimiser.param_groups
         group["lr"] = peak_rate * min(0.02 + 30 * progress, (1 + math.cos(math.pi * progress)) / 2)
@@ -48,14 +47,14 @@ class Shift:
 
 
 def bfloat16() -> torch.autocast:
-    """Half precision nearly doubles the speed where the processor has it, and is slower elsewhere."""
+    """Autocast to half precision if the processor has it, which nearly doubles the speed."""
     return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
 
 
 def hogwild(
     work: Callable[..., None], network: nn.Module, *arguments: Any, minutes: float, workers: int, seed: int
 ) -> None:
-    """Call `work(shift, network, *arguments)` in each of so many processes."""
+    """Call `work(worker, network, *arguments)` in each of so many processes."""
     # Unless told to keep what is freed, glibc maps each large tensor afresh, for a third of the time.
     os.environ.update(MALLOC_MMAP_THRESHOLD_=str(2**30), MALLOC_TRIM_THRESHOLD_=str(2**30))
     shared = work, (network.share_memory(), *arguments), time.time(), 60 * minutes, seed
@@ -67,4 +66,4 @@ def _work(
 ) -> None:
     torch.set_num_threads(1)
     cv2.setNumThreads(0)
-    work(Shift(np.random.default_rng((seed, rank)), start, seconds, speaks=rank == 0), *arguments)
+    work(Worker(np.random.default_rng((seed, rank)), start, seconds, is_reporter=rank == 0), *arguments)

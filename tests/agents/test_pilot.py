@@ -1,11 +1,12 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+import safetensors.torch
 
 from pokegym_agents import Configuration, Context, SetupError, find_agent, play_episode
 from pokegym_agents.backbone import make_policy
 from pokegym_agents.pilot.instruction import read_steps
-from pokegym_agents.pilot.logbook import Logbook
+from pokegym_agents.pilot.memory import EpisodeMemory
 from pokegym_agents.pilot.network import Pilot
 from pokegym_agents.pilot.rules import Rule, read_rules
 from pokegym_agents.pilot.weights import PilotWeights
@@ -19,7 +20,7 @@ def city(task="train-nav-1-0", **options):
     return gym.make("pokegym_env:PokeGym-v0", task=task, resolution=(128, 72), **options)
 
 
-def fly(env, seed=0, settings=None, **configuration):
+def play(env, seed=0, settings=None, **configuration):
     agent = ZeroShot(Context.for_env(env, seed=seed), **settings or {})
     return play_episode(Configuration(**configuration).apply(agent), env, seed=0, keep_observations=False)
 
@@ -33,9 +34,14 @@ def test_the_weights_are_small_enough_to_ship():
     assert PilotWeights().path.stat().st_size < 5e6
 
 
+def test_weights_are_written_under_the_keys_of_the_built_in_file():
+    written = safetensors.torch.load(PilotWeights().network().to_bytes())
+    assert written.keys() == safetensors.torch.load_file(PilotWeights().path).keys()
+
+
 @pytest.mark.parametrize("category", ["nav", "interact", "locate"])
 def test_it_solves_easy_tasks_that_it_never_trained_on(category):
-    assert sum(fly(city(by_day(f"train-{category}-1-{number}"))).success for number in range(5)) >= 2
+    assert sum(play(city(by_day(f"train-{category}-1-{number}"))).success for number in range(5)) >= 2
 
 
 @pytest.mark.slow
@@ -51,13 +57,13 @@ def test_it_needs_its_eyes_and_its_instruction():
     def misled(task):
         return city(task.model_copy(update={"instructions": load_task("train-locate-3-8").instructions}))
 
-    wins = {make.__name__: sum(fly(make(task)).success for task in tasks) for make in (city, blind, misled)}
+    wins = {make.__name__: sum(play(make(task)).success for task in tasks) for make in (city, blind, misled)}
     assert wins["city"] > max(wins["blind"], wins["misled"]) + 1
 
 
 def test_it_repeats_itself_unless_it_samples():
     def played(seed, **settings):
-        return np.ravel(fly(city(max_episode_steps=40), seed, settings).primitive_actions).tolist()
+        return np.ravel(play(city(max_episode_steps=40), seed, settings).primitive_actions).tolist()
 
     assert played(0) == played(1)
     assert played(0, temperature=2) == played(0, temperature=2) != played(1, temperature=2)
@@ -70,12 +76,13 @@ def test_it_tells_from_pixels_when_it_is_blocked_and_obeys_a_rule():
     bumps, felt, backed_off = [0], [], []
     for command in rng.choice([1, 5], 100, p=[0.85, 0.15]):
         (proposal,) = policy.propose(observation, info, 1)
-        felt.append("blocked" in context.log.collect()[0].partition(":")[0])
+        felt.append("blocked" in context.log.collect().note.partition(":")[0])
         backed_off.append(context.action_names[proposal[0]] == "BackOff")
         policy.commit([command, 0, 0])
         observation, *_, info = env.step([command, 0, 0])
         bumps.append(round(info["imr"] * info["moves"]))
     truth = np.diff(bumps, prepend=0)[:-1] > 0
+    assert felt == ["blocked" in status.conditions for status in policy.statuses]
     assert truth.sum() > 10
     assert np.mean(truth == felt) > 0.95
     assert backed_off.index(True) == felt.index(True)
@@ -83,22 +90,22 @@ def test_it_tells_from_pixels_when_it_is_blocked_and_obeys_a_rule():
 
 def test_rules_change_the_step_in_hand_and_the_length_of_a_stride():
     env = city(by_day("train-nav-3-0"), max_episode_steps=12)
-    assert fly(env).steps[0].note.startswith("on step 1")
-    assert fly(env, strategy="When on step 1, skip the step.").steps[0].note.startswith("on step 2")
+    assert play(env).steps[0].note.startswith("on step 1")
+    assert play(env, strategy="When on step 1, skip the step.").steps[0].note.startswith("on step 2")
     strides = [
-        np.count_nonzero(fly(env, strategy=strategy).primitive_actions, axis=1).max()
+        np.count_nonzero(play(env, strategy=strategy).primitive_actions, axis=1).max()
         for strategy in ("", "When walking, take single steps.")
     ]
     assert strides == [3, 1]
 
 
 def test_going_back_a_step_restores_its_course():
-    log = Logbook("1. Turn right, and walk a short way.\n2. Turn right, and walk a long way.")
-    first = log.course
-    log.go_to_step(1)
-    assert log.course == pytest.approx(1j * first)
-    log.go_to_step(0)
-    assert log.course == pytest.approx(first)
+    memory = EpisodeMemory("1. Turn right, and walk a short way.\n2. Turn right, and walk a long way.")
+    first = memory.course
+    memory.go_to_step(1)
+    assert memory.course == pytest.approx(1j * first)
+    memory.go_to_step(0)
+    assert memory.course == pytest.approx(first)
 
 
 def test_a_step_is_read_for_its_turn_landmarks_and_figure():

@@ -38,7 +38,7 @@ class BestOfN(Method):
     state: State
 
     def start(self, advice: str = "", temperature: float | None = None) -> None:
-        """Unlike the methods that it is a control for, it can also play through the pilot."""
+        """Start the episode's policy, which is the pilot if no language model was named."""
         if self.context.model:
             super().start(advice, temperature)
         else:

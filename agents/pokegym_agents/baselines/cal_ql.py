@@ -17,11 +17,13 @@ HORIZON = 1 / (1 - DISCOUNT)
 """Each step costs 1, so never arriving costs this."""
 _PENALTY, _LEARNING_RATE, _TARGET_RATE = 5.0, 3e-4, 0.005
 _WIDTH, _BATCH = 128, 64
+_COLUMNS = "states", "actions", "choices", "returns", "last"
+"""The tensors of the replay buffer, by their names in the saved file."""
 
 Floats = NDArray[np.float32]
 
 
-class _Q(nn.Module):
+class _QNetwork(nn.Module):
     def __init__(self, state_size: int, action_size: int) -> None:
         super().__init__()
         self.state, self.action = nn.Linear(state_size, _WIDTH), nn.Linear(action_size, _WIDTH)
@@ -35,7 +37,7 @@ class _Q(nn.Module):
 
 
 class Critic:
-    """Two Q networks, their slowly following targets, and every decision so far."""
+    """Two Q networks, their Polyak-averaged targets, and a replay buffer of every decision so far."""
 
     def __init__(self, rng: np.random.Generator) -> None:
         self._rng = rng
@@ -47,7 +49,7 @@ class Critic:
             return np.full(len(actions), -HORIZON, np.float32)
         return self._target_values(torch.tensor(state[None]), torch.tensor(actions[None]))[0].numpy()
 
-    def remember(self, decisions: Sequence[tuple[Floats, Floats, int]], outcome: float) -> None:
+    def add_episode(self, decisions: Sequence[tuple[Floats, Floats, int]], outcome: float) -> None:
         """Add an episode: each state, the actions proposed in it and the one chosen. 1 is a success.
 
         A failure is worth as much as never arriving, so losing is no cheap way to stop paying for steps.
@@ -55,13 +57,7 @@ class Critic:
         states, actions, choices = (torch.tensor(np.array(column)) for column in zip(*decisions, strict=True))
         steps_left = torch.arange(len(states) - 1, -1, -1)
         returns = HORIZON * (outcome * DISCOUNT**steps_left - 1)
-        new = {
-            "states": states,
-            "actions": actions,
-            "choices": choices,
-            "returns": returns,
-            "last": steps_left == 0,
-        }
+        new = dict(zip(_COLUMNS, (states, actions, choices, returns, steps_left == 0), strict=True))
         is_first = not self._replay
         self._replay = new if is_first else {name: torch.cat([self._replay[name], new[name]]) for name in new}
         if is_first:
@@ -83,28 +79,23 @@ class Critic:
 
     def load(self, path: Path) -> None:
         with open_tensors(path, f"{path} is not a value function that V-GPS saved.") as (tensors, _):
-            self._replay = {name: value for name, value in tensors.items() if "." not in name}
-            if tensors:
+            self._replay = {name: tensors.pop(name) for name in _COLUMNS} if tensors else {}
+            if self._replay:
                 self._build()
-                self._networks.load_state_dict(
-                    {name: tensors[name] for name in tensors.keys() - self._replay}
-                )
+                self._networks.load_state_dict(tensors)
 
     def _build(self) -> None:
         sizes = self._replay["states"].shape[-1], self._replay["actions"].shape[-1]
         with seeded_torch(int(self._rng.integers(2**32))):
-            online = nn.ModuleList([_Q(*sizes), _Q(*sizes)])
-        self._networks = nn.ModuleDict(
-            {"online": online, "target": copy.deepcopy(online).requires_grad_(False)}
-        )
+            online = nn.ModuleList([_QNetwork(*sizes), _QNetwork(*sizes)])
+        target = copy.deepcopy(online).requires_grad_(False)
+        self._networks = nn.ModuleDict({"online": online, "target": target})
 
     def _target_values(self, states: Tensor, actions: Tensor) -> Tensor:
         return torch.minimum(*(network(states, actions) for network in self._networks["target"].children()))
 
     def _loss(self, rows: Tensor) -> Tensor:
-        states, actions, choices, returns, is_last = (
-            self._replay[name][rows] for name in ("states", "actions", "choices", "returns", "last")
-        )
+        states, actions, choices, returns, is_last = (self._replay[name][rows] for name in _COLUMNS)
         following = (rows + 1).clamp(max=len(self._replay["states"]) - 1)
         onward = self._target_values(self._replay["states"][following], self._replay["actions"][following])
         # The original takes a million updates to carry a success back along an episode. There is time for

@@ -12,7 +12,7 @@ from pydantic import Field
 from scipy.special import softmax
 
 from pokegym_agents.agent import Agent, Context, Info
-from pokegym_agents.backbone import make_policy
+from pokegym_agents.backbone import InspectablePolicy, make_policy
 from pokegym_agents.episode import Episode
 from pokegym_agents.errors import SetupError, needs_extra
 from pokegym_agents.frames import find_views
@@ -78,7 +78,7 @@ class VGPS(Agent):
     def learn(self, episode: Episode) -> None:
         if self._critic and self._decisions:
             outcome = np.clip(episode.score, 0, 1) if episode.success is None else episode.success
-            self._critic.remember(self._decisions, float(outcome))
+            self._critic.add_episode(self._decisions, float(outcome))
             self._critic.train(self._settings.updates)
 
     def save(self, folder: Path) -> None:
@@ -91,8 +91,8 @@ class VGPS(Agent):
 
     def _consult_critic(self, observation: Any, actions: list[Any]) -> int:
         assert self._critic is not None
-        state = getattr(self._policy, "features", None)
-        state = _features(self.context.observation_space, observation) if state is None else state
+        policy, space = self._policy, self.context.observation_space
+        state = policy.features if isinstance(policy, InspectablePolicy) else _features(space, observation)
         # Too few proposals are repeated, so that every decision has the same shape.
         padded = [actions[index % len(actions)] for index in range(self._settings.k)]
         codes = np.array([gym.spaces.flatten(self.context.action_space, each) for each in padded], np.float32)
@@ -108,7 +108,7 @@ class VGPS(Agent):
 
 
 def _features(space: gym.Space[Any], observation: Any) -> NDArray[np.float32]:
-    """For a backbone whose insides cannot be read: thumbnails of any images, and the rest as it is."""
+    """Flatten an observation, with thumbnails of its images, for a policy that exposes no features."""
     if isinstance(space, gym.spaces.Dict):
         return np.concatenate([_features(part, observation[key]) for key, part in space.items()])
     if find_views(space):

@@ -1,11 +1,11 @@
-"""Read an instruction as numbered steps, and each step as a bag of known phrases."""
+"""Parses an instruction into numbered steps, and each step into a bag of known phrases."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from pokegym_agents.pilot.vocabulary import COLOURS, CROSSINGS, FACADES, KINDS, SHAPES, SIGHTS, WAYS
+from pokegym_agents.pilot.percepts import COLOURS, CROSSINGS, FACADES, KINDS, SHAPES, SIGHTS, WAYS
 
 LANDMARKS = (*FACADES, *SIGHTS, *CROSSINGS)
 CUES = (
@@ -16,43 +16,47 @@ CUES = (
     *("right up to", "the door of", "middle of the bridge", "to go in", "to leave", "up the stairs"),
     *("down the stairs", "to climb to", "to climb down", "^look for", "described|sent you|asked for it"),
 )
-"""Patterns whose presence the network is told of. What they mean, it learns."""
+"""The patterns whose presence in a step is an input of the policy network, which learns their meaning."""
 
 _TURNS = {"walk a": 0, "turn right": 90, "turn round": 180, "turn left": 270}
 _BEARINGS = {"in front of you": 0, "on your right": 90, "behind you": 180, "on your left": 270}
 
 
 @dataclass(frozen=True)
-class Step:
+class InstructionStep:
+    """One numbered step of an instruction, as far as the pilot understands it."""
+
     text: str
     cues: tuple[bool, ...]
     landmarks: tuple[str, ...]
-    """In the order in which they are named."""
+    """The landmarks that the step names, in order."""
+    last_landmark: str | None
     way: str | None
     is_walk: bool
     turn: int | None
-    """Degrees clockwise from the direction of the step before, if this one sets off by a turn."""
+    """The opening turn, if any, in degrees clockwise from the direction of the step before."""
     bearing: int
-    """Otherwise, the direction in which the first landmark should lie as it sets off."""
+    """Where the first landmark should lie as a walk with no `turn` starts, in degrees clockwise."""
     shapes: tuple[str, ...]
-    """Those that the figure to be found may have; none if no figure is."""
+    """The shapes that the sought figure may have. It is empty if the step seeks no figure."""
     colour: str | None
 
 
 @lru_cache(maxsize=64)
-def read_steps(instruction: str) -> tuple[Step, ...]:
-    """An instruction without numbered steps counts as one step."""
+def read_steps(instruction: str) -> tuple[InstructionStep, ...]:
+    """Parse the numbered steps of an instruction. One that has none counts as a single step."""
     return tuple(map(_read, re.findall(r"^\d+\. (.*)$", instruction, re.MULTILINE) or [instruction]))
 
 
-def _read(text: str) -> Step:
+def _read(text: str) -> InstructionStep:
     plain = text.replace(" with a house on its back", "").lower()
     shapes = _named(SHAPES, plain) or [shape for kind in _named(KINDS, plain)[:1] for shape in KINDS[kind]]
-    bearings = _named(_BEARINGS, plain.partition("and walk")[0])
-    return Step(
+    landmarks, bearings = _named(LANDMARKS, plain), _named(_BEARINGS, plain.partition("and walk")[0])
+    return InstructionStep(
         text=text,
         cues=tuple(bool(re.search(cue, plain)) for cue in CUES),
-        landmarks=tuple(_named(LANDMARKS, plain)),
+        landmarks=tuple(landmarks),
+        last_landmark=next(reversed(landmarks), None),
         way=next(reversed(_named(WAYS, plain)), None),
         is_walk=bool(re.search(r"walk a \w+ way", plain)),
         turn=next((turn for words, turn in _TURNS.items() if plain.startswith(words)), None),

@@ -1,4 +1,4 @@
-"""The pilot in play."""
+"""The pilot as an `InspectablePolicy`, which joins its networks, its memory and the strategy's rules."""
 
 from typing import Any
 
@@ -8,17 +8,17 @@ from scipy.special import softmax
 
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.pilot import rules
-from pokegym_agents.pilot.logbook import NEXT_STEP, Logbook
+from pokegym_agents.pilot.features import CHOICES, policy_input
+from pokegym_agents.pilot.memory import NEXT_STEP, EpisodeMemory
 from pokegym_agents.pilot.network import Pilot
-from pokegym_agents.pilot.sightings import Array
-from pokegym_agents.pilot.situation import CHOICES, situation
-from pokegym_agents.pilot.views import shrink
+from pokegym_agents.pilot.percepts import Array, preprocess
 
 _NEXT = CHOICES.index(NEXT_STEP)
-_NUDGE = 2.5
+_STEP_CHANGES = {rules.BACK: -1, rules.SKIP: 1}
+_LOGIT_BIAS = 2.5
 """What a rule adds to, or takes from, the logit of moving on."""
-_REST = 4
-"""Decisions for which rules stay silent after one takes the controls, so that none holds them for good."""
+_COOLDOWN = 4
+"""For how many decisions no rule overrides the network after one has, so that none does so for good."""
 
 
 class PilotPolicy:
@@ -28,16 +28,16 @@ class PilotPolicy:
         temperature: 0 takes the likeliest choice, and 1 samples the network's distribution.
     """
 
-    _log: Logbook
+    _memory: EpisodeMemory
 
     def __init__(self, context: Context, network: Pilot, temperature: float = 0) -> None:
         self._context, self._temperature = context, temperature
         self._rules = rules.read_rules(context.strategy, context.action_names)
         self._network = network
         self._played: list[str] | None = None
-        self._since_takeover = _REST
+        self._since_override = _COOLDOWN
         self.features: Array = np.zeros(0, np.float32)
-        """The network's last hidden layer, for the latest observation."""
+        self.statuses: list[rules.Status] = []
 
     def act(self, observation: Any, info: Info) -> Any:
         (action,) = self.propose(observation, info, 1)
@@ -45,58 +45,58 @@ class PilotPolicy:
         return action
 
     def propose(self, observation: Any, info: Info, count: int) -> list[Any]:
-        self._look(observation, info)
-        forced = self._take_over()
-        odds = self._think()
-        self._context.note(", ".join(rules.conditions_met(self._log)) + (f": {forced}" if forced else ""))
+        self._observe(observation, info)
+        forced = self._override()
+        probabilities = self._choice_probabilities()
+        self.statuses.append(status := rules.Status.of(self._memory))
+        self._context.note(", ".join(status.phrases) + (f": {forced}" if forced else ""))
         if forced and forced.action:
             return [self._action([forced.action])] * count
-        choices = self._context.rng.choice(len(odds), count, p=odds)
+        choices = self._context.rng.choice(len(probabilities), count, p=probabilities)
         strides = 1 if rules.CAREFUL in self._responses() else None
-        return [self._action(self._log.commands_for(CHOICES[choice])[:strides]) for choice in choices]
+        return [self._action(self._memory.commands_for(CHOICES[choice])[:strides]) for choice in choices]
 
     def commit(self, action: Any) -> None:
         self._played = [self._context.action_names[index] for index in action if index]
 
-    def _look(self, observation: Any, info: Info) -> None:
+    def _observe(self, observation: Any, info: Info) -> None:
         if self._played is None:
-            self._log = Logbook(info.get("instruction", ""))
-        views = shrink(observation)
-        self._log.observe(info.get("played", self._played or []), views, self._network.look(views[None])[0])
+            self._memory = EpisodeMemory(info.get("instruction", ""))
+        views = preprocess(observation)
+        (percept,) = self._network.perceive(views[None])
+        self._memory.observe(info.get("played", self._played or []), views, percept)
 
     def _triggered(self) -> list[rules.Rule]:
-        met = rules.conditions_met(self._log)
+        met = rules.Status.of(self._memory).phrases
         return [rule for rule in self._rules if rule.condition in met]
 
     def _responses(self) -> set[str]:
         return {rule.response for rule in self._triggered()}
 
-    def _take_over(self) -> rules.Rule | None:
+    def _override(self) -> rules.Rule | None:
         """Obey the first rule that overrides the network, if one applies."""
-        self._since_takeover += 1
-        overriding = (
-            rule for rule in self._triggered() if rule.action or rule.response in (rules.BACK, rules.SKIP)
-        )
-        rule = next(overriding, None) if self._since_takeover > _REST else None
+        self._since_override += 1
+        overriding = (rule for rule in self._triggered() if rule.action or rule.response in _STEP_CHANGES)
+        rule = next(overriding, None) if self._since_override > _COOLDOWN else None
         if rule:
-            self._since_takeover = 0
-            number = self._log.number + {rules.BACK: -1, rules.SKIP: 1}.get(rule.response, 0)
-            if number != self._log.number and 0 <= number < len(self._log.steps):
-                self._log.go_to_step(number)
+            self._since_override = 0
+            index = self._memory.step_index + _STEP_CHANGES.get(rule.response, 0)
+            if index != self._memory.step_index and 0 <= index < len(self._memory.steps):
+                self._memory.go_to_step(index)
         return rule
 
-    def _think(self) -> Array:
+    def _choice_probabilities(self) -> Array:
         """Move on through the steps that seem done, then return the probability of each command."""
         while True:
             with torch.inference_mode():
-                thought = self._network.mind.think(torch.from_numpy(situation(self._log)))
-                self.features, logits = thought.numpy(), self._network.mind.head(thought).double().numpy()
+                hidden = self._network.policy.features(torch.from_numpy(policy_input(self._memory)))
+                self.features, logits = hidden.numpy(), self._network.policy.head(hidden).double().numpy()
             responses = self._responses()
-            logits[_NEXT] += _NUDGE * ((rules.SOONER in responses) - (rules.LATER in responses))
-            if self._log.is_last_step or logits.argmax() != _NEXT:
+            logits[_NEXT] += _LOGIT_BIAS * ((rules.SOONER in responses) - (rules.LATER in responses))
+            if self._memory.is_last_step or logits.argmax() != _NEXT:
                 temperature = max(self._temperature, rules.VARY in responses, 1e-6)
                 return np.asarray(softmax(logits[:_NEXT] / temperature))
-            self._log.go_to_step(self._log.number + 1)
+            self._memory.go_to_step(self._memory.step_index + 1)
 
     def _action(self, commands: list[str]) -> Array:
         action = np.zeros(self._context.action_space.shape or (), np.int64)

@@ -2,31 +2,33 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from _pokegym.validation import suggest
 from pokegym_agents.errors import SetupError
-from pokegym_agents.pilot.logbook import ROTATIONS, Logbook
+from pokegym_agents.pilot.memory import ROTATIONS, EpisodeMemory
 
 _LONG_STEP = 90
-"""Commands. The longest walk that one step describes takes about this many."""
+"""The longest walk that one step describes takes about this many commands."""
 
 
-def _is_circling(log: Logbook) -> bool:
-    turns = sum(command in ROTATIONS for command in log.history)
-    return turns >= 8 and len(log.track) >= 12 and abs(log.position - log.track[-12]) < 2
+def _is_circling(memory: EpisodeMemory) -> bool:
+    turns = sum(command in ROTATIONS for command in memory.history)
+    return turns >= 8 and len(memory.track) >= 12 and abs(memory.position - memory.track[-12]) < 2
 
 
-CONDITIONS: dict[str, Callable[[Logbook], bool]] = {
-    "blocked": lambda log: log.blocked > 0,
+CONDITIONS: dict[str, Callable[[EpisodeMemory], bool]] = {
+    "blocked": lambda memory: memory.blocked > 0,
     "circling": _is_circling,
-    "lost": lambda log: log.commands_in_step > _LONG_STEP,
-    "a wall is ahead": lambda log: log.room_ahead < 0.6,
-    "a prompt shows": lambda log: log.sees("prompt", "none") < 0.5 and "PressA" not in log.history,
-    "walking": lambda log: log.step.is_walk,
-    "searching": lambda log: bool(log.step.shapes),
+    "lost": lambda memory: memory.commands_in_step > _LONG_STEP,
+    "a wall is ahead": lambda memory: memory.room_ahead < 0.6,
+    "a prompt shows": lambda memory: (
+        memory.probability("prompt", "none") < 0.5 and "PressA" not in memory.history
+    ),
+    "walking": lambda memory: memory.step.is_walk,
+    "searching": lambda memory: bool(memory.step.shapes),
 }
-"""Each is judged from the frames and the pilot's own commands."""
+"""The test of each condition, which uses only the frames and the pilot's own commands."""
 
 VARY, CAREFUL = "vary your choices", "take single steps"
 SOONER, LATER = "move on sooner", "move on later"
@@ -41,6 +43,8 @@ GUIDE = (
 
 
 class Rule(NamedTuple):
+    """One sentence of a strategy: the pilot makes the `response` while the `condition` holds."""
+
     condition: str
     response: str
 
@@ -53,12 +57,24 @@ class Rule(NamedTuple):
         return self.response.removeprefix("use ") if self.response.startswith("use ") else None
 
 
-def conditions_met(log: Logbook) -> list[str]:
-    return [f"on step {log.number + 1}", *(name for name, holds in CONDITIONS.items() if holds(log))]
+class Status(NamedTuple):
+    """The pilot's step of the instruction (from 1) at one decision, and the `CONDITIONS` that held."""
+
+    step: int
+    conditions: tuple[str, ...]
+
+    @classmethod
+    def of(cls, memory: EpisodeMemory) -> Self:
+        return cls(memory.step_index + 1, tuple(name for name, holds in CONDITIONS.items() if holds(memory)))
+
+    @property
+    def phrases(self) -> tuple[str, ...]:
+        """Everything that held, worded as the conditions of rules are."""
+        return f"on step {self.step}", *self.conditions
 
 
 def read_rules(strategy: str, actions: Sequence[str]) -> list[Rule]:
-    """Raise `SetupError` for a sentence outside the vocabulary, since ignoring it would mislead."""
+    """Parse a strategy. A sentence outside the vocabulary raises `SetupError`, and is never ignored."""
     sentences = (" ".join(sentence.lstrip(" -*").split()) for sentence in re.split(r"[.\n]", strategy))
     return [_read(sentence, actions) for sentence in sentences if sentence]
 

@@ -1,4 +1,4 @@
-"""Which pilot plays. This imports no torch, so an agent that never flies it needs none."""
+"""Finds and loads a pilot's weights. It imports torch only once an agent asks for the network."""
 
 import functools
 import hashlib
@@ -16,13 +16,15 @@ _BUILT_IN = Path(__file__).with_name("weights.safetensors")
 
 @dataclass
 class PilotWeights:
+    """A file of the pilot's weights, which is the built-in one by default."""
+
     path: Path = _BUILT_IN
     used: bool = False
     """Whether an agent has asked for the network, so that results can say so."""
 
     @classmethod
     def named(cls, model: str | None) -> Self | None:
-        """The pilot that `--model` names, which is the built-in one by default. None for a language model."""
+        """Return the weights that a `--model` value names, or None if it names a language model."""
         provider, _, path = (model or "pilot").partition(":")
         if provider != "pilot":
             return None

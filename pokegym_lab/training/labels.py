@@ -1,4 +1,4 @@
-"""What the pilot's eyes ought to report, worked out from the state of the game."""
+"""The ground truth for the pilot's perception network, worked out from the state of the game."""
 
 import math
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pokegym_agents.pilot import vocabulary as words
-from pokegym_agents.pilot.views import COLUMNS, METRES, RAYS, VIEWS
+from pokegym_agents.pilot import percepts
+from pokegym_agents.pilot.percepts import COLUMNS, METRES, RAYS, VIEWS
 from pokegym_env.city.art import terraces
 from pokegym_env.city.art.ground import HALF, TILE
 from pokegym_env.city.art.styles import SHOPS
@@ -25,12 +25,12 @@ from pokegym_env.city.town.plan import Plan, centre, tile_at
 from pokegym_env.city.world import World
 
 _SLOPES = ((np.arange(COLUMNS) + 0.5) / COLUMNS - 0.5) / FOCAL_LENGTH
-"""Metres to the right for each metre ahead, along the middle of each column."""
+"""The metres to the right for each metre ahead, along the middle of each column."""
 _HALF_COLUMN = 0.5 / COLUMNS / FOCAL_LENGTH
 _DEPTHS = np.arange(0, 40, 0.4)
 _PACES = np.arange(0.15, 10, 0.15)
 _RANGE = {"sight": 40, "way": 24, "figure": 20}
-"""Metres from the camera beyond which a thing is too small to tell."""
+"""The metres from the camera beyond which a thing is too small to tell."""
 
 _FACADES = {
     **{letter: shop.sign for letter, shop in SHOPS.items()},
@@ -56,20 +56,19 @@ class _Mark(NamedTuple):
     colour: int = 0
 
 
-class Survey:
+class ViewLabeller:
     """Labels the views of one town. A label is an index into a layer's names plus one, or 0 for nothing."""
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
         self._margin = tiles.VISTA + 2
-        spans = (range(-self._margin, side + self._margin) for side in (plan.width, plan.depth))
-        easts, norths = spans
+        easts, norths = (range(-self._margin, side + self._margin) for side in (plan.width, plan.depth))
         kinds = np.array([[plan.at((east, north)) for north in norths] for east in easts])
-        self._facades = np.vectorize(lambda kind: _label("facade", _FACADES.get(kind)))(kinds)
-        self._crossings = np.vectorize(lambda kind: _label("crossing", _CROSSINGS.get(kind)))(kinds)
+        self._facades = np.vectorize(lambda kind: _label(_FACADES.get(kind)))(kinds)
+        self._crossings = np.vectorize(lambda kind: _label(_CROSSINGS.get(kind)))(kinds)
         self._off_street = ~np.isin(kinds, list(tiles.STREET_LEVEL))
         self._sights = [
-            _Mark(*centre(tile)[:2], 2.0, _label("sight", SIGHTS[plan.at(tile)]))
+            _Mark(*centre(tile)[:2], 2.0, _label(SIGHTS[plan.at(tile)]))
             for tile in plan.tiles()
             if plan.at(tile) in SIGHTS
         ]
@@ -78,7 +77,7 @@ class Survey:
         ]
 
     def labels(self, world: World) -> dict[str, Array]:
-        """Each of the eyes' outputs, for the left, front and right views."""
+        """Return the target of each of the network's outputs, for the left, front and right views."""
         outdoors = world.player.place == STREETS
         marks = {
             "sight": self._sights if outdoors else [],
@@ -97,13 +96,13 @@ class Survey:
         return labels | {
             "prompt": _prompt(world) if turn == 0 else 0,
             "dialogue": _dialogue(world) if turn == 0 else 0,
-            "ground": words.STATES["ground"].index(_ground(world)),
+            "ground": percepts.STATES["ground"].index(_ground(world)),
             "room": np.arcsinh(self._room(world, player, marks["figure"]) / METRES * 2),
             "grid": _grid(player),
         }
 
     def _tiles_seen(self, world: World, player: Frame, boom: float) -> tuple[dict[str, object], Array]:
-        """The facade and the crossing in each column, and how far ahead of the player the facade is."""
+        """Return each column's facade and crossing, and how far ahead of the player the facade is."""
         east, north = self._tile_indices(*_to_world(player, np.outer(_SLOPES, _DEPTHS + boom), _DEPTHS))
         own = tuple(index + self._margin for index in tile_at(player[:2]))
         outdoors = world.player.place == STREETS
@@ -136,10 +135,10 @@ class Survey:
     def _ways(self, world: World) -> Iterator[_Mark]:
         for fixture in world.place.fixtures:
             if fixture.verb in _WAYS and abs(fixture.y - world.player.y) < 2:
-                yield _Mark(*fixture.at, 0.7, _label("way", _WAYS[fixture.verb]))
+                yield _Mark(*fixture.at, 0.7, _label(_WAYS[fixture.verb]))
         for front in self._stairs if world.player.place == STREETS else []:
             near_end = terraces.STAIR_TOP if _ground(world) == "roof" else HALF
-            yield _Mark(*front.point(0, near_end), terraces.STAIR, _label("way", "stairs"))
+            yield _Mark(*front.point(0, near_end), terraces.STAIR, _label("stairs"))
 
     def _tile_indices(self, x: Array, z: Array) -> tuple[Array, Array]:
         east, north = (
@@ -150,17 +149,17 @@ class Survey:
 
 
 @cache
-def shape_of(look: Look) -> str:
-    """The eyes' name for a figure."""
-    return next(shape for shape in words.KINDS[look.kind] if shape in str(look))
+def _shape_of(look: Look) -> str:
+    """Return the perception network's class name for a figure."""
+    return next(shape for shape in percepts.KINDS[look.kind] if shape in str(look))
 
 
 def _figures(world: World) -> Iterator[_Mark]:
     for actor, (place, x, z, *_) in zip(world.save.cast, world.actor_poses(), strict=True):
         near = place == world.player.place and distance((x, z), world.position) < _RANGE["figure"]
         if near and abs(world.place.height((x, z)) - world.player.y) < 2:
-            colour = words.COLOURS.index(actor.look.colour)
-            yield _Mark(x, z, 0.25, _label("figure", shape_of(actor.look)), colour)
+            colour = percepts.COLOURS.index(actor.look.colour)
+            yield _Mark(x, z, 0.25, _label(_shape_of(actor.look)), colour)
 
 
 def _marks_seen(
@@ -182,22 +181,21 @@ def _prompt(world: World) -> int:
     if focus is None:
         return 0
     name: str = "way" if focus.verb in _WAYS else "prop"
-    return words.STATES["prompt"].index(cast[focus.number].look.kind if focus.number < len(cast) else name)
+    return percepts.STATES["prompt"].index(cast[focus.number].look.kind if focus.number < len(cast) else name)
 
 
 def _dialogue(world: World) -> int:
     if not world.dialogue():
         return 0
     is_request = any(stage.says == world.dialogue() for stage in world.save.quest)
-    return words.STATES["dialogue"].index("request" if is_request else "small talk")
+    return percepts.STATES["dialogue"].index("request" if is_request else "small talk")
 
 
 def _ground(world: World) -> str:
     if world.player.place != STREETS:
         return "room"
-    return (
-        "roof" if world.player.y > terraces.HEIGHT - 0.1 else "stairs" if world.player.y > 0.3 else "street"
-    )
+    height = world.player.y
+    return "roof" if height > terraces.HEIGHT - 0.1 else "stairs" if height > 0.3 else "street"
 
 
 def _grid(player: Frame) -> list[float]:
@@ -207,12 +205,12 @@ def _grid(player: Frame) -> list[float]:
     return [wave(angle) for angle in angles for wave in (math.sin, math.cos)]
 
 
-def _label(layer: str, name: str | None) -> int:
-    return 1 + words.LAYERS[layer].index(name) if name else 0
+def _label(name: str | None) -> int:
+    return percepts.CLASSES[name][1] if name else 0
 
 
 def _first(hits: Array, lengths: Array) -> Array:
-    """The length at each row's first hit, or the longest."""
+    """Return the length at each row's first hit, or the longest."""
     return np.asarray(np.where(hits.any(1), lengths[hits.argmax(1)], lengths[-1]))
 
 

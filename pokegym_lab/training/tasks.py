@@ -1,9 +1,13 @@
-"""The tasks that the pilot may learn from, and the light in which it sees them."""
+"""The pilot's training tasks, and how their views are rendered and augmented."""
 
 import cv2
 import numpy as np
 
+from pokegym_agents.pilot.percepts import VIEWS, preprocess
 from pokegym_env.city.kernel import Array
+from pokegym_env.city.render.renderer import Renderer
+from pokegym_env.city.view import View
+from pokegym_env.city.world import World
 from pokegym_env.tasks.catalogue import COUNTS
 from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
 from pokegym_env.tasks.task import Category, Task
@@ -15,7 +19,7 @@ RESOLUTIONS = ((128, 72), (128, 72), (160, 90), (192, 108), (256, 144))
 
 
 def draw_town(rng: np.random.Generator, tasks: int) -> list[tuple[Category, int, int]]:
-    """The category, difficulty and number of some training tasks that share a town."""
+    """Draw the category, difficulty and number of some training tasks that share a town."""
     first = int(rng.integers(HELD_OUT, 2**40)) * TASKS_PER_TOWN
     difficulty = int(rng.choice(DIFFICULTIES))
     return [(list(COUNTS)[rng.integers(len(COUNTS))], difficulty, first + number) for number in range(tasks)]
@@ -26,8 +30,14 @@ def by_day(task: Task) -> Task:
     return task.model_copy(update={"save": save})
 
 
+def render_views(view: View, world: World, renderer: Renderer) -> Array:
+    """Draw the player's three views, as the perception network takes them."""
+    view.update(world)
+    return preprocess({name: view.draw(world, renderer, turn) for name, turn in VIEWS.items()})
+
+
 def draw_tint(rng: np.random.Generator) -> Array:
-    """A look-up table for a mild change of brightness, contrast, gamma and colour cast."""
+    """Draw a look-up table for a mild change of brightness, contrast, gamma and colour cast."""
     gamma, contrast, gain = np.exp(rng.normal(0, (0.16, 0.16, 0.18)))
     cast = np.exp(rng.normal(0, 0.05, 3))
     levels = (np.linspace(0, 1, 256)[:, None] ** gamma - 0.5) * contrast + 0.5

@@ -1,4 +1,4 @@
-"""Stage one: teach the eyes, on views from random spots of training towns."""
+"""Stage one of the pilot's training: supervised perception, on views from all over training towns."""
 
 import math
 from collections import deque
@@ -9,9 +9,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pokegym_agents.pilot.eyes import Eyes
-from pokegym_agents.pilot.views import VIEWS, shrink
-from pokegym_agents.pilot.vocabulary import KINDS, LAYERS, STATES
+from pokegym_agents.pilot.network import PerceptionNet
+from pokegym_agents.pilot.percepts import KINDS, LAYERS, STATES, VIEWS
 from pokegym_env.city.dice import Dice
 from pokegym_env.city.geometry import Frame, Point
 from pokegym_env.city.kernel import Array
@@ -22,87 +21,84 @@ from pokegym_env.city.state import NOBODY
 from pokegym_env.city.view import View
 from pokegym_env.city.world import World
 from pokegym_env.tasks.training import training_task
-from pokegym_lab.training.hogwild import Shift, bfloat16
-from pokegym_lab.training.lessons import RESOLUTIONS, by_day, draw_tint, draw_town, tinted
-from pokegym_lab.training.survey import Survey
+from pokegym_lab.training.hogwild import Worker, bfloat16
+from pokegym_lab.training.labels import ViewLabeller
+from pokegym_lab.training.tasks import RESOLUTIONS, by_day, draw_tint, draw_town, render_views, tinted
 
 Example = tuple[Array, dict[str, Array]]
 
-_KEPT = 36_000
-"""Views, which is 800 MB."""
+_BUFFER_SIZE = 36_000
+"""How many labelled views are kept, which take 800 MB."""
 _BATCH = 96
 _FRESH_PER_BATCH = 6
-"""Spots, of three views each."""
+"""How many new spots, of three views each, are rendered for each gradient step."""
 _TASKS_PER_TOWN, _SPOTS_PER_TASK = 2, 130
 _WEIGHTS = {"facade": 1.0, "sight": 1.5, "crossing": 1.0, "way": 2.0, "figure": 5.0}
-"""Small and rare things would otherwise be learned last."""
+"""The weight of each layer's loss. Small and rare things would otherwise be learned last."""
 
 
-def teach_eyes(shift: Shift, eyes: Eyes, every_lighting: bool) -> None:
-    rng, source = shift.rng, examples(shift.rng, every_lighting)
-    kept: deque[Example] = deque((next(source) for _ in range(30 * _BATCH)), maxlen=_KEPT)
-    optimiser = torch.optim.AdamW(eyes.parameters(), weight_decay=0.02, fused=True)
+def train_perception(worker: Worker, network: PerceptionNet, every_lighting: bool) -> None:
+    """Train the network until the worker's time is up, from a buffer that is refreshed as it goes."""
+    rng, source = worker.rng, _examples(worker.rng, every_lighting)
+    kept: deque[Example] = deque((next(source) for _ in range(30 * _BATCH)), maxlen=_BUFFER_SIZE)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.02, fused=True)
     means, steps = np.zeros(1), 0
-    while shift.progress < 1:
+    while worker.progress < 1:
         kept.extend(next(source) for _ in range(_FRESH_PER_BATCH * len(VIEWS)))
         views, labels = zip(*(kept[index] for index in rng.integers(len(kept), size=_BATCH)), strict=True)
         with bfloat16():
-            outputs = eyes(torch.from_numpy(np.stack([tinted(view, draw_tint(rng)) for view in views])))
-        parts = errors(
-            outputs, {name: torch.tensor(np.stack([each[name] for each in labels])) for name in labels[0]}
-        )
-        shift.descend(optimiser, torch.stack(list(parts.values())).sum(), peak_rate=3e-3)
+            outputs = network(torch.from_numpy(np.stack([tinted(view, draw_tint(rng)) for view in views])))
+        targets = {name: torch.tensor(np.stack([each[name] for each in labels])) for name in labels[0]}
+        parts = _losses(outputs, targets)
+        worker.optimise(optimiser, torch.stack(list(parts.values())).sum(), peak_rate=3e-3)
         steps += 1
         means = means + (np.array([part.item() for part in parts.values()]) - means) / min(steps, 200)
         losses = ", ".join(f"{name} {mean:.2f}" for name, mean in zip(parts, means, strict=True))
-        shift.report(f"eyes: {steps * _BATCH:,} views; loss on {losses}")
+        worker.report(f"perception: {steps * _BATCH:,} views; loss on {losses}")
 
 
-def errors(outputs: dict[str, Tensor], labels: dict[str, Tensor]) -> dict[str, Tensor]:
-    """The weighted loss on each kind of output."""
+def _losses(outputs: dict[str, Tensor], labels: dict[str, Tensor]) -> dict[str, Tensor]:
+    """Return the weighted loss on each kind of output."""
 
-    def misnamed(name: str) -> Tensor:
+    def cross_entropy(name: str) -> Tensor:
         return functional.cross_entropy(outputs[name].movedim(-1, 1), labels[name], reduction="none")
 
-    def off(name: str) -> Tensor:
-        return functional.smooth_l1_loss(
-            outputs[name], labels[name].float(), reduction="none", beta=0.1
-        ).mean(-1)
+    def smooth_l1(name: str) -> Tensor:
+        loss = functional.smooth_l1_loss(outputs[name], labels[name].float(), reduction="none", beta=0.1)
+        return loss.mean(-1)
 
     def where_seen(loss: Tensor, layer: str) -> Tensor:
         seen = labels[layer] > 0
         return (loss * seen).sum() / (seen.sum() + 10)
 
     return {
-        **{layer: _WEIGHTS[layer] * misnamed(layer).mean() for layer in LAYERS},
-        "positions": torch.stack([where_seen(off(f"{layer}_at"), layer) for layer in LAYERS]).sum(),
-        "colour": 0.4 * where_seen(misnamed("colour"), "figure"),
-        "states": torch.stack([misnamed(state).mean() for state in STATES]).sum(),
-        "room": 4 * off("room").mean(),
-        "grid": off("grid").mean(),
+        **{layer: _WEIGHTS[layer] * cross_entropy(layer).mean() for layer in LAYERS},
+        "positions": torch.stack([where_seen(smooth_l1(f"{layer}_at"), layer) for layer in LAYERS]).sum(),
+        "colour": 0.4 * where_seen(cross_entropy("colour"), "figure"),
+        "states": torch.stack([cross_entropy(state).mean() for state in STATES]).sum(),
+        "room": 4 * smooth_l1("room").mean(),
+        "grid": smooth_l1("grid").mean(),
     }
 
 
-def examples(rng: np.random.Generator, every_lighting: bool) -> Iterator[Example]:
-    """Single views with their labels, without end."""
+def _examples(rng: np.random.Generator, every_lighting: bool) -> Iterator[Example]:
+    """Yield single views with their labels, without end."""
     renderers = [Renderer(*size, smooth=True) for size in RESOLUTIONS] + [Renderer(160, 90, smooth=False)]
     while True:
         tasks = [training_task(*key) for key in draw_town(rng, _TASKS_PER_TOWN)]
         for task in tasks if every_lighting else map(by_day, tasks):
             save = _crowded(task.save, Dice(rng.random()))
-            view, survey = View(save), Survey(save.town)
+            view, labeller = View(save), ViewLabeller(save.town)
             renderer = renderers[rng.integers(len(renderers))]
             for _ in range(_SPOTS_PER_TASK):
                 world = _anywhere(World.load(save, int(rng.integers(2**32))), rng)
-                view.update(world)
-                views = shrink({name: view.draw(world, renderer, turn) for name, turn in VIEWS.items()})
-                labels = survey.labels(world)
+                views, labels = render_views(view, world, renderer), labeller.labels(world)
                 for number, image in enumerate(views):
                     yield image.copy(), {name: label[number] for name, label in labels.items()}
 
 
 def _crowded(save: Save, dice: Dice) -> Save:
-    """With more figures about, each view teaches more of them."""
+    """Add figures to a town, so that each view teaches more of them."""
     casting = Casting(save.town, save.start, dice)
     casting.cast += save.cast
     for kind in [*KINDS] * 4:
