@@ -1,4 +1,4 @@
-"""`pokegym warm-up`."""
+"""The `pokegym warm-up` command, which plays training tasks to fit G-EvoMAC's predictor."""
 
 from pathlib import Path
 from typing import Annotated

@@ -9,16 +9,13 @@ import torch
 from torch_geometric.data import Batch, Data
 
 from pokegym_agents.frames import find_views
-from pokegym_agents.g_evomac.history import HISTORY, KEY_FRAME, History, Rollout
-from pokegym_agents.g_evomac.key_frame import load_frame
+from pokegym_agents.g_evomac.forecasts import Diagnostics, Forecast, diagnose
+from pokegym_agents.g_evomac.history import History, RolloutRecord, ScoreName
+from pokegym_agents.g_evomac.key_frame import KEY_FRAME, load_frame
 from pokegym_agents.g_evomac.predictor.checkpoint import Checkpoint
-from pokegym_agents.g_evomac.predictor.diagnostics import Diagnostics, diagnose
 from pokegym_agents.g_evomac.predictor.encoder import load_encoder
-from pokegym_agents.g_evomac.predictor.graph import KINDS, embed
-from pokegym_agents.g_evomac.predictor.networks import GraphRater
-from pokegym_agents.g_evomac.predictor.training import with_dropout
-from pokegym_agents.g_evomac.scores import ScoreName
-from pokegym_agents.g_evomac.selector import Forecast
+from pokegym_agents.g_evomac.predictor.surrogate import MODALITIES, GATSurrogate, embed
+from pokegym_agents.g_evomac.predictor.training import mc_dropout
 from pokegym_agents.g_evomac.settings import Settings
 from pokegym_env.tasks.catalogue import COUNTS
 from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
@@ -26,51 +23,50 @@ from pokegym_lab.plan import Trial
 from pokegym_lab.stored.run_folder import RunFolder
 
 _FIRST_TASK = 5000
-"""From here to `pilot.lessons.HELD_OUT`, tasks are as new to the pilot as the benchmark's are."""
+"""From here to `training.tasks.HELD_OUT`, tasks are as new to the pilot as the benchmark's are."""
 _FOLDS = 4
 
 
-class Played(NamedTuple):
-    """One trial's episodes."""
+class EmbeddedTrial(NamedTuple):
+    """One trial's episodes, and the graph of each one's configuration."""
 
-    rollouts: list[Rollout]
+    rollouts: list[RolloutRecord]
     graphs: list[Data]
 
 
 def warm_up_tasks(count: int) -> tuple[str, ...]:
-    """Each from a town of its own, with the categories and difficulties in turn."""
+    """Name `count` tasks, each from a town of its own, with the categories and difficulties in turn."""
     kinds = zip(itertools.cycle(COUNTS), itertools.cycle(DIFFICULTIES), range(count))
     return tuple(
         f"train-{kind}-{level}-{_FIRST_TASK + number * TASKS_PER_TOWN}" for kind, level, number in kinds
     )
 
 
-def embed_trial(folder: RunFolder, trial: Trial, settings: Settings) -> Played:
+def embed_trial(folder: RunFolder, trial: Trial, settings: Settings) -> EmbeddedTrial:
     state, encoder = folder.folder_of(trial).state_path, load_encoder(settings.encoder)
     with trial.make_env() as env:
         key_frame = load_frame(state / KEY_FRAME, find_views(env.observation_space))
-    rollouts = History.load(state / HISTORY).rollouts
-    return Played(rollouts, [embed(each.configuration, key_frame, encoder) for each in rollouts])
+    rollouts = History.load(state).rollouts
+    return EmbeddedTrial(rollouts, [embed(each.configuration, key_frame, encoder) for each in rollouts])
 
 
-def make_checkpoint(played: Sequence[Played], settings: Settings) -> Checkpoint:
+def make_checkpoint(played: Sequence[EmbeddedTrial], settings: Settings) -> Checkpoint:
     rollouts = [rollout for trial in played for rollout in trial.rollouts]
     scores = {name: [rollout.scores[name] for rollout in rollouts] for name in get_args(ScoreName)}
     checkpoint = Checkpoint(settings.encoder, [graph for trial in played for graph in trial.graphs], scores)
-    checkpoint.rater(settings)
+    checkpoint.surrogate(settings)
     return checkpoint
 
 
-def cross_validate(played: Sequence[Played], settings: Settings) -> Diagnostics:
+def cross_validate(played: Sequence[EmbeddedTrial], settings: Settings) -> Diagnostics:
     """Forecast each trial's episodes with a network that was fitted to other tasks."""
     folds = [range(fold, len(played), _FOLDS) for fold in range(_FOLDS)]
     forecasts = []
     for fold in folds:
         others = [trial for number, trial in enumerate(played) if number not in fold]
         graphs = [graph for number in fold for graph in played[number].graphs]
-        forecasts.append(
-            with_dropout(make_checkpoint(others, settings).rater(settings), graphs, settings.passes)
-        )
+        surrogate = make_checkpoint(others, settings).surrogate(settings)
+        forecasts.append(mc_dropout(surrogate, graphs, settings.passes))
     rollouts = [(number, each) for fold in folds for number in fold for each in played[number].rollouts]
     rounds: dict[tuple[int, int], list[int]] = {}
     for index, (number, rollout) in enumerate(rollouts):
@@ -79,7 +75,7 @@ def cross_validate(played: Sequence[Played], settings: Settings) -> Diagnostics:
     return diagnose(Forecast(*np.hstack(forecasts)), scores, list(rounds.values()), settings.exploration)
 
 
-def format_report(checkpoint: Checkpoint, played: Sequence[Played], settings: Settings) -> str:
+def format_report(checkpoint: Checkpoint, played: Sequence[EmbeddedTrial], settings: Settings) -> str:
     torch.manual_seed(0)
     found = cross_validate(played, settings)
     within = (
@@ -90,18 +86,14 @@ def format_report(checkpoint: Checkpoint, played: Sequence[Played], settings: Se
     )
     lines = [
         f"{len(checkpoint.graphs):,} warm-up episodes on {len(played):,} tasks. On tasks held out in turn:",
-        f"  Calibration  ECE {found.ece:.3f}; error against sigma, r = {found.error_against_spread:.2f}",
+        f"  Calibration  ECE {found.ece:.3f}; error against sigma, r = {found.error_against_std:.2f}",
         f"  Ranking      Spearman {found.spearman:.2f}; {within}",
     ]
-    if isinstance(rater := checkpoint.rater(settings), GraphRater):
-        shares = rater.eval().attention(Batch.from_data_list(checkpoint.graphs)).tolist()
-        lines += [
-            "Attention of each kind of node (rows) to each kind:",
-            "   " + "".join(f"{kind:>6}" for kind in KINDS),
-        ]
-        lines += [
-            f"  {kind}" + "".join(f"{share:6.2f}" for share in row)
-            for kind, row in zip(KINDS, shares, strict=True)
-            if np.isfinite(row).all()  # Otherwise no graph has such a node.
-        ]
+    if isinstance(surrogate := checkpoint.surrogate(settings), GATSurrogate):
+        shares = surrogate.eval().attention(Batch.from_data_list(checkpoint.graphs)).tolist()
+        lines.append("Attention of each kind of node (rows) to each kind:")
+        lines.append("   " + "".join(f"{kind:>6}" for kind in MODALITIES))
+        for kind, row in zip(MODALITIES, shares, strict=True):
+            if np.isfinite(row).all():  # Otherwise no graph has such a node.
+                lines.append(f"  {kind}" + "".join(f"{share:6.2f}" for share in row))
     return "\n".join(lines)

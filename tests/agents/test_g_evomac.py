@@ -19,10 +19,8 @@ from pokegym_agents import (
     load_model,
     play_episode,
 )
-from pokegym_agents.g_evomac.history import History, Rollout
-from pokegym_agents.g_evomac.key_frame import most_typical
-from pokegym_agents.g_evomac.scores import score_episode
-from pokegym_agents.g_evomac.watcher import Watcher
+from pokegym_agents.g_evomac.history import History, RolloutRecord, score_episode
+from pokegym_agents.g_evomac.key_frame import FrameSampler, most_typical
 from pokegym_agents.models import Model, Reply, Usage
 
 GEvoMAC = find_agent("g-evomac")
@@ -135,7 +133,7 @@ def test_without_a_checkpoint_the_warm_up_comes_out_of_the_budget(trial):
     agent = trial(6)
     assert chosen(agent) == [1, 3, 1, 1]
     for candidates in agent.history.rounds[2:]:
-        assert max(candidates, key=lambda each: each.mean + each.spread).chosen
+        assert max(candidates, key=lambda each: each.mean + each.std).chosen
     played = [each.configuration for candidates in agent.history.rounds for each in candidates if each.chosen]
     assert [rollout.configuration for rollout in agent.history.rollouts] == played
 
@@ -213,7 +211,7 @@ def test_evaluation_plays_the_best_configuration_and_asks_the_evolver_nothing(tr
 def test_two_successes_outweigh_one_slightly_better():
     def rollout(strategy, score):
         configuration = Configuration(strategy=strategy)
-        return Rollout(
+        return RolloutRecord(
             configuration=configuration, round=1, success=None, scores={"paper": score}, summary=None
         )
 
@@ -226,6 +224,7 @@ def test_a_saved_agent_carries_on_in_the_middle_of_a_round(trial, corridor, tmp_
     first.save(tmp_path)
     second.load(tmp_path)
     assert second.history == first.history
+    assert set(json.loads((tmp_path / "history.json").read_bytes())["rounds"][0][0]) >= {"mean", "spread"}
     assert Configuration.load(tmp_path / "configuration.json") == first.configuration
     for agent in (first, second):
         agent.context.rng.bit_generator.state = np.random.default_rng(1).bit_generator.state
@@ -253,11 +252,11 @@ def test_the_automatic_key_frame_has_the_usual_light():
 
 def test_walking_sees_new_ground_and_standing_does_not():
     def sights(choose):
-        env = Watcher(gym.make("pokegym_env:PokeGym-v0", task="train-nav-5-0", resolution=(64, 36)))
+        env = FrameSampler(gym.make("pokegym_env:PokeGym-v0", task="train-nav-5-0", resolution=(64, 36)))
         env.reset(seed=0)
         for _ in range(15):
             env.step(choose(env.unwrapped))
-        return env.new_sights
+        return env.novel_frames
 
     assert sights(lambda env: [0, 0, 0]) == 0
     assert sights(lambda env: env.oracle_action()) >= 5
@@ -266,9 +265,9 @@ def test_walking_sees_new_ground_and_standing_does_not():
 def test_the_scores_give_worked_values():
     failed = Episode((), (), False, 0.25 * 0.5 + 0.25 * 0.8, {"imr": 0.2, "moves": 10})
     expected = {"paper": 0.325, "no_recovery": 0.4, "ground": 0.75 * 0.325 + 0.25 * 0.5}
-    assert score_episode(failed, new_sights=60) == pytest.approx(expected)
+    assert score_episode(failed, novel_frames=60) == pytest.approx(expected)
     won = Episode((), (), True, 1, {"imr": 0, "commands_used": 40, "budget": 100})
-    assert score_episode(won, new_sights=0)["ground"] == pytest.approx(0.75 + 0.25 * 0.8)
+    assert score_episode(won, novel_frames=0)["ground"] == pytest.approx(0.75 + 0.25 * 0.8)
     assert set(score_episode(Episode((), (), False, 0, {"imr": 0, "moves": 0}), 0).values()) == {0}
 
 

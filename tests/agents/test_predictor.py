@@ -7,15 +7,13 @@ from torch.nn.functional import leaky_relu, normalize
 from torch_geometric.data import Batch
 
 from pokegym_agents import Configuration, SetupError
-from pokegym_agents.g_evomac.history import Rollout
+from pokegym_agents.g_evomac.forecasts import Forecast, diagnose, linear_forecast, select
+from pokegym_agents.g_evomac.history import RolloutRecord
 from pokegym_agents.g_evomac.predictor.checkpoint import Checkpoint, load_checkpoint
-from pokegym_agents.g_evomac.predictor.diagnostics import diagnose
 from pokegym_agents.g_evomac.predictor.encoder import Encoder, load_encoder
-from pokegym_agents.g_evomac.predictor.graph import connect, embed
 from pokegym_agents.g_evomac.predictor.learned import LearnedPredictor
-from pokegym_agents.g_evomac.predictor.networks import RATERS, GraphRater
-from pokegym_agents.g_evomac.predictor.training import Example, fit, with_dropout
-from pokegym_agents.g_evomac.selector import Forecast, linear_forecast, select
+from pokegym_agents.g_evomac.predictor.surrogate import SURROGATES, GATSurrogate, connect, embed
+from pokegym_agents.g_evomac.predictor.training import Example, fit, mc_dropout
 from pokegym_agents.g_evomac.settings import Settings
 
 KINDS = torch.tensor([0, 0, 0, 0, 1, 2, 2])
@@ -46,78 +44,83 @@ def test_edges_join_different_modalities_and_weigh_their_cosine():
 
 
 def test_the_edge_weights_change_the_prediction():
-    rater, graph = GraphRater(16).eval(), random_graph()
+    surrogate, graph = GATSurrogate(16).eval(), random_graph()
     other = graph.clone()
     other.edge_attr = 1 - graph.edge_attr
-    same, again, changed = rater(batch(graph, graph, other)).tolist()
+    same, again, changed = surrogate(batch(graph, graph, other)).tolist()
     assert abs(changed - same) > 1e-5 > 10 * abs(again - same)
 
 
 def test_the_network_is_the_papers_equations_written_out():
-    rater, graph = GraphRater(16).eval(), random_graph()
+    surrogate, graph = GATSurrogate(16).eval(), random_graph()
     h, w = 8 * graph.x, (graph.x @ graph.x.T + 1) / 2
     neighbours = (KINDS[:, None] != KINDS) | torch.eye(len(KINDS), dtype=bool)
-    for layer in rater.layers:
+    for layer in surrogate.layers:
         projected = layer.lin(h).view(len(h), layer.heads, -1)
         edge = (layer.lin_edge.weight.view(layer.heads, -1) * layer.att_edge).sum(-1)
         own, other = (projected * layer.att_dst).sum(-1), (projected * layer.att_src).sum(-1)
         beta = leaky_relu(own[:, None] + other + w[..., None] * edge, 0.2)
         alpha = beta.masked_fill(~neighbours[..., None], -math.inf).softmax(1)
         h = (torch.einsum("ijk,jkd->ikd", alpha, projected).flatten(1) + layer.bias).relu()
-    assert rater(batch(graph)).item() == pytest.approx(rater.head(h.mean(0)).sigmoid().item(), abs=1e-6)
+    assert surrogate(batch(graph)).item() == pytest.approx(
+        surrogate.head(h.mean(0)).sigmoid().item(), abs=1e-6
+    )
 
 
 def test_attention_shares_sum_to_one_and_count_every_edge():
-    rater = GraphRater(16).eval()
-    for layer in rater.layers:
+    surrogate = GATSurrogate(16).eval()
+    for layer in surrogate.layers:
         for vector in (layer.att_src, layer.att_dst, layer.att_edge):
             torch.nn.init.zeros_(vector)
     even = torch.tensor([[1, 1, 2], [4, 1, 2], [4, 1, 1]])  # Itself, and every node of the other kinds.
-    assert torch.allclose(rater.attention(batch(random_graph())), even / even.sum(1, keepdim=True))
+    assert torch.allclose(surrogate.attention(batch(random_graph())), even / even.sum(1, keepdim=True))
 
 
-@pytest.mark.parametrize("kind", RATERS)
-def test_a_rater_learns_scores_and_dropout_gives_them_a_spread(kind):
-    rater, examples = RATERS[kind](16), [Example(random_graph(), score) for score in (0.1, 0.9, 0.3, 0.7)]
-    fit(rater, examples, Settings())
-    mean, spread = with_dropout(rater, [example.graph for example in examples], passes=10)
+@pytest.mark.parametrize("kind", SURROGATES)
+def test_a_surrogate_learns_scores_and_dropout_gives_them_a_spread(kind):
+    surrogate, examples = (
+        SURROGATES[kind](16),
+        [Example(random_graph(), score) for score in (0.1, 0.9, 0.3, 0.7)],
+    )
+    fit(surrogate, examples, Settings())
+    mean, std = mc_dropout(surrogate, [example.graph for example in examples], passes=10)
     assert mean.argsort().tolist() == [0, 2, 3, 1]
-    assert (spread > 0).all()
+    assert (std > 0).all()
 
 
 def test_training_stops_after_its_patience_and_keeps_the_best_weights():
-    rater, graph, calls = GraphRater(16), random_graph(), []
-    rater.register_forward_hook(lambda module, *_: calls.append(module.training))
-    fit(rater, [Example(graph, 1.0)] * 8, Settings(patience=20), watch=[Example(graph, 0.0)])
+    surrogate, graph, calls = GATSurrogate(16), random_graph(), []
+    surrogate.register_forward_hook(lambda module, *_: calls.append(module.training))
+    fit(surrogate, [Example(graph, 1.0)] * 8, Settings(patience=20), validation=[Example(graph, 0.0)])
     assert calls.count(True) == 21 * 2, "the first epoch and 20 worse ones, in batches of 4"
-    assert rater(batch(graph)).item() < 0.6
+    assert surrogate(batch(graph)).item() < 0.6
 
 
 def test_each_selector_takes_what_it_values():
     forecast, rng = Forecast(np.array([0.7, 0.6, 0.1]), np.array([0.0, 0.2, 0.4])), np.random.default_rng(0)
     assert [select(forecast, name, 1, rng) for name in ("exploit", "dropout", "explore")] == [0, 1, 2]
     assert [select(forecast, "dropout", weight, rng) for weight in (0, 3)] == [0, 2]
-    two = Forecast(forecast.mean[:2], forecast.spread[:2])
+    two = Forecast(forecast.mean[:2], forecast.std[:2])
     drawn = [select(two, "thompson", 1, rng) for _ in range(2000)]
     assert np.mean(drawn) == pytest.approx(0.3085, abs=0.03), "the normal tail beyond half a deviation"
 
 
 def test_linucb_gives_a_worked_example():
-    mean, spread = linear_forecast(np.array([[1.0, 0]] * 3), np.array([1, 1, 0]), np.eye(2))
-    assert np.allclose([mean, spread], [[0.5, 0], [0.5, 1]])
+    mean, std = linear_forecast(np.array([[1.0, 0]] * 3), np.array([1, 1, 0]), np.eye(2))
+    assert np.allclose([mean, std], [[0.5, 0], [0.5, 1]])
 
 
 def test_diagnostics_give_a_worked_example():
     forecast = Forecast(np.array([0.15, 0.15, 0.85, 0.85]), np.array([0.1, 0.2, 0.1, 0.3]))
     found = diagnose(forecast, np.array([0.05, 0.35, 0.95, 0.55]), [[0, 1], [2, 3]], exploration=1)
     assert found.ece == pytest.approx((abs(0.15 - 0.2) + abs(0.85 - 0.75)) / 2)
-    assert (found.error_against_spread, found.spearman) == pytest.approx((1, 2 / 5**0.5))
+    assert (found.error_against_std, found.spearman) == pytest.approx((1, 2 / 5**0.5))
     assert (found.top_1, found.top_1_by_chance, found.pairwise) == (0.5, 0.5, 0.5)
 
 
 def test_diagnostics_invent_nothing_when_all_scores_are_equal():
     found = diagnose(Forecast(np.array([0.2, 0.4]), np.zeros(2)), np.ones(2), [[0, 1]], exploration=1)
-    assert np.isnan([found.spearman, found.top_1, found.pairwise, found.error_against_spread]).all()
+    assert np.isnan([found.spearman, found.top_1, found.pairwise, found.error_against_std]).all()
 
 
 def test_a_graph_has_the_enhanced_views_the_strategy_and_each_macro(tiny_encoder):
@@ -165,7 +168,7 @@ def checkpoint(tiny_encoder, tmp_path):
     encoder, path = load_encoder(tiny_encoder), tmp_path / "checkpoint.safetensors"
     graphs = [embed(Configuration(strategy=word), {}, encoder) for word in ("good", "bad") * 5]
     made = Checkpoint(tiny_encoder, graphs, dict.fromkeys(("ground", "paper", "no_recovery"), (0.9, 0.1) * 5))
-    made.rater(Settings())
+    made.surrogate(Settings())
     path.write_bytes(made.to_bytes())
     return path
 
@@ -176,15 +179,17 @@ def checkpoint(tiny_encoder, tmp_path):
 def test_a_trial_starts_from_the_checkpoint_and_trains_its_own_copy(checkpoint, tiny_encoder, ablation):
     settings = Settings(encoder=tiny_encoder, checkpoint=checkpoint, **ablation)
     warm = load_checkpoint(checkpoint, tiny_encoder)
-    before = warm.rater(settings).state_dict()
-    played = Rollout(
+    before = warm.surrogate(settings).state_dict()
+    played = RolloutRecord(
         configuration=Configuration(), round=0, success=False, scores={"ground": 0.5}, summary=None
     )
     candidates = [Configuration(strategy=word) for word in ("bad", "good")]
-    mean, spread = LearnedPredictor(settings, np.random.default_rng(0)).forecast(candidates, [played], {})
+    mean, std = LearnedPredictor(settings, np.random.default_rng(0)).forecast(candidates, [played], {})
     assert mean[1] > mean[0] + 0.2
-    assert (spread > 0).all()
-    assert all(torch.equal(before[name], value) for name, value in warm.rater(settings).state_dict().items())
+    assert (std > 0).all()
+    assert all(
+        torch.equal(before[name], value) for name, value in warm.surrogate(settings).state_dict().items()
+    )
 
 
 def test_a_checkpoint_of_another_encoder_or_a_stray_file_is_refused(checkpoint, tmp_path):

@@ -1,16 +1,16 @@
+import json
+
 import gymnasium as gym
 import numpy as np
 import pytest
 
-from pokegym_agents import Configuration, Context, Episode, Step, find_agent, play_episode
+from pokegym_agents import Configuration, Context, Episode, find_agent, play_episode
 from pokegym_agents.configuration.vision import enhance
-from pokegym_agents.g_evomac.history import Rollout, Summary
-from pokegym_agents.g_evomac.parts import check_modalities
-from pokegym_agents.g_evomac.search.evolver import SearchEvolver
-from pokegym_agents.g_evomac.search.light import REMEDIES, faults_of_light
-from pokegym_agents.g_evomac.search.summaries import summarise
+from pokegym_agents.g_evomac.agent import check_modalities
+from pokegym_agents.g_evomac.history import FailureMode, RolloutRecord, Summary
+from pokegym_agents.g_evomac.search_evolver import REMEDIES, SearchEvolver, lighting_faults
 from pokegym_agents.g_evomac.settings import Settings
-from pokegym_agents.pilot.rules import read_rules
+from pokegym_agents.pilot.rules import Status, read_rules
 from pokegym_env.tasks import load_task
 
 BLANK = Configuration()
@@ -22,10 +22,17 @@ def city(lighting="day", **options):
     return gym.make("pokegym_env:PokeGym-v0", task=task, resolution=(128, 72), **options)
 
 
-def rollout(success=False, configuration=BLANK, **remarks):
+def rollout(success=False, configuration=BLANK, failure_modes=(), **remarks):
     summary = Summary(**dict.fromkeys(Summary.model_fields, ()) | remarks)
     scores = {"ground": 0.9 if success else 0.5}
-    return Rollout(configuration=configuration, round=0, success=success, scores=scores, summary=summary)
+    return RolloutRecord(
+        configuration=configuration,
+        round=0,
+        success=success,
+        scores=scores,
+        summary=summary,
+        failure_modes=failure_modes,
+    )
 
 
 def proposals(*rollouts, rounds=1, modalities="VLA", check=lambda candidate: None):
@@ -34,11 +41,25 @@ def proposals(*rollouts, rounds=1, modalities="VLA", check=lambda candidate: Non
 
 
 def test_a_summary_says_where_the_pilot_was_stuck():
-    notes = ["on step 1, blocked, walking", *["on step 2, circling, lost: When lost, use PressA."] * 4]
-    summary = summarise(Episode(tuple(Step(None, 0, 0, note) for note in notes), (), False, 0, {}), [])
+    statuses = [Status(1, ("blocked", "walking")), *[Status(2, ("circling", "lost"))] * 4]
+    evolver = SearchEvolver(np.random.default_rng(0), Settings(), "VLA")
+    summary, failure_modes = evolver.summarise(Episode((), (), False, 0, {}), [], statuses, None)
     assert summary.phases == ["step 1: 1 decisions", "step 2: 4 decisions"]
     assert summary.errors == ["lost on step 2", "out of time on step 2"]
     assert summary.deadlocks == ["circling on step 2"]
+    assert failure_modes == [("lost", 2), ("out of time", 2), ("circling", 2)]
+
+
+def test_a_history_without_failure_modes_gets_them_from_its_summaries(tmp_path):
+    env = city(max_episode_steps=5)
+    first, second = (find_agent("g-evomac")(Context.for_env(env, seed=0), selector="random") for _ in "12")
+    play_episode(first, env, seed=0)
+    first.save(tmp_path)
+    stored = json.loads((file := tmp_path / "history.json").read_bytes())
+    assert stored["rollouts"][0].pop("failure_modes")
+    file.write_text(json.dumps(stored))
+    second.load(tmp_path)
+    assert second.history == first.history
 
 
 @pytest.mark.parametrize(("lighting", "fault"), [("night", "dark"), ("dusk", "warm cast"), ("fog", "hazy")])
@@ -48,16 +69,16 @@ def test_the_light_is_diagnosed_from_frames_and_its_remedy_clears_the_fault(ligh
         return [env.step(env.unwrapped.oracle_action())[0] for _ in range(10)]
 
     frames = walk(city(lighting))
-    assert faults_of_light(walk(city())) == []
-    assert faults_of_light(frames)[0] == fault
-    assert fault not in faults_of_light([enhance({"all": REMEDIES[fault]}, frame) for frame in frames])
+    assert lighting_faults(walk(city())) == []
+    assert lighting_faults(frames)[0] == fault
+    assert fault not in lighting_faults([enhance({"all": REMEDIES[fault]}, frame) for frame in frames])
 
 
 def test_candidates_answer_what_the_summaries_show():
     def tried(**remarks):
         return "\n".join(map(str, proposals(rollout(**remarks), rounds=20)))
 
-    blocked, dark = tried(deadlocks=["blocked on step 4"]), tried(visual_bottlenecks=["dark"])
+    blocked, dark = tried(failure_modes=[FailureMode("blocked", 4)]), tried(visual_bottlenecks=["dark"])
     for answer in ("When blocked, use BackOff", "When on step 4"):
         assert answer in blocked
         assert answer not in dark
@@ -66,7 +87,7 @@ def test_candidates_answer_what_the_summaries_show():
 
 
 def test_what_has_never_failed_is_played_again_and_what_has_is_challenged():
-    won, lost = rollout(success=True), rollout(errors=["lost on step 2"])
+    won, lost = rollout(success=True), rollout(failure_modes=[FailureMode("lost", 2)])
     assert proposals(won) == [BLANK]
     assert [candidate == BLANK for candidate in proposals(won, won, lost)] == [True, False, False]
     assert [candidate == BLANK for candidate in proposals(lost)] == [False] * 3
@@ -82,7 +103,7 @@ def test_parents_are_recombined():
 @pytest.mark.parametrize("modalities", ["VLA", "VL", "VA", "LA", "V", "L", "A"])
 def test_each_subset_evolves_all_of_its_modalities_and_no_other(modalities):
     context, changed = Context.for_env(city()), set()
-    failed = rollout(deadlocks=["circling on step 2"], visual_bottlenecks=["dark"])
+    failed = rollout(failure_modes=[FailureMode("circling", 2)], visual_bottlenecks=["dark"])
     for each in proposals(
         failed,
         rounds=10,

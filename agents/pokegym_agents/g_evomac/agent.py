@@ -1,22 +1,39 @@
-"""The loop of G-EvoMAC."""
+"""The G-EvoMAC agent, whose rounds propose candidates, choose among them, play and summarise."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from pokegym_agents.agent import Agent, Context, Env, Info
-from pokegym_agents.backbone import make_policy
+from pokegym_agents.agent_env import AgentEnv
+from pokegym_agents.backbone import InspectablePolicy, make_policy
 from pokegym_agents.configuration.value import Configuration
 from pokegym_agents.configuration.vision import enhance, with_frames
 from pokegym_agents.episode import Episode
-from pokegym_agents.frames import find_views
-from pokegym_agents.g_evomac import parts
-from pokegym_agents.g_evomac.history import CONFIGURATION, HISTORY, KEY_FRAME, Candidate, History, Rollout
-from pokegym_agents.g_evomac.key_frame import encode_frame, load_frame, most_typical
-from pokegym_agents.g_evomac.scores import score_episode
-from pokegym_agents.g_evomac.selector import select
+from pokegym_agents.errors import SetupError, needs_extra
+from pokegym_agents.frames import Views, find_views
+from pokegym_agents.g_evomac.forecasts import select
+from pokegym_agents.g_evomac.history import Candidate, Check, History, Review, RolloutRecord, score_episode
+from pokegym_agents.g_evomac.key_frame import KEY_FRAME, FrameSampler, encode_frame, load_frame, most_typical
+from pokegym_agents.g_evomac.language_evolver import JudgePredictor, LanguageEvolver
+from pokegym_agents.g_evomac.search_evolver import SearchEvolver, restore_failure_modes
 from pokegym_agents.g_evomac.settings import Settings
-from pokegym_agents.g_evomac.watcher import Watcher
+from pokegym_agents.language.adapter import has_command_slots
+from pokegym_agents.language.asking import Adviser
+from pokegym_agents.pilot.rules import Status, read_rules
+
+
+class Evolver(Protocol):
+    """Summarises each episode, and proposes new configurations from those summaries."""
+
+    def summarise(
+        self, episode: Episode, frames: Sequence[Views], statuses: Sequence[Status], context: Context
+    ) -> Review:
+        """Review an episode. `frames` and `context` are as the policy had them; `statuses` may be empty."""
+
+    def propose(self, rollouts: Sequence[RolloutRecord], check: Check) -> list[Configuration]:
+        """Return a round's candidates, each of which passes `check`. There may be too few, or none."""
 
 
 class GEvoMAC(Agent):
@@ -29,19 +46,32 @@ class GEvoMAC(Agent):
 
     def __init__(self, context: Context, **settings: Any) -> None:
         self._settings = Settings.checked(settings)
-        context = parts.as_played(context, self._settings)
+        if self._settings.frames:  # A game that has none is played from drawn ones.
+            context = context.within(with_frames(AgentEnv(context)))
         self.begin(context)  # So that a missing model or an unreadable game is refused now.
         self._views = find_views(context.observation_space)
-        self._modalities = parts.choose_modalities(context, self._settings)
-        self._evolver = parts.make_evolver(context, self._settings, self._modalities)
-        self._predictor = parts.make_predictor(context, self._settings)
+        self._modalities = _choose_modalities(context, self._settings)
+        self._evolver: Evolver = SearchEvolver(context.rng, self._settings, self._modalities)
+        self._judge = None
+        if model := context.evolver_model or context.model:
+            adviser = Adviser(context, model, self._settings.attempts)
+            self._evolver = LanguageEvolver(context, adviser, self._settings, self._modalities)
+            if self._settings.predictor == "judge":
+                self._judge = JudgePredictor(context.rules, adviser, self._settings)
+        elif self._settings.predictor == "judge":
+            raise SetupError("predictor=judge needs a language model. Name a --model or an --evolver-model.")
+        self._learned = None
+        if self._settings.uses_network:
+            with needs_extra("learn", "G-EvoMAC's predictor"):
+                from pokegym_agents.g_evomac.predictor.learned import LearnedPredictor
+            self._learned = LearnedPredictor(self._settings, context.rng)
         self._bank: list[bytes] = []  # Encoded once, or each save and load would blur it further.
         self._key_frame = load_frame(path, self._views) if (path := self._settings.key_frame) else {}
         self.history = History(score=self._settings.score, views=self._views)
 
     @property
     def configuration(self) -> Configuration:
-        """The best so far, which an evaluation episode is played under."""
+        """The best configuration so far, which an evaluation episode is played under."""
         return self.history.best()
 
     def wrap(self, env: Env) -> Env:
@@ -49,11 +79,11 @@ class GEvoMAC(Agent):
         if self.context.phase == "eval":
             return self.configuration.wrap(env)
         # A round starts here and not in `learn`, so that none is paid for after the last episode.
-        if not self.history.waiting:
+        if not self.history.pending:
             candidates = self._evolver.propose(self.history.rollouts, partial(self._check, env))
             self.history.rounds.append(self._choose(candidates or [self.configuration]))
-        self._watcher = Watcher(env)
-        return self.history.waiting[0].wrap(self._watcher)
+        self._sampler = FrameSampler(env)
+        return self.history.pending[0].wrap(self._sampler)
 
     def begin(self, context: Context) -> None:
         self._policy = make_policy(context, self._settings.temperature)
@@ -62,45 +92,50 @@ class GEvoMAC(Agent):
         return self._policy.act(observation, info)
 
     def learn(self, episode: Episode) -> None:
-        played, bank = self.history.waiting[0], self._watcher.bank
+        played, bank = self.history.pending[0], self._sampler.bank
         if not self.history.rollouts:
             self._bank = [encode_frame(frame, "jpeg") for frame in bank]
             self._key_frame = self._key_frame or most_typical(bank)
         frames = [enhance(played.vision, frame) for frame in bank]
-        rollout = Rollout(
+        statuses = self._policy.statuses if isinstance(self._policy, InspectablePolicy) else []
+        summary, failure_modes = self._evolver.summarise(episode, frames, statuses, self.context)
+        rollout = RolloutRecord(
             configuration=played,
             round=len(self.history.rounds) - 1,
             instruction=self.context.instruction,
             success=episode.success,
-            scores=score_episode(episode, self._watcher.new_sights),
-            summary=self._evolver.summarise(episode, frames, self.context),
+            scores=score_episode(episode, self._sampler.novel_frames),
+            summary=summary,
+            failure_modes=failure_modes,
         )
         change = self.configuration.diff(played) or "Nothing was changed."
-        self.context.note("\n".join(filter(None, [change, str(rollout.summary or "")])))
+        self.context.note("\n".join(filter(None, [change, str(summary or "")])))
         self.history.rollouts.append(rollout)
 
     def save(self, folder: Path) -> None:
-        (folder / HISTORY).write_text(self.history.model_dump_json(indent=1) + "\n", encoding="utf-8")
-        self.configuration.save(folder / CONFIGURATION)
+        self.history.save(folder)
+        self.configuration.save(folder / "configuration.json")
         if self._key_frame:
             (folder / KEY_FRAME).write_bytes(encode_frame(self._key_frame, "png"))
         for number, frame in enumerate(self._bank):
             (folder / "bank").mkdir(exist_ok=True)
             (folder / "bank" / f"{number}.jpg").write_bytes(frame)
-        if isinstance(self._predictor, parts.Trained):
-            self._predictor.save(folder)
+        if self._learned:
+            self._learned.save(folder)
 
     def load(self, folder: Path) -> None:
-        self.history = History.load(folder / HISTORY)
+        self.history = History.load(folder)
         self.history.score = self._settings.score
+        if isinstance(self._evolver, SearchEvolver):
+            restore_failure_modes(self.history.rollouts)
         if (folder / KEY_FRAME).exists():
             self._key_frame = load_frame(folder / KEY_FRAME, self._views)
         self._bank = [path.read_bytes() for path in sorted(folder.glob("bank/*.jpg"))]
-        if isinstance(self._predictor, parts.Trained):
-            self._predictor.load(folder)
+        if self._learned:
+            self._learned.load(folder)
 
     def _check(self, env: Env, candidate: Configuration) -> None:
-        parts.check_modalities(candidate, self._modalities, self.context)
+        check_modalities(candidate, self._modalities, self.context)
         make_policy(self.context.within(candidate.wrap(env)))
 
     def _choose(self, configurations: list[Configuration]) -> list[Candidate]:
@@ -109,16 +144,41 @@ class GEvoMAC(Agent):
         is_warm_up = settings.uses_network and not settings.checkpoint and is_first_contest
         if settings.predictor == "none" or is_warm_up or len(configurations) == 1:
             return [Candidate(configuration=each) for each in configurations]
-        if self._predictor is None:
-            choice = int(rng.integers(len(configurations)))
-            return [
-                Candidate(configuration=each, chosen=n == choice) for n, each in enumerate(configurations)
-            ]
-        forecast = self._predictor.forecast(configurations, self.history.rollouts, self._key_frame)
-        if isinstance(self._predictor, parts.Trained):
-            self.history.attention = self._predictor.attention
+        if not (predictor := self._learned or self._judge):
+            drawn = int(rng.integers(len(configurations)))
+            return [Candidate(configuration=each, chosen=n == drawn) for n, each in enumerate(configurations)]
+        forecast = predictor.forecast(configurations, self.history.rollouts, self._key_frame)
+        if self._learned:
+            self.history.attention = self._learned.attention
         choice = select(forecast, settings.selector, settings.exploration, rng)
         return [
-            Candidate(configuration=each, mean=mean, spread=spread, chosen=number == choice)
-            for number, (each, mean, spread) in enumerate(zip(configurations, *forecast, strict=True))
+            Candidate(configuration=each, mean=mean, std=std, chosen=number == choice)
+            for number, (each, mean, std) in enumerate(zip(configurations, *forecast, strict=True))
         ]
+
+
+def _choose_modalities(context: Context, settings: Settings) -> str:
+    """Return the letters of what may evolve, or raise `SetupError` for one that the game cannot have."""
+    lacking = {
+        "V": "" if find_views(context.observation_space) else "V needs frames",
+        "L": "",
+        "A": "" if has_command_slots(context.action_space, context.action_names) else "A needs command lists",
+    }
+    for letter in settings.modalities or "":
+        if lacking[letter]:
+            raise SetupError(f"{lacking[letter]}, which this game does not have. Take it out of modalities.")
+    return settings.modalities or "".join(letter for letter, lack in lacking.items() if not lack)
+
+
+def check_modalities(candidate: Configuration, modalities: str, context: Context) -> None:
+    """Raise `SetupError` if the candidate changes anything outside `modalities`."""
+    advises = bool(candidate.strategy)
+    if context.model is None and "A" in modalities:
+        # The pilot plays a macro only when a rule calls for it, so such a rule is part of the macro.
+        macros = [macro.name for macro in candidate.macros]
+        rules = read_rules(candidate.strategy, [*context.action_names, *macros])
+        advises = any(rule.action not in macros for rule in rules)
+    given = {"vision": candidate.vision, "strategy": advises, "macros": candidate.macros}
+    for letter, (key, is_given) in zip("VLA", given.items(), strict=True):
+        if is_given and letter not in modalities:
+            raise SetupError(f'Leave out "{key}", which may not be changed here.')

@@ -1,25 +1,34 @@
-"""What one trial has tried, and what came of it."""
+"""What one trial has tried and how each episode scored, as it is saved in history.json."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 import pydantic
 
 from pokegym_agents.configuration.value import Configuration
+from pokegym_agents.episode import Episode
 from pokegym_agents.errors import SetupError, explain
 from pokegym_agents.formats import check_json_version
-from pokegym_agents.g_evomac.scores import ScoreName
 
-HISTORY, KEY_FRAME, CONFIGURATION = "history.json", "key_frame.png", "configuration.json"
-"""The files that a trial saves."""
+_FILE = "history.json"
 _Remarks = Annotated[list[Annotated[str, pydantic.Field(max_length=400)]], pydantic.Field(max_length=12)]
 Attention = list[list[float | None]]
 """The share of its attention that each of V, L and A (rows) pays to each. None if it has no node."""
 
+ScoreName = Literal["ground", "paper", "no_recovery"]
+"""The scores that the search can climb. They are search signals, and never results."""
+Check = Callable[[Configuration], None]
+"""Raises `SetupError`, with the reason, for a candidate that cannot be played."""
 
+_GROUND_WEIGHT = 0.25
+_HALF_THE_GROUND = 60
+"""This many novel frames earn half of the ground term, which saturates since they have no ceiling."""
+
+
+# The name, docstring and fields of this class are the JSON schema that the evolver's model is sent.
 class Summary(pydantic.BaseModel):
     """An episode as the evolver's first stage tells it to the second."""
 
@@ -32,12 +41,30 @@ class Summary(pydantic.BaseModel):
         return "\n".join(f"{kind.replace('_', ' ')}: {'; '.join(found) or 'none'}" for kind, found in self)
 
 
-class _Scored(pydantic.BaseModel):
+class FailureMode(NamedTuple):
+    """What went wrong for the pilot, such as "blocked", and on which step of the instruction (from 1)."""
+
+    kind: str
+    step: int
+
+    def __str__(self) -> str:
+        return f"{self.kind} on step {self.step}"
+
+
+Review = tuple[Summary | None, list[FailureMode] | None]
+"""An evolver's account of an episode, as the last two fields of `RolloutRecord`."""
+
+
+class _Stored(pydantic.BaseModel):
     # Third-party environments do report infinite scores.
-    model_config = pydantic.ConfigDict(ser_json_inf_nan="strings")
+    model_config = pydantic.ConfigDict(
+        ser_json_inf_nan="strings", validate_by_name=True, serialize_by_alias=True
+    )
 
 
-class Rollout(_Scored):
+class RolloutRecord(_Stored):
+    """One learning episode: the configuration that was played, its scores and the evolver's summary."""
+
     configuration: Configuration
     round: int
     """0 for the reference episode."""
@@ -46,56 +73,81 @@ class Rollout(_Scored):
     scores: dict[ScoreName, float]
     summary: Summary | None
     """None if the evolver gave none that could be read."""
+    failure_modes: list[FailureMode] | None = pydantic.Field(None, exclude_if=lambda modes: modes is None)
+    """The summary's errors and deadlocks as values. Only the search evolver gives them."""
 
 
-class Candidate(_Scored):
+class Candidate(_Stored):
+    """A proposed configuration, with the predictor's μ and σ if it was asked."""
+
     configuration: Configuration
     mean: float | None = None
-    spread: float | None = None
-    """The predictor's μ and σ, if it was asked."""
+    std: float | None = pydantic.Field(default=None, validation_alias="spread", serialization_alias="spread")
     chosen: bool = True
 
 
-class History(_Scored):
+class History(_Stored):
+    """Every round of candidates and every learning episode of one trial."""
+
     format_version: Literal[1] = 1
     score: ScoreName = "ground"
-    """The one that is climbed, and that μ forecasts."""
+    """The score that is climbed, and that μ forecasts."""
     views: list[str] = []
-    """Those of the key frame, from left to right."""
+    """The key frame's views, from left to right."""
     attention: Attention | None = None
-    """The graph network's, at its latest forecast."""
+    """The graph network's attention at its latest forecast."""
     rounds: list[list[Candidate]] = [[Candidate(configuration=Configuration())]]
-    """The first has only the reference: the backbone as it is."""
-    rollouts: list[Rollout] = []
+    """The first round has only the reference: the backbone as it is."""
+    rollouts: list[RolloutRecord] = []
 
     @classmethod
-    def load(cls, path: Path) -> Self:
+    def load(cls, folder: Path) -> Self:
+        path = folder / _FILE
         check_json_version(path, content := path.read_bytes(), known=1)
         try:
             return cls.model_validate_json(content)
         except pydantic.ValidationError as error:
             raise SetupError(f"{path} is not a history that G-EvoMAC saved. {explain(error)}") from error
 
+    def save(self, folder: Path) -> None:
+        (folder / _FILE).write_text(self.model_dump_json(indent=1) + "\n", encoding="utf-8")
+
     @property
-    def waiting(self) -> list[Configuration]:
-        """Those that were chosen and have not been played yet."""
+    def pending(self) -> list[Configuration]:
+        """The configurations that were chosen and have not been played yet."""
         chosen = [each.configuration for candidates in self.rounds for each in candidates if each.chosen]
         return chosen[len(self.rollouts) :]
 
     def best(self, before_round: float = math.inf) -> Configuration:
+        """Return the best configuration played before that round, or the blank one if none was."""
         earlier = [rollout for rollout in self.rollouts if rollout.round < before_round]
         return ranked(earlier, self.score)[0].configuration if earlier else Configuration()
 
 
-def ranked(rollouts: Sequence[Rollout], score: ScoreName) -> list[Rollout]:
-    """Best configuration first, and the latest first among equals.
+def ranked(rollouts: Sequence[RolloutRecord], score: ScoreName) -> list[RolloutRecord]:
+    """Sort episodes by their configuration's mean score, best first, and the latest first among equals.
 
     One episode is weak evidence, so each configuration is credited with one more, of the overall mean.
     """
     overall = fmean(rollout.scores[score] for rollout in rollouts)
 
-    def merit(rollout: Rollout) -> float:
+    def merit(rollout: RolloutRecord) -> float:
         own = [other.scores[score] for other in rollouts if other.configuration == rollout.configuration]
         return fmean([overall, *own])
 
     return sorted(rollouts, key=merit)[::-1]
+
+
+def score_episode(episode: Episode, novel_frames: int) -> dict[ScoreName, float]:
+    """Return every score, so that one set of episodes serves each ablation."""
+    if "imr" not in episode.metrics:  # The variants are about moving through a world.
+        return {"paper": episode.score, "no_recovery": episode.score, "ground": episode.score}
+    success, has_moved = bool(episode.success), episode.metrics.get("moves", 1) > 0
+    # By novel frames the longest way to the goal would score best, but a quick success is likelier to recur.
+    spent = episode.metrics.get("commands_used", 0) / episode.metrics.get("budget", 1)
+    ground = 1 - spent / 2 if success else novel_frames / (novel_frames + _HALF_THE_GROUND)
+    return {
+        "paper": episode.score,
+        "no_recovery": 0.5 * success + 0.5 * has_moved * (1 - episode.metrics["imr"]),
+        "ground": (1 - _GROUND_WEIGHT) * episode.score + _GROUND_WEIGHT * ground,
+    }

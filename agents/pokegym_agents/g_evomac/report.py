@@ -10,10 +10,9 @@ import pandas as pd
 from pokegym_agents.configuration.value import Configuration
 from pokegym_agents.configuration.vision import enhance
 from pokegym_agents.errors import SetupError
-from pokegym_agents.g_evomac.history import CONFIGURATION, HISTORY, KEY_FRAME, Candidate, History
-from pokegym_agents.g_evomac.key_frame import load_frame
-from pokegym_agents.g_evomac.predictor.diagnostics import diagnose
-from pokegym_agents.g_evomac.selector import Forecast
+from pokegym_agents.g_evomac.forecasts import Forecast, diagnose
+from pokegym_agents.g_evomac.history import Candidate, History
+from pokegym_agents.g_evomac.key_frame import KEY_FRAME, load_frame
 from pokegym_agents.models import Image
 from pokegym_agents.report import (
     MOST_PANELS,
@@ -67,9 +66,8 @@ def report(trials: Sequence[SavedTrial]) -> Section | None:
 def _searches_in(trials: Sequence[SavedTrial]) -> Iterator[_Search]:
     for trial in trials:
         with suppress(SetupError, OSError):  # Another agent may save files of the same names.
-            if (trial.state / CONFIGURATION).is_file() and (
-                history := History.load(trial.state / HISTORY)
-            ).rollouts:
+            history = History.load(trial.state)
+            if history.rollouts and (trial.state / "configuration.json").is_file():
                 yield _Search(trial, history)
 
 
@@ -108,9 +106,7 @@ def _key_frames(search: _Search) -> dict[str, Image]:
 def _candidate_table(search: _Search) -> Table:
     history, rows = search.history, []
     for generation, candidate, episode in search.candidates():
-        forecast = (
-            Cell("-" if each is None else f"{each:.2f}") for each in (candidate.mean, candidate.spread)
-        )
+        forecast = (Cell("-" if each is None else f"{each:.2f}") for each in (candidate.mean, candidate.std))
         outcome = Cell("chosen" if candidate.chosen else "passed over"), Cell("")
         if episode is not None:
             rollout = history.rollouts[episode]
@@ -120,9 +116,8 @@ def _candidate_table(search: _Search) -> Table:
         name = Cell(f"No. {generation}" if generation else "Start")
         cells = name, *forecast, *outcome, Cell("", diff=diff or ["no change"])
         rows.append([cell._replace(heat=0.15 * candidate.chosen) for cell in cells])
-    return Table(
-        "Candidates", ("Generation", "μ", "σ", "Choice", "Score", "Change from the best so far"), rows
-    )
+    columns = "Generation", "μ", "σ", "Choice", "Score", "Change from the best so far"
+    return Table("Candidates", columns, rows)
 
 
 def _forecasts(searches: Sequence[_Search]) -> pd.DataFrame:
@@ -132,7 +127,7 @@ def _forecasts(searches: Sequence[_Search]) -> pd.DataFrame:
         scores = [rollout.scores[search.history.score] for rollout in search.history.rollouts]
         if all(0 <= score <= 1 for score in scores):
             rows += [
-                (search.trial.agent, candidate.mean, candidate.spread, scores[episode])
+                (search.trial.agent, candidate.mean, candidate.std, scores[episode])
                 for _, candidate, episode in search.candidates()
                 if episode is not None and candidate.mean is not None
             ]
@@ -165,16 +160,12 @@ def _calibration_table(forecasts: pd.DataFrame) -> Table:
     for agent, own in forecasts.groupby("agent", sort=False):
         mean, std, scores = own[["mean", "std", "score"]].to_numpy(float).T
         found = diagnose(Forecast(mean.clip(0, 1), std), scores, [], 0)
-        figures = found.ece, found.error_against_spread, found.spearman
+        figures = found.ece, found.error_against_std, found.spearman
         texts = ("-" if np.isnan(each) else f"{each:z.2f}" for each in figures)
         rows.append([Cell(text) for text in (str(agent), f"{len(own):,}", *texts)])
     note = "Only a chosen candidate is played, so these are not a fair sample of all candidates."
-    return Table(
-        "Calibration",
-        ("Agent", "Forecasts", "ECE", "r of error with σ", "Spearman of score with μ"),
-        rows,
-        note,
-    )
+    columns = "Agent", "Forecasts", "ECE", "r of error with σ", "Spearman of score with μ"
+    return Table("Calibration", columns, rows, note)
 
 
 def _attention_tables(searches: Sequence[_Search]) -> Iterator[Table]:

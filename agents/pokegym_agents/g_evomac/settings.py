@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, FilePath, model_validator
 
-from pokegym_agents.g_evomac.scores import ScoreName
+from pokegym_agents.g_evomac.history import ScoreName
 from pokegym_agents.settings import UserSettings
 
 Selector = Literal["dropout", "explore", "exploit", "thompson", "ensemble", "linucb", "random"]
@@ -17,6 +17,8 @@ _PAPER = {"encoder": "google/siglip2-base-patch16-naflex", "score": "paper"}
 
 
 class Settings(UserSettings):
+    """The keywords of `GEvoMAC`, each of which docs/g-evomac.md explains."""
+
     preset: Literal["paper"] | None = None
     modalities: Literal["VLA", "VL", "VA", "LA", "V", "L", "A"] | None = None
     """What may evolve. By default, all that the environment allows."""

@@ -1,1 +1,1 @@
-"""Rating a configuration without playing it, from a graph of its embeddings."""
+"""The learned predictor, which forecasts a configuration's score from a graph of its embeddings."""

@@ -11,20 +11,21 @@ from torch import Tensor
 from torch_geometric.data import Data
 
 from pokegym_agents.errors import SetupError
-from pokegym_agents.g_evomac.predictor.graph import connect
-from pokegym_agents.g_evomac.predictor.networks import RATERS, Rater
+from pokegym_agents.g_evomac.history import ScoreName
+from pokegym_agents.g_evomac.predictor.surrogate import SURROGATES, Surrogate, connect
 from pokegym_agents.g_evomac.predictor.training import Example, fit
-from pokegym_agents.g_evomac.scores import ScoreName
 from pokegym_agents.g_evomac.settings import Settings
 from pokegym_agents.seeding import seeded_torch
 from pokegym_agents.tensor_files import open_tensors, pack_tensors
 
-_WATCHED = 0.2
-"""The share of the examples, from the end, on which training is stopped."""
+_VALIDATION_SHARE = 0.2
+"""The share of the examples, from the end, that is held out for early stopping."""
 
 
 @dataclass
 class Checkpoint:
+    """A warm-up's examples, and the weights of each surrogate that has been fitted to them."""
+
     encoder: str
     graphs: Sequence[Data]
     scores: Mapping[ScoreName, Sequence[float]]
@@ -33,19 +34,19 @@ class Checkpoint:
     def examples(self, score: ScoreName) -> list[Example]:
         return list(map(Example, self.graphs, self.scores[score]))
 
-    def rater(self, settings: Settings, member: int = 0) -> Rater:
-        """A copy of a fitted network. One that the file does not hold, for an ablation, is fitted now."""
+    def surrogate(self, settings: Settings, member: int = 0) -> Surrogate:
+        """Return a copy of a fitted network. One that the file lacks, for an ablation, is fitted now."""
         recipe = settings.predictor, settings.score, settings.learning_rate, settings.batch, settings.patience
         prefix = "/".join(map(str, ("weights", *recipe, member, "")))
         with seeded_torch(member):
-            rater = RATERS[settings.predictor](self.graphs[0].num_node_features)
+            surrogate = SURROGATES[settings.predictor](self.graphs[0].num_node_features)
             if not any(name.startswith(prefix) for name in self.weights):
                 examples = self.examples(settings.score)
-                split = len(examples) - int(_WATCHED * len(examples))
-                fit(rater, examples[:split], settings, watch=examples[split:])
-                self.weights |= {prefix + name: value.clone() for name, value in rater.state_dict().items()}
-        rater.load_state_dict({name: self.weights[prefix + name] for name in rater.state_dict()})
-        return rater
+                split = len(examples) - int(_VALIDATION_SHARE * len(examples))
+                fit(surrogate, examples[:split], settings, validation=examples[split:])
+                self.weights |= {prefix + name: each.clone() for name, each in surrogate.state_dict().items()}
+        surrogate.load_state_dict({name: self.weights[prefix + name] for name in surrogate.state_dict()})
+        return surrogate
 
     def to_bytes(self) -> bytes:
         tensors = {
@@ -70,6 +71,7 @@ class Checkpoint:
 
 
 def load_checkpoint(path: Path, encoder: str) -> Checkpoint:
+    """Read a checkpoint once in each process, or raise `SetupError` if another encoder made it."""
     checkpoint = _load_once(path.resolve(), path.stat().st_mtime_ns)
     if checkpoint.encoder != encoder:
         raise SetupError(f"{path} was made with encoder={checkpoint.encoder}. Say so, or warm up again.")

@@ -14,11 +14,11 @@ from pokegym_agents.errors import SetupError
 from pokegym_agents.models import Image
 
 _CACHED = 4096
-"""Embeddings of each kind, at 3 KB each."""
+"""How many embeddings of each kind are cached, at 3 KB each."""
 
 
 class Encoder:
-    """Every embedding has unit length and is cached, since candidates share most of their parts."""
+    """Embeds texts and images as unit vectors, and caches them, since candidates share most parts."""
 
     def __init__(self, name: str) -> None:
         transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
@@ -66,12 +66,11 @@ class Encoder:
         inputs = self._processor.image_processor(
             image, input_data_format="channels_last", return_tensors="pt"
         )
-        return normalize(self._model.get_image_features(**inputs.to(self._model.device)).pooler_output)[
-            0
-        ].cpu()
+        embeddings = self._model.get_image_features(**inputs.to(self._model.device)).pooler_output
+        return normalize(embeddings)[0].cpu()
 
 
 @functools.lru_cache(maxsize=1)
 def load_encoder(name: str) -> Encoder:
-    """One copy serves every trial in a process."""
+    """Return the encoder of that id or folder. One copy serves every trial in a process."""
     return Encoder(name)

@@ -1,0 +1,103 @@
+"""A configuration's graph, and the surrogates that score one: the paper's GAT and its ablation's MLP."""
+
+from abc import ABC, abstractmethod
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.data import Batch, Data
+from torch_geometric.nn import GATConv, global_mean_pool
+
+from pokegym_agents.configuration.value import Configuration
+from pokegym_agents.configuration.vision import enhance
+from pokegym_agents.frames import Views
+from pokegym_agents.g_evomac.predictor.encoder import Encoder
+
+MODALITIES = "VLA"
+
+_HEADS, _WIDTH, _DROPOUT = 4, 64, 0.2
+_GAIN = 8
+"""It scales the inputs. Embeddings of unit length differ so little that learning would be slow to start."""
+
+
+def embed(configuration: Configuration, key_frame: Views, encoder: Encoder) -> Data:
+    """Return the graph with a node for each enhanced view, for the strategy and for each macro."""
+    nodes = (
+        [encoder.image(view) for view in enhance(configuration.vision, key_frame).values()],
+        [encoder.text(configuration.strategy)],
+        [encoder.text(macro.description) for macro in configuration.macros],
+    )
+    kinds = [kind for kind, embeddings in enumerate(nodes) for _ in embeddings]
+    return connect(torch.stack([each for embeddings in nodes for each in embeddings]), torch.tensor(kinds))
+
+
+def connect(nodes: Tensor, kinds: Tensor) -> Data:
+    """Join unit-length `nodes` whose `kinds`, which index `MODALITIES`, differ. Edge weights are Eq. 2."""
+    edges = (kinds[:, None] != kinds).nonzero().T
+    cosines = (nodes[edges[0]] * nodes[edges[1]]).sum(1, keepdim=True)
+    return Data(x=nodes, edge_index=edges, edge_attr=(cosines + 1) / 2, kind=kinds)
+
+
+class Surrogate(nn.Module, ABC):
+    """A network that predicts the score of each graph in a batch, from 0 to 1."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(_DROPOUT)
+        self.head = nn.Sequential(nn.Linear(_WIDTH, _WIDTH), nn.ReLU(), self.dropout, nn.Linear(_WIDTH, 1))
+
+    @abstractmethod
+    def pool(self, graphs: Batch) -> Tensor:
+        """Return one embedding for each graph."""
+
+    def forward(self, graphs: Batch) -> Tensor:
+        return torch.sigmoid(self.head(self.pool(graphs)))[:, 0]
+
+
+class GATSurrogate(Surrogate):
+    """The paper's graph attention network (Eq. 3-7)."""
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        # A node attends to itself too, and its cosine with itself is 1.
+        self.layers = nn.ModuleList(
+            GATConv(width, _WIDTH // _HEADS, _HEADS, edge_dim=1, fill_value=1.0) for width in (inputs, _WIDTH)
+        )
+
+    def pool(self, graphs: Batch) -> Tensor:
+        nodes = _GAIN * graphs.x
+        for layer in self.layers:
+            nodes = self.dropout(layer(nodes, graphs.edge_index, graphs.edge_attr).relu())
+        pooled: Tensor = global_mean_pool(nodes, graphs.batch, graphs.num_graphs)
+        return pooled
+
+    def attention(self, graphs: Batch) -> Tensor:
+        """Return the share of its attention that a node of each kind (row) pays to each kind (column)."""
+        nodes, shares = _GAIN * graphs.x, torch.zeros(len(MODALITIES), len(MODALITIES))
+        for layer in self.layers:
+            nodes, (edges, weights) = layer(
+                nodes, graphs.edge_index, graphs.edge_attr, return_attention_weights=True
+            )
+            sources, targets = graphs.kind[edges]
+            shares.index_put_((targets, sources), weights.detach().mean(1), accumulate=True)
+            nodes = nodes.relu()
+        return shares / shares.sum(1, keepdim=True)
+
+
+class MLPSurrogate(Surrogate):
+    """The ablation that sees the mean embedding of each kind, and no edges."""
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            *(nn.Linear(len(MODALITIES) * inputs, _WIDTH), nn.ReLU(), self.dropout),
+            *(nn.Linear(_WIDTH, _WIDTH), nn.ReLU(), self.dropout),
+        )
+
+    def pool(self, graphs: Batch) -> Tensor:
+        groups = graphs.batch * len(MODALITIES) + graphs.kind
+        means = global_mean_pool(_GAIN * graphs.x, groups, graphs.num_graphs * len(MODALITIES))
+        pooled: Tensor = self.layers(means.view(graphs.num_graphs, -1))
+        return pooled
+
+
+SURROGATES: dict[str, type[GATSurrogate | MLPSurrogate]] = {"gnn": GATSurrogate, "mlp": MLPSurrogate}

@@ -1,1 +1,0 @@
-"""The evolver that needs no language model. It goes with the pilot."""
