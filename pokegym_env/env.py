@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from pokegym_env.city.game import City
 from pokegym_env.commands import ACTION_NAMES, COMMANDS_PER_ACTION, MOVES, Command, commands_of
 from pokegym_env.errors import TaskError
-from pokegym_env.game import Direction, Game, Image, WayLeft
+from pokegym_env.game import Direction, Game, GoalDistance, Image
 from pokegym_env.keywords import check_choice, checked_resolution, named_task
 from pokegym_env.memory.evaluator import Evaluator
-from pokegym_env.metrics import Tally
+from pokegym_env.metrics import MoveStats
 from pokegym_env.tasks.source import TaskSource
 from pokegym_env.tasks.task import AnyTask, Category, Instructions
 from pokegym_env.trail import Footprint
@@ -114,8 +114,8 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
             raise TaskError(
                 f"Task {task.id} is already solved at its start. Move the start or change `success`."
             )
-        self._episode = _Episode(task, evaluator, Tally(self._game.ineffective_below))
-        self._leave_footprint(self._episode, Command.NONE, None)
+        self._episode = _Episode(task, evaluator, MoveStats(self._game.ineffective_below))
+        self._extend_trail(self._episode, Command.NONE, None)
         return self._observe(self._episode), self._info(self._episode)
 
     def step(self, action: NDArray[np.int64]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -130,10 +130,10 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
             self._game.press(command)
             displacement = episode.evaluator.observe()
             displacements.append(displacement if command in MOVES else None)
-            self._leave_footprint(episode, command, displacements[-1])
+            self._extend_trail(episode, command, displacements[-1])
             if episode.evaluator.success:
                 break
-        episode.tally.add_step(displacements)
+        episode.stats.add_step(displacements)
         success = episode.evaluator.success
         truncated = not success and episode.commands_left == 0
         observation, self._episode = self._observe(episode), episode
@@ -154,10 +154,10 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         action[: len(commands)] = commands
         return action
 
-    def way_left(self) -> WayLeft:
+    def way_left(self) -> GoalDistance:
         """The oracle's present goal, and its distance. It is privileged too."""
         evaluator = self._started().evaluator
-        return WayLeft(None, 0) if evaluator.success else self._game.way_left(evaluator.wanted())
+        return GoalDistance(None, 0) if evaluator.success else self._game.way_left(evaluator.wanted())
 
     def trail(self) -> list[Footprint]:
         """The start, and then a footprint for each command so far. It is privileged too."""
@@ -179,10 +179,10 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
             raise gym.error.ResetNeeded("No episode has started. Call reset() first.")
         return self._episode
 
-    def _leave_footprint(self, episode: "_Episode", command: Command, displacement: float | None) -> None:
-        blocked = episode.tally.is_ineffective(displacement)
+    def _extend_trail(self, episode: "_Episode", command: Command, displacement: float | None) -> None:
+        blocked = episode.stats.is_ineffective(displacement)
         episode.trail.append(
-            Footprint(command, *episode.evaluator.position, blocked, self._game.whereabouts())
+            Footprint(command, *episode.evaluator.position, blocked, self._game.player_state())
         )
 
     def _observe(self, episode: "_Episode") -> Observation:
@@ -205,19 +205,19 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
             "instruction": self._instruction(episode),
             "success": episode.evaluator.success,
             "budget": episode.task.budget,
-            **episode.tally.report(episode.evaluator.success),
+            **episode.stats.report(episode.evaluator.success),
         }
 
 
 class _Episode:
-    def __init__(self, task: AnyTask, evaluator: Evaluator, tally: Tally) -> None:
-        self.task, self.evaluator, self.tally = task, evaluator, tally
+    def __init__(self, task: AnyTask, evaluator: Evaluator, stats: MoveStats) -> None:
+        self.task, self.evaluator, self.stats = task, evaluator, stats
         self.last_front: Image | None = None
         self.trail: list[Footprint] = []
 
     @property
     def commands_left(self) -> int:
-        return self.task.budget - self.tally.commands
+        return self.task.budget - self.stats.commands
 
     @property
     def over(self) -> bool:

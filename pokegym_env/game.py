@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from pokegym_env.commands import Command
 from pokegym_env.memory.conditions import Ranges, Read
 from pokegym_env.tasks.task import AnyTask
-from pokegym_env.trail import Whereabouts
+from pokegym_env.trail import PlayerState
 
 Image = NDArray[np.uint8]
 Direction = Literal["front", "left", "right"]
 
 
-class WayLeft(NamedTuple):
+class GoalDistance(NamedTuple):
     goal: object
     """Stays equal for as long as the player is heading for the same thing."""
     metres: float
@@ -40,7 +40,7 @@ class Game(Protocol):
 
     def press(self, command: Command) -> None: ...
 
-    def whereabouts(self) -> Whereabouts:
+    def player_state(self) -> PlayerState:
         """How things stand after the latest command. No score depends on it."""
 
     def look(self, direction: Direction) -> Image:
@@ -52,7 +52,7 @@ class Game(Protocol):
     def expert_commands(self, wanted: Sequence[Ranges], count: int) -> list[Command]:
         """Up to `count` commands by which a privileged expert would work towards one of `wanted`."""
 
-    def way_left(self, wanted: Sequence[Ranges]) -> WayLeft:
+    def way_left(self, wanted: Sequence[Ranges]) -> GoalDistance:
         """How far that expert would have to walk."""
 
     def close(self) -> None: ...

@@ -7,7 +7,7 @@ INEFFECTIVE_BELOW = 0.2
 
 
 @dataclass
-class Tally:
+class MoveStats:
     ineffective_below: float
     commands: int = 0
     moves: int = 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pokegym_env.commands import Command
 
 
-class Whereabouts(NamedTuple):
+class PlayerState(NamedTuple):
     """What a game can tell besides the position, which the evaluator reads."""
 
     place: int = 0
@@ -23,4 +23,4 @@ class Footprint(NamedTuple):
     z: float
     blocked: bool
     """Whether it was an ineffective move."""
-    whereabouts: Whereabouts
+    player_state: PlayerState

@@ -7,7 +7,14 @@ from itertools import cycle
 
 from pokegym_env.city.dice import Dice
 from pokegym_env.city.navigation import play_area
-from pokegym_env.city.quests.generator import LONGEST, SHORTEST, Brief, invent, oracle_commands, town_size
+from pokegym_env.city.quests.generator import (
+    LONGEST,
+    SHORTEST,
+    TaskSpec,
+    generate_task,
+    oracle_commands,
+    town_size,
+)
 from pokegym_env.city.town.layout import draw_plan
 from pokegym_env.tasks import Task, suite
 from pokegym_env.tasks.catalogue import BENCHMARK, COUNTS, benchmark_ids
@@ -17,23 +24,23 @@ SMALLEST, LARGEST = 190, 2400
 """Square metres, as in the paper."""
 
 
-def is_fit(task: Task, brief: Brief) -> bool:
-    """Whether the area and the way are near what the brief asks, and the oracle is steady across starts."""
-    area, wanted = play_area(task.save), SMALLEST + (LARGEST - SMALLEST) * brief.level
+def is_fit(task: Task, spec: TaskSpec) -> bool:
+    """Whether the area and the way are near what the spec asks, and the oracle is steady across starts."""
+    area, wanted = play_area(task.save), SMALLEST + (LARGEST - SMALLEST) * spec.level
     if not (SMALLEST <= area <= LARGEST and abs(area - wanted) <= 0.1 * wanted):
         return False
     needed = [oracle_commands(task.save, task.success, seed) or 0 for seed in range(8)]
-    near = abs(needed[0] - brief.commands) <= 0.2 * brief.commands
+    near = abs(needed[0] - spec.commands) <= 0.2 * spec.commands
     return near and min(needed) >= SHORTEST and max(needed) <= LONGEST
 
 
-def make(brief: Brief) -> Task:
-    dice = Dice("benchmark", brief.id)
+def make(spec: TaskSpec) -> Task:
+    rng = Dice("benchmark", spec.id)
     while True:
-        plan = draw_plan(town_size(brief.level) + dice.integer(-1, 3), dice)
+        plan = draw_plan(town_size(spec.level) + rng.randint(-1, 3), rng)
         for _ in range(3):
-            if (invention := invent(brief, plan, dice)) and is_fit(invention.task, brief):
-                return invention.task
+            if (generated := generate_task(spec, plan, rng)) and is_fit(generated.task, spec):
+                return generated.task
 
 
 def main() -> None:
@@ -41,7 +48,9 @@ def main() -> None:
     for category, count in COUNTS.items():
         for number, task_id in enumerate(benchmark_ids(category)):
             lighting = next(lightings[task_id in suite("lite")])
-            task = make(Brief(task_id, category, number / (count - 1), lighting, dim_rooms=lighting != "day"))
+            task = make(
+                TaskSpec(task_id, category, number / (count - 1), lighting, dim_rooms=lighting != "day")
+            )
             (BENCHMARK / f"{task_id}.json").write_text(task.to_json(), encoding="utf-8")
             print(
                 task_id, round(play_area(task.save)), oracle_commands(task.save, task.success, 0), task.budget

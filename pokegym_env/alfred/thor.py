@@ -23,10 +23,9 @@ from pokegym_env.errors import GameError
 from pokegym_env.game import Image
 
 SMALLEST_SIDE = 300
-_TETHER = str(Path(__file__).with_name("tether.py"))
+_WATCHDOG = str(Path(__file__).with_name("watchdog.py"))
 _VERSION = "2.1.0"
-_PATIENCE = 180
-"""Seconds."""
+_TIMEOUT_SECONDS = 180
 _TILTS = {"LookUp": -15, "LookDown": 15}
 _ACTIONS: dict[str, dict[str, Any]] = {
     **{name: {"action": name, "forceAction": True} for name in ("MoveAhead", "RotateLeft", "RotateRight")},
@@ -71,7 +70,7 @@ class Thor:
         self._controller = Controller(quality="MediumCloseFitShadows")
         # Left to find it, the controller would delete the user's other builds. It splits this like a shell.
         self._controller.local_executable_path = shlex.join(
-            [sys.executable, "-I", _TETHER, str(os.getpid()), str(build)]
+            [sys.executable, "-I", _WATCHDOG, str(os.getpid()), str(build)]
         )
         self.is_open = True
         self._ask(
@@ -151,7 +150,7 @@ class Thor:
                 reply.set_exception(error)
 
         threading.Thread(target=run, daemon=True).start()
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         while not wait([reply], 0.2).done and time.monotonic() < deadline:
             if self._controller.unity_pid and not process_alive(self._controller.unity_pid):
                 break

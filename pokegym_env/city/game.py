@@ -12,13 +12,13 @@ from pokegym_env.city.view import View
 from pokegym_env.city.world import TIME_TO_READ, TURN, World
 from pokegym_env.commands import Command
 from pokegym_env.errors import TaskError
-from pokegym_env.game import Direction, Image, WayLeft
+from pokegym_env.game import Direction, GoalDistance, Image
 from pokegym_env.memory.conditions import Ranges, Read
 from pokegym_env.memory.values import Reader
 from pokegym_env.metrics import INEFFECTIVE_BELOW
 from pokegym_env.tasks import Task
 from pokegym_env.tasks.task import AnyTask
-from pokegym_env.trail import Whereabouts
+from pokegym_env.trail import PlayerState
 
 _TURNS = {"front": 0, "left": -90, "right": 90}
 
@@ -74,8 +74,8 @@ class City:
         self._world.press(command)
         self._drawn = False
 
-    def whereabouts(self) -> Whereabouts:
-        return Whereabouts(self._world.player.place, self._world.player.heading, self._world.distraction())
+    def player_state(self) -> PlayerState:
+        return PlayerState(self._world.player.place, self._world.player.heading, self._world.distraction())
 
     def look(self, direction: Direction) -> Image:
         self._view = self._view or View(self._world.save)
@@ -91,9 +91,9 @@ class City:
         with self._finding_a_way():
             return self._oracle.commands(self._world, wanted, count)
 
-    def way_left(self, wanted: Sequence[Ranges]) -> WayLeft:
+    def way_left(self, wanted: Sequence[Ranges]) -> GoalDistance:
         with self._finding_a_way():
-            return WayLeft(
+            return GoalDistance(
                 (int(self._world.quest.stage), *wanted), self._oracle.distance(self._world, wanted)
             )
 

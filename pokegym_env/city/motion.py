@@ -42,7 +42,7 @@ def _can_step(free: Array, bounds: Box, actors: Array, place: int, start: Point,
 
 
 @kernel
-def stroll(actors: Array, place: int, player: Point, speaker: int) -> None:
+def move_walkers(actors: Array, place: int, player: Point, speaker: int) -> None:
     """Move each walker one pace. They turn back at the end of their walk, and rather than push the player."""
     for number in range(len(actors)):
         actor = actors[number]

@@ -74,11 +74,11 @@ class View:
             name: str = self.save.lighting
             west, south, east, north = place.bounds
             middle = Frame((west + east) / 2, (south + north) / 2)
-            scenery += [(model, middle.moved(at.x, at.z, at.heading, at.y)) for model, at in backdrop(name)]
+            scenery += [(mesh, middle.moved(at.x, at.z, at.heading, at.y)) for mesh, at in backdrop(name)]
         else:
             name = "dim" if self.save.dim_rooms else "indoors"
         lighting = LIGHTINGS[name]
-        movable = [*self._marks, *self._player, *(model for poses in self._cast for model in poses)]
+        movable = [*self._marks, *self._player, *(mesh for poses in self._cast for mesh in poses)]
         return Scene(
             scenery, movable, atlas(lighting.lights_on), lighting, _light_map(place, name), place.bounds
         )

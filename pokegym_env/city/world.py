@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pokegym_env.city.dice import Dice
 from pokegym_env.city.geometry import Frame, Point, distance, heading_towards, sin_cos
 from pokegym_env.city.looks import Thing
-from pokegym_env.city.motion import stroll, walk
+from pokegym_env.city.motion import move_walkers, walk
 from pokegym_env.city.save import Actor, Save
 from pokegym_env.city.state import GONE, NOBODY, State
 from pokegym_env.city.town.build import build_town
@@ -44,17 +44,17 @@ class World:
     @classmethod
     def load(cls, save: Save, seed: int) -> "World":
         """The seed shifts the start a little, and sets each walker off from somewhere along their walk."""
-        dice = Dice("start", seed)
-        world = cls(save, State.allocate(len(save.cast), handle=dice.integer(0, 2**32 - 1)))
+        rng = Dice("start", seed)
+        world = cls(save, State.allocate(len(save.cast), handle=rng.randint(0, 2**32 - 1)))
         world.quest.speaker = NOBODY
         start, place = save.start, world.town[save.start.place]
-        x, z = (along + dice.between(-START_SPREAD, START_SPREAD) for along in start.at)
+        x, z = (along + rng.uniform(-START_SPREAD, START_SPREAD) for along in start.at)
         at = (x, z) if place.is_free(start.at, room=START_SPREAD + 0.25) else start.at
         # In 64ths of a degree, which a 32-bit float holds exactly through any number of turns.
         world.put_player(
-            start.place, Frame(*at, start.heading + dice.integer(-64 * START_TURN, 64 * START_TURN) / 64)
+            start.place, Frame(*at, start.heading + rng.randint(-64 * START_TURN, 64 * START_TURN) / 64)
         )
-        world.state.actors[:] = [_actor_record(actor, dice) for actor in save.cast]
+        world.state.actors[:] = [_actor_record(actor, rng) for actor in save.cast]
         return world
 
     def __reduce__(self) -> tuple[type, tuple[Save, State]]:
@@ -86,7 +86,7 @@ class World:
             player.heading = (player.heading + (TURN if command == Command.ROTATE_RIGHT else -TURN)) % 360
         elif command == Command.PRESS_A and (focus := self.focus(player.heading)):
             self._use(focus.number)
-        stroll(self.state.actors, player.place, self.position, quest.speaker)
+        move_walkers(self.state.actors, player.place, self.position, quest.speaker)
 
     def stride(self, start: Point, heading: float) -> Point:
         """Where a move would end."""
@@ -197,13 +197,13 @@ class World:
                 record["place"] = GONE
 
 
-def _actor_record(actor: Actor, dice: Dice) -> tuple[object, ...]:
+def _actor_record(actor: Actor, rng: Dice) -> tuple[object, ...]:
     (x, z), end = actor.at, actor.walks_to or actor.at
     length = int(distance(actor.at, end) / WALKER_PACE)
     if not length:
         return actor.place, x, z, actor.heading, 0, actor.at, (0, 0), 0, 0, 1
     pace = (end[0] - x) / length, (end[1] - z) / length
-    walked, direction = dice.integer(0, length), dice.pick((1, -1))
+    walked, direction = rng.randint(0, length), rng.choice((1, -1))
     heading = heading_towards(actor.at, end) + (0 if direction == 1 else 180)
     return (
         actor.place,

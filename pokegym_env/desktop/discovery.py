@@ -16,7 +16,7 @@ from pokegym_env.memory.values import Value
 from pokegym_env.tasks import Task
 
 Start = Path | Task | None
-Tell = Callable[[str], None]
+Notify = Callable[[str], None]
 """Shows the user a line. One that asks for something returns when it is done."""
 
 _NO_POSITION = (
@@ -37,7 +37,7 @@ class Position(NamedTuple):
     stride: float
 
 
-def find_position(game: Desktop, starts: Sequence[Start], rest: float, tell: Tell) -> Position:
+def find_position(game: Desktop, starts: Sequence[Start], rest: float, tell: Notify) -> Position:
     """Launch the game from each start, and keep what is alike around the position in all of them.
 
     Args:
@@ -53,15 +53,15 @@ def find_position(game: Desktop, starts: Sequence[Start], rest: float, tell: Tel
         for number, start in enumerate(starts):
             tell(f"Launch {number + 1} of {len(starts)}: walking about. Leave the keyboard alone.")
             latest.close()
-            game.stage.launch(start, number)
+            game.session.launch(start, number)
             time.sleep(rest)
-            snapshot = latest.enter_context(Snapshot(game.stage.memory))
-            found = find_pairs(game.stage.memory, snapshot, play)
+            snapshot = latest.enter_context(Snapshot(game.session.memory))
+            found = find_pairs(game.session.memory, snapshot, play)
             pairs = _seen_again(pairs, found) if number else found
             if not pairs:
                 raise GameError(_NO_POSITION)
         for pair in sorted(pairs, key=lambda each: each.gap):
-            if derived := pair.sighting.signature(snapshot):
+            if derived := pair.context.signature(snapshot):
                 signature, offset = derived
                 x, z = (Value(signature, offset + gap, pair.type) for gap in (0, pair.gap))
                 return Position(x, z, pair.stride)
@@ -73,15 +73,15 @@ def find_position(game: Desktop, starts: Sequence[Start], rest: float, tell: Tel
 def _seen_again(earlier: Sequence[Pair], later: Sequence[Pair]) -> list[Pair]:
     """Addresses change between launches, so a pair is known again by what surrounds it. The best first."""
     merged = [
-        new._replace(sighting=old.sighting.merged(new.sighting))
+        new._replace(context=old.context.merged(new.context))
         for old in earlier
         for new in later
         if old[:2] == new[:2]
     ]
-    return sorted(merged, key=lambda pair: -pair.sighting.evidence)[: len(later)]
+    return sorted(merged, key=lambda pair: -pair.context.evidence)[: len(later)]
 
 
-def find_flag(game: Desktop, start: Start, launches: int, ask: Tell) -> tuple[Value, int]:
+def find_flag(game: Desktop, start: Start, launches: int, ask: Notify) -> tuple[Value, int]:
     """Have the user do a deed in each launch. Return the value that records it, and what it then reads."""
     changes: list[flags.Change] = []
     with ExitStack() as latest:
@@ -89,19 +89,19 @@ def find_flag(game: Desktop, start: Start, launches: int, ask: Tell) -> tuple[Va
         def snapshot(request: str = "") -> Snapshot:
             if request:
                 ask(request)
-            return latest.enter_context(Snapshot(game.stage.memory))
+            return latest.enter_context(Snapshot(game.session.memory))
 
         for number in range(launches):
             latest.close()
-            game.stage.launch(start, number)
+            game.session.launch(start, number)
             befores = [snapshot(), snapshot(f"Launch {number + 1} of {launches}. {_BEFORE}")]
             afters = [snapshot(_DEED), snapshot(_AFTER)]
             found = flags.find_changes(befores, afters)
             changes = flags.recurring(changes, found) if number else found
         candidates = list(flags.as_values(changes, befores[0], afters[-1]))
     if candidates:
-        game.stage.launch(start, launches)
-        candidates = flags.never_set(candidates, game.stage.memory, _control(game, ask))
+        game.session.launch(start, launches)
+        candidates = flags.never_set(candidates, game.session.memory, _control(game, ask))
     if candidates:
         return candidates[0]
     raise GameError(
@@ -110,7 +110,7 @@ def find_flag(game: Desktop, start: Start, launches: int, ask: Tell) -> tuple[Va
     )
 
 
-def _control(game: Desktop, ask: Tell) -> Iterator[None]:
+def _control(game: Desktop, ask: Notify) -> Iterator[None]:
     """Play as an agent would, without straying from the start, and then let the user play."""
     steps = Command.MOVE_FORWARD, Command.MOVE_BACKWARD, Command.MOVE_LEFT, Command.MOVE_RIGHT
     for turn in (Command.ROTATE_LEFT, Command.ROTATE_RIGHT) * _CONTROL_ROUNDS:

@@ -14,15 +14,15 @@ from pokegym_env.commands import ACTION_NAMES, Command
 from pokegym_env.desktop.platform import require_extra
 from pokegym_env.desktop.profile import Profile
 from pokegym_env.errors import TaskError
-from pokegym_env.game import Direction, Image, WayLeft
+from pokegym_env.game import Direction, GoalDistance, Image
 from pokegym_env.memory.conditions import Ranges, Read
 from pokegym_env.memory.tracker import Tracker
 from pokegym_env.memory.values import SignatureError, Value
 from pokegym_env.tasks.task import AnyTask, DesktopTask
-from pokegym_env.trail import Whereabouts
+from pokegym_env.trail import PlayerState
 
 if TYPE_CHECKING:
-    from pokegym_env.desktop.stage import Stage
+    from pokegym_env.desktop.session import Session
 
 
 class Desktop:
@@ -33,18 +33,20 @@ class Desktop:
         self.profile, self._size = profile, size
         self.rules = profile.rules.strip() or (City.rules if profile.plays_the_city else "")
         self.ineffective_below = profile.ineffective_below
-        self._stage: Stage | None = None
+        self._session: Session | None = None
         self._is_paused = False
         self._front: Image | None = None
 
     @property
-    def stage(self) -> "Stage":
-        from pokegym_env.desktop.stage import Stage
+    def session(self) -> "Session":
+        from pokegym_env.desktop.session import Session
 
-        if self._stage is None:
-            self._stage = Stage(self.profile)
-            self._give_back = weakref.finalize(self, self._stage.close)  # Also at exit, if nobody closes it.
-        return self._stage
+        if self._session is None:
+            self._session = Session(self.profile)
+            self._close_session = weakref.finalize(
+                self, self._session.close
+            )  # Also at exit, if nobody closes it.
+        return self._session
 
     def check(self, task: AnyTask) -> None:
         path = self.profile.path
@@ -67,7 +69,7 @@ class Desktop:
 
     def launch(self, task: AnyTask, seed: int) -> None:
         self._is_paused, self._front = False, None
-        self.stage.launch(task.save if isinstance(task, DesktopTask) else task, seed)
+        self.session.launch(task.save if isinstance(task, DesktopTask) else task, seed)
 
     def load(self, task: AnyTask, seed: int) -> Read:
         self.launch(task, seed)
@@ -79,7 +81,10 @@ class Desktop:
         with self._with_remedy():
             tracker = self._scan({name: known[name] for name in ("x", "z", *sorted(names))}, seconds)
         if not (tracker.agrees_on("x") and tracker.agrees_on("z")):
-            for command in (Command.MOVE_FORWARD, Command.MOVE_BACKWARD):  # Only the live copy follows.
+            for command in (
+                Command.MOVE_FORWARD,
+                Command.MOVE_BACKWARD,
+            ):  # Only the live copy position_follows_player.
                 self.press(command)
                 tracker.agrees_on("x")
                 tracker.agrees_on("z")
@@ -93,7 +98,7 @@ class Desktop:
     def press(self, command: Command) -> None:
         self._set_paused(False)
         self._front = None
-        self.stage.press(self.profile.keys[ACTION_NAMES[command]])
+        self.session.press(self.profile.keys[ACTION_NAMES[command]])
 
     def look(self, direction: Direction) -> Image:
         if direction == "front":  # It is kept, so that `render` need not wake a paused game.
@@ -102,13 +107,13 @@ class Desktop:
         camera = self.profile.camera
         there, back = (camera.left, camera.right) if direction == "left" else (camera.right, camera.left)
         self._set_paused(False)
-        self.stage.press(there)
+        self.session.press(there)
         frame = self.grab()
-        self.stage.press(back)
+        self.session.press(back)
         return frame
 
-    def whereabouts(self) -> Whereabouts:
-        return Whereabouts()
+    def player_state(self) -> PlayerState:
+        return PlayerState()
 
     def pause(self) -> None:
         self._set_paused(True)
@@ -116,28 +121,28 @@ class Desktop:
     def expert_commands(self, wanted: Sequence[Ranges], count: int) -> list[Command]:
         raise TaskError("A game in a window has no oracle. Leave that agent out.")
 
-    def way_left(self, wanted: Sequence[Ranges]) -> WayLeft:
+    def way_left(self, wanted: Sequence[Ranges]) -> GoalDistance:
         raise TaskError("A game in a window has no map to measure progress on. Leave out ProgressReward.")
 
     def close(self) -> None:
-        if self._stage is not None:
-            self._stage = None
-            self._give_back()
+        if self._session is not None:
+            self._session = None
+            self._close_session()
 
     def grab(self) -> Image:
-        frame = self.stage.window.grab()
+        frame = self.session.window.grab()
         return np.asarray(cv2.resize(frame, self._size, interpolation=cv2.INTER_AREA), np.uint8)
 
     def _set_paused(self, is_paused: bool) -> None:
         if self.profile.pause and is_paused != self._is_paused:
-            self.stage.press(self.profile.pause)
+            self.session.press(self.profile.pause)
             self._is_paused = is_paused
 
     def _scan(self, values: Mapping[str, Value], seconds: float) -> Tracker:
         end = time.monotonic() + seconds
         while True:
             try:
-                return Tracker(self.stage.memory, values)
+                return Tracker(self.session.memory, values)
             except SignatureError:
                 if time.monotonic() >= end:
                     raise

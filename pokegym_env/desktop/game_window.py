@@ -10,7 +10,7 @@ import cv2
 import mss
 import numpy as np
 
-from pokegym_env.desktop.process import Child
+from pokegym_env.desktop.process import GameProcess
 from pokegym_env.desktop.profile import WindowRule
 from pokegym_env.desktop.window_owner import owner_of
 from pokegym_env.errors import GameError
@@ -24,7 +24,7 @@ _BLACK = 8
 class GameWindow:
     """It is known by its process and title, since many games close their first window and open another."""
 
-    def __init__(self, child: Child, rule: WindowRule) -> None:
+    def __init__(self, child: GameProcess, rule: WindowRule) -> None:
         import pywinctl  # It needs a display.
 
         self._library: Any = pywinctl
@@ -99,8 +99,8 @@ class GameWindow:
         return tuple(self._focused().box)
 
     def _find(self) -> Any:
-        family = {process.pid for process in self._child.family.members()}
-        return next((each for each in self._library.getAllWindows() if self._matches(each, family)), None)
+        tree = {process.pid for process in self._child.tree.members()}
+        return next((each for each in self._library.getAllWindows() if self._matches(each, tree)), None)
 
     def _focused(self) -> Any:
         window = self._library.getActiveWindow()

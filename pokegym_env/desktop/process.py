@@ -19,13 +19,13 @@ _GRACE = 3
 """Seconds between asking a process to end and killing it."""
 _JITTER = 2
 """Seconds by which two readings of one creation time may differ, if the clock is corrected."""
-APART: dict[str, Any] = {"start_new_session": True}
+DETACHED: dict[str, Any] = {"start_new_session": True}
 """Keywords of `Popen`, so that Ctrl-C or closing the terminal reaches this process alone."""
 if sys.platform == "win32":
-    APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+    DETACHED = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
 
 
-class Family(NamedTuple):
+class ProcessTree(NamedTuple):
     """A process and all that it has started, since the command may be a launcher, and may have exited."""
 
     pid: int
@@ -67,7 +67,7 @@ def _session_of(pid: int) -> int | None:
     return None
 
 
-class Child:
+class GameProcess:
     """A child, because a user may often read no other process's memory."""
 
     def __init__(self, command: Sequence[str], environment: Mapping[str, str], folder: Path) -> None:
@@ -81,11 +81,11 @@ class Child:
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
-                    **APART,
+                    **DETACHED,
                 )
             except OSError as error:
                 raise GameError(f"Cannot start {command[0]}: {error.strerror}. Check `command`.") from None
-        self.family = Family(self._process.pid, psutil.Process(self._process.pid).create_time())
+        self.tree = ProcessTree(self._process.pid, psutil.Process(self._process.pid).create_time())
 
     def check(self) -> None:
         if self._process.poll() is not None:
@@ -99,7 +99,7 @@ class Child:
             )
 
     def stop(self) -> None:
-        self.family.stop()
+        self.tree.stop()
         self._process.wait()
 
 

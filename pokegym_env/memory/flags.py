@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pokegym_env.memory.sighting import REACH, Sighting, surroundings
+from pokegym_env.memory.byte_context import REACH, ByteContext, surroundings
 from pokegym_env.memory.signature import Memory, UnreadableError, chunks, first_matches, scan
 from pokegym_env.memory.snapshot import read_or_zeros
 from pokegym_env.memory.tracker import MAX_COPIES
@@ -19,8 +19,8 @@ _NEAR = slice(REACH - 32, REACH + 32)
 class Change(NamedTuple):
     before: int
     after: int
-    sighting: Sighting
-    company: int
+    context: ByteContext
+    nearby_changes: int
     """How many bytes near it varied in the same launch."""
 
     @property
@@ -30,9 +30,9 @@ class Change(NamedTuple):
         return flipped.bit_length() - 1 if self.after > self.before and flipped.bit_count() == 1 else None
 
     @property
-    def doubt(self) -> tuple[int, int, bool]:
+    def rank(self) -> tuple[int, int, bool]:
         """A flag changes alone. What changes beside other changes, or pointers, may be the heap at work."""
-        return self.company, -int(self.sighting.fixed[_NEAR].sum()), self.bit is None
+        return self.nearby_changes, -int(self.context.fixed[_NEAR].sum()), self.bit is None
 
 
 def find_changes(befores: Sequence[Memory], afters: Sequence[Memory]) -> list[Change]:
@@ -55,33 +55,33 @@ def find_changes(befores: Sequence[Memory], afters: Sequence[Memory]) -> list[Ch
 
 def _describe(before: int, after: int, address: int, states: Sequence[Memory]) -> Change:
     samples = [surroundings(state, address) for state in states]
-    company = int((np.array(samples) != samples[0]).any(axis=0)[_NEAR].sum())
-    return Change(before, after, Sighting.of(address, samples, states[0]), company)
+    nearby_changes = int((np.array(samples) != samples[0]).any(axis=0)[_NEAR].sum())
+    return Change(before, after, ByteContext.of(address, samples, states[0]), nearby_changes)
 
 
 def recurring(earlier: Sequence[Change], later: Sequence[Change]) -> list[Change]:
     """The changes of a later launch that an earlier one also had, in much the same surroundings."""
-    alike: dict[tuple[int, int], list[Sighting]] = {}
+    alike: dict[tuple[int, int], list[ByteContext]] = {}
     for change in earlier:
-        alike.setdefault(change[:2], []).append(change.sighting)
+        alike.setdefault(change[:2], []).append(change.context)
     telling = {
-        key: np.array([np.where(each.fixed, each.content, 0) for each in sightings])
-        for key, sightings in alike.items()
+        key: np.array([np.where(each.fixed, each.content, 0) for each in contexts])
+        for key, contexts in alike.items()
     }
     kept = []
     for change in (each for each in later if each[:2] in alike):
-        own = change.sighting
+        own = change.context
         shared = (telling[change[:2]] == own.content)[:, own.fixed & (own.content != 0)].sum(axis=1)
         merged = alike[change[:2]][shared.argmax()].merged(own)
         if merged.evidence > own.evidence / 2:
-            kept.append(change._replace(sighting=merged))
+            kept.append(change._replace(context=merged))
     return kept
 
 
 def as_values(changes: Sequence[Change], before: Memory, after: Memory) -> Iterator[tuple[Value, int]]:
     """Each change whose signature matches only itself and its mirrors, and what it reads once it is done."""
-    for change in sorted(changes, key=lambda each: each.doubt)[:_MAX_TRIED]:
-        if found := change.sighting.signature(before):
+    for change in sorted(changes, key=lambda each: each.rank)[:_MAX_TRIED]:
+        if found := change.context.signature(before):
             value = Value(*found, "u8", change.bit)
             done = change.after if change.bit is None else 1
             starts = list(scan(before, value.signature))

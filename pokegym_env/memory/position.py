@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pokegym_env.commands import Command
-from pokegym_env.memory.sighting import Sighting, surroundings
+from pokegym_env.memory.byte_context import ByteContext, surroundings
 from pokegym_env.memory.signature import CHUNK, Memory, chunks
 from pokegym_env.memory.snapshot import read_or_zeros
 from pokegym_env.memory.values import CODES, FIXED_ONE, ValueType
@@ -31,9 +31,9 @@ _MAX_WORDS, _MAX_PAIRS = 100_000, 20
 class Pair(NamedTuple):
     type: ValueType
     gap: int
-    """From the first coordinate, which is at the sighting's address, to the second."""
+    """From the first coordinate, which is at the context's address, to the second."""
     stride: float
-    sighting: Sighting
+    context: ByteContext
 
 
 class _Fit(NamedTuple):
@@ -61,7 +61,7 @@ def find_pairs(memory: Memory, start: Memory, play: Play) -> list[Pair]:
         play(command)
         samples.append([surroundings(memory, fit.address) for fit in fits])
     return [
-        Pair(fit.type, fit.gap, fit.stride, Sighting.of(fit.address, seen, memory))
+        Pair(fit.type, fit.gap, fit.stride, ByteContext.of(fit.address, seen, memory))
         for fit, seen in zip(fits, zip(*samples, strict=True), strict=True)
     ]
 

@@ -26,7 +26,7 @@ class Instructions(StrictModel):
     goal: _Text
 
 
-class _Brief(StrictModel):
+class _TaskBase(StrictModel):
     """What the player is told, and what counts as done."""
 
     format: Literal[1] = 1
@@ -43,7 +43,7 @@ class _Brief(StrictModel):
         return re.sub(r"\[\n\s*([-\d.]+),\n\s*([-\d.]+)\n\s*\]", r"[\1, \2]", text) + "\n"
 
 
-class Task(_Brief):
+class Task(_TaskBase):
     """A task in the city."""
 
     save: Save
@@ -56,7 +56,7 @@ class Task(_Brief):
         return self
 
 
-class DesktopTask(_Brief):
+class DesktopTask(_TaskBase):
     """A task in a game in a window. `success` names values that the game's profile has."""
 
     backend: Literal["desktop"]

@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 
 from pokegym_env.city.dice import Dice
-from pokegym_env.city.quests.generator import Brief, Invention, invent, town_size
+from pokegym_env.city.quests.generator import Invention, TaskSpec, generate_task, town_size
 from pokegym_env.city.save import TimeOfDay
 from pokegym_env.city.town.layout import draw_plan
 from pokegym_env.city.town.plan import Plan
@@ -23,23 +23,23 @@ def training_task(category: Category, difficulty: int, number: int) -> Task:
 
 
 def training_invention(category: Category, difficulty: int, number: int) -> Invention:
-    dice, town = (
+    rng, town = (
         Dice("train", category, difficulty, number),
         Dice("train", difficulty, number // TASKS_PER_TOWN),
     )
-    level = (difficulty - town.between(0, 1)) / len(DIFFICULTIES)
-    brief = Brief(
-        f"train-{category}-{difficulty}-{number}", category, level, town.pick(LIGHTINGS), town.chance(0.5)
+    level = (difficulty - town.uniform(0, 1)) / len(DIFFICULTIES)
+    spec = TaskSpec(
+        f"train-{category}-{difficulty}-{number}", category, level, town.choice(LIGHTINGS), town.chance(0.5)
     )
     while True:
         plan = _unseen_plan(town_size(level), town)
         for _ in range(_TRIES_PER_TOWN):
-            if invention := invent(brief, plan, dice):
-                return invention
+            if generated := generate_task(spec, plan, rng):
+                return generated
 
 
-def _unseen_plan(size: int, dice: Dice) -> Plan:
-    while (plan := draw_plan(size, dice)).rows in _benchmark_maps():
+def _unseen_plan(size: int, rng: Dice) -> Plan:
+    while (plan := draw_plan(size, rng)).rows in _benchmark_maps():
         pass
     return plan
 

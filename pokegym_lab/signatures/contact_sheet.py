@@ -12,7 +12,7 @@ from pokegym_lab.signatures.game import PICTURE, open_game, start_of
 
 def contact_sheet(profile: str, save: Path | None) -> PIL.Image.Image:
     with open_game(profile) as game:
-        game.stage.launch(start_of(game, save))
+        game.session.launch(start_of(game, save))
         front = game.look("front")
         frames = {"left": game.look("left"), "front": front, "right": game.look("right")}
         game.pause()

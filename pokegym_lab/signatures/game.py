@@ -37,15 +37,15 @@ def checked_save(save: Path) -> Path:
     return save.expanduser().resolve()
 
 
-def place_of(read: Read) -> tuple[float, float]:
+def position_of(read: Read) -> tuple[float, float]:
     return read("x"), read("z")
 
 
-def follows(game: Desktop, read: Read) -> bool:
+def position_follows_player(game: Desktop, read: Read) -> bool:
     for command in (Command.MOVE_FORWARD, Command.MOVE_BACKWARD):
-        before = place_of(read)
+        before = position_of(read)
         game.press(command)
-        if math.dist(before, place_of(read)) >= game.ineffective_below:
+        if math.dist(before, position_of(read)) >= game.ineffective_below:
             return True
     return False
 

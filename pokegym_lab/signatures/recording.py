@@ -14,19 +14,27 @@ from _pokegym import busy_files
 from pokegym_agents import SetupError
 from pokegym_agents.errors import explain
 from pokegym_env.desktop import discovery
-from pokegym_env.desktop.discovery import Position, Start, Tell
+from pokegym_env.desktop.discovery import Notify, Position, Start
 from pokegym_env.desktop.game import Desktop
 from pokegym_env.memory.conditions import Condition
 from pokegym_env.memory.values import SignatureError
 from pokegym_env.tasks.task import DesktopTask, Instructions
-from pokegym_lab.signatures.game import checked_save, follows, open_game, place_of, start_of
+from pokegym_lab.signatures.game import (
+    checked_save,
+    open_game,
+    position_follows_player,
+    position_of,
+    start_of,
+)
 
 _FAILED_SHARE = 0.25
 """Of a step. A move that goes less far is ineffective."""
 _FLAG_LAUNCHES = 2
 
 
-def record_position(profile: str, saves: Sequence[Path], launches: int, rest: float, tell: Tell) -> Position:
+def record_position(
+    profile: str, saves: Sequence[Path], launches: int, rest: float, tell: Notify
+) -> Position:
     with open_game(profile, to_edit=True) as game:
         from pokegym_env.desktop.editing import write_values
 
@@ -46,7 +54,7 @@ def record_task(
     save: Path | None,
     budget: int,
     radius: float,
-    ask: Tell,
+    ask: Notify,
 ) -> None:
     """Whatever can be refused is refused before the user has played."""
     with open_game(profile, to_edit=True) as game:
@@ -69,9 +77,9 @@ def record_task(
 
 def _try_position(game: Desktop, start: Path | None) -> None:
     """In a new save the signature may match nothing, or only a dead copy, and no episode could tell."""
-    game.stage.launch(start)
+    game.session.launch(start)
     with suppress(SignatureError):
-        if follows(game, game.find(set(), game.profile.window.timeout)):
+        if position_follows_player(game, game.find(set(), game.profile.window.timeout)):
             return
     save = f" --save {start}" if start else ""
     raise SetupError(
@@ -100,31 +108,31 @@ def _draft(file: Path, goal: str, flag: str | None, budget: int) -> DesktopTask:
         raise SetupError(f"--goal cannot be used. {explain(error)}") from None
 
 
-def _record_save(game: Desktop, folder: Path, ask: Tell) -> Path | None:
+def _record_save(game: Desktop, folder: Path, ask: Notify) -> Path | None:
     """None if the game has saved nothing, and so starts as a new one."""
-    game.stage.launch(None)
+    game.session.launch(None)
     ask("Play to where the task starts, and save the game there.")
-    game.stage.stop()
-    if not any(game.stage.saves_folder.iterdir()):
+    game.session.stop()
+    if not any(game.session.saves_folder.iterdir()):
         return None
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        busy_files.replace(shutil.copytree(game.stage.saves_folder, Path(scratch) / "save"), folder)
+        busy_files.replace(shutil.copytree(game.session.saves_folder, Path(scratch) / "save"), folder)
     return folder.resolve()
 
 
-def _record_place(game: Desktop, start: Path | None, radius: float, ask: Tell) -> Condition:
-    game.stage.launch(start)
+def _record_place(game: Desktop, start: Path | None, radius: float, ask: Notify) -> Condition:
+    game.session.launch(start)
     read = game.find(set(), game.profile.window.timeout)
-    origin, reach = place_of(read), radius * game.ineffective_below / _FAILED_SHARE
+    origin, reach = position_of(read), radius * game.ineffective_below / _FAILED_SHARE
     ask("Walk to the goal.")
-    while max(abs(here - there) for here, there in zip(place_of(read), origin, strict=True)) <= reach:
+    while max(abs(here - there) for here, there in zip(position_of(read), origin, strict=True)) <= reach:
         ask(f"That is within {radius:g} steps of the start, which would solve it at once. Walk further.")
     return Condition(
         within={name: (round(read(name) - reach, 3), round(read(name) + reach, 3)) for name in "xz"}
     )
 
 
-def _record_flag(game: Desktop, start: Start, name: str, ask: Tell) -> Condition:
+def _record_flag(game: Desktop, start: Start, name: str, ask: Notify) -> Condition:
     from pokegym_env.desktop.editing import write_values
 
     value, done = discovery.find_flag(game, start, _FLAG_LAUNCHES, ask)

@@ -7,7 +7,7 @@ from pokegym_env.city.art.atlas import atlas
 from pokegym_env.city.geometry import Frame
 from pokegym_env.city.render.canvas import GLOW
 from pokegym_env.city.render.lighting import LIGHTINGS
-from pokegym_env.city.render.mesh import Mesh
+from pokegym_env.city.render.mesh import MeshBuilder
 from pokegym_env.city.render.renderer import FOCAL_LENGTH, HORIZON, Renderer, Scene
 
 WIDTH, HEIGHT = 150, 90
@@ -44,7 +44,7 @@ def test_each_pixel_shows_the_nearest_shape(seed):
 
     placed, depths = [], [np.full((HEIGHT, WIDTH), 1e6)]
     for number in range(1, 60):
-        mesh, colour = Mesh(), GLOW | 4 * number + 2  # a glowing shape keeps its colour in any light
+        mesh, colour = MeshBuilder(), GLOW | 4 * number + 2  # a glowing shape keeps its colour in any light
         frame = Frame(*rng.uniform(-14, 14, 2), rng.uniform(0, 360), rng.uniform(0, 4))
         origin = turn(frame.heading).T @ np.subtract((eye.x, eye.y, eye.z), (frame.x, frame.y, frame.z))
         local_rays = rays @ turn(frame.heading)
@@ -56,7 +56,7 @@ def test_each_pixel_shows_the_nearest_shape(seed):
             centre, radii = rng.uniform(-0.5, 0.5, 3), rng.uniform(0.3, 1.5, 3)
             mesh.ball(tuple(centre), tuple(radii), colour)
             depths.append(hit_ellipsoid(origin, local_rays, centre, radii))
-        placed.append((mesh.model(), frame))
+        placed.append((mesh.build(), frame))
 
     clear_night = LIGHTINGS["night"]._replace(zenith=0, haze=0, visibility=1e9)
     scene = Scene(placed, [], atlas(True), clear_night, np.zeros((8, 8), np.uint32), (0, 0, 1, 1))

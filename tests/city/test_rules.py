@@ -145,7 +145,7 @@ def test_neither_player_nor_camera_ever_enters_a_building(task_id):
     world, rng = World.load(load_task(task_id).save, seed=0), np.random.default_rng(0)
     buildings = [
         np.array(
-            [(*frame.box(*s.box), s.top) for model, frame in place.scenery for s in model.solids if s.shades]
+            [(*frame.box(*s.box), s.top) for mesh, frame in place.scenery for s in mesh.solids if s.shades]
         )
         for place in world.town
     ]

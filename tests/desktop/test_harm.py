@@ -11,7 +11,7 @@ import time
 import gymnasium as gym
 import pytest
 
-from pokegym_env.desktop.process import Child, running_copy
+from pokegym_env.desktop.process import GameProcess, running_copy
 from pokegym_env.desktop.saves import Saves
 from pokegym_env.errors import GameError
 
@@ -261,7 +261,7 @@ def test_a_game_whose_launcher_has_exited_is_stopped_before_the_saves_go_back(di
 
 
 def test_a_game_is_killed_even_if_the_wait_for_it_is_interrupted(tmp_path, monkeypatch):
-    child = Child(["sh", "-c", "trap '' TERM; touch ready; while true; do sleep 1; done"], {}, tmp_path)
+    child = GameProcess(["sh", "-c", "trap '' TERM; touch ready; while true; do sleep 1; done"], {}, tmp_path)
     wait_for((tmp_path / "ready").exists)
 
     def interrupt(seconds):

@@ -2,17 +2,17 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from pokegym_env.metrics import Tally
+from pokegym_env.metrics import MoveStats
 from pokegym_env.tasks import load_task
 
 FREE, BLOCKED, TURN = 0.75, 0.0, None
 
 
 def report(*steps, success=False):
-    tally = Tally(ineffective_below=0.2)
+    stats = MoveStats(ineffective_below=0.2)
     for step in steps:
-        tally.add_step(list(step))
-    return tally.report(success)
+        stats.add_step(list(step))
+    return stats.report(success)
 
 
 def test_a_worked_episode():

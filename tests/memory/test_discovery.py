@@ -76,7 +76,7 @@ def pairs_in(game):
 def test_the_position_is_found_in_any_encoding_and_its_signature_outlives_restarts(kind):
     (first,), (second,) = pairs_in(Game(1, kind)), pairs_in(latest := Game(2, kind))
     assert (second.type, second.stride) == (kind, pytest.approx(STRIDE, abs=1))
-    signature, offset = first.sighting.merged(second.sighting).signature(latest)
+    signature, offset = first.context.merged(second.context).signature(latest)
     values = {"x": Value(signature, offset, kind), "z": Value(signature, offset + second.gap, kind)}
     for launch in range(3, 13):
         game = Game(launch, kind)

@@ -56,7 +56,7 @@ def test_the_odometer_agrees_with_the_game_on_open_ground(task_on, blind_env, at
         readings = env.step(action)[0]["odometer"]
 
     start, *_, end = env.unwrapped.trail()
-    gone = complex(end.z - start.z, end.x - start.x) * 1j ** (-start.whereabouts.heading / 90)
+    gone = complex(end.z - start.z, end.x - start.x) * 1j ** (-start.player_state.heading / 90)
     assert 20 * np.arctanh(readings[2:4]) == pytest.approx([gone.real, gone.imag], abs=0.01)
     assert math.degrees(math.atan2(*readings[:2])) == pytest.approx(-30)
     assert readings[5:].tolist() == [command == FORWARD for command in range(8)]
@@ -83,12 +83,12 @@ def test_progress_pays_the_oracle_all_the_way_and_a_wanderer_only_for_where_it_e
 def test_a_door_on_the_way_pays_once():
     env = ProgressReward(OneCommand(make("interact-016")), weight=1)
     env.reset(seed=0)
-    while env.unwrapped.trail()[-1].whereabouts.place == 0:
+    while env.unwrapped.trail()[-1].player_state.place == 0:
         reward = env.step(env.unwrapped.oracle_action()[0])[1]
     assert reward > 0
     inside = env.unwrapped.way_left().metres
     back_out = sum(env.step(command)[1] for command in [*[TURN_LEFT] * 6, FORWARD, FORWARD, A])
-    assert env.unwrapped.trail()[-1].whereabouts.place == 0
+    assert env.unwrapped.trail()[-1].player_state.place == 0
     assert back_out == pytest.approx(inside - env.unwrapped.way_left().metres)
     assert back_out < 0
 

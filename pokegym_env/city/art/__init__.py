@@ -1,1 +1,1 @@
-"""Everything the city looks like, drawn and modelled in code. Each model is built once and then shared."""
+"""Everything the city looks like, drawn and modelled in code. Each mesh is built once and then shared."""

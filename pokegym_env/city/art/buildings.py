@@ -8,7 +8,7 @@ from pokegym_env.city.art.ground import HALF, TILE, WHOLE_TILE, add_railing
 from pokegym_env.city.art.palette import CREAM, IRON, LAMPLIGHT, STONE
 from pokegym_env.city.art.styles import Shop, Style
 from pokegym_env.city.render.canvas import darker, mix
-from pokegym_env.city.render.mesh import Lamp, Mesh, Model, Paint, Solid, around
+from pokegym_env.city.render.mesh import Lamp, Mesh, MeshBuilder, Paint, Solid, around
 
 GROUND_FLOOR = 4.4
 STOREY = 3.0
@@ -33,9 +33,9 @@ def _plinth(style: Style) -> Paint:
 
 
 @cache
-def roof(style: Style, storeys: int, kind: Roof) -> Model:
+def roof(style: Style, storeys: int, kind: Roof) -> Mesh:
     """The top of a building, the walls that rise above its neighbours, and its bulk."""
-    mesh, top = Mesh(), eaves(storeys)
+    mesh, top = MeshBuilder(), eaves(storeys)
     if storeys > 1:
         mesh.walls(WHOLE_TILE, LOWEST_EAVES, top, _windows(style, 3, storeys - 1))
     mesh.block(around(0, 0, HALF + 0.22), top, top + 0.3, CREAM)
@@ -61,12 +61,12 @@ def roof(style: Style, storeys: int, kind: Roof) -> Model:
         Paint(textures.masonry, 0xB0705A, 1),
     )
     mesh.solids.append(Solid(WHOLE_TILE, top + 0.5, shades=True))
-    return mesh.model()
+    return mesh.build()
 
 
 @cache
-def upper_front(style: Style, balcony: bool) -> Model:
-    mesh = Mesh()
+def upper_front(style: Style, balcony: bool) -> Mesh:
+    mesh = MeshBuilder()
     mesh.panel(0, TILE, GROUND_FLOOR, LOWEST_EAVES, HALF, _windows(style, 3, 1))
     mesh.block(
         (-HALF - 0.1, HALF - 0.1, HALF + 0.1, HALF + 0.1), GROUND_FLOOR - 0.08, GROUND_FLOOR + 0.12, CREAM
@@ -82,13 +82,13 @@ def upper_front(style: Style, balcony: bool) -> Model:
         mesh.ball(
             (0.8, GROUND_FLOOR + 0.6, HALF + 0.35), (0.35, 0.42, 0.3), Paint(textures.flowerbed, repeat=1)
         )
-    return mesh.model()
+    return mesh.build()
 
 
 @cache
-def house_front(style: Style, door: bool) -> Model:
+def house_front(style: Style, door: bool) -> Mesh:
     """The ground floor of one side of a house."""
-    mesh = Mesh()
+    mesh = MeshBuilder()
     mesh.panel(0, TILE, 0.7, GROUND_FLOOR, HALF, _plinth(style))
     mesh.panel(0, TILE, -0.6, 0.7, HALF, Paint(textures.masonry, darker(_plinth(style).colour), repeat=2))
     for x in (-2.6, 2.6) if door else (-2.6, 0, 2.6):
@@ -104,13 +104,13 @@ def house_front(style: Style, door: bool) -> Model:
         mesh.block(around(0, HALF, 1.05, 0.25), 2.85, 3.0, CREAM)
         mesh.ball((0, 3.4, HALF + 0.1), 0.14, LAMPLIGHT)
         mesh.lamps.append(Lamp((0, HALF + 0.6), 3.6, 0.45))
-    return mesh.model()
+    return mesh.build()
 
 
 @cache
-def shop_front(shop: Shop, door: bool) -> Model:
+def shop_front(shop: Shop, door: bool) -> Mesh:
     """The ground floor of one side of a shop, with its name over the awning and on a sign that sticks out."""
-    mesh, art = Mesh(), facades.SHOP_TEXTURES[shop]
+    mesh, art = MeshBuilder(), facades.SHOP_TEXTURES[shop]
     mesh.panel(0, TILE, -0.6, GROUND_FLOOR, HALF, shop.colour)
     for x, width in ((-2.3, 2.5), (2.3, 2.5)) if door else ((0, 7.1),):
         mesh.panel(x, width + 0.16, 0.67, 2.73, HALF + 0.015, CREAM)
@@ -124,22 +124,22 @@ def shop_front(shop: Shop, door: bool) -> Model:
     mesh.panel(0, 4.8, 3.22, 4.32, HALF + 0.12, Paint(art.sign))
     _add_blade_sign(mesh, Paint(art.blade))
     mesh.lamps.append(Lamp((0, HALF + 0.5), 5.5, 0.6))
-    return mesh.model()
+    return mesh.build()
 
 
 @cache
-def awning(shop: Shop) -> Model:
-    mesh, stripes = Mesh(), Paint(facades.SHOP_TEXTURES[shop].awning, repeat=0.9)
+def awning(shop: Shop) -> Mesh:
+    mesh, stripes = MeshBuilder(), Paint(facades.SHOP_TEXTURES[shop].awning, repeat=0.9)
     x, wall, edge = 3.65, HALF, HALF + 0.75
     slope = [(x, 2.92, edge), (-x, 2.92, edge), (-x, 3.2, wall), (x, 3.2, wall)]
     mesh.quad(slope, stripes)
     mesh.quad(slope[::-1], stripes)
     mesh.panel(0, 2 * x, 2.72, 2.92, edge, stripes)
     mesh.panel(0, -2 * x, 2.72, 2.92, edge, stripes)
-    return mesh.model(shy=True)
+    return mesh.build(hide_near=True)
 
 
-def _add_blade_sign(mesh: Mesh, face: Paint) -> None:
+def _add_blade_sign(mesh: MeshBuilder, face: Paint) -> None:
     x, inner, outer, bottom, top = 3.3, HALF + 0.2, HALF + 1.9, 4.2, 5.9
     mesh.wall((x + 0.04, inner), (x + 0.04, outer), bottom, top, face)
     mesh.wall((x - 0.04, outer), (x - 0.04, inner), bottom, top, face)
@@ -148,9 +148,9 @@ def _add_blade_sign(mesh: Mesh, face: Paint) -> None:
 
 
 @cache
-def alley_side(style: Style) -> Model:
+def alley_side(style: Style) -> Mesh:
     """The narrow building on the +x side of an alley that runs along z."""
-    mesh, box = Mesh(), (ALLEY, -HALF, HALF, HALF)
+    mesh, box = MeshBuilder(), (ALLEY, -HALF, HALF, HALF)
     mesh.walls(box, -0.6, GROUND_FLOOR, _plinth(style))
     mesh.wall((ALLEY, HALF), (ALLEY, -HALF), GROUND_FLOOR, LOWEST_EAVES, _windows(style, 3, 1))
     mesh.wall((HALF, -HALF), (HALF, HALF), GROUND_FLOOR, LOWEST_EAVES, _windows(style, 3, 1))
@@ -175,4 +175,4 @@ def alley_side(style: Style) -> Model:
     mesh.ball((ALLEY - 0.18, 3.3, 0), (0.15, 0.2, 0.15), LAMPLIGHT)
     mesh.lamps.append(Lamp((0.8, 0), 4.6, 0.45))
     mesh.solids.append(Solid(box, LOWEST_EAVES + 0.5, shades=True))
-    return mesh.model()
+    return mesh.build()

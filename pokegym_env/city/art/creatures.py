@@ -5,18 +5,18 @@ from collections.abc import Callable
 from pokegym_env.city.art.palette import CREAM, DARK_WOOD, GOLD, INK, LAMPLIGHT
 from pokegym_env.city.looks import Species
 from pokegym_env.city.render.canvas import Colour, darker, lighter
-from pokegym_env.city.render.mesh import Mesh, around
+from pokegym_env.city.render.mesh import MeshBuilder, around
 
 _HIDE = 0xEBD6B0
 
 
-def _add_eyes(mesh: Mesh, apart: float, y: float, z: float, size: float = 0.07) -> None:
+def _add_eyes(mesh: MeshBuilder, apart: float, y: float, z: float, size: float = 0.07) -> None:
     for x in (-apart, apart):
         mesh.ball((x, y, z), size, 0xFFFFFF)
         mesh.ball((x * 1.08, y, z + size * 0.55), size * 0.6, INK)
 
 
-def _hopper(mesh: Mesh, colour: Colour, stride: float) -> None:
+def _hopper(mesh: MeshBuilder, colour: Colour, stride: float) -> None:
     hop = abs(stride) * 0.14
     mesh.ball((0, 0.45 + hop, 0), (0.44, 0.42, 0.42), colour)
     mesh.ball((0, 0.34 + hop, 0.2), (0.28, 0.24, 0.24), lighter(colour, 0.6))
@@ -31,7 +31,7 @@ def _hopper(mesh: Mesh, colour: Colour, stride: float) -> None:
         mesh.ball((0, 0.3 + hop + number * 0.15, -0.46 - number * 0.1), 0.13 - number * 0.02, CREAM)
 
 
-def _strider(mesh: Mesh, colour: Colour, stride: float) -> None:
+def _strider(mesh: MeshBuilder, colour: Colour, stride: float) -> None:
     mesh.ball((0, 1.0, -0.03), (0.3, 0.29, 0.42), colour)
     mesh.limb((0, 0.95, 0.2), (0, 1.7, 0.32), 0.08, colour)
     mesh.ball((0, 1.66, 0.33), 0.17, colour)
@@ -45,7 +45,7 @@ def _strider(mesh: Mesh, colour: Colour, stride: float) -> None:
         mesh.ball((side * 0.13, 0.03, foot + 0.07), (0.08, 0.03, 0.14), 0xF5862A)
 
 
-def _drifter(mesh: Mesh, colour: Colour, stride: float) -> None:
+def _drifter(mesh: MeshBuilder, colour: Colour, stride: float) -> None:
     y = 1.05 + 0.05 * stride
     mesh.ball((0, y, 0), (0.3, 0.37, 0.52), colour)
     mesh.ball((0, y + 0.33, -0.08), (0.03, 0.22, 0.26), darker(colour, 0.15))
@@ -58,7 +58,7 @@ def _drifter(mesh: Mesh, colour: Colour, stride: float) -> None:
     mesh.ball((0, y + 0.66, 0.58), 0.07, LAMPLIGHT)
 
 
-def _lodger(mesh: Mesh, colour: Colour, stride: float) -> None:
+def _lodger(mesh: MeshBuilder, colour: Colour, stride: float) -> None:
     mesh.ball((0, 0.38, 0), (0.5, 0.36, 0.56), colour)
     mesh.ball((0, 0.24, 0), (0.55, 0.08, 0.61), lighter(colour, 0.3))
     mesh.limb((0, 0.2, 0.3), (0, 0.62, 0.85), 0.12, _HIDE)
@@ -73,7 +73,7 @@ def _lodger(mesh: Mesh, colour: Colour, stride: float) -> None:
     mesh.block(around(0, 0, 0.2, 0.06), 0.8, 0.92, LAMPLIGHT)
 
 
-def _curl(mesh: Mesh, colour: Colour, stride: float) -> None:
+def _curl(mesh: MeshBuilder, colour: Colour, stride: float) -> None:
     body, reach = _HIDE, 0.05 * stride
     mesh.ball((0, 0.1, 0.02), (0.24, 0.16, 0.75 + reach), body)
     mesh.limb((0, 0, 0.42), (0, 0.75, 0.62 + reach), 0.17, body)
@@ -88,7 +88,7 @@ def _curl(mesh: Mesh, colour: Colour, stride: float) -> None:
     mesh.ball((0, 1.12, -0.12), 0.05, GOLD)
 
 
-BUILDERS: dict[Species, Callable[[Mesh, Colour, float], None]] = {
+BUILDERS: dict[Species, Callable[[MeshBuilder, Colour, float], None]] = {
     "hopper": _hopper,
     "strider": _strider,
     "drifter": _drifter,

@@ -7,7 +7,7 @@ from pokegym_env.city.art.ground import HALF, STONEWORK, WATER, WHOLE_TILE
 from pokegym_env.city.art.palette import COPPER, CREAM, DARK_WOOD, GOLD, IRON, LAMPLIGHT, LEAF, STONE
 from pokegym_env.city.geometry import Frame, sin_cos
 from pokegym_env.city.render.canvas import Colour, darker
-from pokegym_env.city.render.mesh import Lamp, Mesh, Model, Paint, Solid, around
+from pokegym_env.city.render.mesh import Lamp, Mesh, MeshBuilder, Paint, Solid, around
 
 _CENTRE = (0.0, 0.0)
 _SPRAY = 0xC8ECFA
@@ -20,16 +20,16 @@ def _ring(count: int, radius: float, start: float = 0.0) -> list[tuple[float, fl
     ]
 
 
-def _round_landmark(mesh: Mesh, radius: float, core: float, top: float) -> Model:
+def _round_landmark(mesh: MeshBuilder, radius: float, core: float, top: float) -> Mesh:
     """Block the player at `radius`, and the camera in the `core` up to `top`."""
     mesh.solids += [Solid(around(0, 0, radius), round=True), Solid(around(0, 0, core), top, round=True)]
     mesh.lamps.append(Lamp(_CENTRE, 6, 0.7))
-    return mesh.model()
+    return mesh.build()
 
 
 @cache
-def fountain() -> Model:
-    mesh = Mesh()
+def fountain() -> Mesh:
+    mesh = MeshBuilder()
     mesh.lathe(_CENTRE, [(2, 0), (2, 0.55), (1.72, 0.55), (1.72, 0.35)], CREAM, 16)
     mesh.lathe(_CENTRE, [(1.75, 0.4), (0, 0.4)], 0x4CB4DC, 16)
     mesh.lathe(_CENTRE, [(0.45, 0.4), (0.22, 1.3), (1.05, 1.75), (1.05, 1.85)], STONE, 10)
@@ -44,9 +44,9 @@ def fountain() -> Model:
 
 
 @cache
-def statue() -> Model:
+def statue() -> Mesh:
     """A golden figure that holds up a lamp."""
-    mesh = Mesh()
+    mesh = MeshBuilder()
     mesh.block(around(0, 0, 1.3), 0, 0.35, STONEWORK)
     mesh.block(around(0, 0, 0.75), 0.35, 1.8, STONEWORK)
     mesh.block(around(0, 0, 0.9), 1.8, 2.0, CREAM)
@@ -61,8 +61,8 @@ def statue() -> Model:
 
 
 @cache
-def carousel() -> Model:
-    mesh = Mesh()
+def carousel() -> Mesh:
+    mesh = MeshBuilder()
     mesh.lathe(_CENTRE, [(2, 0), (2, 0.3), (0, 0.3)], [0xD84040, CREAM], 12)
     mesh.lathe(_CENTRE, [(0.4, 0.3), (0.4, 3.1)], [GOLD, CREAM])
     mesh.lathe(_CENTRE, [(0.4, 3.2), (2.3, 2.95), (2.3, 3.35), (0.7, 4.3), (0, 5.1)], [0xD84040, CREAM], 12)
@@ -82,8 +82,8 @@ def carousel() -> Model:
 
 
 @cache
-def pond() -> Model:
-    mesh = Mesh()
+def pond() -> Mesh:
+    mesh = MeshBuilder()
     mesh.lathe(_CENTRE, [(2.1, 0.035), (0, 0.035)], WATER, 12)
     for number, (x, z) in enumerate(_ring(17, 2.05)):
         mesh.ball((x, 0.03, z), (0.32, 0.14 + number % 3 * 0.04, 0.32), darker(STONE, number % 4 * 0.06))
@@ -97,23 +97,25 @@ def pond() -> Model:
 
 
 @cache
-def blossom_tree() -> Model:
-    mesh = Mesh()
+def blossom_tree() -> Mesh:
+    mesh = MeshBuilder()
     props.add_tree(mesh, 0x38FFA8CE, 1.6)  # with a faint glow, to stay pink at night
     mesh.lathe(_CENTRE, [(1.3, 0), (1.3, 0.4), (1.05, 0.4)], CREAM, 12)
     mesh.lathe(_CENTRE, [(1.1, 0.38), (0, 0.5)], Paint(textures.flowerbed, repeat=1))
     return _round_landmark(mesh, 1.3, 0.5, 6)
 
 
-def _on_plinth(mesh: Mesh, half: float, top: float) -> Model:
+def _on_plinth(mesh: MeshBuilder, half: float, top: float) -> Mesh:
     """Stand a building on a plinth that fills its tile."""
     mesh.block(WHOLE_TILE, -0.6, 0.5, STONEWORK, lid=CREAM)
     mesh.solids += [Solid(WHOLE_TILE, 4), Solid(around(0, 0, half), top, shades=True)]
     mesh.lamps.append(Lamp(_CENTRE, 9, 0.9))
-    return mesh.model()
+    return mesh.build()
 
 
-def _add_to_sides(mesh: Mesh, half: float, width: float, bottom: float, top: float, paint: Paint) -> None:
+def _add_to_sides(
+    mesh: MeshBuilder, half: float, width: float, bottom: float, top: float, paint: Paint
+) -> None:
     for side in (0, 90, 180, 270):
         frame = Frame(0, 0, side)
         mesh.wall(
@@ -121,16 +123,16 @@ def _add_to_sides(mesh: Mesh, half: float, width: float, bottom: float, top: flo
         )
 
 
-def _add_porch(mesh: Mesh, door: Colour) -> None:
+def _add_porch(mesh: MeshBuilder, door: Colour) -> None:
     mesh.walls(around(0, 2.4, 0.85, 0.6), 0.5, 2.7, CREAM)
     mesh.hip(around(0, 2.3, 1.05, 0.9), 2.7, around(0, 2.3, 0, 0.7), 3.4, darker(door))
     mesh.panel(0, 1.1, 0.5, 2.5, 3.02, Paint(facades.house_door, door))
 
 
 @cache
-def clock_tower() -> Model:
+def clock_tower() -> Mesh:
     """It has clocks near the street as well as at the top, so that it can be told from close by."""
-    mesh, brick = Mesh(), Paint(textures.masonry, 0xD8C8A8, repeat=1.6)
+    mesh, brick = MeshBuilder(), Paint(textures.masonry, 0xD8C8A8, repeat=1.6)
     mesh.walls(around(0, 0, 2.9), 0.5, 6.6, brick)
     mesh.block(around(0, 0, 3.1), 6.6, 6.9, CREAM)
     mesh.walls(around(0, 0, 2.3), 6.9, 17, Paint(textures.masonry, 0xC07A58, repeat=1.6))
@@ -145,8 +147,8 @@ def clock_tower() -> Model:
 
 
 @cache
-def lighthouse() -> Model:
-    mesh = Mesh()
+def lighthouse() -> Mesh:
+    mesh = MeshBuilder()
     for band in range(7):
         profile = [(2.6 - 0.17 * step, 0.5 + 1.9 * step) for step in (band, band + 1)]
         mesh.lathe(_CENTRE, profile, 0xD83A34 if band % 2 else 0xF8F4EC, 14)
@@ -159,8 +161,8 @@ def lighthouse() -> Model:
 
 
 @cache
-def windmill() -> Model:
-    mesh = Mesh()
+def windmill() -> Mesh:
+    mesh = MeshBuilder()
     mesh.lathe(_CENTRE, [(2.7, 0.5), (1.7, 7)], Paint(textures.masonry, 0xF8F0E0, 1.6), 10)
     mesh.lathe(
         _CENTRE, [(1.7, 6.9), (2.05, 7), (1.4, 8.4), (0, 9.4)], Paint(textures.shingles, 0x9A4E38, 2), 10
@@ -177,8 +179,8 @@ def windmill() -> Model:
 
 
 @cache
-def glasshouse() -> Model:
-    mesh, edge = Mesh(), HALF - 0.1
+def glasshouse() -> Mesh:
+    mesh, edge = MeshBuilder(), HALF - 0.1
     mesh.walls(around(0, 0, edge), 0.25, 3.2, Paint(textures.glass, 0xD0F8F0, copies=(4, 1), pane=True))
     mesh.hip(around(0, 0, edge), 3.2, around(0, 0, 0), 5.4, Paint(textures.lattice, 0xD0F0EC, 2, pane=True))
     mesh.block(WHOLE_TILE, -0.6, 0.25, STONEWORK, lid=Paint(textures.gravel, repeat=2))
@@ -193,4 +195,4 @@ def glasshouse() -> Model:
         mesh.limb((0, 3.3, 0), (x, 2.6, z), 0.2, 0x3C9E50)
     mesh.solids.append(Solid(WHOLE_TILE, 4))
     mesh.lamps.append(Lamp(_CENTRE, 7, 0.8))
-    return mesh.model()
+    return mesh.build()

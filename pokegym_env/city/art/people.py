@@ -3,7 +3,7 @@
 from pokegym_env.city.art.palette import CREAM, GOLD, HUES, INK
 from pokegym_env.city.looks import Hat, Person
 from pokegym_env.city.render.canvas import Colour, darker, mix
-from pokegym_env.city.render.mesh import Mesh
+from pokegym_env.city.render.mesh import MeshBuilder
 
 _SKINS = (0xF8D2B0, 0xE0AC80, 0xB47C52, 0x84563A)
 _HAIRS = (0x3A2A22, 0x7A4A26, 0x22202A, 0xB4642E, 0xB8B4B0)
@@ -11,7 +11,7 @@ _TROUSERS = (0x3C4258, 0x5A4A3E, 0x34343C)
 _HEAD = 1.47
 
 
-def add_person(mesh: Mesh, look: Person, stride: float) -> None:
+def add_person(mesh: MeshBuilder, look: Person, stride: float) -> None:
     """`stride` runs from -1 to 1 through the walk cycle, and is 0 at rest."""
     coat, skin, hair = HUES[look.colour], _SKINS[look.features % 4], _HAIRS[look.features % 5]
     _add_body(mesh, coat, _TROUSERS[look.features % 3], skin, stride)
@@ -23,7 +23,7 @@ def add_person(mesh: Mesh, look: Person, stride: float) -> None:
     _add_hat(mesh, look.hat)
 
 
-def add_player(mesh: Mesh, stride: float) -> None:
+def add_player(mesh: MeshBuilder, stride: float) -> None:
     """In a teal coat, which no one else wears, and short enough not to hide what lies just ahead."""
     mesh.scale = 0.84
     _add_body(mesh, 0x18A8A8, 0x2E3650, _SKINS[1], stride)
@@ -34,7 +34,7 @@ def add_player(mesh: Mesh, stride: float) -> None:
     mesh.limb((-0.23, 1.16, -0.23), (0.23, 1.16, -0.23), 0.07, CREAM)
 
 
-def _add_body(mesh: Mesh, coat: Colour, trousers: Colour, skin: Colour, stride: float) -> None:
+def _add_body(mesh: MeshBuilder, coat: Colour, trousers: Colour, skin: Colour, stride: float) -> None:
     mesh.ball((0, 0.91, 0), (0.245, 0.36, 0.19), coat)
     mesh.ball((0, 1.08, 0), (0.26, 0.16, 0.17), coat)
     mesh.ball((0, 1.22, 0.01), (0.15, 0.06, 0.14), CREAM)
@@ -49,7 +49,7 @@ def _add_body(mesh: Mesh, coat: Colour, trousers: Colour, skin: Colour, stride: 
         mesh.ball((side * 0.345, 0.65, -0.23 * swing), 0.062, skin)
 
 
-def _add_head(mesh: Mesh, skin: Colour, hair: Colour) -> None:
+def _add_head(mesh: MeshBuilder, skin: Colour, hair: Colour) -> None:
     mesh.ball((0, _HEAD, 0.01), (0.24, 0.235, 0.23), skin)
     mesh.ball((0, _HEAD + 0.05, -0.045), (0.26, 0.24, 0.245), hair)
     mesh.ball((0.04, _HEAD + 0.17, 0.11), (0.18, 0.085, 0.12), hair)
@@ -60,7 +60,7 @@ def _add_head(mesh: Mesh, skin: Colour, hair: Colour) -> None:
         mesh.ball((side * 0.243, _HEAD - 0.03, 0.02), (0.03, 0.05, 0.04), skin)
 
 
-def _add_hat(mesh: Mesh, hat: Hat) -> None:
+def _add_hat(mesh: MeshBuilder, hat: Hat) -> None:
     brim = _HEAD + 0.19
     if hat == "top hat":
         mesh.ball((0, brim, 0), (0.36, 0.035, 0.36), 0x26242C)

@@ -17,20 +17,20 @@ from pokegym_env.city.art.palette import (
 )
 from pokegym_env.city.geometry import Vector
 from pokegym_env.city.render.canvas import Colour, darker, lighter
-from pokegym_env.city.render.mesh import Lamp, Mesh, Model, Paint, Solid, around
+from pokegym_env.city.render.mesh import Lamp, Mesh, MeshBuilder, Paint, Solid, around
 
 FOLIAGE = (LEAF, 0x84C04A, 0x4C9E52, 0xE0A23A)
 BUNTING = (0xE8504A, 0xFFD447, 0x4AA8E8, 0xF8F4EA, 0x58BC6A)
 
 
 def _blocking(
-    mesh: Mesh, half_x: float, half_z: float | None = None, top: float = 0, shy: bool = False
-) -> Model:
+    mesh: MeshBuilder, half_x: float, half_z: float | None = None, top: float = 0, hide_near: bool = False
+) -> Mesh:
     mesh.solids.append(Solid(around(0, 0, half_x, half_z), top))
-    return mesh.model(shy)
+    return mesh.build(hide_near)
 
 
-def add_halo(mesh: Mesh, centre: Vector, radius: float) -> None:
+def add_halo(mesh: MeshBuilder, centre: Vector, radius: float) -> None:
     """The glow round a lamp, as two crossed panes."""
     x, y, z = centre
     for dx, dz in ((radius, 0.0), (0.0, radius)):
@@ -44,18 +44,18 @@ def add_halo(mesh: Mesh, centre: Vector, radius: float) -> None:
 
 
 @cache
-def street_lamp() -> Model:
-    mesh = Mesh()
+def street_lamp() -> Mesh:
+    mesh = MeshBuilder()
     mesh.lathe((0, 0), [(0.17, 0), (0.07, 0.8), (0.045, 3.3)], IRON, 5)
     mesh.ball((0, 3.52, 0), (0.22, 0.26, 0.22), LAMPLIGHT)
     mesh.ball((0, 3.74, 0), (0.24, 0.09, 0.24), IRON)
     mesh.ball((0, 3.28, 0), (0.13, 0.06, 0.13), IRON)
     add_halo(mesh, (0, 3.52, 0), 0.95)
     mesh.lamps.append(Lamp((0, 0), 7, 0.85))
-    return _blocking(mesh, 0.15, shy=True)
+    return _blocking(mesh, 0.15, hide_near=True)
 
 
-def add_tree(mesh: Mesh, colour: Colour, scale: float) -> None:
+def add_tree(mesh: MeshBuilder, colour: Colour, scale: float) -> None:
     mesh.lathe(
         (0, 0), [(0.25 * scale, 0), (0.15 * scale, 0.5 * scale), (0.11 * scale, 3.6 * scale)], DARK_WOOD, 6
     )
@@ -73,15 +73,15 @@ def add_tree(mesh: Mesh, colour: Colour, scale: float) -> None:
 
 
 @cache
-def tree(colour: Colour, scale: float = 1.0) -> Model:
-    mesh = Mesh()
+def tree(colour: Colour, scale: float = 1.0) -> Mesh:
+    mesh = MeshBuilder()
     add_tree(mesh, colour, scale)
-    return _blocking(mesh, 0.22 * scale, shy=True)
+    return _blocking(mesh, 0.22 * scale, hide_near=True)
 
 
 @cache
-def bush(flowering: bool) -> Model:
-    mesh = Mesh()
+def bush(flowering: bool) -> Mesh:
+    mesh = MeshBuilder()
     paint = Paint(textures.flowerbed, repeat=1.1) if flowering else Paint(textures.leaves, 0x4C9E46, 1.3)
     for x, z, radius in ((0, 0, 0.62), (0.5, 0.1, 0.45), (-0.48, -0.05, 0.48)):
         mesh.ball((x, radius * 0.6, z), radius, paint)
@@ -89,8 +89,8 @@ def bush(flowering: bool) -> Model:
 
 
 @cache
-def bench() -> Model:
-    mesh = Mesh()
+def bench() -> Mesh:
+    mesh = MeshBuilder()
     slats = Paint(textures.planks, 0xC8864A, repeat=1.2)
     mesh.block((-0.85, -0.22, 0.85, 0.26), 0.42, 0.49, slats)
     mesh.block((-0.85, -0.3, 0.85, -0.24), 0.6, 0.98, slats)
@@ -101,8 +101,8 @@ def bench() -> Model:
 
 
 @cache
-def planter() -> Model:
-    mesh = Mesh()
+def planter() -> Mesh:
+    mesh = MeshBuilder()
     mesh.block(around(0, 0, 0.7, 0.32), 0, 0.45, Paint(textures.masonry, STONE, 1), lid=DARK_WOOD)
     for x in (-0.33, 0.33):
         mesh.ball((x, 0.55, 0), (0.42, 0.3, 0.32), Paint(textures.flowerbed, repeat=0.8))
@@ -110,16 +110,16 @@ def planter() -> Model:
 
 
 @cache
-def litter_bin() -> Model:
-    mesh = Mesh()
+def litter_bin() -> Mesh:
+    mesh = MeshBuilder()
     mesh.lathe((0, 0), [(0.22, 0), (0.27, 0.8)], 0x3C5C50, 6)
     mesh.ball((0, 0.8, 0), (0.29, 0.11, 0.29), IRON)
     return _blocking(mesh, 0.26)
 
 
 @cache
-def postbox() -> Model:
-    mesh = Mesh()
+def postbox() -> Mesh:
+    mesh = MeshBuilder()
     mesh.lathe((0, 0), [(0.3, 0), (0.27, 0.2), (0.27, 1.25)], 0xB8302C)
     mesh.ball((0, 1.25, 0), (0.32, 0.17, 0.32), 0xB8302C)
     mesh.panel(0, 0.26, 1.0, 1.06, 0.275, INK)
@@ -129,8 +129,8 @@ def postbox() -> Model:
 
 
 @cache
-def notice_board() -> Model:
-    mesh = Mesh()
+def notice_board() -> Mesh:
+    mesh = MeshBuilder()
     for x in (-0.6, 0.6):
         mesh.walls(around(x, 0, 0.05), 0, 2, DARK_WOOD)
     mesh.walls(around(0, 0, 0.56, 0.03), 0.85, 1.95, Paint(textures.notices))
@@ -140,8 +140,8 @@ def notice_board() -> Model:
 
 
 @cache
-def drinks_machine() -> Model:
-    mesh = Mesh()
+def drinks_machine() -> Mesh:
+    mesh = MeshBuilder()
     mesh.block(around(0, 0, 0.5, 0.35), 0, 1.9, 0x4A5A6A)
     mesh.panel(0, 0.94, 0.05, 1.85, 0.36, Paint(textures.drinks))
     mesh.lamps.append(Lamp((0, 0.6), 2.2, 0.4))
@@ -150,8 +150,8 @@ def drinks_machine() -> Model:
 
 
 @cache
-def crates() -> Model:
-    mesh = Mesh()
+def crates() -> Mesh:
+    mesh = MeshBuilder()
     for box, bottom, top in (
         (around(-0.3, 0, 0.33), 0, 0.66),
         (around(0.38, 0.04, 0.28), 0, 0.56),
@@ -162,8 +162,8 @@ def crates() -> Model:
 
 
 @cache
-def barrel() -> Model:
-    mesh = Mesh()
+def barrel() -> Mesh:
+    mesh = MeshBuilder()
     mesh.lathe((0, 0), [(0.3, 0), (0.38, 0.45), (0.3, 0.9), (0, 0.9)], [WOOD, darker(WOOD, 0.12)])
     for y in (0.2, 0.66):
         mesh.lathe((0, 0), [(0.36, y), (0.36, y + 0.06)], IRON)
@@ -171,8 +171,8 @@ def barrel() -> Model:
 
 
 @cache
-def traffic_cones() -> Model:
-    mesh = Mesh()
+def traffic_cones() -> Mesh:
+    mesh = MeshBuilder()
     for x in (-0.4, 0.4):
         mesh.block(around(x, 0, 0.2), -0.09, -0.03, 0xE8601E)
         mesh.lathe((x, 0), [(0.16, -0.03), (0.02, 0.6)], 0xFF7424, 6)
@@ -181,8 +181,8 @@ def traffic_cones() -> Model:
 
 
 @cache
-def trestle() -> Model:
-    mesh = Mesh()
+def trestle() -> Mesh:
+    mesh = MeshBuilder()
     for x in (-0.7, 0.7):
         mesh.block(around(x, 0, 0.04, 0.16), -0.09, 0.95, 0x9098A0)
     mesh.block(around(0, 0, 0.85, 0.05), 0.62, 0.9, Paint(textures.hazard, repeat=0.4))
@@ -190,7 +190,7 @@ def trestle() -> Model:
     return _blocking(mesh, 0.85, 0.18)
 
 
-def add_table(mesh: Mesh, x: float, z: float, cloth: Colour) -> None:
+def add_table(mesh: MeshBuilder, x: float, z: float, cloth: Colour) -> None:
     mesh.lathe((x, z), [(0.2, 0), (0.04, 0.1), (0.04, 0.72)], IRON, 5)
     mesh.lathe((x, z), [(0.5, 0.62), (0.48, 0.76), (0, 0.76)], cloth, 10)
     mesh.ball((x, 0.87, z), (0.1, 0.12, 0.1), Paint(textures.flowerbed, repeat=0.4))
@@ -202,17 +202,17 @@ def add_table(mesh: Mesh, x: float, z: float, cloth: Colour) -> None:
 
 
 @cache
-def cafe_table(colour: Colour) -> Model:
-    mesh = Mesh()
+def cafe_table(colour: Colour) -> Mesh:
+    mesh = MeshBuilder()
     add_table(mesh, 0, 0, CREAM)
     mesh.walls(around(0, 0, 0.025), 0.7, 3.1, CREAM)
     mesh.lathe((0, 0), [(0.02, 3.1), (1.2, 2.85), (0, 3.4)], [colour, CREAM], 10)
-    return mesh.model(shy=True)
+    return mesh.build(hide_near=True)
 
 
 @cache
-def stall(colour: Colour) -> Model:
-    mesh = Mesh()
+def stall(colour: Colour) -> Mesh:
+    mesh = MeshBuilder()
     mesh.block(around(0, 0, 1.15, 0.5), 0, 0.85, Paint(textures.planks, WOOD, 1.5))
     for number, x in enumerate((-0.75, 0, 0.75)):
         fruit = BLOOMS[(number * 4 + colour) % 5] if number != 1 else 0x86C440
@@ -231,13 +231,13 @@ def stall(colour: Colour) -> Model:
         mesh.hip(around(x, 0, 0.2, 0.8), 2.4, around(x, 0, 0.2, 0), 2.85, paint)
         mesh.walls(around(x, 0, 0.2, 0.8), 2.2, 2.4, paint)
     mesh.lamps.append(Lamp((0, 0), 4, 0.6))
-    return _blocking(mesh, 1.15, 0.5, top=3, shy=True)
+    return _blocking(mesh, 1.15, 0.5, top=3, hide_near=True)
 
 
 @cache
-def bunting(half_width: float, height: float) -> Model:
+def bunting(half_width: float, height: float) -> Mesh:
     """A string of flags across a street that runs along z."""
-    mesh, count = Mesh(), round(half_width * 3.2)
+    mesh, count = MeshBuilder(), round(half_width * 3.2)
     xs = [half_width * (2 * number / count - 1) for number in range(count + 1)]
     ys = [height + 0.05 * x * x for x in xs]
     for number in range(count):
@@ -245,12 +245,12 @@ def bunting(half_width: float, height: float) -> Model:
         flag = [(x1 - 0.05, y1, 0.0), (x0 + 0.05, y0, 0.0), ((x0 + x1) / 2, (y0 + y1) / 2 - 0.55, 0.0)]
         mesh.quad(flag, BUNTING[number % 5])
         mesh.quad(flag[::-1], BUNTING[number % 5])
-    return mesh.model()
+    return mesh.build()
 
 
 @cache
-def boat(colour: Colour) -> Model:
-    mesh = Mesh()
+def boat(colour: Colour) -> Mesh:
+    mesh = MeshBuilder()
     mesh.ball((0, -0.5, 0), (0.75, 0.36, 2), colour)
     mesh.ball((0, -0.27, 0), (0.58, 0.16, 1.6), WOOD)
     mesh.walls(around(0, 0.3, 0.03), -0.2, 2.6, DARK_WOOD)
@@ -258,4 +258,4 @@ def boat(colour: Colour) -> Model:
     mesh.quad(sail, CREAM)
     mesh.quad(sail[::-1], CREAM)
     mesh.ball((0, 2.65, 0.3), 0.07, GOLD)
-    return mesh.model()
+    return mesh.build()

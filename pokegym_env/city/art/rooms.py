@@ -7,15 +7,15 @@ from pokegym_env.city.art.palette import CREAM, DARK_WOOD, GOLD, IRON, LAMPLIGHT
 from pokegym_env.city.art.styles import Shop
 from pokegym_env.city.geometry import Frame
 from pokegym_env.city.render.canvas import darker, lighter
-from pokegym_env.city.render.mesh import Box, Lamp, Mesh, Model, Paint, Solid, around
+from pokegym_env.city.render.mesh import Box, Lamp, Mesh, MeshBuilder, Paint, Solid, around
 
 HALF_WIDTH, HALF_DEPTH, HEIGHT = 4.5, 5.5, 4.2
 _SEATED = ("CAFE", "PIZZA", "ICE CREAM", "HOTEL", "BAKERY")
 
 
 @cache
-def room(shop: Shop) -> Model:
-    mesh, seated = Mesh(), shop.sign in _SEATED
+def room(shop: Shop) -> Mesh:
+    mesh, seated = MeshBuilder(), shop.sign in _SEATED
     art, box = facades.SHOP_TEXTURES[shop], around(0, 0, HALF_WIDTH, HALF_DEPTH)
     mesh.ground(
         box, 0, Paint(textures.chequer, repeat=1.5) if seated else Paint(textures.planks, 0xC8925C, 2.5)
@@ -46,10 +46,10 @@ def room(shop: Shop) -> Model:
             _add_shelves(mesh, shop, around(side * 3.3, -2.4, 1.2, 0.3), 1.3)
         for z in (-2.5, 2.0):
             _add_pendant(mesh, side * 2.2, z)
-    return mesh.model()
+    return mesh.build()
 
 
-def _add_wall(mesh: Mesh, shop: Shop, side: Frame, along: float, away: float) -> None:
+def _add_wall(mesh: MeshBuilder, shop: Shop, side: Frame, along: float, away: float) -> None:
     left, right = side.point(-along, away), side.point(along, away)
     mesh.wall(left, right, 0, 1.1, Paint(textures.planks, darker(shop.colour, 0.1), 2))
     mesh.wall(left, right, 1.1, HEIGHT, Paint(textures.wallpaper, lighter(shop.colour, 0.72), 0.6))
@@ -58,7 +58,7 @@ def _add_wall(mesh: Mesh, shop: Shop, side: Frame, along: float, away: float) ->
     mesh.solids.append(Solid(side.box(-along - 1, away, along + 1, away + 1), HEIGHT, shades=True))
 
 
-def _add_entrance(mesh: Mesh) -> None:
+def _add_entrance(mesh: MeshBuilder) -> None:
     z = -HALF_DEPTH + 0.07
     mesh.panel(0, 1.5, 0, 2.7, z, Paint(facades.shop_door))
     mesh.panel(0, 1.5, 2.8, 3.2, z, Paint(facades.exit_sign))
@@ -66,7 +66,7 @@ def _add_entrance(mesh: Mesh) -> None:
         mesh.panel(x, 1.7, 1.3, 3.2, z, Paint(facades.house_window))
 
 
-def _add_counter(mesh: Mesh, shop: Shop) -> None:
+def _add_counter(mesh: MeshBuilder, shop: Shop) -> None:
     mesh.walls(around(0, 4.3, 2, 0.35), 0, 1, Paint(textures.planks, lighter(shop.colour, 0.1), 2))
     mesh.block(around(0, 4.3, 2.1, 0.42), 1, 1.08, WOOD)
     mesh.block(around(1.2, 4.3, 0.25, 0.2), 1.08, 1.4, IRON)
@@ -74,7 +74,7 @@ def _add_counter(mesh: Mesh, shop: Shop) -> None:
     mesh.solids.append(Solid((-2.1, 3.9, 2.1, HALF_DEPTH)))
 
 
-def _add_shelves(mesh: Mesh, shop: Shop, box: Box, height: float) -> None:
+def _add_shelves(mesh: MeshBuilder, shop: Shop, box: Box, height: float) -> None:
     goods = Paint(facades.SHOP_TEXTURES[shop].shelves, repeat=1.2)
     x0, z0, x1, z1 = box
     mesh.walls(box, 0, height, goods)
@@ -85,7 +85,7 @@ def _add_shelves(mesh: Mesh, shop: Shop, box: Box, height: float) -> None:
     mesh.solids.append(Solid(box, height))
 
 
-def _add_pendant(mesh: Mesh, x: float, z: float) -> None:
+def _add_pendant(mesh: MeshBuilder, x: float, z: float) -> None:
     mesh.walls(around(x, z, 0.015), 3.7, HEIGHT, IRON)
     mesh.lathe((x, z), [(0.35, 3.5), (0.04, 3.75)], GOLD)
     mesh.ball((x, 3.48, z), (0.2, 0.15, 0.2), LAMPLIGHT)

@@ -7,7 +7,7 @@ from pokegym_env.city.art import facades, textures
 from pokegym_env.city.art.ground import HALF, WHOLE_TILE, add_railing
 from pokegym_env.city.art.palette import BLOOMS, CREAM, IRON, LAMPLIGHT, STONE
 from pokegym_env.city.render.canvas import GLOW, darker
-from pokegym_env.city.render.mesh import Box, Floor, Lamp, Mesh, Model, Paint, Solid, around
+from pokegym_env.city.render.mesh import Box, Floor, Lamp, Mesh, MeshBuilder, Paint, Solid, around
 
 HEIGHT = 3.4
 STAIR = 1.25
@@ -23,9 +23,9 @@ _LADDER = 0x50E8281E
 
 
 @cache
-def with_stairs() -> Model:
+def with_stairs() -> Mesh:
     """A flight of stairs leads in from the middle of the front, between two wings."""
-    mesh = Mesh()
+    mesh = MeshBuilder()
     for side in (-1, 1):
         x0, x1 = sorted((side * STAIR, side * HALF))
         _add_storey(mesh, (x0, STAIR_TOP, x1, HALF))
@@ -45,9 +45,9 @@ def with_stairs() -> Model:
 
 
 @cache
-def with_ladder() -> Model:
+def with_ladder() -> Mesh:
     """A ladder hangs in the middle of the front."""
-    mesh = Mesh()
+    mesh = MeshBuilder()
     _add_storey(mesh, WHOLE_TILE)
     for side in (-1, 1):
         _add_parapet(
@@ -61,12 +61,12 @@ def with_ladder() -> Model:
     return _furnish(mesh)
 
 
-def _add_storey(mesh: Mesh, box: Box) -> None:
+def _add_storey(mesh: MeshBuilder, box: Box) -> None:
     mesh.block(box, -0.6, HEIGHT, _WALL, lid=_DECK)
     mesh.floors.append(Floor(box, HEIGHT, HEIGHT))
 
 
-def _add_parapet(mesh: Mesh, line: Box) -> None:
+def _add_parapet(mesh: MeshBuilder, line: Box) -> None:
     x0, z0, x1, z1 = line
     box = x0 - 0.12, z0 - 0.12, x1 + 0.12, z1 + 0.12
     mesh.block(box, HEIGHT - 0.12, HEIGHT + 0.15, CREAM)
@@ -74,7 +74,7 @@ def _add_parapet(mesh: Mesh, line: Box) -> None:
     mesh.solids.append(Solid(box, HEIGHT + 1.05, shades=True))
 
 
-def _furnish(mesh: Mesh) -> Model:
+def _furnish(mesh: MeshBuilder) -> Mesh:
     edge = HALF - 0.1
     for line in ((-edge, -edge, edge, -edge), (-edge, -edge, -edge, edge), (edge, -edge, edge, edge)):
         _add_parapet(mesh, line)
@@ -88,4 +88,4 @@ def _furnish(mesh: Mesh) -> Model:
         mesh.limb(start, end, 0.02, IRON)
         mesh.ball(start, 0.1, GLOW | BLOOMS[number % len(BLOOMS)])
     mesh.lamps += [Lamp((0, -1.5), 6.5, 0.9), Lamp((0, HALF), 4.5, 0.6)]
-    return mesh.model()
+    return mesh.build()

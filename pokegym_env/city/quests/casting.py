@@ -15,7 +15,7 @@ from pokegym_env.city.town.build import ROOM_ENTRANCE, build_town
 from pokegym_env.city.town.place import STREETS
 from pokegym_env.city.town.plan import Plan, beside, centre, tile_at
 
-APART = 2.3
+MIN_SPACING = 2.3
 """Metres between those who stand, and from doors and the like, so that it is plain whom PressA would mean."""
 
 _SHAPES = {
@@ -45,9 +45,9 @@ class NoRoomError(Exception):
 class Casting:
     """Collects a cast. Whoever is described is the only one in town to fit the description."""
 
-    def __init__(self, plan: Plan, start: Spot, dice: Dice) -> None:
+    def __init__(self, plan: Plan, start: Spot, rng: Dice) -> None:
         self.cast: list[Actor] = []
-        self._plan, self._town, self._start, self._dice = plan, build_town(plan), start, dice
+        self._plan, self._town, self._start, self._rng = plan, build_town(plan), start, rng
         self._open_tiles = [tile for tile in plan.tiles() if plan.at(tile) in tiles.OPEN]
         self._described: set[str] = set()
 
@@ -80,14 +80,14 @@ class Casting:
             self._try_to_stand(name, look, STREETS, around(street.x, street.z, 5))
 
     def stand_anywhere(self, look: Look) -> None:
-        tile = centre(self._dice.pick(self._open_tiles))
+        tile = centre(self._rng.choice(self._open_tiles))
         self._try_to_stand(f"bystander {len(self.cast)}", look, STREETS, around(tile.x, tile.z, 3.2))
 
     def fill_town(self) -> None:
         """Add the people and creatures who have nothing to do with the task."""
-        streets = self._dice.shuffled(self._open_tiles)
+        streets = self._rng.shuffled(self._open_tiles)
         for _ in range(1 + len(streets) // 8):
-            self.stand_anywhere(self._look(self._dice.pick(("person", "person", "creature", "thing"))))
+            self.stand_anywhere(self._look(self._rng.choice(("person", "person", "creature", "thing"))))
         for place in range(1, len(self._town)):
             self._try_to_stand(
                 f"customer {place}", self._look("person"), place, ROOM_ENTRANCE.box(-3.2, 1.5, 3.2, 5)
@@ -98,12 +98,12 @@ class Casting:
                 walkers += self._try_to_walk(tile)
 
     def _look(self, kind: str) -> Look:
-        dice = self._dice
+        rng = self._rng
         while True:
-            colour, shape = dice.pick(list(HUES)), dice.pick(_SHAPES[kind][1])
+            colour, shape = rng.choice(list(HUES)), rng.choice(_SHAPES[kind][1])
             look: Look
             if kind == "person":
-                look = Person(colour=colour, hat=shape, features=dice.integer(0, 419))
+                look = Person(colour=colour, hat=shape, features=rng.randint(0, 419))
             else:
                 look = (
                     Creature(colour=colour, species=shape)
@@ -119,13 +119,16 @@ class Casting:
             actor.at for actor in self.cast if actor.place == place
         ]
         for _ in range(40):
-            at = round(self._dice.between(box[0], box[2]), 1), round(self._dice.between(box[1], box[3]), 1)
-            clear = all(distance(at, other) >= APART for other in others) and distance(at, self._start.at) > 4
+            at = round(self._rng.uniform(box[0], box[2]), 1), round(self._rng.uniform(box[1], box[3]), 1)
+            clear = (
+                all(distance(at, other) >= MIN_SPACING for other in others)
+                and distance(at, self._start.at) > 4
+            )
             if clear and ground.is_free(at, room=0.4) and not self._in_a_gateway(place, at):
                 # Facing the middle of the street or the door, from where the player will come.
                 middle = ROOM_ENTRANCE if place else centre(tile_at(at))
                 heading = heading_towards(at, (middle.x, middle.z))
-                says = says or self._dice.pick(_SMALL_TALK[look.kind])
+                says = says or self._rng.choice(_SMALL_TALK[look.kind])
                 self.cast.append(Actor(name=name, look=look, place=place, at=at, heading=heading, says=says))
                 return True
         return False
@@ -140,13 +143,15 @@ class Casting:
             for side in SIDES
             if self._plan.at(beside(tile, side)) in (*tiles.ALLEYS, tiles.STAIRS)
         ]
-        return self._plan.at(tile) in tiles.ALLEYS or any(distance(at, mouth) < APART for mouth in mouths)
+        return self._plan.at(tile) in tiles.ALLEYS or any(
+            distance(at, mouth) < MIN_SPACING for mouth in mouths
+        )
 
     def _try_to_walk(self, tile: tiles.Tile) -> bool:
-        lane = centre(tile, self._dice.pick(SIDES)).moved(self._dice.pick((-1.7, -1.2, 1.2, 1.7)))
+        lane = centre(tile, self._rng.choice(SIDES)).moved(self._rng.choice((-1.7, -1.2, 1.2, 1.7)))
         start, end = (
             (round(x, 1), round(z, 1))
-            for x, z in (lane.point(0, -2), lane.point(0, self._dice.between(5, 12)))
+            for x, z in (lane.point(0, -2), lane.point(0, self._rng.uniform(5, 12)))
         )
         others = [self._start.at, *(actor.at for actor in self.cast if actor.place == STREETS)]
         ground = self._town[STREETS]
@@ -157,7 +162,7 @@ class Casting:
                 or any(distance(point, other) < 1.6 for other in others)
             ):
                 return False
-        look = self._look(self._dice.pick(("person", "person", "creature")))
-        says = self._dice.pick(_SMALL_TALK[look.kind])
+        look = self._look(self._rng.choice(("person", "person", "creature")))
+        says = self._rng.choice(_SMALL_TALK[look.kind])
         self.cast.append(Actor(name=f"walker {len(self.cast)}", look=look, at=start, walks_to=end, says=says))
         return True

@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from pokegym_env.city.quests.routes import Pose, routes_from
+from pokegym_env.city.quests.routes import TilePose, routes_from
 from pokegym_env.city.quests.sites import Site, landmark
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.plan import Plan, Tile, beside
@@ -35,11 +35,11 @@ class Leg(NamedTuple):
     text: str
     kind: Literal["walk", "enter", "deed", "leave"]
     site: Site
-    end: Pose | None = None
+    end: TilePose | None = None
     """Of a walk."""
 
 
-def directions(plan: Plan, start: Pose, site: Site, landmarks: bool, leaving: Site | None) -> list[Leg]:
+def directions(plan: Plan, start: TilePose, site: Site, landmarks: bool, leaving: Site | None) -> list[Leg]:
     """A sentence for each straight stretch. Distances stay vague, so that none can be walked blind."""
     tile, facing = start
     stretches = [
@@ -61,7 +61,7 @@ def directions(plan: Plan, start: Pose, site: Site, landmarks: bool, leaving: Si
                 else _until(plan, passed, heading, stretches[number + 1][0])
             )
             text = ", ".join([text, *_along(plan, passed[:-1], heading)[:2], end])
-        legs.append(Leg(f"{text[0].upper()}{text[1:]}.", "walk", site, Pose(tile, heading)))
+        legs.append(Leg(f"{text[0].upper()}{text[1:]}.", "walk", site, TilePose(tile, heading)))
         facing = heading
     return legs
 

@@ -10,7 +10,7 @@ from pokegym_env.city.oracle import NoWayError, Oracle
 from pokegym_env.city.quests import stories
 from pokegym_env.city.quests.casting import Casting, NoRoomError
 from pokegym_env.city.quests.directions import Leg, UnclearError, directions
-from pokegym_env.city.quests.routes import Pose, pose_after, routes_from
+from pokegym_env.city.quests.routes import TilePose, pose_after, routes_from
 from pokegym_env.city.quests.sites import Site, sites_of
 from pokegym_env.city.save import Save, Spot, TimeOfDay
 from pokegym_env.city.state import VALUES
@@ -29,7 +29,7 @@ SHORTEST, LONGEST = 20, 220
 _TOURS_TRIED = 40
 
 
-class Brief(NamedTuple):
+class TaskSpec(NamedTuple):
     id: str
     category: Category
     level: float
@@ -56,19 +56,19 @@ def town_size(level: float) -> int:
     return round(4 + 38 * level)
 
 
-def invent(brief: Brief, plan: Plan, dice: Dice) -> Invention | None:
+def generate_task(spec: TaskSpec, plan: Plan, rng: Dice) -> Invention | None:
     """One try at a task. It fails if the town has no room for the cast, or no clear route of a fit length."""
-    plot = _plot(brief, dice)
+    plot = _plot(spec, rng)
     starts, everywhere = _starts(plan), sites_of(plan)
-    tries = (_tour(plan, dice.pick(starts), everywhere, plot, dice) for _ in range(_TOURS_TRIED) if starts)
+    tries = (_tour(plan, rng.choice(starts), everywhere, plot, rng) for _ in range(_TOURS_TRIED) if starts)
     tours = [tour for tour in tries if tour]
     if not tours:
         return None
-    start, sites, _ = min(tours, key=lambda tour: abs(tour.commands - brief.commands))
+    start, sites, _ = min(tours, key=lambda tour: abs(tour.commands - spec.commands))
     spot = Spot(at=centre(start.tile)[:2], heading=start.heading)
-    casting = Casting(plan, spot, dice)
+    casting = Casting(plan, spot, rng)
     try:
-        story = _story(brief, plot, sites, casting, dice)
+        story = _story(spec, plot, sites, casting, rng)
         visual, steps = (_legs(plan, start, sites, story, landmarks) for landmarks in (True, False))
     except (NoRoomError, UnclearError):
         return None
@@ -76,8 +76,8 @@ def invent(brief: Brief, plan: Plan, dice: Dice) -> Invention | None:
     cast = tuple(casting.cast)
     save = Save(
         town=plan,
-        lighting=brief.lighting,
-        dim_rooms=brief.dim_rooms,
+        lighting=spec.lighting,
+        dim_rooms=spec.dim_rooms,
         start=spot,
         cast=cast,
         quest=story.quest,
@@ -90,8 +90,8 @@ def invent(brief: Brief, plan: Plan, dice: Dice) -> Invention | None:
         visual=_numbered(story, visual), steps=_numbered(story, steps), goal=story.goal
     )
     task = Task(
-        id=brief.id,
-        category=brief.category,
+        id=spec.id,
+        category=spec.category,
         budget=budget,
         instructions=instructions,
         success=story.success,
@@ -116,24 +116,24 @@ def oracle_commands(save: Save, success: Condition, seed: int) -> int | None:
     return None
 
 
-def _plot(brief: Brief, dice: Dice) -> Sequence[str]:
+def _plot(spec: TaskSpec, rng: Dice) -> Sequence[str]:
     """What each stop is for. A `waypoint` is a room or a roof, where a player knows they have arrived."""
-    if brief.category == "interact":
-        stages = 2 + (brief.level > 0.07 and dice.chance(0.85)) + (brief.level > 0.45 and dice.chance(0.7))
-        return dice.pick([plot for plot in stories.PLOTS if len(plot) == stages])
-    if brief.category == "nav" and dice.chance(2.5 * (brief.level - 0.45)):
+    if spec.category == "interact":
+        stages = 2 + (spec.level > 0.07 and rng.chance(0.85)) + (spec.level > 0.45 and rng.chance(0.7))
+        return rng.choice([plot for plot in stories.PLOTS if len(plot) == stages])
+    if spec.category == "nav" and rng.chance(2.5 * (spec.level - 0.45)):
         return "waypoint", "end"
     return ("end",)
 
 
 class _Tour(NamedTuple):
-    start: Pose
+    start: TilePose
     sites: list[Site]
     commands: int
     """A guess at what the oracle will need."""
 
 
-def _tour(plan: Plan, start: Pose, unused: list[Site], plot: Sequence[str], dice: Dice) -> _Tour | None:
+def _tour(plan: Plan, start: TilePose, unused: list[Site], plot: Sequence[str], rng: Dice) -> _Tour | None:
     pose = start
     sites: list[Site] = []
     commands = 0
@@ -144,7 +144,7 @@ def _tour(plan: Plan, start: Pose, unused: list[Site], plot: Sequence[str], dice
         options = [site for site in options if routes_from(plan, pose).get(site.tile)]
         if not options:
             return None
-        site = dice.pick(options)
+        site = rng.choice(options)
         route = routes_from(plan, pose)[site.tile]
         commands += 10 * len(route) + 2 + (12 if site.way else 0) + (12 if sites and sites[-1].way else 0)
         pose, unused = pose_after(pose, route, site), [other for other in unused if other.name != site.name]
@@ -152,10 +152,10 @@ def _tour(plan: Plan, start: Pose, unused: list[Site], plot: Sequence[str], dice
     return _Tour(start, sites, commands)
 
 
-def _starts(plan: Plan) -> list[Pose]:
+def _starts(plan: Plan) -> list[TilePose]:
     streets = build_town(plan)[0]
     return [
-        Pose(tile, side)
+        TilePose(tile, side)
         for tile in plan.tiles()
         if plan.at(tile) in tiles.OPEN and streets.is_free(centre(tile)[:2], room=0.9)
         for side in SIDES
@@ -164,16 +164,16 @@ def _starts(plan: Plan) -> list[Pose]:
 
 
 def _story(
-    brief: Brief, plot: Sequence[str], sites: list[Site], casting: Casting, dice: Dice
+    spec: TaskSpec, plot: Sequence[str], sites: list[Site], casting: Casting, rng: Dice
 ) -> stories.Story:
-    if brief.category == "nav":
+    if spec.category == "nav":
         return stories.navigation(sites)
-    if brief.category == "locate":
-        return stories.localisation(sites[0], casting, 1 + round(4 * brief.level), dice)
-    return stories.interaction(plot, sites, casting, dice)
+    if spec.category == "locate":
+        return stories.localisation(sites[0], casting, 1 + round(4 * spec.level), rng)
+    return stories.interaction(plot, sites, casting, rng)
 
 
-def _legs(plan: Plan, pose: Pose, sites: list[Site], story: stories.Story, landmarks: bool) -> list[Leg]:
+def _legs(plan: Plan, pose: TilePose, sites: list[Site], story: stories.Story, landmarks: bool) -> list[Leg]:
     legs: list[Leg] = []
     for before, site, deed in zip([None, *sites], sites, story.at_each_site, strict=False):
         if before and before.way:

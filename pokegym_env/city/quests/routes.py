@@ -14,17 +14,17 @@ Route = tuple[int, ...]
 _TURN_COST = 0.4
 
 
-class Pose(NamedTuple):
+class TilePose(NamedTuple):
     tile: Tile
     heading: int
 
 
 @lru_cache(maxsize=256)
-def routes_from(plan: Plan, start: Pose) -> dict[Tile, Route]:
+def routes_from(plan: Plan, start: TilePose) -> dict[Tile, Route]:
     """A short route with few turns to every tile."""
     routes: dict[Tile, Route] = {}
-    seen: set[Pose] = set()
-    queue: list[tuple[float, Route, Pose]] = [(0, (), start)]
+    seen: set[TilePose] = set()
+    queue: list[tuple[float, Route, TilePose]] = [(0, (), start)]
     while queue:
         cost, route, pose = heapq.heappop(queue)
         if pose in seen:
@@ -34,10 +34,10 @@ def routes_from(plan: Plan, start: Pose) -> dict[Tile, Route]:
         for side in SIDES:
             if plan.leads(pose.tile, side):
                 step = 1 + _TURN_COST * (side != pose.heading)
-                heapq.heappush(queue, (cost + step, (*route, side), Pose(beside(pose.tile, side), side)))
+                heapq.heappush(queue, (cost + step, (*route, side), TilePose(beside(pose.tile, side), side)))
     return routes
 
 
-def pose_after(start: Pose, route: Route, site: Site) -> Pose:
+def pose_after(start: TilePose, route: Route, site: Site) -> TilePose:
     """How the player stands in the street once they have done with a site."""
-    return Pose(site.tile, (site.way.heading + 180) % 360 if site.way else (start.heading, *route)[-1])
+    return TilePose(site.tile, (site.way.heading + 180) % 360 if site.way else (start.heading, *route)[-1])

@@ -28,7 +28,7 @@ _TERRACES = {
 }
 
 
-class Way(NamedTuple):
+class Entrance(NamedTuple):
     """How one gets into a site from the street, and out again."""
 
     heading: int
@@ -50,7 +50,7 @@ class Site(NamedTuple):
     standing: Box
     """Where someone who is said to be there may stand."""
     place: int = STREETS
-    way: Way | None = None
+    way: Entrance | None = None
 
 
 def landmark(plan: Plan, tile: Tile) -> str | None:
@@ -96,7 +96,7 @@ def _sites_of_building(plan: Plan, tile: Tile, name: str) -> Iterator[Site]:
         yield Site(name, f"outside {name}", f"walk right up to the door of {name}", reached, street, pavement)
     if kind in plan.open_shops:
         place = plan.open_shops.index(kind) + 1
-        way = Way(
+        way = Entrance(
             inward,
             f"Face the door of {name} and press A to go in.",
             "Walk up to the door marked EXIT and press A to leave.",
@@ -113,7 +113,7 @@ def _sites_of_building(plan: Plan, tile: Tile, name: str) -> Iterator[Site]:
             way,
         )
     elif kind in tiles.TERRACES:
-        yield _terrace(kind, front, street, Way(inward, *_CLIMBS[kind]), name)
+        yield _terrace(kind, front, street, Entrance(inward, *_CLIMBS[kind]), name)
 
 
 _CLIMBS = {
@@ -125,7 +125,7 @@ _CLIMBS = {
 }
 
 
-def _terrace(kind: str, front: Frame, street: Tile, way: Way, name: str) -> Site:
+def _terrace(kind: str, front: Frame, street: Tile, way: Entrance, name: str) -> Site:
     reached = _within(front.box(*WHOLE_TILE), y=(terraces.HEIGHT - 0.1, terraces.HEIGHT + 1))
     title = f"the {_TERRACES[kind]}"
     return Site(

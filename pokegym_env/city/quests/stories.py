@@ -27,9 +27,9 @@ def navigation(sites: Sequence[Site]) -> Story:
     return Story(goal, ["" if site.way else _sentence(site.errand) for site in sites], success)
 
 
-def localisation(site: Site, casting: Casting, crowd: int, dice: Dice) -> Story:
+def localisation(site: Site, casting: Casting, crowd: int, rng: Dice) -> Story:
     """Find one among look-alikes, two of which stand close by."""
-    look = casting.new_look(dice.pick(("person", "creature", "thing")))
+    look = casting.new_look(rng.choice(("person", "creature", "thing")))
     casting.stand("target", look, site)
     for same_colour in (True, False):
         casting.stand_near(casting.look_alike(look, same_colour), site)
@@ -63,7 +63,7 @@ _PARCELS = ("letter", "key", "ticket", "recipe", "scarf", "photograph")
 _TREATS = ("biscuit", "apple", "bun")
 
 
-def interaction(plot: Sequence[str], sites: Sequence[Site], casting: Casting, dice: Dice) -> Story:
+def interaction(plot: Sequence[str], sites: Sequence[Site], casting: Casting, rng: Dice) -> Story:
     """A chain of requests. Only the first person is in the instruction; each reply describes the next."""
     names: list[str] = []
     looks: list[Look] = []
@@ -79,11 +79,11 @@ def interaction(plot: Sequence[str], sites: Sequence[Site], casting: Casting, di
                 "I'm waiting for news. Come back when you have some." if role == "person" else None,
             )
     for look, site in dict(zip(looks, sites, strict=True)).items():
-        casting.stand_near(casting.look_alike(look, dice.chance(0.5)), site)
+        casting.stand_near(casting.look_alike(look, rng.chance(0.5)), site)
 
     quest, steps = [], [f"Talk to {looks[0]} {sites[0].where}, and read the reply."]
     for number, look in enumerate(looks[:-1]):
-        says, carrying, step = _request(plot[number + 1 :], look, looks[number + 1], sites[number + 1], dice)
+        says, carrying, step = _request(plot[number + 1 :], look, looks[number + 1], sites[number + 1], rng)
         thanks = "Thank you! One more thing. " if number and look.kind == "person" else ""
         quest.append(Stage(actor=names[number], says=thanks + says, carrying=carrying))
         steps.append(
@@ -107,7 +107,7 @@ class _Request(NamedTuple):
     """What the instruction says about the stage that it asks for."""
 
 
-def _request(roles: Sequence[str], speaker: Look, target: Look, site: Site, dice: Dice) -> _Request:
+def _request(roles: Sequence[str], speaker: Look, target: Look, site: Site, rng: Dice) -> _Request:
     """How `speaker` sends the player on to `target`. `roles` is the rest of the plot, from the target's."""
     whom, returning = f"{target} {site.where}", roles[0] == "return"
     if isinstance(speaker, Thing):
@@ -121,9 +121,7 @@ def _request(roles: Sequence[str], speaker: Look, target: Look, site: Site, dice
         says = f"It gobbles the treat. Go back and tell {whom} that it is well."
         return _Request(says, None, "Talk again to the person who sent you.")
     if isinstance(target, Thing):
-        lost = (
-            f"{dice.pick(('I left', 'I put down', 'I forgot'))} a {target.colour} {target.item} {site.where}."
-        )
+        lost = f"{rng.choice(('I left', 'I put down', 'I forgot'))} a {target.colour} {target.item} {site.where}."
         if roles[1] == "return":
             return _Request(
                 f"{lost} Please bring it to me.", None, "Pick up the thing that the reply described."
@@ -131,11 +129,11 @@ def _request(roles: Sequence[str], speaker: Look, target: Look, site: Site, dice
         step = "Pick up the thing that the reply described, and read its label."
         return _Request(f"{lost} Please deliver it for me. It has a label.", None, step)
     if roles[0] == "creature":
-        treat = dice.pick(_TREATS)
+        treat = rng.choice(_TREATS)
         says = f"Please take this {treat} to my pet. It is {whom}."
         return _Request(says, treat, "Greet the creature that the reply described, to give it the treat.")
-    parcel = dice.pick(_PARCELS)
-    says = f"{dice.pick(('Would you take', 'Could you bring', 'Will you carry'))} this {parcel} to {whom}?"
+    parcel = rng.choice(_PARCELS)
+    says = f"{rng.choice(('Would you take', 'Could you bring', 'Will you carry'))} this {parcel} to {whom}?"
     return _Request(says, parcel, "Talk to the person that the reply described.")
 
 

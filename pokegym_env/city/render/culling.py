@@ -1,4 +1,4 @@
-"""Which models can be seen, and in what order."""
+"""Which meshes can be seen, and in what order."""
 
 from pokegym_env.city.kernel import Array, Record, inlined
 from pokegym_env.city.render.lanes import LANES, bits_of, convert, count_of, lane_numbers, load, store
@@ -6,7 +6,7 @@ from pokegym_env.city.render.pose import Pose, pose_of, to_camera, turn_back
 from pokegym_env.city.render.records import MAX_FACES
 from pokegym_env.city.render.screen import FAR_OFF, NEAR, columns_between, key_of, rows_between
 
-SHY_MARGIN = 0.5
+HIDE_MARGIN = 0.5
 
 
 @inlined
@@ -19,7 +19,7 @@ def sort_by_distance(instances: Array, eye: Record, order: Array) -> int:
         pose = pose_of(instance, eye)
         reach = max(-instance.low[0], instance.high[0]) + max(-instance.low[2], instance.high[2])
         in_wedge = abs(pose.x) - reach <= (pose.z + reach) * half_width
-        if in_wedge and not (instance.shy and _holds_eye(instance, pose)):
+        if in_wedge and not (instance.hide_near and _holds_eye(instance, pose)):
             order[1, count] = min(int(pose.x * pose.x + pose.z * pose.z), 0xFFFF) << 16 | number
             count += 1
     store(order[1], count, lane_numbers() | 0xFFFFFFFF)
@@ -34,13 +34,13 @@ def sort_by_distance(instances: Array, eye: Record, order: Array) -> int:
 @inlined
 def _holds_eye(instance: Record, pose: Pose) -> bool:
     x, _, z = turn_back(pose, -pose.x, 0.0, -pose.z)
-    across = instance.low[0] - SHY_MARGIN < x < instance.high[0] + SHY_MARGIN
-    return bool(across and instance.low[2] - SHY_MARGIN < z < instance.high[2] + SHY_MARGIN)
+    across = instance.low[0] - HIDE_MARGIN < x < instance.high[0] + HIDE_MARGIN
+    return bool(across and instance.low[2] - HIDE_MARGIN < z < instance.high[2] + HIDE_MARGIN)
 
 
 @inlined
 def nearest_if_seen(instance: Record, pose: Pose, eye: Record, keys: Array) -> float:
-    """The least depth of a model's box, or FAR_OFF if the box is off the screen or already covered."""
+    """The least depth of a mesh's box, or FAR_OFF if the box is off the screen or already covered."""
     nearest, farthest, left, right = FAR_OFF, -FAR_OFF, FAR_OFF, -FAR_OFF
     for corner_x in (instance.low[0], instance.high[0]):
         for corner_z in (instance.low[2], instance.high[2]):

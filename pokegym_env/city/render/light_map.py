@@ -25,17 +25,17 @@ def bake(placed: Sequence[Placed], bounds: Box, towards_sun: Vector) -> Array:
     sun, sky = np.full(size, 255, np.uint8), np.full(size, 255, np.uint8)
     shadow_height, lamplight = np.zeros(size, np.uint8), np.zeros(size, np.uint8)
     drift = -towards_sun[0] / towards_sun[1], -towards_sun[2] / towards_sun[1]
-    for model, world in placed:
+    for mesh, world in placed:
         frame = Frame(world.x - west, world.z - south, world.heading, world.y)
-        if 0.2 < model.high[1] < HIGHEST_CASTER:
-            _cast_shapes(model.shapes, (frame.x, frame.y, frame.z, *sin_cos(frame.heading)), drift, sun)
-        for solid in model.solids:
+        if 0.2 < mesh.high[1] < HIGHEST_CASTER:
+            _cast_shapes(mesh.shapes, (frame.x, frame.y, frame.z, *sin_cos(frame.heading)), drift, sun)
+        for solid in mesh.solids:
             x0, z0, x1, z1 = box = frame.box(*solid.box)
             if solid.shades:
                 _cast_building(box, frame.y + solid.top, drift, shadow_height)
                 cells = np.s_[_texel(z0) : _texel(z1), _texel(x0) : _texel(x1)]
                 sun[cells], sky[cells] = 0, 90
-        for lamp in model.lamps:
+        for lamp in mesh.lamps:
             _add_pool(frame.point(*lamp.at), float(lamp.reach), float(lamp.strength), lamplight)
     sun[shadow_height > 0] = 0
     planes = [_blur(sun, 3), _blur(shadow_height, 3), _blur(sky, 13), lamplight]
@@ -54,7 +54,7 @@ def _blur(plane: Array, size: int) -> Array:
 
 @kernel
 def _cast_shapes(shapes: Array, pose: tuple[float, ...], drift: tuple[float, float], sun: Array) -> None:
-    """Darken the ground under a model. A shadow lies `drift` away for each metre of height."""
+    """Darken the ground under a mesh. A shadow lies `drift` away for each metre of height."""
     for shape in shapes:
         if shape.kind == QUAD and shape.points[2, 1] + pose[1] > 0.1:
             _cast_quad(shape.points, pose, drift, sun)
@@ -121,7 +121,7 @@ def _add_pool(at: tuple[float, float], reach: float, strength: float, lamplight:
 
 @inlined
 def _fall(point: Array, pose: tuple[float, ...], drift: tuple[float, float]) -> tuple[float, float]:
-    """Where a model's point throws its shadow."""
+    """Where a mesh's point throws its shadow."""
     x, y, z, sine, cosine = pose
     height = max(point[1] + y, 0.0)
     return (

@@ -1,6 +1,6 @@
-"""Build a model from quads and ellipsoids, together with what it blocks, carries and lights.
+"""Build a mesh from quads and ellipsoids, together with what it blocks, carries and lights.
 
-A model stands on y = 0 and faces +z. Its collision shapes are declared beside its looks,
+A mesh stands on y = 0 and faces +z. Its collision shapes are declared beside its looks,
 so that what the player sees is what stops them.
 """
 
@@ -66,22 +66,22 @@ class Lamp(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Mesh:
     shapes: Array
     low: Vector
     high: Vector
-    shy: bool
+    hide_near: bool
     solids: tuple[Solid, ...]
     floors: tuple[Floor, ...]
     lamps: tuple[Lamp, ...]
     remark: tuple[str, str] | None
 
 
-Placed = tuple[Model, Frame]
+Placed = tuple[Mesh, Frame]
 
 
-class Mesh:
-    """A model under construction."""
+class MeshBuilder:
+    """A mesh under construction."""
 
     def __init__(self) -> None:
         self.scale = 1.0
@@ -90,18 +90,25 @@ class Mesh:
         self.floors: list[Floor] = []
         self.lamps: list[Lamp] = []
         self.remark: tuple[str, str] | None = None
-        """The prompt's verb and the reply, if the model answers PressA."""
+        """The prompt's verb and the reply, if the mesh answers PressA."""
         self._shapes: list[tuple[object, ...]] = []
         self._extremes: list[Vector] = []
 
-    def model(self, shy: bool = False) -> Model:
-        """The finished model. The renderer hides a `shy` one while the camera is over or under it."""
+    def build(self, hide_near: bool = False) -> Mesh:
+        """The finished mesh. The renderer hides a `hide_near` one while the camera is over or under it."""
         shapes = np.array(self._shapes, SHAPE)
         shapes = shapes[np.argsort(-shapes["size"], kind="stable")]
         xs, ys, zs = zip(*self._extremes, strict=True)
         low, high = (min(xs), min(ys), min(zs)), (max(xs), max(ys), max(zs))
-        return Model(
-            shapes, low, high, shy, tuple(self.solids), tuple(self.floors), tuple(self.lamps), self.remark
+        return Mesh(
+            shapes,
+            low,
+            high,
+            hide_near,
+            tuple(self.solids),
+            tuple(self.floors),
+            tuple(self.lamps),
+            self.remark,
         )
 
     def quad(
@@ -244,7 +251,7 @@ def _corners(box: Box) -> list[Point]:
 def _flat_maps(
     paint: Paint, origin: Vector, across: Vector, rise: Vector, normal: Vector
 ) -> tuple[_Map, _Map]:
-    """A quad's u and v. Repeats count from the model's origin, so neighbouring quads join up."""
+    """A quad's u and v. Repeats count from the mesh's origin, so neighbouring quads join up."""
     right = _unit(across)
     up = _cross(right, normal)
     if paint.repeat:

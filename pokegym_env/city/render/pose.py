@@ -1,4 +1,4 @@
-"""From a model's own space to the camera's."""
+"""From a mesh's own space to the camera's."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from pokegym_env.city.kernel import Record, inlined
 
 
 class Pose(NamedTuple):
-    """Takes a model's points to camera space."""
+    """Takes a mesh's points to camera space."""
 
     x: float
     y: float

@@ -23,7 +23,7 @@ def rasterise(
     order: Array,
     bounds: Array,
 ) -> int:
-    """Fill `keys`, `faces` and `spans`, nearest model first, and return the number of spans.
+    """Fill `keys`, `faces` and `spans`, nearest mesh first, and return the number of spans.
 
     Shapes under `smallest` pixels across are skipped. `order` and `bounds` are scratch space.
     """

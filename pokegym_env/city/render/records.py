@@ -29,11 +29,14 @@ SHAPE = np.dtype(
 
 INSTANCE = np.dtype(
     [
-        ("first", "i4"),  # a model is a range of shapes, largest first
+        ("first", "i4"),  # a mesh is a range of shapes, largest first
         ("end", "i4"),
-        ("low", "f4", 3),  # the model's bounding box
+        ("low", "f4", 3),  # the mesh's bounding box
         ("high", "f4", 3),
-        ("shy", "i4"),  # not drawn while the eye is over or under it, so that a tree never fills the view
+        (
+            "hide_near",
+            "i4",
+        ),  # not drawn while the eye is over or under it, so that a tree never fills the view
         ("x", "f4"),
         ("y", "f4"),
         ("z", "f4"),

@@ -11,10 +11,10 @@ from pokegym_env.city.render import records
 from pokegym_env.city.render.canvas import channels
 from pokegym_env.city.render.lanes import LANES
 from pokegym_env.city.render.lighting import Lighting
-from pokegym_env.city.render.mesh import Box, Model, Placed
+from pokegym_env.city.render.mesh import Box, Mesh, Placed
 from pokegym_env.city.render.raster import rasterise
 from pokegym_env.city.render.shade import SCRATCH_ROWS, shade
-from pokegym_env.city.render.soften import soften_edges
+from pokegym_env.city.render.soften import antialias
 from pokegym_env.city.render.texture import Atlas
 
 FOCAL_LENGTH = 0.44
@@ -26,12 +26,12 @@ _SPANS_PER_ROW = 128
 
 
 class Scene:
-    """Fixed scenery in its baked light, and the models that may move through it."""
+    """Fixed scenery in its baked light, and the meshes that may move through it."""
 
     def __init__(
         self,
         scenery: Sequence[Placed],
-        movable: Iterable[Model],
+        movable: Iterable[Mesh],
         atlas: Atlas,
         lighting: Lighting,
         light_map: Array,
@@ -42,13 +42,13 @@ class Scene:
         light = *lighting[:3], *sky, lighting.visibility, *bounds[:2]
         self.light = np.array([light], records.LIGHT)
 
-        models = dict.fromkeys([*(model for model, _ in scenery), *movable])
-        self.shapes = np.frombuffer(bytearray().join(model.shapes.data for model in models), records.SHAPE)
-        self._heads: dict[Model, tuple[object, ...]] = {}
+        meshes = dict.fromkeys([*(mesh for mesh, _ in scenery), *movable])
+        self.shapes = np.frombuffer(bytearray().join(mesh.shapes.data for mesh in meshes), records.SHAPE)
+        self._heads: dict[Mesh, tuple[object, ...]] = {}
         first = 0
-        for model in models:
-            self._heads[model] = first, first + len(model.shapes), model.low, model.high, model.shy
-            first += len(model.shapes)
+        for mesh in meshes:
+            self._heads[mesh] = first, first + len(mesh.shapes), mesh.low, mesh.high, mesh.hide_near
+            first += len(mesh.shapes)
 
         self._fixed = len(scenery)
         self._slots = np.zeros(self._fixed + MAX_MOVING, records.INSTANCE)
@@ -58,15 +58,15 @@ class Scene:
         self.order = _rows_of_words(2, len(self._slots))
 
     def show(self, moving: Sequence[Placed]) -> None:
-        """Put these movable models in the scene, in place of those shown before."""
+        """Put these movable meshes in the scene, in place of those shown before."""
         for slot, placed in enumerate(moving):
             if placed != self._shown[slot]:
                 self._shown[slot] = placed
                 self._slots[self._fixed + slot] = self._instance(*placed)
         self.instances = self._slots[: self._fixed + len(moving)]
 
-    def _instance(self, model: Model, frame: Frame) -> tuple[object, ...]:
-        return *self._heads[model], frame.x, frame.y, frame.z, *sin_cos(frame.heading)
+    def _instance(self, mesh: Mesh, frame: Frame) -> tuple[object, ...]:
+        return *self._heads[mesh], frame.x, frame.y, frame.z, *sin_cos(frame.heading)
 
 
 class Renderer:
@@ -80,9 +80,9 @@ class Renderer:
         self._faces = np.zeros(records.MAX_FACES, records.FACE)
         self._spans = np.empty(_SPANS_PER_ROW * height, records.SPAN)
         self._bounds = _rows_of_words(2, height)
-        self._keys, self._pixels, self._softened = (_rows_of_words(height, width) for _ in range(3))
+        self._keys, self._pixels, self._smoothed = (_rows_of_words(height, width) for _ in range(3))
         self._scratch = _rows_of_words(SCRATCH_ROWS, width)
-        finished = self._softened if smooth else self._pixels
+        finished = self._smoothed if smooth else self._pixels
         self._rgba = finished.view(np.uint8).reshape(height, -1, 4)[:, :width]
 
     def draw(self, scene: Scene, eye: Frame) -> Array:
@@ -120,7 +120,7 @@ class Renderer:
             pixels,
         )
         if smooth:
-            soften_edges(keys, pixels, self._lens[0], self._softened)
+            antialias(keys, pixels, self._lens[0], self._smoothed)
         return cv2.cvtColor(self._rgba, cv2.COLOR_RGBA2RGB)
 
 

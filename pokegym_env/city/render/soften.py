@@ -9,12 +9,12 @@ u32 = np.uint32
 
 
 @kernel
-def soften_edges(keys: Array, pixels: Array, width: int, softened: Array) -> None:
+def antialias(keys: Array, pixels: Array, width: int, smoothed: Array) -> None:
     """Blend each pixel with those of its four neighbours that show another face."""
     height = len(keys)
     for row in range(height):
         above, below = max(row - 1, 0), min(row + 1, height - 1)
-        softened[row, 0], softened[row, width - 1] = pixels[row, 0], pixels[row, width - 1]
+        smoothed[row, 0], smoothed[row, width - 1] = pixels[row, 0], pixels[row, width - 1]
         for left in range(width - 2):
             column, right = left + 1, left + 2
             key, own = keys[row, column], pixels[row, column]
@@ -27,7 +27,7 @@ def soften_edges(keys: Array, pixels: Array, width: int, softened: Array) -> Non
                 _if_other_face(key, own, keys[below, column], pixels[below, column]),
             )
             around = _mean(beside, upright)
-            softened[row, column] = _mean(around, _mean(own, around))
+            smoothed[row, column] = _mean(around, _mean(own, around))
 
 
 @inlined

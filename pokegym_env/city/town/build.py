@@ -34,7 +34,7 @@ def _streets(plan: Plan) -> Place:
     for tile in plan.tiles(margin=tiles.VISTA + 1):
         scenery += [*structures(plan, tile), *furniture(plan, tile)]
     fixtures = [fixture for tile in plan.tiles() for fixture in _entrances(plan, tile)]
-    fixtures += [Fixture(frame[:2], 0, *model.remark) for model, frame in scenery if model.remark]
+    fixtures += [Fixture(frame[:2], 0, *mesh.remark) for mesh, frame in scenery if mesh.remark]
     walkable = [tile for tile in plan.tiles() if plan.at(tile) in (*tiles.STREET_LEVEL, *tiles.TERRACES)]
     bounds = -TILE, -TILE, (plan.width + 1) * TILE, (plan.depth + 1) * TILE
     return Place(scenery, fixtures, [centre(tile).box(*WHOLE_TILE) for tile in walkable], bounds)

@@ -52,10 +52,10 @@ class Place:
         self.free = cv2.erode(self.free.view(np.uint8), np.ones((3, 3), np.uint8)).view(
             bool
         )  # keep off its edge
-        for model, frame in scenery:
-            for floor in model.floors:
+        for mesh, frame in scenery:
+            for floor in mesh.floors:
                 self._raise_floor(frame, *floor)
-            for solid in model.solids:
+            for solid in mesh.solids:
                 box = frame.box(*solid.box)
                 cells, inside = self._covered(box, PLAYER_RADIUS, solid.round)
                 self.free[cells] &= ~inside

@@ -122,4 +122,4 @@ class Plan(StrictModel):
 
     def front(self, tile: Tile) -> int:
         """The side on which a building has its door, stairs or ladder."""
-        return Dice(self.seed, tile, "front").pick(self.street_sides(tile) or SIDES)
+        return Dice(self.seed, tile, "front").choice(self.street_sides(tile) or SIDES)

@@ -14,16 +14,16 @@ import filelock
 from pokegym_env.desktop.game_window import GameWindow
 from pokegym_env.desktop.keys import Keyboard
 from pokegym_env.desktop.platform import require_display, state_folder
-from pokegym_env.desktop.process import Child, running_copy
+from pokegym_env.desktop.process import GameProcess, running_copy
 from pokegym_env.desktop.process_memory import ProcessMemory
 from pokegym_env.desktop.profile import Press, Profile
 from pokegym_env.desktop.saves import Saves, empty, fill
-from pokegym_env.desktop.warden import Warden
+from pokegym_env.desktop.watchdog import Watchdog
 from pokegym_env.errors import GameError
 from pokegym_env.tasks import Task
 
 
-class Stage(ExitStack):
+class Session(ExitStack):
     """Closing it gives all of them back. `window` and `memory` are those of the latest launch."""
 
     window: GameWindow
@@ -52,8 +52,8 @@ class Stage(ExitStack):
         self._words["seed"] = str(seed)
         arguments = [*profile.command, *(profile.with_save if isinstance(save, Path) else ())]
         environment = {name: self._expand(value) for name, value in profile.environment.items()}
-        child = Child([self._expand(word) for word in arguments], environment, self._scratch)
-        self._warden.tell(game=child.family)
+        child = GameProcess([self._expand(word) for word in arguments], environment, self._scratch)
+        self._watchdog.update(game=child.tree)
         self._launched.callback(self._end, child)
         self.window = GameWindow(child, profile.window)
         self.memory = ProcessMemory(self.window.pid)
@@ -71,15 +71,15 @@ class Stage(ExitStack):
     def stop(self) -> None:
         self._launched.close()
 
-    def _end(self, child: Child) -> None:
+    def _end(self, child: GameProcess) -> None:
         child.stop()
-        self._warden.tell(game=None)
+        self._watchdog.update(game=None)
 
     def _hold(self, press: Press) -> None:
         self.window.require_focus()
-        self._warden.tell(keys=press.key)
+        self._watchdog.update(keys=press.key)
         is_whole = self._keyboard.hold(press.key, press.hold, self.window.has_focus)
-        self._warden.tell(keys=None)
+        self._watchdog.update(keys=None)
         if not is_whole:
             self.window.require_focus()  # If the game or its window has gone, this says so.
             raise GameError("The game's window lost the focus in the middle of a command. Leave it in front.")
@@ -93,8 +93,8 @@ class Stage(ExitStack):
             "scratch": str(self._scratch),
             "task": str(self._scratch / "task.json"),
         }
-        self._keyboard, self._warden = Keyboard(), Warden()
-        self.callback(self._warden.dismiss)
+        self._keyboard, self._watchdog = Keyboard(), Watchdog()
+        self.callback(self._watchdog.close)
         self.saves_folder = self.profile.own_saves or Path(self._expand(self.profile.saves)).resolve()
         self._saves = None if self.saves_folder.is_relative_to(self._scratch) else self._borrow_saves()
         self._launched = self.enter_context(ExitStack())
@@ -111,12 +111,12 @@ class Stage(ExitStack):
         saves = Saves(self.saves_folder)
 
         @self.callback
-        def stand_down() -> None:
+        def cancel_restore() -> None:
             if not saves.is_borrowed:
-                self._warden.tell(saves=None)
+                self._watchdog.update(saves=None)
 
         self.enter_context(saves.borrowed())
-        self._warden.tell(saves=str(saves.folder))
+        self._watchdog.update(saves=str(saves.folder))
         return saves
 
     def _put_in_place(self, save: Path | Task | None) -> None:

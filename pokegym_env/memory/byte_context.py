@@ -21,7 +21,7 @@ def surroundings(memory: Memory, address: int) -> NDArray[np.uint8]:
     return read_or_zeros(memory, address - REACH, 2 * REACH)
 
 
-class Sighting(NamedTuple):
+class ByteContext(NamedTuple):
     """The bytes around an address, and which of them have never been seen to vary."""
 
     address: int
@@ -29,7 +29,7 @@ class Sighting(NamedTuple):
     fixed: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, address: int, samples: Sequence[NDArray[np.uint8]], memory: Memory) -> "Sighting":
+    def of(cls, address: int, samples: Sequence[NDArray[np.uint8]], memory: Memory) -> "ByteContext":
         """`samples` are its `surroundings` in one launch. Pointers are left out: they differ in the next."""
         varies = _whole_words((np.array(samples) != samples[0]).any(axis=0), address)
         return cls(address, samples[0], ~varies & ~_pointers(samples[0], address, memory))
@@ -39,7 +39,7 @@ class Sighting(NamedTuple):
         """How many of its fixed bytes are not zero."""
         return int(np.count_nonzero(self.content[self.fixed]))
 
-    def merged(self, later: "Sighting") -> "Sighting":
+    def merged(self, later: "ByteContext") -> "ByteContext":
         """What is fixed in both launches, at the later one's address."""
         varies = _whole_words(self.content != later.content, later.address)
         return later._replace(fixed=self.fixed & later.fixed & ~varies)

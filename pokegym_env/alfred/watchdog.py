@@ -1,4 +1,4 @@
-"""Run a program for no longer than its caller lives: python tether.py CALLER_PID PROGRAM [ARGUMENT...]
+"""Run a program for no longer than its caller lives: python watchdog.py CALLER_PID PROGRAM [ARGUMENT...]
 
 A run kills its workers outright, and their simulators would keep their hold on the GPU.
 """

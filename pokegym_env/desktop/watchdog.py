@@ -11,28 +11,28 @@ from pathlib import Path
 from typing import Any
 
 from pokegym_env.desktop.keys import Keyboard
-from pokegym_env.desktop.process import APART, Family
+from pokegym_env.desktop.process import DETACHED, ProcessTree
 from pokegym_env.desktop.saves import Saves
 from pokegym_env.errors import GameError
 
 
-class Warden:
+class Watchdog:
     def __init__(self) -> None:
         command = [sys.executable, "-m", __name__]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, **APART)
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, **DETACHED)
 
-    def tell(self, **duties: Any) -> None:
+    def update(self, **duties: Any) -> None:
         """Set the `keys` to release, the `game` to stop or the `saves` to give back. None cancels one."""
         assert self._process.stdin is not None
-        with suppress(OSError):  # Losing the warden is no reason to stop.
+        with suppress(OSError):  # Losing the watchdog is no reason to stop.
             self._process.stdin.write(json.dumps(duties).encode() + b"\n")
 
-    def dismiss(self) -> None:
+    def close(self) -> None:
         """It first does any duty that is left, as when the clean-up here was itself interrupted."""
         self._process.communicate()
 
 
-def _keep_watch() -> None:
+def _clean_up_after_parent() -> None:
     duties: dict[str, Any] = {}
     for line in sys.stdin:
         duties |= json.loads(line)
@@ -41,13 +41,13 @@ def _keep_watch() -> None:
             Keyboard().release(duties["keys"])
     finally:
         if duties.get("game"):
-            Family(*duties["game"]).stop()
+            ProcessTree(*duties["game"]).stop()
         if duties.get("saves"):
             Saves(Path(duties["saves"])).give_back()
 
 
 if __name__ == "__main__":
     try:
-        _keep_watch()
+        _clean_up_after_parent()
     except GameError as error:
         sys.exit(str(error))
