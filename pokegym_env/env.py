@@ -14,7 +14,7 @@ from pokegym_env.commands import ACTION_NAMES, COMMANDS_PER_ACTION, MOVES, Comma
 from pokegym_env.errors import TaskError
 from pokegym_env.game import Direction, Game, GoalDistance, Image
 from pokegym_env.keywords import check_choice, checked_resolution, named_task
-from pokegym_env.memory.evaluator import Evaluator
+from pokegym_env.memory.conditions import Evaluator
 from pokegym_env.metrics import MoveStats
 from pokegym_env.tasks.source import TaskSource
 from pokegym_env.tasks.task import AnyTask, Category, Instructions
@@ -145,13 +145,10 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         After the end it is all zeros, since a vector env takes one more action on which to reset.
         """
         episode = self._started()
-        commands = (
-            []
-            if episode.over
-            else self._game.expert_commands(episode.evaluator.wanted(), COMMANDS_PER_ACTION)
-        )
         action = np.zeros(COMMANDS_PER_ACTION, np.int64)
-        action[: len(commands)] = commands
+        if not episode.over:
+            commands = self._game.expert_commands(episode.evaluator.wanted(), COMMANDS_PER_ACTION)
+            action[: len(commands)] = commands
         return action
 
     def way_left(self) -> GoalDistance:

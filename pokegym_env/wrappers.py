@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from pokegym_env.city.motion import STRIDE
 from pokegym_env.city.world import TURN
 from pokegym_env.commands import ACTION_NAMES, COMMANDS_PER_ACTION, MOVES, Command, commands_of
+from pokegym_env.env import PokeGymEnv
 
 __all__ = ["InstructionVector", "Odometer", "OneCommand", "ProgressReward"]
 
@@ -125,18 +126,18 @@ class ProgressReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructo
     def __init__(self, env: Env, weight: float = 0.05) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, weight=weight)
         gym.Wrapper.__init__(self, env)
-        if not env.has_wrapper_attr("way_left"):
+        if not isinstance(env.unwrapped, PokeGymEnv):
             raise ValueError("ProgressReward reads the city's state, so it is for training and not for a run")
-        self._weight = float(weight)
+        self._city, self._weight = env.unwrapped, float(weight)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Start:
         start = self.env.reset(seed=seed, options=options)
-        self._left = self.get_wrapper_attr("way_left")()
+        self._left = self._city.way_left()
         return start
 
     def step(self, action: Any) -> Transition:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        before, self._left = self._left, self.get_wrapper_attr("way_left")()
+        before, self._left = self._left, self._city.way_left()
         # The way to a new goal is no setback.
         gain = before.metres - self._left.metres if before.goal == self._left.goal else 0
         return observation, float(reward) + self._weight * gain, terminated, truncated, info

@@ -93,9 +93,8 @@ class City:
 
     def way_left(self, wanted: Sequence[Ranges]) -> GoalDistance:
         with self._finding_a_way():
-            return GoalDistance(
-                (int(self._world.quest.stage), *wanted), self._oracle.distance(self._world, wanted)
-            )
+            goal = int(self._world.quest.stage), *wanted
+            return GoalDistance(goal, self._oracle.distance(self._world, wanted))
 
     @contextmanager
     def _finding_a_way(self) -> Iterator[None]:
@@ -111,8 +110,5 @@ class City:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the game in progress, and leaves out what can be drawn or worked out again."""
-        return (
-            City,
-            self._settings,
-            {name: value for name, value in vars(self).items() if name in ("_task", "_world")},
-        )
+        in_progress = {name: value for name, value in vars(self).items() if name in ("_task", "_world")}
+        return City, self._settings, in_progress

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from _pokegym.validation import StrictModel
-from pokegym_env.city.art.palette import Hue
 
+Hue = Literal["red", "yellow", "green", "blue", "purple", "white"]
 Hat = Literal["top hat", "straw hat", "cap", "party hat", "no hat"]
 Species = Literal["hopper", "strider", "drifter", "lodger", "curl"]
 Item = Literal["suitcase", "gift box", "umbrella", "watering can", "drum"]

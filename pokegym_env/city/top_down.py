@@ -45,11 +45,8 @@ def top_down(task: Task, number: int) -> TopDown:
         stages.setdefault(stage.actor, []).append(str(count))
     quest = [(*cast[name].at, ",".join(own)) for name, own in stages.items() if cast[name].place == number]
     if number != STREETS:
-        sign = (
-            (place.bounds[0] + place.bounds[2]) / 2,
-            place.bounds[3] - 0.6,
-            SHOPS[plan.open_shops[number - 1]].sign,
-        )
+        west, _, east, north = place.bounds
+        sign = (west + east) / 2, north - 0.6, SHOPS[plan.open_shops[number - 1]].sign
         picture = np.where(place.free[::-1, :, None], _GROUND, _OBSTACLE).astype(np.uint8)
         return TopDown(picture, place.bounds, [sign], quest, [])
     names = {letter: shop.sign for letter, shop in SHOPS.items()} | tiles.TOWERS

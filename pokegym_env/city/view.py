@@ -1,18 +1,19 @@
 """Turn the state of a world into pictures."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
-from pokegym_env.city.art.atlas import atlas
+import pokegym_env.city.art.facades  # noqa: F401  (adds its textures to the list)
 from pokegym_env.city.art.backdrop import backdrop
 from pokegym_env.city.art.figures import WALK_CYCLE, arrow, figure, ring
+from pokegym_env.city.art.textures import TEXTURES
 from pokegym_env.city.camera import camera_for
 from pokegym_env.city.geometry import Frame
 from pokegym_env.city.hud import draw_hud
 from pokegym_env.city.kernel import Array
-from pokegym_env.city.render.light_map import bake
-from pokegym_env.city.render.lighting import LIGHTINGS
+from pokegym_env.city.render.lighting import LIGHTINGS, bake
 from pokegym_env.city.render.mesh import Placed
 from pokegym_env.city.render.renderer import Renderer, Scene
+from pokegym_env.city.render.texture import Atlas, paint_atlas
 from pokegym_env.city.save import Save
 from pokegym_env.city.town.place import STREETS, Place
 from pokegym_env.city.world import Focus, World
@@ -87,3 +88,8 @@ class View:
 @lru_cache(maxsize=16)
 def _light_map(place: Place, lighting: str) -> Array:
     return bake(place.scenery, place.bounds, LIGHTINGS[lighting].towards_sun)
+
+
+@cache
+def atlas(lights_on: bool) -> Atlas:
+    return paint_atlas(TEXTURES, lights_on)

@@ -205,15 +205,5 @@ def _actor_record(actor: Actor, rng: Dice) -> tuple[object, ...]:
     pace = (end[0] - x) / length, (end[1] - z) / length
     walked, direction = rng.randint(0, length), rng.choice((1, -1))
     heading = heading_towards(actor.at, end) + (0 if direction == 1 else 180)
-    return (
-        actor.place,
-        x + walked * pace[0],
-        z + walked * pace[1],
-        heading,
-        walked,
-        actor.at,
-        pace,
-        walked,
-        length,
-        direction,
-    )
+    x, z = x + walked * pace[0], z + walked * pace[1]
+    return actor.place, x, z, heading, walked, actor.at, pace, walked, length, direction

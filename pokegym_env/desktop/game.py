@@ -16,8 +16,7 @@ from pokegym_env.desktop.profile import Profile
 from pokegym_env.errors import TaskError
 from pokegym_env.game import Direction, GoalDistance, Image
 from pokegym_env.memory.conditions import Ranges, Read
-from pokegym_env.memory.tracker import Tracker
-from pokegym_env.memory.values import SignatureError, Value
+from pokegym_env.memory.values import SignatureError, Tracker, Value
 from pokegym_env.tasks.task import AnyTask, DesktopTask
 from pokegym_env.trail import PlayerState
 

@@ -1,5 +1,6 @@
 """The game's window: finding it, its focus and its picture."""
 
+import functools
 import re
 import sys
 import time
@@ -12,7 +13,6 @@ import numpy as np
 
 from pokegym_env.desktop.process import GameProcess
 from pokegym_env.desktop.profile import WindowRule
-from pokegym_env.desktop.window_owner import owner_of
 from pokegym_env.errors import GameError
 from pokegym_env.game import Image
 
@@ -29,7 +29,7 @@ class GameWindow:
 
         self._library: Any = pywinctl
         self._child, self._rule = child, rule
-        pid = self._wait_for(lambda: _quietly(lambda: owner_of(self._find())), rule.timeout)
+        pid = self._wait_for(lambda: _quietly(lambda: _owner_of(self._find())), rule.timeout)
         if pid is None:
             titled = f" whose title matches {rule.title!r}" if rule.title else ""
             raise GameError(
@@ -107,7 +107,7 @@ class GameWindow:
         return window if self._matches(window, {self.pid}) else None
 
     def _matches(self, window: Any, pids: set[int]) -> bool:
-        return owner_of(window) in pids and bool(re.search(self._rule.title, window.title or ""))
+        return _owner_of(window) in pids and bool(re.search(self._rule.title, window.title or ""))
 
     def _wait_for(self, attempt: Callable[[], _Result | None], seconds: float) -> _Result | None:
         end = time.monotonic() + seconds
@@ -124,3 +124,34 @@ def _quietly(ask: Callable[[], _Result]) -> _Result | None:
         return ask()
     except Exception:
         return None
+
+
+def _owner_of(window: Any) -> int | None:
+    """The id of the process behind a window of PyWinCtl's, or None if the system cannot tell.
+
+    On X11 a program states its id in `_NET_WM_PID`, which some toolkits leave out, such as Avalonia 11.0.
+    The server's answer comes second, since its numbers are not ours when we are in a container.
+    """
+    pid: int | None = window.getPID()
+    if pid is None and sys.platform == "linux":
+        return _ask_x_server(window.getHandle())
+    return pid
+
+
+def _ask_x_server(window_id: int) -> int | None:
+    """The X-Resource extension knows the process at the other end of each local connection."""
+    from Xlib.ext import res
+
+    display = _connection()
+    if not display.has_extension(res.extname):
+        return None
+    reply = display.res_query_client_ids([{"client": window_id, "mask": res.LocalClientPIDMask}])
+    return next((int(pid) for client in reply.ids for pid in client.value), None)
+
+
+@functools.cache
+def _connection() -> Any:
+    """Kept open, as PyWinCtl's own is, because the focus is checked fifty times a second."""
+    import Xlib.display
+
+    return Xlib.display.Display()

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pokegym_env.memory.signature import Memory, Signature, first_matches
 from pokegym_env.memory.snapshot import read_or_zeros
-from pokegym_env.memory.tracker import MAX_COPIES
+from pokegym_env.memory.values import MAX_COPIES
 
 REACH = 256
 """Bytes on each side."""

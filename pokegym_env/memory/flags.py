@@ -8,8 +8,7 @@ import numpy as np
 from pokegym_env.memory.byte_context import REACH, ByteContext, surroundings
 from pokegym_env.memory.signature import Memory, UnreadableError, chunks, first_matches, scan
 from pokegym_env.memory.snapshot import read_or_zeros
-from pokegym_env.memory.tracker import MAX_COPIES
-from pokegym_env.memory.values import Value
+from pokegym_env.memory.values import MAX_COPIES, Value
 
 _MAX_CHANGES = 5000
 _MAX_TRIED = 30

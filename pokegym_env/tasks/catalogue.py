@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import cast
 
 from pokegym_env.errors import TaskError
-from pokegym_env.tasks.files import read_task
-from pokegym_env.tasks.task import AnyTask, Category, Task
+from pokegym_env.tasks.task import AnyTask, Category, Task, read_task
 
 BENCHMARK = Path(__file__).parent / "benchmark"
 COUNTS: dict[Category, int] = {"nav": 36, "interact": 45, "locate": 33}

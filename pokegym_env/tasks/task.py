@@ -1,4 +1,4 @@
-"""The task record."""
+"""The task record, and how it is written to and read from a JSON or TOML file."""
 
 import json
 import re
@@ -10,7 +10,9 @@ from pydantic import Field, StringConstraints, model_validator
 from _pokegym.validation import StrictModel
 from pokegym_env.city.save import Save
 from pokegym_env.city.state import value_names
+from pokegym_env.errors import TaskError
 from pokegym_env.memory.conditions import Condition
+from pokegym_env.record_file import RecordFile
 
 MAX_BUDGET = 360
 Category = Literal["nav", "interact", "locate"]
@@ -65,3 +67,18 @@ class DesktopTask(_TaskBase):
 
 
 AnyTask = Task | DesktopTask
+
+
+_REMEDY = "`pokegym tasks --show nav-001` prints a valid task to compare with."
+_DESKTOP_REMEDY = "`pokegym signature task` writes a valid one."
+
+
+def read_task(path: Path) -> AnyTask:
+    file = RecordFile(path, "task", TaskError, _REMEDY)
+    content = file.parse()
+    if isinstance(content, dict) and content.get("backend") == "city":
+        del content["backend"]  # It is the default, as in `gym.make`.
+    if not (isinstance(content, dict) and "backend" in content):
+        return file.check(content, Task)
+    task = RecordFile(path, "task", TaskError, _DESKTOP_REMEDY).check(content, DesktopTask)
+    return task.model_copy(update={"save": task.save and (path.parent / task.save.expanduser()).resolve()})

@@ -23,16 +23,13 @@ def training_task(category: Category, difficulty: int, number: int) -> Task:
 
 
 def training_invention(category: Category, difficulty: int, number: int) -> Invention:
-    rng, town = (
-        Dice("train", category, difficulty, number),
-        Dice("train", difficulty, number // TASKS_PER_TOWN),
-    )
-    level = (difficulty - town.uniform(0, 1)) / len(DIFFICULTIES)
-    spec = TaskSpec(
-        f"train-{category}-{difficulty}-{number}", category, level, town.choice(LIGHTINGS), town.chance(0.5)
-    )
+    rng = Dice("train", category, difficulty, number)
+    town_rng = Dice("train", difficulty, number // TASKS_PER_TOWN)
+    level = (difficulty - town_rng.uniform(0, 1)) / len(DIFFICULTIES)
+    task_id = f"train-{category}-{difficulty}-{number}"
+    spec = TaskSpec(task_id, category, level, town_rng.choice(LIGHTINGS), town_rng.chance(0.5))
     while True:
-        plan = _unseen_plan(town_size(level), town)
+        plan = _unseen_plan(town_size(level), town_rng)
         for _ in range(_TRIES_PER_TOWN):
             if generated := generate_task(spec, plan, rng):
                 return generated

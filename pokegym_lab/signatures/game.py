@@ -41,7 +41,7 @@ def position_of(read: Read) -> tuple[float, float]:
     return read("x"), read("z")
 
 
-def position_follows_player(game: Desktop, read: Read) -> bool:
+def tracks_player(game: Desktop, read: Read) -> bool:
     for command in (Command.MOVE_FORWARD, Command.MOVE_BACKWARD):
         before = position_of(read)
         game.press(command)

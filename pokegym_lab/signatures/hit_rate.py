@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 
 from pokegym_env.desktop.game import Desktop
-from pokegym_env.memory.evaluator import Evaluator
+from pokegym_env.memory.conditions import Evaluator
 from pokegym_env.memory.values import SignatureError
 from pokegym_env.tasks import load_task
 from pokegym_env.tasks.task import AnyTask
-from pokegym_lab.signatures.game import open_game, position_follows_player
+from pokegym_lab.signatures.game import open_game, tracks_player
 
 
 def misses(profile: str, task_name: str, launches: int) -> Iterator[str]:
     """For each launch, why it was no hit, or "".
 
-    A hit takes one scan, after which the task is unsolved and the position position_follows_player the player.
+    A hit takes one scan, after which the task is unsolved and the position tracks_player the player.
     """
     with open_game(profile) as game:
         task = load_task(task_name)
@@ -30,4 +30,4 @@ def _fault(game: Desktop, task: AnyTask) -> str:
     read = game.find(task.success.names(), seconds=0)
     if Evaluator(read, task.success).success:
         return "The task is already solved at its start."
-    return "" if position_follows_player(game, read) else "The position did not follow the player."
+    return "" if tracks_player(game, read) else "The position did not follow the player."

@@ -22,9 +22,9 @@ from pokegym_env.tasks.task import DesktopTask, Instructions
 from pokegym_lab.signatures.game import (
     checked_save,
     open_game,
-    position_follows_player,
     position_of,
     start_of,
+    tracks_player,
 )
 
 _FAILED_SHARE = 0.25
@@ -79,7 +79,7 @@ def _try_position(game: Desktop, start: Path | None) -> None:
     """In a new save the signature may match nothing, or only a dead copy, and no episode could tell."""
     game.session.launch(start)
     with suppress(SignatureError):
-        if position_follows_player(game, game.find(set(), game.profile.window.timeout)):
+        if tracks_player(game, game.find(set(), game.profile.window.timeout)):
             return
     save = f" --save {start}" if start else ""
     raise SetupError(

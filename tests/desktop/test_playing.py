@@ -11,8 +11,7 @@ from pokegym_env.desktop.process_memory import ProcessMemory
 from pokegym_env.desktop.profile import load_profile
 from pokegym_env.errors import GameError
 from pokegym_env.memory.signature import Signature, scan
-from pokegym_env.memory.tracker import Tracker
-from pokegym_env.memory.values import Value
+from pokegym_env.memory.values import Tracker, Value
 
 from .harness import PLAYER, TOY, by_hand
 

@@ -12,8 +12,7 @@ from pokegym_env.memory import flags
 from pokegym_env.memory.position import find_pairs
 from pokegym_env.memory.signature import Signature
 from pokegym_env.memory.snapshot import Snapshot
-from pokegym_env.memory.tracker import Tracker
-from pokegym_env.memory.values import Value
+from pokegym_env.memory.values import Tracker, Value
 
 from .ram import Ram
 

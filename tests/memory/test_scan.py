@@ -4,8 +4,7 @@ import struct
 import numpy as np
 import pytest
 
-from pokegym_env.memory.conditions import Condition
-from pokegym_env.memory.evaluator import Evaluator
+from pokegym_env.memory.conditions import Condition, Evaluator
 from pokegym_env.memory.signature import Signature, scan
 from pokegym_env.memory.values import Reader, SignatureError, Value
 

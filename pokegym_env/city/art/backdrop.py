@@ -18,12 +18,8 @@ def backdrop(lighting: str) -> tuple[Placed, ...]:
     if lighting == "fog":
         return tuple(placed)
     for heading in range(0, 360, 15):
-        placed.append(
-            (
-                _far_building(heading // 15 % 6),
-                Frame(0, 0, heading).moved(z=rng.uniform(105, 130), turn=-heading),
-            )
-        )
+        where = Frame(0, 0, heading).moved(z=rng.uniform(105, 130), turn=-heading)
+        placed.append((_far_building(heading // 15 % 6), where))
     if lighting == "night":
         placed += [(_stars(heading), Frame(0, 0, heading).moved(z=170)) for heading in range(0, 360, 45)]
     else:

@@ -54,12 +54,8 @@ def roof(style: Style, storeys: int, kind: Roof) -> Mesh:
         mesh.panel(0, 1, top + 0.4, top + 1.6, HALF + 0.03, Paint(facades.house_window))
     else:
         mesh.walls(WHOLE_TILE, top, top + 0.6, _plinth(style))
-    mesh.block(
-        around(2.6, 1.6, 0.4, 0.6),
-        top,
-        top + (1.8 if kind == "flat" else 3.4),
-        Paint(textures.masonry, 0xB0705A, 1),
-    )
+    chimney_top = top + (1.8 if kind == "flat" else 3.4)
+    mesh.block(around(2.6, 1.6, 0.4, 0.6), top, chimney_top, Paint(textures.masonry, 0xB0705A, 1))
     mesh.solids.append(Solid(WHOLE_TILE, top + 0.5, shades=True))
     return mesh.build()
 

@@ -103,13 +103,8 @@ def add_railing(mesh: MeshBuilder, box: Box, bottom: float, height: float) -> No
     """Iron railings along the long side of a thin box."""
     x0, z0, x1, z1 = box
     length = max(x1 - x0, z1 - z0)
-    mesh.wall(
-        (x0, z0),
-        (x1, z1),
-        bottom,
-        bottom + height,
-        Paint(textures.railing, IRON, None, (round(length * 2.2), 1), True),
-    )
+    bars = Paint(textures.railing, IRON, copies=(round(length * 2.2), 1), pane=True)
+    mesh.wall((x0, z0), (x1, z1), bottom, bottom + height, bars)
 
 
 @cache

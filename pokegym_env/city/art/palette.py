@@ -1,10 +1,7 @@
 """Shared colours, and the colours that instructions call by name."""
 
-from typing import Literal
-
+from pokegym_env.city.looks import Hue
 from pokegym_env.city.render.canvas import GLOW, Colour
-
-Hue = Literal["red", "yellow", "green", "blue", "purple", "white"]
 
 HUES: dict[Hue, Colour] = {
     "red": 0xE0282A,

@@ -33,14 +33,9 @@ def _blocking(
 def add_halo(mesh: MeshBuilder, centre: Vector, radius: float) -> None:
     """The glow round a lamp, as two crossed panes."""
     x, y, z = centre
+    glow = Paint(textures.halo, LAMPLIGHT, pane=True)
     for dx, dz in ((radius, 0.0), (0.0, radius)):
-        mesh.wall(
-            (x - dx, z - dz),
-            (x + dx, z + dz),
-            y - radius,
-            y + radius,
-            Paint(textures.halo, LAMPLIGHT, pane=True),
-        )
+        mesh.wall((x - dx, z - dz), (x + dx, z + dz), y - radius, y + radius, glow)
 
 
 @cache
@@ -214,15 +209,10 @@ def cafe_table(colour: Colour) -> Mesh:
 def stall(colour: Colour) -> Mesh:
     mesh = MeshBuilder()
     mesh.block(around(0, 0, 1.15, 0.5), 0, 0.85, Paint(textures.planks, WOOD, 1.5))
+    pile = (-0.14, 0, 0.2), (0.14, 0, 0.2), (-0.14, 0, -0.12), (0.14, 0, -0.12), (0, 0.17, 0.04)
     for number, x in enumerate((-0.75, 0, 0.75)):
         fruit = BLOOMS[(number * 4 + colour) % 5] if number != 1 else 0x86C440
-        for dx, dy, dz in (
-            (-0.14, 0, 0.2),
-            (0.14, 0, 0.2),
-            (-0.14, 0, -0.12),
-            (0.14, 0, -0.12),
-            (0, 0.17, 0.04),
-        ):
+        for dx, dy, dz in pile:
             mesh.ball((x + dx, 0.96 + dy, dz), 0.15, fruit)
     for x in (-1.12, 1.12):
         mesh.walls(around(x, 0, 0.04), 0.85, 2.5, DARK_WOOD)

@@ -33,13 +33,8 @@ def room(shop: Shop) -> Mesh:
         _add_shelves(mesh, shop, around(side * (HALF_WIDTH - 0.25), 1.2, 0.25, 1.8), 2.4)
         x = side * (HALF_WIDTH - 0.03)
         mesh.wall((x, -2.8 + side * 1.1), (x, -2.8 - side * 1.1), 1.7, 3.0, GOLD)
-        mesh.wall(
-            (x - side * 0.02, -2.8 + side),
-            (x - side * 0.02, -2.8 - side),
-            1.8,
-            2.9,
-            Paint(textures.landscape),
-        )
+        picture_x = x - side * 0.02
+        mesh.wall((picture_x, -2.8 + side), (picture_x, -2.8 - side), 1.8, 2.9, Paint(textures.landscape))
         if seated:
             props.add_table(mesh, side * 3.1, -2.4, lighter(shop.colour, 0.5))
         else:

@@ -104,12 +104,10 @@ class Casting:
             look: Look
             if kind == "person":
                 look = Person(colour=colour, hat=shape, features=rng.randint(0, 419))
+            elif kind == "creature":
+                look = Creature(colour=colour, species=shape)
             else:
-                look = (
-                    Creature(colour=colour, species=shape)
-                    if kind == "creature"
-                    else Thing(colour=colour, item=shape)
-                )
+                look = Thing(colour=colour, item=shape)
             if str(look) not in self._described:
                 return look
 

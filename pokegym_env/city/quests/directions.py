@@ -1,13 +1,50 @@
-"""The words for a route."""
+"""Find routes from tile to tile, and put them into the words of an instruction."""
 
+import heapq
 from collections import Counter
+from functools import lru_cache
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from pokegym_env.city.quests.routes import TilePose, routes_from
+from pokegym_env.city.art.ground import SIDES
 from pokegym_env.city.quests.sites import Site, landmark
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.plan import Plan, Tile, beside
+
+Route = tuple[int, ...]
+"""The heading of each step to the next tile."""
+
+_TURN_COST = 0.4
+
+
+class TilePose(NamedTuple):
+    tile: Tile
+    heading: int
+
+
+@lru_cache(maxsize=256)
+def routes_from(plan: Plan, start: TilePose) -> dict[Tile, Route]:
+    """A short route with few turns to every tile."""
+    routes: dict[Tile, Route] = {}
+    seen: set[TilePose] = set()
+    queue: list[tuple[float, Route, TilePose]] = [(0, (), start)]
+    while queue:
+        cost, route, pose = heapq.heappop(queue)
+        if pose in seen:
+            continue
+        seen.add(pose)
+        routes.setdefault(pose.tile, route)
+        for side in SIDES:
+            if plan.leads(pose.tile, side):
+                step = 1 + _TURN_COST * (side != pose.heading)
+                heapq.heappush(queue, (cost + step, (*route, side), TilePose(beside(pose.tile, side), side)))
+    return routes
+
+
+def pose_after(start: TilePose, route: Route, site: Site) -> TilePose:
+    """How the player stands in the street once they have done with a site."""
+    return TilePose(site.tile, (site.way.heading + 180) % 360 if site.way else (start.heading, *route)[-1])
+
 
 _TURNS = {0: "walk", 90: "turn right and walk", 180: "turn round and walk", 270: "turn left and walk"}
 _HANDS = {90: "right", 270: "left"}
@@ -54,12 +91,10 @@ def directions(plan: Plan, start: TilePose, site: Site, landmarks: bool, leaving
             text = _TURNS[(heading - facing) % 360]
         text += " a short way" if length == 1 else " a fair way" if length < 4 else " a long way"
         if landmarks:
-            is_last = number + 1 == len(stretches)
-            end = (
-                _arrival(plan, tile, heading, site)
-                if is_last
-                else _until(plan, passed, heading, stretches[number + 1][0])
-            )
+            if number + 1 == len(stretches):
+                end = _arrival(plan, tile, heading, site)
+            else:
+                end = _until(plan, passed, heading, stretches[number + 1][0])
             text = ", ".join([text, *_along(plan, passed[:-1], heading)[:2], end])
         legs.append(Leg(f"{text[0].upper()}{text[1:]}.", "walk", site, TilePose(tile, heading)))
         facing = heading

@@ -9,8 +9,14 @@ from pokegym_env.city.dice import Dice
 from pokegym_env.city.oracle import NoWayError, Oracle
 from pokegym_env.city.quests import stories
 from pokegym_env.city.quests.casting import Casting, NoRoomError
-from pokegym_env.city.quests.directions import Leg, UnclearError, directions
-from pokegym_env.city.quests.routes import TilePose, pose_after, routes_from
+from pokegym_env.city.quests.directions import (
+    Leg,
+    TilePose,
+    UnclearError,
+    directions,
+    pose_after,
+    routes_from,
+)
 from pokegym_env.city.quests.sites import Site, sites_of
 from pokegym_env.city.save import Save, Spot, TimeOfDay
 from pokegym_env.city.state import VALUES
@@ -19,14 +25,14 @@ from pokegym_env.city.town.build import build_town
 from pokegym_env.city.town.plan import Plan, centre
 from pokegym_env.city.world import World
 from pokegym_env.commands import Command
-from pokegym_env.memory.conditions import Condition
-from pokegym_env.memory.evaluator import Evaluator
+from pokegym_env.memory.conditions import Condition, Evaluator
 from pokegym_env.memory.values import Reader
 from pokegym_env.tasks.task import MAX_BUDGET, Category, Instructions, Task
 
 SHORTEST, LONGEST = 20, 220
 """Oracle commands."""
 _TOURS_TRIED = 40
+_COMMANDS_PER_LEVEL = {"interact": 180, "nav": 165, "locate": 125}
 
 
 class TaskSpec(NamedTuple):
@@ -40,9 +46,7 @@ class TaskSpec(NamedTuple):
     @property
     def commands(self) -> float:
         """About how many the oracle should need."""
-        return (
-            24 + (180 if self.category == "interact" else 165 if self.category == "nav" else 125) * self.level
-        )
+        return 24 + _COMMANDS_PER_LEVEL[self.category] * self.level
 
 
 class Invention(NamedTuple):
@@ -73,15 +77,8 @@ def generate_task(spec: TaskSpec, plan: Plan, rng: Dice) -> Invention | None:
     except (NoRoomError, UnclearError):
         return None
     casting.fill_town()
-    cast = tuple(casting.cast)
-    save = Save(
-        town=plan,
-        lighting=spec.lighting,
-        dim_rooms=spec.dim_rooms,
-        start=spot,
-        cast=cast,
-        quest=story.quest,
-    )
+    cast, lighting, dim_rooms = tuple(casting.cast), spec.lighting, spec.dim_rooms
+    save = Save(town=plan, lighting=lighting, dim_rooms=dim_rooms, start=spot, cast=cast, quest=story.quest)
     needed = oracle_commands(save, story.success, seed=0)
     if needed is None or not SHORTEST <= needed <= LONGEST:
         return None

@@ -67,19 +67,11 @@ def _sites_on(plan: Plan, tile: Tile) -> Iterator[Site]:
     if kind == tiles.BRIDGE and "".join(plan.rows).count(kind) == 1:
         deck = centre(tile, plan.axis(tile))
         reached = _within(deck.box(-HALF, -1.5, HALF, 1.5))
-        yield Site(
-            "the bridge",
-            "on the bridge",
-            "walk to the middle of the bridge",
-            reached,
-            tile,
-            deck.box(-2.7, -2.5, 2.7, 2.5),
-        )
+        standing = deck.box(-2.7, -2.5, 2.7, 2.5)
+        yield Site("the bridge", "on the bridge", "walk to the middle of the bridge", reached, tile, standing)
     elif name and kind in SIGHTS:
-        reached = _within(around(middle.x, middle.z, 3.5))
-        yield Site(
-            name, f"by {name}", f"walk right up to {name}", reached, tile, around(middle.x, middle.z, 3.5)
-        )
+        nearby = around(middle.x, middle.z, 3.5)
+        yield Site(name, f"by {name}", f"walk right up to {name}", _within(nearby), tile, nearby)
     elif name and plan.street_sides(tile):
         yield from _sites_of_building(plan, tile, name)
 
@@ -101,17 +93,8 @@ def _sites_of_building(plan: Plan, tile: Tile, name: str) -> Iterator[Site]:
             f"Face the door of {name} and press A to go in.",
             "Walk up to the door marked EXIT and press A to leave.",
         )
-        reached = Condition(equals={"place": place})
-        yield Site(
-            name,
-            f"inside {name}",
-            f"go inside {name}",
-            reached,
-            street,
-            ROOM.box(-3.2, -0.4, 3.2, 3.2),
-            place,
-            way,
-        )
+        reached, floor = Condition(equals={"place": place}), ROOM.box(-3.2, -0.4, 3.2, 3.2)
+        yield Site(name, f"inside {name}", f"go inside {name}", reached, street, floor, place, way)
     elif kind in tiles.TERRACES:
         yield _terrace(kind, front, street, Entrance(inward, *_CLIMBS[kind]), name)
 

@@ -72,12 +72,8 @@ def interaction(plot: Sequence[str], sites: Sequence[Site], casting: Casting, rn
         names.append(names[-2] if returning else f"{role} {number + 1}")
         looks.append(looks[-2] if returning else casting.new_look(role))
         if not returning:
-            casting.stand(
-                names[-1],
-                looks[-1],
-                site,
-                "I'm waiting for news. Come back when you have some." if role == "person" else None,
-            )
+            waiting = "I'm waiting for news. Come back when you have some." if role == "person" else None
+            casting.stand(names[-1], looks[-1], site, waiting)
     for look, site in dict(zip(looks, sites, strict=True)).items():
         casting.stand_near(casting.look_alike(look, rng.chance(0.5)), site)
 
@@ -89,11 +85,8 @@ def interaction(plot: Sequence[str], sites: Sequence[Site], casting: Casting, rn
         steps.append(
             step + (" Read the reply." if number + 2 < len(plot) and plot[number + 1] != "thing" else "")
         )
-    thanks = (
-        "It gobbles the treat and looks delighted."
-        if looks[-1].kind == "creature"
-        else "At last! Thank you so much."
-    )
+    is_pet = looks[-1].kind == "creature"
+    thanks = "It gobbles the treat and looks delighted." if is_pet else "At last! Thank you so much."
     quest.append(Stage(actor=names[-1], says=thanks))
     goal = f"Talk to {looks[0]} {sites[0].where}, and do what each reply asks until the errand is done."
     success = Condition(order=tuple(Condition(flag=f"stage_{number + 1}") for number in range(len(plot))))
@@ -121,7 +114,8 @@ def _request(roles: Sequence[str], speaker: Look, target: Look, site: Site, rng:
         says = f"It gobbles the treat. Go back and tell {whom} that it is well."
         return _Request(says, None, "Talk again to the person who sent you.")
     if isinstance(target, Thing):
-        lost = f"{rng.choice(('I left', 'I put down', 'I forgot'))} a {target.colour} {target.item} {site.where}."
+        opening = rng.choice(("I left", "I put down", "I forgot"))
+        lost = f"{opening} a {target.colour} {target.item} {site.where}."
         if roles[1] == "return":
             return _Request(
                 f"{lost} Please bring it to me.", None, "Pick up the thing that the reply described."

@@ -1,9 +1,21 @@
-"""Times of day, weather and indoor light."""
+"""The light of each time of day, and the top-down light map into which the static light is baked.
 
+Each texel has four bytes: how much sun reaches the ground, how high the buildings' shadow stands,
+how much sky the ground sees, and how much lamplight falls there.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from pokegym_env.city.geometry import Vector
+import cv2
+import numpy as np
+
+from pokegym_env.city.geometry import Frame, Vector, sin_cos
+from pokegym_env.city.kernel import Array, inlined, kernel
 from pokegym_env.city.render.canvas import Colour
+from pokegym_env.city.render.mesh import Box, Placed
+from pokegym_env.city.render.pose import dot
+from pokegym_env.city.render.records import ELLIPSOID, LIGHT_MAP_SCALE, QUAD, SHADOW_HEIGHT_SCALE
 
 
 class Lighting(NamedTuple):
@@ -38,3 +50,134 @@ LIGHTINGS = {
     "indoors": Lighting((0.95, 0.9, 0.85), _NONE, (0.3, 0.26, 0.17), 0x201810, 0x201810, 150),
     "dim": Lighting((0.25, 0.24, 0.27), _NONE, (0.3, 0.26, 0.19), 0x060508, 0x060508, 40),
 }
+
+
+SCALE = LIGHT_MAP_SCALE
+HIGHEST_CASTER = 30.0
+"""Clouds and the skyline cast no shadow."""
+
+
+def bake(placed: Sequence[Placed], bounds: Box, towards_sun: Vector) -> Array:
+    west, south, east, north = bounds
+    size = round((north - south) * SCALE), round((east - west) * SCALE)
+    sun, sky = np.full(size, 255, np.uint8), np.full(size, 255, np.uint8)
+    shadow_height, lamplight = np.zeros(size, np.uint8), np.zeros(size, np.uint8)
+    drift = -towards_sun[0] / towards_sun[1], -towards_sun[2] / towards_sun[1]
+    for mesh, world in placed:
+        frame = Frame(world.x - west, world.z - south, world.heading, world.y)
+        if 0.2 < mesh.high[1] < HIGHEST_CASTER:
+            _cast_shapes(mesh.shapes, (frame.x, frame.y, frame.z, *sin_cos(frame.heading)), drift, sun)
+        for solid in mesh.solids:
+            x0, z0, x1, z1 = box = frame.box(*solid.box)
+            if solid.shades:
+                _cast_building(box, frame.y + solid.top, drift, shadow_height)
+                cells = np.s_[_texel(z0) : _texel(z1), _texel(x0) : _texel(x1)]
+                sun[cells], sky[cells] = 0, 90
+        for lamp in mesh.lamps:
+            _add_pool(frame.point(*lamp.at), float(lamp.reach), float(lamp.strength), lamplight)
+    sun[shadow_height > 0] = 0
+    planes = [_blur(sun, 3), _blur(shadow_height, 3), _blur(sky, 13), lamplight]
+    return cv2.merge(planes).view(np.uint32)[..., 0]
+
+
+def _texel(metres: float) -> int:
+    return max(round(metres * SCALE), 0)
+
+
+def _blur(plane: Array, size: int) -> Array:
+    """A box filter on whole-number sums, which are exact in every build of OpenCV."""
+    sums: Array = cv2.boxFilter(plane, cv2.CV_16U, (size, size), normalize=False)
+    return (sums // (size * size)).astype(np.uint8)
+
+
+@kernel
+def _cast_shapes(shapes: Array, pose: tuple[float, ...], drift: tuple[float, float], sun: Array) -> None:
+    """Darken the ground under a mesh. A shadow lies `drift` away for each metre of height."""
+    for shape in shapes:
+        if shape.kind == QUAD and shape.points[2, 1] + pose[1] > 0.1:
+            _cast_quad(shape.points, pose, drift, sun)
+        elif shape.kind == ELLIPSOID:
+            _cast_ellipsoid(shape.points, shape.size, pose, drift, sun)
+
+
+@inlined
+def _cast_quad(points: Array, pose: tuple[float, ...], drift: tuple[float, float], sun: Array) -> None:
+    p, q = _fall(points[0], pose, drift), _fall(points[1], pose, drift)
+    r, s = _fall(points[2], pose, drift), _fall(points[3], pose, drift)
+    for row in _texels(min(p[1], q[1], r[1], s[1]), max(p[1], q[1], r[1], s[1]), sun.shape[0]):
+        z, left, right = (row + 0.5) / SCALE, np.inf, -np.inf
+        for a, b in ((p, q), (q, r), (r, s), (s, p)):
+            if (a[1] <= z) != (b[1] <= z):
+                x = a[0] + (b[0] - a[0]) * (z - a[1]) / (b[1] - a[1])
+                left, right = min(left, x), max(right, x)
+        for column in _texels(left, right, sun.shape[1]):
+            sun[row, column] = 0
+
+
+@inlined
+def _cast_ellipsoid(
+    points: Array, size: float, pose: tuple[float, ...], drift: tuple[float, float], sun: Array
+) -> None:
+    """Darken each texel whose ray to the sun passes within 1 of the centre, once squashed to a sphere."""
+    x, z = _fall(points[0], pose, drift)
+    sine, cosine = pose[3], pose[4]
+    ray = _squash(points, drift[1] * sine - drift[0] * cosine, 1.0, -drift[0] * sine - drift[1] * cosine)
+    for row in _texels(z - size, z + size, sun.shape[0]):
+        for column in _texels(x - size, x + size, sun.shape[1]):
+            dx, dz = (column + 0.5) / SCALE - x, (row + 0.5) / SCALE - z
+            start = _squash(points, dx * cosine - dz * sine, 0.0, dx * sine + dz * cosine)
+            along = dot(start, ray)
+            if dot(start, start) - along * along / dot(ray, ray) < 1:
+                sun[row, column] = 0
+
+
+@kernel
+def _cast_building(box: Box, top: float, drift: tuple[float, float], shadow_height: Array) -> None:
+    """Raise the shadow behind a box to the height at which a ray to the sun just clears it."""
+    x0, z0, x1, z1 = box
+    dx, dz = drift[0] * top, drift[1] * top
+    for row in _texels(z0 + min(dz, 0.0), z1 + max(dz, 0.0), shadow_height.shape[0]):
+        z = (row + 0.5) / SCALE
+        south, north = (z - z0) / drift[1], (z - z1) / drift[1]
+        for column in _texels(x0 + min(dx, 0.0), x1 + max(dx, 0.0), shadow_height.shape[1]):
+            x = (column + 0.5) / SCALE
+            west, east = (x - x0) / drift[0], (x - x1) / drift[0]
+            enters, leaves = max(min(west, east), min(south, north)), min(max(west, east), max(south, north))
+            if 0 < enters < min(leaves, top):
+                height = min(int((top - enters) * SHADOW_HEIGHT_SCALE), 255)
+                shadow_height[row, column] = max(shadow_height[row, column], height)
+
+
+@kernel
+def _add_pool(at: tuple[float, float], reach: float, strength: float, lamplight: Array) -> None:
+    for row in _texels(at[1] - reach, at[1] + reach, lamplight.shape[0]):
+        for column in _texels(at[0] - reach, at[0] + reach, lamplight.shape[1]):
+            dx, dz = (column + 0.5) / SCALE - at[0], (row + 0.5) / SCALE - at[1]
+            left = max(1 - (dx * dx + dz * dz) / (reach * reach), 0.0)
+            lamplight[row, column] += int((255 - lamplight[row, column]) * strength * left * left)
+
+
+@inlined
+def _fall(point: Array, pose: tuple[float, ...], drift: tuple[float, float]) -> tuple[float, float]:
+    """Where a mesh's point throws its shadow."""
+    x, y, z, sine, cosine = pose
+    height = max(point[1] + y, 0.0)
+    return (
+        x + point[0] * cosine + point[2] * sine + height * drift[0],
+        z - point[0] * sine + point[2] * cosine + height * drift[1],
+    )
+
+
+@inlined
+def _squash(points: Array, x: float, y: float, z: float) -> Vector:
+    return (
+        points[1, 0] * x + points[1, 1] * y + points[1, 2] * z,
+        points[2, 0] * x + points[2, 1] * y + points[2, 2] * z,
+        points[3, 0] * x + points[3, 1] * y + points[3, 2] * z,
+    )
+
+
+@inlined
+def _texels(low: float, high: float, count: int) -> range:
+    """The texels whose centres lie between two positions."""
+    return range(int(min(max(low * SCALE + 0.5, 0.0), count)), int(min(max(high * SCALE + 0.5, 0.0), count)))

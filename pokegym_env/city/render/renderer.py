@@ -13,8 +13,7 @@ from pokegym_env.city.render.lanes import LANES
 from pokegym_env.city.render.lighting import Lighting
 from pokegym_env.city.render.mesh import Box, Mesh, Placed
 from pokegym_env.city.render.raster import rasterise
-from pokegym_env.city.render.shade import SCRATCH_ROWS, shade
-from pokegym_env.city.render.soften import antialias
+from pokegym_env.city.render.shade import SCRATCH_ROWS, antialias, shade
 from pokegym_env.city.render.texture import Atlas
 
 FOCAL_LENGTH = 0.44
@@ -87,38 +86,13 @@ class Renderer:
 
     def draw(self, scene: Scene, eye: Frame) -> Array:
         """A new RGB image of the scene."""
-        camera, keys, faces, pixels, smooth = (
-            self._camera,
-            self._keys,
-            self._faces,
-            self._pixels,
-            self._smooth,
-        )
+        camera, keys, faces, pixels = self._camera, self._keys, self._faces, self._pixels
+        shapes, instances, spans, smooth = scene.shapes, scene.instances, self._spans, self._smooth
         camera[0] = eye.x, eye.y, eye.z, *sin_cos(eye.heading), *self._lens, scene.towards_sun
         smallest = 0.7 if smooth else 1.0
-        count = rasterise(
-            scene.shapes,
-            scene.instances,
-            camera,
-            smallest,
-            keys,
-            faces,
-            self._spans,
-            scene.order,
-            self._bounds,
-        )
-        shade(
-            keys,
-            faces,
-            self._spans[:count],
-            camera,
-            scene.light,
-            scene.light_map,
-            *scene.atlas,
-            smooth,
-            self._scratch,
-            pixels,
-        )
+        count = rasterise(shapes, instances, camera, smallest, keys, faces, spans, scene.order, self._bounds)
+        light_and_textures = scene.light, scene.light_map, *scene.atlas
+        shade(keys, faces, spans[:count], camera, *light_and_textures, smooth, self._scratch, pixels)
         if smooth:
             antialias(keys, pixels, self._lens[0], self._smoothed)
         return cv2.cvtColor(self._rgba, cv2.COLOR_RGBA2RGB)

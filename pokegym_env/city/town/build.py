@@ -9,10 +9,9 @@ from pokegym_env.city.art.styles import SHOPS
 from pokegym_env.city.geometry import Frame
 from pokegym_env.city.render.mesh import Placed, around
 from pokegym_env.city.town import plan as tiles
-from pokegym_env.city.town.furniture import furniture
 from pokegym_env.city.town.place import STREETS, Fixture, Place
 from pokegym_env.city.town.plan import Plan, Tile, centre
-from pokegym_env.city.town.structures import structures
+from pokegym_env.city.town.scenery import furniture, structures
 
 Town = tuple[Place, ...]
 """The streets, then the room of each open shop."""
@@ -42,25 +41,14 @@ def _streets(plan: Plan) -> Place:
 
 def _entrances(plan: Plan, tile: Tile) -> Iterator[Fixture]:
     kind, front = plan.at(tile), centre(tile, plan.front(tile))
+    at = front.point(0, HALF)
     if kind in plan.open_shops:
-        yield Fixture(
-            front.point(0, HALF), 0, "Enter", leads_to=(plan.open_shops.index(kind) + 1, ROOM_ENTRANCE)
-        )
+        yield Fixture(at, 0, "Enter", leads_to=(plan.open_shops.index(kind) + 1, ROOM_ENTRANCE))
     elif kind in SHOPS and plan.street_sides(tile):
-        yield Fixture(
-            front.point(0, HALF),
-            0,
-            "Enter",
-            f"A card on the door says that {SHOPS[kind].name} is closed.",
-        )
+        yield Fixture(at, 0, "Enter", f"A card on the door says that {SHOPS[kind].name} is closed.")
     elif kind == tiles.LADDER:
-        yield Fixture(front.point(0, HALF), 0, "Climb up", leads_to=(STREETS, front.moved(z=2.4, turn=180)))
-        yield Fixture(
-            front.point(0, HALF),
-            terraces.HEIGHT,
-            "Climb down",
-            leads_to=(STREETS, front.moved(z=DOORSTEP)),
-        )
+        yield Fixture(at, 0, "Climb up", leads_to=(STREETS, front.moved(z=2.4, turn=180)))
+        yield Fixture(at, terraces.HEIGHT, "Climb down", leads_to=(STREETS, front.moved(z=DOORSTEP)))
 
 
 def _room(plan: Plan, tile: Tile) -> Place:

@@ -49,9 +49,8 @@ class Place:
         """The height that the camera must stay above."""
         for box in ground:
             self.free[self.cells(box)] = True
-        self.free = cv2.erode(self.free.view(np.uint8), np.ones((3, 3), np.uint8)).view(
-            bool
-        )  # keep off its edge
+        # Erosion keeps the player off the edge of the ground.
+        self.free = cv2.erode(self.free.view(np.uint8), np.ones((3, 3), np.uint8)).view(bool)
         for mesh, frame in scenery:
             for floor in mesh.floors:
                 self._raise_floor(frame, *floor)

@@ -5,8 +5,7 @@ import pytest
 
 from pokegym_env.memory.signature import Signature, UnreadableError
 from pokegym_env.memory.snapshot import Snapshot, read_or_zeros
-from pokegym_env.memory.tracker import Tracker
-from pokegym_env.memory.values import SignatureError, Value
+from pokegym_env.memory.values import SignatureError, Tracker, Value
 
 from .ram import Ram
 
