@@ -1,4 +1,4 @@
-"""The seven commands, and how an action spells them."""
+"""The commands that a player can give, and how an action encodes up to three of them."""
 
 from enum import IntEnum
 
@@ -8,6 +8,8 @@ COMMANDS_PER_ACTION = 3
 
 
 class Command(IntEnum):
+    """One button press. Its value is its number in an action, and NONE is padding or a wait."""
+
     NONE = 0
     MOVE_FORWARD = 1
     MOVE_BACKWARD = 2
@@ -26,7 +28,7 @@ _BY_NUMBER = tuple(Command)
 
 
 def commands_of(action: object) -> list[Command]:
-    """The commands that an action costs: those that are not NONE, or one NONE if there are no others."""
+    """Return the commands that an action plays: all that are not NONE, or else a single NONE."""
     try:
         array = np.asarray(action)
     except ValueError:  # ragged

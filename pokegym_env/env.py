@@ -1,4 +1,4 @@
-"""The Gymnasium adapter."""
+"""The Gymnasium environment for PokeGym's tasks, in the built-in city or in a desktop game."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -152,12 +152,12 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         return action
 
     def way_left(self) -> GoalDistance:
-        """The oracle's present goal, and its distance. It is privileged too."""
+        """Return the oracle's current goal and its distance. It is privileged: not for agents."""
         evaluator = self._started().evaluator
         return GoalDistance(None, 0) if evaluator.success else self._game.way_left(evaluator.wanted())
 
     def trail(self) -> list[Footprint]:
-        """The start, and then a footprint for each command so far. It is privileged too."""
+        """Return an entry for the start and for each command so far. It is privileged: not for agents."""
         return list(self._started().trail)
 
     def render(self) -> Any:
@@ -177,10 +177,8 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         return self._episode
 
     def _extend_trail(self, episode: "_Episode", command: Command, displacement: float | None) -> None:
-        blocked = episode.stats.is_ineffective(displacement)
-        episode.trail.append(
-            Footprint(command, *episode.evaluator.position, blocked, self._game.player_state())
-        )
+        blocked, state = episode.stats.is_ineffective(displacement), self._game.player_state()
+        episode.trail.append(Footprint(command, *episode.evaluator.position, blocked, state))
 
     def _observe(self, episode: "_Episode") -> Observation:
         needed = {*self._views, "front"} if "previous" in self._views or self.render_mode else self._views

@@ -1,4 +1,4 @@
-"""What can go wrong with a task, a profile or a game."""
+"""The exceptions that the environments raise for a bad task, a bad profile or an unplayable game."""
 
 __all__ = ["GameError", "ProfileError", "TaskError"]
 

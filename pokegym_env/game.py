@@ -1,4 +1,4 @@
-"""What the environment needs from a game."""
+"""The `Game` protocol, which each back end of the environment implements."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
@@ -16,8 +16,9 @@ Direction = Literal["front", "left", "right"]
 
 
 class GoalDistance(NamedTuple):
+    """The oracle's distance from its `goal`, which compares equal for as long as the goal is the same."""
+
     goal: object
-    """Stays equal for as long as the player is heading for the same thing."""
     metres: float
 
 
@@ -41,18 +42,18 @@ class Game(Protocol):
     def press(self, command: Command) -> None: ...
 
     def player_state(self) -> PlayerState:
-        """How things stand after the latest command. No score depends on it."""
+        """Return the player's state after the latest command. No score depends on it."""
 
     def look(self, direction: Direction) -> Image:
-        """A new RGB image."""
+        """Return a new RGB image of the view in this direction."""
 
     def pause(self) -> None:
-        """Nothing more is needed until the player has chosen."""
+        """Stop the game's clock, if it has one, while the agent chooses its action."""
 
     def expert_commands(self, wanted: Sequence[Ranges], count: int) -> list[Command]:
-        """Up to `count` commands by which a privileged expert would work towards one of `wanted`."""
+        """Return up to `count` commands by which a privileged expert would approach one of `wanted`."""
 
     def way_left(self, wanted: Sequence[Ranges]) -> GoalDistance:
-        """How far that expert would have to walk."""
+        """Return how far that expert would have to walk."""
 
     def close(self) -> None: ...

@@ -1,4 +1,4 @@
-"""Checks of what is given to `gym.make` and to `reset`."""
+"""Validation of the keywords of `gym.make` and the options of `reset`, shared by the environments."""
 
 from numbers import Integral
 from typing import Any

@@ -8,15 +8,17 @@ INEFFECTIVE_BELOW = 0.2
 
 @dataclass
 class MoveStats:
+    """The running counts of one episode, from which `report` computes the metrics in `info`."""
+
     ineffective_below: float
     commands: int = 0
     moves: int = 0
     ineffective: int = 0
     followed: int = 0
-    """Ineffective moves that have a next command."""
+    """The number of ineffective moves that another command has followed."""
     recovered: int = 0
     decisions: int = 0
-    """Steps with a move."""
+    """The number of steps that had at least one move."""
     stuck_decisions: int = 0
     last_was_ineffective: bool = False
 

@@ -24,6 +24,8 @@ _PLAIN_WORDS = {
 
 @dataclass(frozen=True)
 class RecordFile:
+    """A file that holds a `noun`, such as a task. Any fault in it raises `error`, ending with `remedy`."""
+
     path: Path
     noun: str
     error: type[Exception]

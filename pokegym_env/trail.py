@@ -6,7 +6,7 @@ from pokegym_env.commands import Command
 
 
 class PlayerState(NamedTuple):
-    """What a game can tell besides the position, which the evaluator reads."""
+    """What a game reports about the player besides the position, which the evaluator reads."""
 
     place: int = 0
     heading: float | None = None
@@ -16,11 +16,11 @@ class PlayerState(NamedTuple):
 
 
 class Footprint(NamedTuple):
-    """How things stood after a command."""
+    """One entry of the trail: a command, and the player's position and state after it."""
 
     command: Command
     x: float
     z: float
     blocked: bool
-    """Whether it was an ineffective move."""
+    """Whether the command was an ineffective move."""
     player_state: PlayerState

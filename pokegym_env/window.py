@@ -24,7 +24,7 @@ def import_pygame() -> ModuleType:
 
 
 class Window:
-    """Opens when it is first shown something."""
+    """A pygame window for a frame and its caption, which opens on the first call of `show`."""
 
     def __init__(self) -> None:
         import_pygame()

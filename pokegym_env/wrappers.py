@@ -1,4 +1,4 @@
-"""What reinforcement learning needs of the city."""
+"""Gymnasium wrappers that adapt the city to reinforcement learning."""
 
 import itertools
 import math

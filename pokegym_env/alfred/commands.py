@@ -1,4 +1,4 @@
-"""The commands, which name a verb and a type of object, and the object that each one means."""
+"""ALFRED's commands, each a verb and a type of object, and how a command picks its object."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -23,7 +23,7 @@ _SWITCHED = "DeskLamp Faucet FloorLamp Microwave"
 class _Verb(NamedTuple):
     kinds: str
     applies: Callable[[Thing, str | None], bool]
-    """To this object, given the id of what the player holds."""
+    """Whether the verb can act on an object, given the id of what the player holds."""
 
 
 _VERBS = {
@@ -38,9 +38,10 @@ _VERBS = {
 
 
 class Command(NamedTuple):
+    """A verb, and the type of object that it acts on, which is empty for a move."""
+
     verb: str
     kind: str = ""
-    """The type of its object, if it has one."""
 
 
 WAIT = Command("None")
@@ -66,7 +67,7 @@ RULES = (
 
 
 def target_of(command: Command, house: House) -> Thing | None:
-    """The nearest object in view that it can act on. A shut receptacle comes after any that is not."""
+    """Return the nearest visible object that `command` can act on. PutIn prefers an open receptacle."""
 
     def order(thing: Thing) -> tuple[bool, float]:
         return command.verb == "PutIn" and thing["openable"] and not thing["isOpen"], thing["distance"]

@@ -1,4 +1,4 @@
-"""The Gymnasium adapter."""
+"""The Gymnasium environment for ALFRED's household tasks."""
 
 import math
 from collections import defaultdict
@@ -113,7 +113,7 @@ class AlfredEnv(gym.Env[Observation, NDArray[np.int64]]):
 
     @property
     def task_ids(self) -> tuple[str, ...]:
-        """Those in the paper's three groups."""
+        """The ids of the split's tasks that belong to the paper's three groups."""
         return tuple(self.tasks.suite("all"))
 
     def reset(

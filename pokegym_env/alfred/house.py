@@ -13,9 +13,10 @@ Thing = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class House:
+    """The objects of a scene at one moment. `held` is the id of the one that the player carries."""
+
     things: list[Thing]
     held: str | None
-    """The id of what the player carries."""
 
     @classmethod
     def of(cls, metadata: Mapping[str, Any]) -> Self:
@@ -23,7 +24,7 @@ class House:
         return cls(metadata["objects"], carried[0]["objectId"] if carried else None)
 
     def named(self, name: str, ability: str) -> list[Thing]:
-        """As in ALFRED's evaluation, any part of an id is a match. So a butter knife counts as a Knife."""
+        """Return the objects with `ability` whose id contains `name`, as ALFRED's evaluation does."""
         return [thing for thing in self.things if name in thing["objectId"] and thing[ability]]
 
     def nearest(self, kind: str, other: Thing) -> Thing | None:
@@ -49,7 +50,7 @@ _TREATMENTS = {
 
 
 def conditions(task: AlfredTask, house: House, treated: Mapping[str, Set[str]]) -> list[bool]:
-    """Whether each condition holds. `treated` has the ids that were `heated`, `cooled` and `cleaned`."""
+    """Return whether each goal condition holds. `treated` maps `heated`, `cooled` and `cleaned` to ids."""
     targets, count = task.targets, 2 if task.kind == "pick_two_obj_and_place" else 1
     wanted = ids_of(house.named(targets.object_target + "Sliced" * targets.object_sliced, "pickupable"))
     sliced = [len(wanted) > number for number in range(count)] if targets.object_sliced else []
@@ -76,7 +77,7 @@ def _stacked(wanted: set[str], carriers: list[Thing], places: list[Thing]) -> li
 
 
 def treatment_by(verb: str, target: Thing, house: House) -> tuple[str, set[str]] | None:
-    """What a command that has just worked did, and to which objects. The simulator does not keep track."""
+    """Return the treatment that a successful command gave, and to which ids. The simulator omits this."""
     match verb, target["objectType"]:
         case "TurnOn", "Microwave":
             return "heated", contents(*house.named(target["objectId"], "receptacle"))

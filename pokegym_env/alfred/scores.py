@@ -22,7 +22,7 @@ def score(met: int, conditions: int, steps: int, expert_steps: int) -> dict[str,
 
 
 def summarise(infos: Iterable[Mapping[str, Any]]) -> dict[str, float]:
-    """From the last `info` of each episode: the paper's means over episodes, and ALFRED's pooled figures."""
+    """Return the paper's means and ALFRED's pooled figures, given the last `info` of each episode."""
     if not (episodes := list(infos)):
         raise ValueError("There is nothing to summarise. Give the last `info` of at least one episode.")
     columns = {key: [each[key] for each in episodes] for key in ("success", *sum(POOLED.values(), ()))}

@@ -1,4 +1,4 @@
-"""The task files of the user's ALFRED folder."""
+"""ALFRED's task records, and the folder of a split from which they are read."""
 
 from difflib import get_close_matches
 from pathlib import Path
@@ -28,7 +28,7 @@ GROUPS: dict[str, str] = {
     "pick_and_place_with_movable_recep": "spatial",
     "look_at_obj_in_light": "inspection",
 }
-"""The paper's. It leaves out the seventh kind."""
+"""The group in which the paper reports each kind of task. It leaves out the seventh kind."""
 BUDGET = 1000
 _FILE = "traj_data.json"
 _MAX_FILE = 20_000_000
@@ -36,7 +36,7 @@ _SUITE_SIZES = {"smoke": 1, "lite": LITE_PER_CATEGORY}
 
 
 class Targets(pydantic.BaseModel):
-    """Types of object. Those that a kind of task has no use for are empty."""
+    """The types of object that a task's goal names. A field that its kind does not use is empty."""
 
     object_target: str = Field(min_length=1)
     object_sliced: bool = False
@@ -46,7 +46,7 @@ class Targets(pydantic.BaseModel):
 
 
 class Scene(pydantic.BaseModel):
-    """The simulator's own words, which are handed back to it."""
+    """The initial state of a task's scene, in the form in which the simulator takes it."""
 
     floor_plan: str
     object_poses: list[dict[str, Any]]
@@ -61,10 +61,12 @@ class Annotation(pydantic.BaseModel):
 
 
 class _Step(pydantic.BaseModel):
-    """Only the expert's steps are counted. What they were is not kept."""
+    """One step of the expert's plan. Only their number matters, so no field is kept."""
 
 
 class AlfredTask(pydantic.BaseModel):
+    """One ALFRED trial, as read from its traj_data.json."""
+
     id: str = Field(validation_alias="task_id")
     kind: Kind = Field(validation_alias="task_type")
     targets: Targets = Field(validation_alias="pddl_params")
@@ -83,7 +85,7 @@ class AlfredTask(pydantic.BaseModel):
         return BUDGET
 
     def instruction(self, number: int, with_steps: bool) -> str:
-        """Tasks have from three annotations up, so `number` wraps round."""
+        """Return annotation `number` as text. The number wraps round, since tasks have three or more."""
         chosen = self.annotations[number % len(self.annotations)]
         steps = [f"{count}. {text}" for count, text in enumerate(chosen.high_descs, 1)] if with_steps else []
         return "\n".join(" ".join(line.split()) for line in (chosen.task_desc, *steps))
@@ -93,7 +95,7 @@ class AlfredTask(pydantic.BaseModel):
 
 
 class Split:
-    """A folder such as valid_unseen. A task's folder is named by its id, and the one above by its kind."""
+    """The tasks of one ALFRED split, such as valid_unseen, in folders named KIND-.../TASK_ID."""
 
     def __init__(self, folder: str | Path | None) -> None:
         where = "data/json_2.1.0/valid_unseen in a clone of github.com/askforalfred/alfred"
@@ -106,7 +108,7 @@ class Split:
             raise TaskError(f"{folder} {fault}. Give data= the folder of one split, such as {where}.")
 
     def suite(self, name: str) -> list[str]:
-        """`all` is the paper's three groups. `lite` has eight of each, and `smoke` one."""
+        """Return the task ids of `all` (the paper's three groups), `lite` (8 of each) or `smoke` (1)."""
         if name not in ("all", *_SUITE_SIZES):
             raise TaskError(f"Unknown suite {name!r}. Choose from all, lite, smoke.")
         chosen = []

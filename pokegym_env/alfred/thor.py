@@ -1,4 +1,4 @@
-"""All that is said to the simulator: AI2-THOR 2.1.0, in which ALFRED's scenes were made."""
+"""The only module that talks to the simulator: AI2-THOR 2.1.0, in which ALFRED's scenes were made."""
 
 import functools
 import importlib.metadata
@@ -62,7 +62,7 @@ def find_build(executable: str | Path | None) -> Path:
 
 
 class Thor:
-    """The simulator, from its start until `close`."""
+    """A running AI2-THOR simulator, which starts on construction and stops on `close`."""
 
     def __init__(self, build: Path, width: int, height: int) -> None:
         from ai2thor.controller import Controller
@@ -86,7 +86,7 @@ class Thor:
         return House.of(self._controller.last_event.metadata)
 
     def restore(self, scene: Scene) -> bool:
-        """Return whether the simulator took every step of the setting up."""
+        """Load a task's scene, and return whether the simulator accepted every step of the set-up."""
         camera = {"gridSize": 0.25, "cameraY": 0.75, "visibilityDistance": 1.5, "makeAgentsVisible": False}
         steps: list[dict[str, Any]] = [{"action": "Initialize", **camera}]
         if scene.object_toggles:
@@ -102,7 +102,7 @@ class Thor:
         return all(taken)
 
     def move(self, verb: str) -> bool:
-        """Return whether it worked."""
+        """Move, turn or tilt the camera, and return whether that succeeded."""
         if verb not in _TILTS:
             return self._step(**_ACTIONS[verb])
         # The simulator's own LookUp and LookDown go by 30 degrees.
@@ -119,7 +119,7 @@ class Thor:
         return self._step(**_ACTIONS[verb], objectId=target)
 
     def rinse(self, ids: Set[str]) -> None:
-        """The simulator cleans only what the stream touches, and shows that a frame late."""
+        """Clean these objects. The simulator cleans only what the stream touches, and a frame late."""
         self._step(action="Pass")
         for thing in self.house.things:
             if thing["objectId"] in ids and thing["dirtyable"] and thing["isDirty"]:
@@ -138,7 +138,7 @@ class Thor:
         return bool(event.metadata["lastActionSuccess"])
 
     def _ask(self, call: Callable[[], Any]) -> Any:
-        """The controller would wait for ever for a simulator that has died, so it waits in a thread."""
+        """Return `call()`, run in a thread because the controller would wait for ever on a dead simulator."""
         from ai2thor.controller import process_alive
 
         reply: Future[Any] = Future()

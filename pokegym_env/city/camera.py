@@ -13,7 +13,7 @@ HEADROOM = 0.25
 
 
 def camera_for(place: Place, player: Frame) -> Frame:
-    """The eye that looks past the player along `player.heading`."""
+    """Return the pose of the camera that looks past the player along `player.heading`."""
     sine, cosine = sin_cos(player.heading)
     pivot = player.y + PIVOT_HEIGHT
     length = clear_length(

@@ -1,4 +1,4 @@
-"""Seeded choices that never change."""
+"""The random number generator from which towns, tasks and starts are drawn."""
 
 import random
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 class Dice:
-    """Draws built on `random.random` alone, the one stream that Python promises to keep between versions.
+    """A seeded RNG built on `random.random` alone, whose stream Python keeps the same between versions.
 
     NumPy makes no such promise, and a town must come out the same in every installation.
     """
@@ -23,7 +23,7 @@ class Dice:
         return low + (high - low) * self._random()
 
     def randint(self, low: int, high: int) -> int:
-        """From `low` to `high`, both included."""
+        """Return an integer from `low` to `high`, both included."""
         return low + int((high - low + 1) * self._random())
 
     def choice(self, options: Sequence[T]) -> T:

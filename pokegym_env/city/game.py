@@ -1,4 +1,4 @@
-"""The city as a `Game`."""
+"""The adapter through which the environment plays the built-in city."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -24,6 +24,8 @@ _TURNS = {"front": 0, "left": -90, "right": 90}
 
 
 class City:
+    """The built-in city as a `Game`: it loads a task's save, applies commands and renders the views."""
+
     ineffective_below = INEFFECTIVE_BELOW
     rules = (
         "You are the figure with the teal coat and the orange backpack in a 3D town, seen from behind. "

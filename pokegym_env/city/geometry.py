@@ -1,4 +1,4 @@
-"""Angles and frames.
+"""Angles, distances and coordinate frames.
 
 The x axis points east, y up and z north, in metres. A heading is in degrees, clockwise from north.
 """

@@ -1,4 +1,4 @@
-"""The one way the city compiles a function."""
+"""The numba decorators with which the city compiles its kernels, and the types that kernels use."""
 
 from pathlib import Path
 from typing import Any, cast

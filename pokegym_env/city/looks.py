@@ -1,4 +1,4 @@
-"""How people, creatures and things look, and the words for it."""
+"""The appearance of people, creatures and things. `str(look)` is how an instruction describes one."""
 
 from typing import Annotated, Literal
 
@@ -22,9 +22,10 @@ SPECIES: dict[Species, str] = {
 
 
 class Person(StrictModel):
+    """The look of a person, who is told apart by the `colour` of their coat and by their hat."""
+
     kind: Literal["person"] = "person"
     colour: Hue
-    """Of the coat."""
     hat: Hat = "no hat"
     features: int = Field(default=0, ge=0)
     """Picks skin, hair and the cut of the coat. No instruction depends on them."""
@@ -35,6 +36,8 @@ class Person(StrictModel):
 
 
 class Creature(StrictModel):
+    """The look of an animal, which is told apart by its colour and species."""
+
     kind: Literal["creature"] = "creature"
     colour: Hue
     species: Species
@@ -44,6 +47,8 @@ class Creature(StrictModel):
 
 
 class Thing(StrictModel):
+    """The look of an object that can be picked up, which is told apart by its colour and kind."""
+
     kind: Literal["thing"] = "thing"
     colour: Hue
     item: Item

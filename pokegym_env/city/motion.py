@@ -16,7 +16,7 @@ _SUBSTEPS = 8
 
 @kernel
 def walk(free: Array, bounds: Box, actors: Array, place: int, start: Point, direction: Point) -> Point:
-    """Where one stride ends. The axes move separately, so the player slides along a wall met at a slant."""
+    """Return where one stride ends. The axes move separately, so the player slides along walls."""
     x, z = start
     dx, dz = direction[0] * STRIDE / _SUBSTEPS, direction[1] * STRIDE / _SUBSTEPS
     for _ in range(_SUBSTEPS):
@@ -63,7 +63,7 @@ def move_walkers(actors: Array, place: int, player: Point, speaker: int) -> None
 def clear_length(
     tops: Array, bounds: Box, start: Point, direction: Point, height: float, rise: float, limit: float
 ) -> float:
-    """How far, up to `limit`, a boom reaches from a height at `start` before it meets something."""
+    """Return how far, up to `limit`, the camera's boom extends from `start` before it meets an obstacle."""
     step = 0.05
     for count in range(1, int(limit / step + 0.5) + 1):
         length = count * step
@@ -81,7 +81,7 @@ def _apart(a: Point, b: Point) -> float:
 
 @inlined
 def _cell(position: float, origin: float) -> int:
-    """This stays on the grid: every place has a margin wider than a stride, and than the camera's boom
-    unless walls stop it.
+    """Return a position's cell. No bounds check is needed: every place has a margin wider than a stride,
+    and than the camera's boom unless walls stop it.
     """
     return int((position - origin) * CELLS_PER_METRE)

@@ -1,4 +1,4 @@
-"""How far every cell of a place is from a goal, and which doors and ladders lead there."""
+"""Pathfinding: distance fields over a place, and the routes through doors and ladders between zones."""
 
 import math
 from collections import deque
@@ -30,7 +30,7 @@ _STEPS = np.array(
 
 
 def distances(place: Place, goal: Array, standing: Iterable[Point]) -> Array:
-    """The cost in metres from each cell to the `goal` cells, keeping clear of walls and of those standing."""
+    """Return the cost in metres from each cell to the `goal` cells, keeping clear of walls and actors."""
     empty = place.free.astype(np.uint8)
     for point in standing:
         empty[place.cells(point * 2, PERSONAL_SPACE)] = 0
@@ -76,7 +76,7 @@ def zone_at(town: Town, place: int, point: Point) -> Zone:
 
 
 def ways_from(town: Town, start: Zone) -> dict[Zone, int | None]:
-    """Each zone that can be reached, nearest first, with the fixture in `start` to take first."""
+    """Map each reachable zone, nearest first, to the number of the fixture in `start` that leads there."""
     ways: dict[Zone, int | None] = {start: None}
     queue = deque([start])
     while queue:
@@ -95,7 +95,7 @@ def ways_from(town: Town, start: Zone) -> dict[Zone, int | None]:
 
 
 def play_area(save: Save) -> float:
-    """The square metres on which the player can come to stand."""
+    """Return the area, in square metres, that the player can reach."""
     town = build_town(save.town)
     zones = ways_from(town, zone_at(town, save.start.place, save.start.at))
     return sum(int((town[place].zones == label).sum()) for place, label in zones) / CELLS_PER_METRE**2

@@ -1,5 +1,10 @@
-"""An expert that reads the game's state. It walks as a person would: it turns, then goes forward."""
+"""An expert that reads the game's state. It walks as a person would: it turns, then goes forward.
 
+It plans one leg at a time as a distance field, and follows the field with the player's own moves: whole
+strides, in twelve directions.
+"""
+
+import heapq
 import math
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
@@ -7,13 +12,13 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from pokegym_env.city.geometry import Point
+from pokegym_env.city.geometry import Point, distance
 from pokegym_env.city.kernel import Array
+from pokegym_env.city.motion import STRIDE
 from pokegym_env.city.navigation import Zone, cells_near, distances, ways_from, zone_at, zones_of
 from pokegym_env.city.state import GONE
-from pokegym_env.city.steering import steer, turn_until
 from pokegym_env.city.town.place import Place
-from pokegym_env.city.world import REACH, World
+from pokegym_env.city.world import REACH, TURN, World
 from pokegym_env.commands import Command
 from pokegym_env.memory.conditions import Ranges
 
@@ -24,7 +29,7 @@ _DOOR = 2.0
 
 
 class NoWayError(ValueError):
-    """The goal cannot be reached."""
+    """The oracle found no path to the goal."""
 
 
 class _Leg(NamedTuple):
@@ -37,21 +42,21 @@ class _Leg(NamedTuple):
 
 
 class Oracle:
-    """Works from any state of one save. It keeps what is slow to work out again."""
+    """Plans commands from any state of one save, and caches the distance fields that it computes."""
 
     def __init__(self) -> None:
         self._legs: dict[Hashable, _Leg] = {}
 
     def commands(self, world: World, options: Sequence[Ranges], count: int) -> list[Command]:
-        """Up to `count` commands towards the first of the options that can be reached."""
+        """Return up to `count` commands towards the first of `options` that can be reached."""
         return _first_reachable(options, lambda wanted: self._commands(world, wanted, count))
 
     def command_to_meet(self, world: World, number: int) -> Command:
-        """The next command on the way to press A at one of the cast."""
+        """Return the next command on the way to pressing A at actor `number`."""
         return _follow(world, self._leg_to_actor(world, number))
 
     def distance(self, world: World, options: Sequence[Ranges]) -> float:
-        """The way left to the first of the options that can be reached, in metres that keep off the walls."""
+        """Return the path cost, in metres, to the first of `options` that can be reached."""
         return _first_reachable(options, lambda wanted: self._distance(world, wanted))
 
     def _distance(self, world: World, wanted: Ranges) -> float:
@@ -80,11 +85,11 @@ class Oracle:
         if leg := self._leg_for(world, wanted):
             return _follow(world, leg)
         low, high = wanted.get("heading", (0, 360))
-        turn = turn_until(world.player.heading, lambda heading: low <= heading % 360 <= high, Command.NONE)
+        turn = _turn_until(world.player.heading, lambda heading: low <= heading % 360 <= high, Command.NONE)
         return turn or Command.NONE
 
     def _leg_for(self, world: World, wanted: Ranges) -> _Leg | None:
-        """None if the player is already there."""
+        """Return the next leg towards `wanted`, or None if the player is already there."""
         if _wants_a_stage(world, wanted):
             number = world.next_in_quest()
             assert number is not None, "a task cannot name a stage that its quest lacks"
@@ -113,9 +118,8 @@ class Oracle:
         if (here, goal) not in self._legs:
             if len(self._legs) == _PLANS_KEPT:
                 self._legs.clear()
-            self._legs[here, goal] = _plan_leg(
-                world, here, [cells_in(place, n) for n, place in enumerate(world.town)], use
-            )
+            goals = [cells_in(place, number) for number, place in enumerate(world.town)]
+            self._legs[here, goal] = _plan_leg(world, here, goals, use)
         return self._legs[here, goal]
 
 
@@ -145,8 +149,8 @@ def _follow(world: World, leg: _Leg) -> Command:
         return focus is not None and focus.number == leg.use
 
     in_reach = any(each.number == leg.use for each in world.within_reach())
-    command = turn_until(world.player.heading, in_focus, Command.PRESS_A) if in_reach else None
-    return command or steer(world, leg.field, leg.detour)
+    command = _turn_until(world.player.heading, in_focus, Command.PRESS_A) if in_reach else None
+    return command or _steer(world, leg.field, leg.detour)
 
 
 def _plan_leg(world: World, here: Zone, goals: list[Array], use: int | None) -> _Leg:
@@ -179,3 +183,72 @@ def _region(place: Place, number: int, wanted: Ranges) -> Array:
         low, high = wanted.get(name, (-math.inf, math.inf))
         inside &= (low + margin <= value) & (value <= high - margin)
     return inside
+
+
+_LOOK_AHEAD_STRIDES = 7
+_TURNS = sorted(range(-5, 7), key=abs)
+_SEARCH_LIMIT = 5000
+
+
+def _steer(world: World, field: Array, detour: dict[Point, float]) -> Command:
+    """Return the next command down the distance field, or NONE if the player must wait for a walker.
+
+    Every move gains something, so there is no circling. In a corner too tight for any stride to gain,
+    a way out is searched for, and kept in `detour` as the heading to take at each of its points.
+    """
+    if world.position not in detour:
+        rates = {turns: _best_rate(world, field, turns) for turns in _TURNS}
+        best = max(rates, key=rates.__getitem__)
+        if rates[best] > 0:
+            return _rotation(best) or Command.MOVE_FORWARD
+        detour.update(_way_out(world, field))
+    wanted = detour.get(world.position)
+    if wanted is None or distance(world.position, world.stride(world.position, wanted)) == 0:
+        detour.clear()
+        return Command.NONE
+    return _rotation((round((wanted - world.player.heading) / TURN) + 5) % 12 - 5) or Command.MOVE_FORWARD
+
+
+def _turn_until(heading: float, suits: Callable[[float], bool], then: Command) -> Command | None:
+    """Return the rotation towards the nearest heading that suits, `then` if this one does, or None."""
+    return next((_rotation(turns) or then for turns in _TURNS if suits(heading + turns * TURN)), None)
+
+
+def _rotation(turns: int) -> Command | None:
+    return None if turns == 0 else Command.ROTATE_RIGHT if turns > 0 else Command.ROTATE_LEFT
+
+
+def _best_rate(world: World, field: Array, turns: int) -> float:
+    """The most that a straight run gains for each command, the rotations before it included."""
+    place, heading, point = world.place, world.player.heading + turns * TURN, world.position
+    start = left = field.item(place.cell(point))
+    best = 0.0
+    for strides in range(1, _LOOK_AHEAD_STRIDES + 1):
+        before, point = point, world.stride(point, heading)
+        left_before, left = left, field.item(place.cell(point))
+        if left >= left_before:
+            break
+        rate = (start - left) / (abs(turns) + strides)
+        if distance(before, point) < 0.6 * STRIDE:  # scraping along a wall is a last resort
+            return max(best, rate / 100)
+        best = max(best, rate)
+    return best
+
+
+def _way_out(world: World, field: Array) -> dict[Point, float]:
+    """Search strides, lowest first, for a point that is nearer the goal than the player is."""
+    place, start = world.place, world.position
+    stuck_at = field.item(place.cell(start))
+    queue: list[tuple[float, Point, tuple[tuple[Point, float], ...]]] = [(stuck_at, start, ())]
+    seen: set[tuple[int, int]] = set()
+    while queue and stuck_at > 0 and len(seen) < _SEARCH_LIMIT:
+        _, point, way = heapq.heappop(queue)
+        if field.item(place.cell(point)) < stuck_at:
+            return dict(way)
+        for heading in (world.player.heading + turns * TURN for turns in _TURNS):
+            x, z = np.array(world.stride(point, heading), np.float32).tolist()  # as the state would round it
+            if (spot := (round(x * 6), round(z * 6))) not in seen:
+                seen.add(spot)
+                cost = field.item(place.cell((x, z))) + len(way)
+                heapq.heappush(queue, (cost, (x, z), (*way, (point, heading))))
+    return {}

@@ -1,4 +1,4 @@
-"""A save: the town, its light, who stands where, and the quest. It does not say what counts as success."""
+"""The save file from which an episode in the city starts. It does not say what counts as success."""
 
 from typing import Annotated, Literal, Self
 
@@ -28,6 +28,8 @@ _Coordinate = Annotated[float, Field(ge=-1000, le=1000)]
 
 
 class Spot(StrictModel):
+    """A position and a heading in one of the town's places."""
+
     at: tuple[_Coordinate, _Coordinate]
     """Metres east and north of the map's south-west corner."""
     heading: float = Field(default=0, ge=-360, le=360)
@@ -47,7 +49,7 @@ class Actor(Spot):
 
 
 class Stage(StrictModel):
-    """Pressing A at `actor` completes this stage, once all stages before it are complete."""
+    """One step of a quest, which pressing A at `actor` completes once all earlier stages are complete."""
 
     actor: str
     says: Line
@@ -56,6 +58,8 @@ class Stage(StrictModel):
 
 
 class Save(StrictModel):
+    """The initial state of an episode: the town, its light, who stands where, and the quest."""
+
     town: Plan
     lighting: TimeOfDay = "day"
     dim_rooms: bool = False

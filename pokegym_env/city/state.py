@@ -57,6 +57,7 @@ class Quest(ctypes.LittleEndianStructure):
     )
 
 
+_BLOCKS_SIZE = ctypes.sizeof(Player) + ctypes.sizeof(Quest)
 _KINDS = {Player: b"PLYR", Quest: b"QEST"}
 _PLAYER, _QUEST = (
     Signature.parse(f"{kind.hex(' ')} ?? ?? ?? ?? {_TAG.hex(' ')}") for kind in _KINDS.values()
@@ -73,26 +74,24 @@ VALUES = {
 
 
 def value_names(stages: int) -> list[str]:
-    """The values that mean something in a save with so many stages."""
+    """Return the names that a success condition may read in a save with this many stages."""
     return list(VALUES)[: len(VALUES) - MAX_STAGES + stages]
 
 
 class State:
-    """`player`, `quest` and `actors` are views of one buffer, which is also this game's `Memory`."""
+    """The mutable state of an episode. `player`, `quest` and `actors` view one buffer, its `Memory`."""
 
     def __init__(self, heap: bytearray, offset: int) -> None:
         self._heap, self._offset = heap, offset
         self.player = Player.from_buffer(heap, offset)
         self.quest = Quest.from_buffer(heap, offset + ctypes.sizeof(Player))
-        self.actors = np.frombuffer(heap, ACTOR, offset=offset + ctypes.sizeof(Player) + ctypes.sizeof(Quest))
+        self.actors = np.frombuffer(heap, ACTOR, offset=offset + _BLOCKS_SIZE)
         self.poses = self.actors[["place", "x", "z", "heading", "paces"]]
 
     @classmethod
     def allocate(cls, actors: int, handle: int) -> "State":
         offset = handle % 256 * 16
-        state = cls(
-            bytearray(offset + ctypes.sizeof(Player) + ctypes.sizeof(Quest) + actors * ACTOR.itemsize), offset
-        )
+        state = cls(bytearray(offset + _BLOCKS_SIZE + actors * ACTOR.itemsize), offset)
         for block in (state.player, state.quest):
             block.kind, block.handle, block.tag = _KINDS[type(block)], handle, _TAG
         return state

@@ -27,7 +27,7 @@ _COLOURS = {
 
 
 class TopDown(NamedTuple):
-    """One place. Points are metres east and north."""
+    """The map of one place, with its labels and goal regions. Points are metres east and north."""
 
     picture: Image
     bounds: Box

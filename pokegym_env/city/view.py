@@ -1,15 +1,18 @@
-"""Turn the state of a world into pictures."""
+"""Turn the state of a world into pictures, with the HUD's dialogue, prompt and carried item on top."""
 
 from functools import cache, lru_cache
+
+import numpy as np
 
 import pokegym_env.city.art.facades  # noqa: F401  (adds its textures to the list)
 from pokegym_env.city.art.backdrop import backdrop
 from pokegym_env.city.art.figures import WALK_CYCLE, arrow, figure, ring
+from pokegym_env.city.art.lettering import text_mask, text_width, wrap
 from pokegym_env.city.art.textures import TEXTURES
 from pokegym_env.city.camera import camera_for
 from pokegym_env.city.geometry import Frame
-from pokegym_env.city.hud import draw_hud
-from pokegym_env.city.kernel import Array
+from pokegym_env.city.kernel import Array, kernel
+from pokegym_env.city.render.canvas import OPAQUE, Canvas
 from pokegym_env.city.render.lighting import LIGHTINGS, bake
 from pokegym_env.city.render.mesh import Placed
 from pokegym_env.city.render.renderer import Renderer, Scene
@@ -58,7 +61,7 @@ class View:
         eye = camera_for(world.place, Frame(x, z, heading + turn, y))
         image = renderer.draw(self._scenes[world.player.place], eye)
         if turn == 0:
-            draw_hud(image, world.dialogue(), self._focus.verb if self._focus else "", world.carrying())
+            _draw_hud(image, world.dialogue(), self._focus.verb if self._focus else "", world.carrying())
         return image
 
     def _markers(self, focus: Focus, player: Frame) -> list[Placed]:
@@ -93,3 +96,66 @@ def _light_map(place: Place, lighting: str) -> Array:
 @cache
 def atlas(lights_on: bool) -> Atlas:
     return paint_atlas(TEXTURES, lights_on)
+
+
+_PANEL = 0xF0141A2E
+_WHITE, _YELLOW, _DARK = OPAQUE | 0xFFFFFF, OPAQUE | 0xFFE23C, OPAQUE | 0x141A2E
+
+
+def _draw_hud(image: Array, dialogue: str, verb: str, carrying: str) -> None:
+    height, width = image.shape[:2]
+    line = max(min(height, width * 9 // 16) // 17, 2)
+    margin = line // 3
+    bottom = height - margin
+    if dialogue:
+        box = _dialogue_box(dialogue, line, width - 2 * margin)
+        bottom -= len(box)
+        _overlay(image, box, bottom, margin)
+        bottom -= margin
+    if verb:
+        prompt = _label(verb, line, "A")
+        _overlay(image, prompt, bottom - len(prompt), width - margin - prompt.shape[1])
+    if carrying:
+        _overlay(image, _label(f"Carrying: {carrying}", line), margin, margin)
+
+
+@lru_cache(maxsize=32)
+def _dialogue_box(text: str, line: int, width: int) -> Array:
+    pad = line // 2
+    lines = wrap(text, line, width - 2 * pad)
+    canvas = Canvas(width, len(lines) * line + 2 * pad)
+    canvas.fill(_WHITE)
+    border = max(line // 10, 1)
+    canvas.rect(border, border, canvas.width - border, canvas.height - border, _PANEL)
+    for number, words in enumerate(lines):
+        canvas.stencil(pad, pad + number * line, text_mask(words, line)[:, : width - pad], _WHITE)
+    return _rgba(canvas)
+
+
+@lru_cache(maxsize=64)
+def _label(text: str, line: int, button: str = "") -> Array:
+    height = line * 3 // 2
+    left, top = (height + line // 6 if button else line // 2), (height - line) // 2
+    canvas = Canvas(left + text_width(text, line) + line // 2 + 1, height)
+    canvas.fill(_PANEL & 0xFFFFFF)
+    canvas.line(height / 2, height / 2, canvas.width - height / 2 + 0.01, height / 2, height / 2, _PANEL)
+    canvas.stencil(left, top, text_mask(text, line), _WHITE)
+    if button:
+        canvas.disc(height / 2, height / 2, height * 0.42, _YELLOW)
+        canvas.stencil((height - text_width(button, line)) // 2, top, text_mask(button, line), _DARK)
+    return _rgba(canvas)
+
+
+def _rgba(canvas: Canvas) -> Array:
+    return np.ascontiguousarray((canvas.planes + 0.5).transpose(1, 2, 0), np.uint8)
+
+
+@kernel
+def _overlay(image: Array, sprite: Array, top: int, left: int) -> None:
+    for row in range(max(-top, 0), min(sprite.shape[0], image.shape[0] - top)):
+        for column in range(max(-left, 0), min(sprite.shape[1], image.shape[1] - left)):
+            opacity = sprite[row, column, 3]
+            for channel in range(3):
+                behind = image[top + row, left + column, channel] * (255 - opacity)
+                blended = (behind + sprite[row, column, channel] * opacity) // 255
+                image[top + row, left + column, channel] = blended

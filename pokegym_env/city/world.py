@@ -28,7 +28,7 @@ _VERBS = {"person": "Talk", "creature": "Greet", "thing": "Pick up"}
 
 
 class Focus(NamedTuple):
-    """What PressA would act on."""
+    """An actor or fixture that PressA could act on, and the verb that its prompt shows."""
 
     number: int
     """Counts through the cast, and then through the fixtures of the player's place."""
@@ -37,13 +37,15 @@ class Focus(NamedTuple):
 
 
 class World:
+    """The simulation of one episode: `press` applies a command to the `state` that began as `save`."""
+
     def __init__(self, save: Save, state: State) -> None:
         self.save, self.state, self.town = save, state, build_town(save.town)
         self.player, self.quest = state.player, state.quest
 
     @classmethod
     def load(cls, save: Save, seed: int) -> "World":
-        """The seed shifts the start a little, and sets each walker off from somewhere along their walk."""
+        """Start an episode. The seed jitters the start, and puts each walker somewhere along their path."""
         rng = Dice("start", seed)
         world = cls(save, State.allocate(len(save.cast), handle=rng.randint(0, 2**32 - 1)))
         world.quest.speaker = NOBODY
@@ -51,9 +53,8 @@ class World:
         x, z = (along + rng.uniform(-START_SPREAD, START_SPREAD) for along in start.at)
         at = (x, z) if place.is_free(start.at, room=START_SPREAD + 0.25) else start.at
         # In 64ths of a degree, which a 32-bit float holds exactly through any number of turns.
-        world.put_player(
-            start.place, Frame(*at, start.heading + rng.randint(-64 * START_TURN, 64 * START_TURN) / 64)
-        )
+        turn = rng.randint(-64 * START_TURN, 64 * START_TURN) / 64
+        world.put_player(start.place, Frame(*at, start.heading + turn))
         world.state.actors[:] = [_actor_record(actor, rng) for actor in save.cast]
         return world
 
@@ -89,7 +90,7 @@ class World:
         move_walkers(self.state.actors, player.place, self.position, quest.speaker)
 
     def stride(self, start: Point, heading: float) -> Point:
-        """Where a move would end."""
+        """Return where a move from `start` would end, without making it."""
         place = self.place
         return walk(place.free, place.bounds, self.state.actors, self.player.place, start, sin_cos(heading))
 
@@ -99,7 +100,7 @@ class World:
         player.y = self.place.height(self.position)
 
     def within_reach(self) -> list[Focus]:
-        """All that the player could act on from here, by turning."""
+        """Return all that the player could act on from here, by turning."""
         (x, z), y, place, cast = self.position, self.player.y, self.place, self.save.cast
         near = [
             Focus(number, (there_x, there_z), _VERBS[cast[number].look.kind])
@@ -117,7 +118,7 @@ class World:
         return [each for each in near if distance(each.at, (x, z)) <= REACH]
 
     def focus(self, heading: float) -> Focus | None:
-        """Of all in reach, what lies most directly ahead of a player who faces `heading`."""
+        """Return what PressA would act on at `heading`: of all in reach, what lies most directly ahead."""
         (x, z), (sine, cosine) = self.position, sin_cos(heading)
         x, z = x - REACH_ORIGIN * sine, z - REACH_ORIGIN * cosine
         best, best_cosine = None, REACH_COSINE
@@ -134,7 +135,7 @@ class World:
         return poses
 
     def dialogue(self) -> str:
-        """The words on the screen. An actor repeats their part of the quest, so a clue can be read again."""
+        """Return the text on screen. An actor repeats their quest line, so a clue can be read again."""
         speaker, cast = self.quest.speaker, self.save.cast
         if speaker == NOBODY:
             return ""
@@ -146,7 +147,7 @@ class World:
         return said[-1] if said else str(cast[speaker].says)
 
     def distraction(self) -> str:
-        """Who or what has answered the latest command, unless it has a part in the quest."""
+        """Return the name of what answered the latest command if it is not in the quest, or else ""."""
         speaker = self.quest.speaker
         if speaker == NOBODY or self.quest.time_to_read < TIME_TO_READ:
             return ""

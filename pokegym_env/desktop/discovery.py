@@ -32,6 +32,8 @@ _AFTER = "Move about some more, and do other things."
 
 
 class Position(NamedTuple):
+    """The values that hold the player's coordinates, and the length of a step in their units."""
+
     x: Value
     z: Value
     stride: float
@@ -82,7 +84,7 @@ def _seen_again(earlier: Sequence[Pair], later: Sequence[Pair]) -> list[Pair]:
 
 
 def find_flag(game: Desktop, start: Start, launches: int, ask: Notify) -> tuple[Value, int]:
-    """Have the user do a deed in each launch. Return the value that records it, and what it then reads."""
+    """Have the user do a deed in each launch. Return the value that records it, and its reading then."""
     changes: list[flags.Change] = []
     with ExitStack() as latest:
 

@@ -14,7 +14,7 @@ from pokegym_env.memory.values import Value
 
 
 def write_values(path: Path, values: Mapping[str, Value], ineffective_below: float | None = None) -> None:
-    """`values` share one signature, and replace any of their names."""
+    """Store `values`, which share one signature, in a profile. Any of the same names are replaced."""
     document: Any = tomlkit.parse(read_text(path, MAX_BYTES))
     old = document.pop("signatures").unwrap() if "signatures" in document else []
     blocks = [
@@ -33,7 +33,7 @@ def write_values(path: Path, values: Mapping[str, Value], ineffective_below: flo
 
 
 def _replace(path: Path, text: str) -> None:
-    """Whole or not at all, and readable by no more people than before."""
+    """Overwrite a file atomically, and keep its permissions."""
     draft = path.with_name(f".{path.name}.new")
     draft.write_text(text, encoding="utf-8")
     shutil.copymode(path, draft)

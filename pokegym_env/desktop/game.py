@@ -1,4 +1,4 @@
-"""A game in a window as a `Game`."""
+"""The adapter through which the environment plays a game in a window."""
 
 import time
 import weakref
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class Desktop:
-    """It touches nothing until its first `load`, and each `load` starts the game again."""
+    """A game in a window as a `Game`. Nothing runs before the first `load`, and each `load` relaunches."""
 
     def __init__(self, profile: Profile, size: tuple[int, int]) -> None:
         require_extra()
@@ -42,9 +42,8 @@ class Desktop:
 
         if self._session is None:
             self._session = Session(self.profile)
-            self._close_session = weakref.finalize(
-                self, self._session.close
-            )  # Also at exit, if nobody closes it.
+            # The finalizer also runs at exit, if nobody has closed the game.
+            self._close_session = weakref.finalize(self, self._session.close)
         return self._session
 
     def check(self, task: AnyTask) -> None:

@@ -22,7 +22,7 @@ _BLACK = 8
 
 
 class GameWindow:
-    """It is known by its process and title, since many games close their first window and open another."""
+    """The game's window. It is identified by process and title, since many games replace their first."""
 
     def __init__(self, child: GameProcess, rule: WindowRule) -> None:
         import pywinctl  # It needs a display.
@@ -49,7 +49,7 @@ class GameWindow:
         return _quietly(self._focused) is not None
 
     def require_focus(self) -> None:
-        """Wait for it, and never take it back: whoever clicked elsewhere may be trying to stop the run."""
+        """Wait for the focus, but never take it: whoever clicked elsewhere may want to stop the run."""
         if self._wait_for(lambda: self.has_focus() or None, self._rule.patience):
             return
         if _quietly(self._find) is None:
@@ -60,7 +60,7 @@ class GameWindow:
         )
 
     def grab(self) -> Image:
-        """It is a rectangle of the screen, so without the focus it could show any other window."""
+        """Capture the window as RGB. It needs the focus, or the screen could show another window there."""
         frame = self._wait_for(self._grab_unless_black, self._rule.patience)
         if frame is None:
             raise GameError(
@@ -119,7 +119,7 @@ class GameWindow:
 
 
 def _quietly(ask: Callable[[], _Result]) -> _Result | None:
-    """Any window may close while it is asked about, and each platform has its own error for that."""
+    """Return `ask()`, or None on any error: a window may close meanwhile, and each platform's differs."""
     try:
         return ask()
     except Exception:

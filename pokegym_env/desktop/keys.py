@@ -1,4 +1,4 @@
-"""Real key presses."""
+"""Send real key presses to whichever window has the focus."""
 
 import sys
 import time
@@ -11,13 +11,15 @@ _POLL = 0.02
 
 
 class Keyboard:
+    """Presses and releases keys through the operating system, by their names in a profile."""
+
     def __init__(self) -> None:
         from pynput import keyboard  # It needs a display.
 
         self._library, self._controller = keyboard, keyboard.Controller()
 
     def hold(self, names: Sequence[str], seconds: float, may_go_on: Callable[[], bool]) -> bool:
-        """Return False if it had to let go early. Whatever happens, no key stays down."""
+        """Hold keys for `seconds`, and return False if `may_go_on` cut that short. None stays down."""
         try:
             for name in names:
                 self._controller.press(self._key(name))

@@ -1,4 +1,4 @@
-"""The game's process."""
+"""Start, check and stop the game's process, together with any that it starts."""
 
 import os
 import re
@@ -26,7 +26,7 @@ if sys.platform == "win32":
 
 
 class ProcessTree(NamedTuple):
-    """A process and all that it has started, since the command may be a launcher, and may have exited."""
+    """A process and all its descendants, since the command may be a launcher that has since exited."""
 
     pid: int
     created: float
@@ -44,7 +44,7 @@ class ProcessTree(NamedTuple):
         return [each for each in younger if each.pid in pids and each.info["status"] != psutil.STATUS_ZOMBIE]
 
     def stop(self) -> None:
-        """Even if it is interrupted, they are dead before anyone can put the saves back."""
+        """Terminate and then kill the tree. Even if interrupted, it ends before the saves are restored."""
         try:
             self._end(psutil.Process.terminate)
         finally:
@@ -68,7 +68,7 @@ def _session_of(pid: int) -> int | None:
 
 
 class GameProcess:
-    """A child, because a user may often read no other process's memory."""
+    """The game, started as our own child because a user may often read no other process's memory."""
 
     def __init__(self, command: Sequence[str], environment: Mapping[str, str], folder: Path) -> None:
         self._log = folder / "output.log"

@@ -16,7 +16,7 @@ _WINDOWS_READ_AND_QUERY = 0x0010 | 0x0400
 
 
 class ProcessMemory:
-    """All that the process can write, with the shared mappings that PyMemoryEditor's own scans skip."""
+    """A `Memory` over a process's writable regions, including shared ones that PyMemoryEditor skips."""
 
     def __init__(self, pid: int) -> None:
         access: dict[str, Any] = {"permission": _WINDOWS_READ_AND_QUERY} if sys.platform == "win32" else {}

@@ -56,18 +56,20 @@ class Press(StrictModel):
 
 
 class WindowRule(StrictModel):
+    """The profile's [window] table: how to find the game's window, crop it and wait for it."""
+
     title: Annotated[str, AfterValidator(_checked_regex)] = ""
-    """Searched for in the titles of the game's own windows."""
+    """A regular expression that is searched for in the titles of the game's own windows."""
     crop: tuple[_Pixels, _Pixels, _Pixels, _Pixels] = (0, 0, 0, 0)
-    """From the left, top, right and bottom."""
+    """The pixels to cut from the left, top, right and bottom."""
     timeout: float = Field(default=60, gt=0, le=3600)
-    """For the window to open, and for the signatures to appear."""
+    """The seconds to wait for the window to open, and for the signatures to appear."""
     patience: float = Field(default=10, ge=0, le=3600)
-    """For the focus to come back, and for a black screen to end."""
+    """The seconds to wait for the focus to come back, and for a black screen to end."""
 
 
 class Camera(StrictModel):
-    """A quarter turn each way. Each must undo the other."""
+    """The presses that turn the camera a quarter turn each way. Each must undo the other."""
 
     left: Press
     right: Press
@@ -88,11 +90,15 @@ class Place(StrictModel):
 
 
 class Block(StrictModel):
+    """One of the profile's [[signatures]]: a byte pattern, and the values at offsets from it."""
+
     pattern: Annotated[str, Field(max_length=20_000), AfterValidator(lambda text: str(Signature.parse(text)))]
     values: dict[str, Place]
 
 
 class Profile(StrictModel):
+    """The description of one desktop game: its command, saves, keys, window and signatures."""
+
     format: Literal[1] = 1
     command: tuple[str, ...] = Field(min_length=1)
     with_save: tuple[str, ...] = ()
@@ -140,9 +146,8 @@ class Profile(StrictModel):
         """The folder of the user's saves, unless the game is made to save in the scratch folder."""
         if self.saves.startswith("{scratch}"):
             return None
-        return (
-            self.path.parent / Path(self.saves.replace("{here}", str(self.path.parent))).expanduser()
-        ).resolve()
+        here = self.path.parent
+        return (here / Path(self.saves.replace("{here}", str(here))).expanduser()).resolve()
 
     @property
     def plays_the_city(self) -> bool:
@@ -150,7 +155,7 @@ class Profile(StrictModel):
 
 
 def load_profile(name: str | Path) -> Profile:
-    """A built-in profile by its name, or a TOML file."""
+    """Return the built-in profile of this name, or the one in this TOML file."""
     path = BUILT_IN.get(str(name)) or Path(name).expanduser().absolute()
     if path.suffix.lower() != ".toml":
         raise ProfileError(

@@ -24,7 +24,7 @@ _LOCK_WAIT = 15
 
 
 class Saves:
-    """A whole backup exists for exactly as long as the folder may hold anything but the user's saves."""
+    """Backs up and restores the user's saves. The backup exists while the folder may hold anything else."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
@@ -56,13 +56,13 @@ class Saves:
         return was_borrowed
 
     def give_back(self) -> None:
-        """On behalf of a process that has just died, so that all in the folder is known to be its own."""
+        """Restore the saves for a run that has just died. The folder's content is that run's, and goes."""
         with self._lock(), self._explained():
             if self.is_borrowed:
                 self._restore()
 
     def replace_with(self, save: Path | None) -> None:
-        """None is the user's own, as they were, so that no episode starts from another's autosave."""
+        """Fill the folder from `save`, or for None from the backup, so that no autosave carries over."""
         if save is not None and (save.is_relative_to(self.folder) or self.folder.is_relative_to(save)):
             raise GameError(f"The task's save, {save}, overlaps the game's own saves. Keep a copy elsewhere.")
         with self._explained():
@@ -70,7 +70,7 @@ class Saves:
             _make_writable(self.folder)
 
     def _recover(self) -> None:
-        """The user may have played since the crash, so what is in the folder now is kept too."""
+        """Restore the saves after a crash, and keep what the folder holds, as the user may have played."""
         if not self.is_borrowed:
             return
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -153,7 +153,7 @@ def empty(folder: Path) -> None:
 
 
 def _make_writable(folder: Path) -> None:
-    """People protect saves by making them read-only, and copies inherit that."""
+    """Clear the read-only flags with which people protect saves, and which copies inherit."""
     for path in (folder, *folder.rglob("*")):
         if not path.is_symlink():
             path.chmod(path.stat().st_mode | stat.S_IWUSR)
@@ -164,7 +164,7 @@ def _is_link(path: Path) -> bool:
 
 
 def _flush(folder: Path) -> None:
-    """One copy must be on the disk before the other goes. Windows can flush only writable files."""
+    """Force a folder's files to disk before the other copy goes. Windows flushes only writable files."""
     for path in filter(Path.is_file, folder.rglob("*")):
         with suppress(PermissionError), path.open("r+b" if os.name == "nt" else "rb") as file:
             os.fsync(file.fileno())

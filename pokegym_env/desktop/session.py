@@ -1,4 +1,4 @@
-"""Everything that is borrowed in order to run a game: the display, the saves, a process and the keyboard."""
+"""Acquire and release all that running a game takes: the display, the saves, a process and the keyboard."""
 
 import hashlib
 import os
@@ -24,7 +24,7 @@ from pokegym_env.tasks import Task
 
 
 class Session(ExitStack):
-    """Closing it gives all of them back. `window` and `memory` are those of the latest launch."""
+    """Holds the resources of a desktop game until it is closed. `window` and `memory` follow each launch."""
 
     window: GameWindow
     memory: ProcessMemory

@@ -17,6 +17,8 @@ from pokegym_env.errors import GameError
 
 
 class Watchdog:
+    """The handle of the watchdog process, which it starts and keeps informed."""
+
     def __init__(self) -> None:
         command = [sys.executable, "-m", __name__]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0, **DETACHED)
@@ -28,7 +30,7 @@ class Watchdog:
             self._process.stdin.write(json.dumps(duties).encode() + b"\n")
 
     def close(self) -> None:
-        """It first does any duty that is left, as when the clean-up here was itself interrupted."""
+        """End the watchdog, which first does any duty that is left, as after an interrupted clean-up."""
         self._process.communicate()
 
 

@@ -1,4 +1,4 @@
-"""From the bytes around a value, seen in many states and launches, to a signature."""
+"""Derive a signature from the bytes around a value, as seen in many states and launches."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -12,7 +12,7 @@ from pokegym_env.memory.snapshot import read_or_zeros
 from pokegym_env.memory.values import MAX_COPIES
 
 REACH = 256
-"""Bytes on each side."""
+"""How many bytes a context holds on each side of its address."""
 _SIDES = (0, 32, 64, 128, 192, REACH)
 _LEAST_EVIDENCE, _AMPLE_EVIDENCE = 4, 8
 
@@ -30,7 +30,7 @@ class ByteContext(NamedTuple):
 
     @classmethod
     def of(cls, address: int, samples: Sequence[NDArray[np.uint8]], memory: Memory) -> "ByteContext":
-        """`samples` are its `surroundings` in one launch. Pointers are left out: they differ in the next."""
+        """Build it from the `surroundings` in one launch. Pointers never count as fixed, as they move."""
         varies = _whole_words((np.array(samples) != samples[0]).any(axis=0), address)
         return cls(address, samples[0], ~varies & ~_pointers(samples[0], address, memory))
 
@@ -40,12 +40,12 @@ class ByteContext(NamedTuple):
         return int(np.count_nonzero(self.content[self.fixed]))
 
     def merged(self, later: "ByteContext") -> "ByteContext":
-        """What is fixed in both launches, at the later one's address."""
+        """Return the context that is fixed in both launches, at the later one's address."""
         varies = _whole_words(self.content != later.content, later.address)
         return later._replace(fixed=self.fixed & later.fixed & ~varies)
 
     def signature(self, memory: Memory) -> tuple[Signature, int] | None:
-        """The least risky that matches as few places in `memory` as the longest, and the value's offset."""
+        """Return the safest signature that is as selective as the longest, and the value's offset in it."""
         if self.evidence < _LEAST_EVIDENCE:
             return None
         telling = np.flatnonzero(self.fixed & (self.content != 0))
@@ -69,12 +69,12 @@ class ByteContext(NamedTuple):
 
 
 def _risk(span: range) -> tuple[int, int]:
-    """Far bytes may be another object's. More so those before it, as a position comes early in its own."""
+    """Return a sort key for spans. Far bytes may be another object's, above all those before the value."""
     return 3 * max(REACH - span.start, 0) + max(span.stop - REACH, 0), span.start
 
 
 def _whole_words(marked: NDArray[np.bool_], address: int) -> NDArray[np.bool_]:
-    """A number whose low byte has varied will sooner or later vary in its others."""
+    """Extend marks to whole words: a number whose low byte varies will sooner or later vary in others."""
     words = (np.arange(len(marked)) + address % 4) // 4
     return np.isin(words, words[marked])
 

@@ -59,12 +59,12 @@ class Condition(StrictModel):
 
 
 def _slack(bound: float) -> float:
-    """A game's 32-bit 3.4 is not a file's 3.4, and a range that ends there must still take it in."""
+    """Return the tolerance on a bound, so that a range that ends at 3.4 includes a game's 32-bit 3.4."""
     return max(_TOLERANCE, abs(bound) * 2**-23) if bound % 1 else _TOLERANCE
 
 
 class Progress:
-    """Follows one condition through one episode."""
+    """Tracks whether one condition is met during one episode, including how far an `order` has got."""
 
     def __init__(self, condition: Condition) -> None:
         self.met = False
@@ -115,7 +115,7 @@ def _overlap(demands: Iterable[Ranges]) -> Ranges:
 
 
 class Evaluator:
-    """Judges one episode. `read` must know the player's `x` and `z`, and all that `success` names."""
+    """The only source of success and displacement. `read` must know `x`, `z` and all `success` names."""
 
     def __init__(self, read: Read, success: Condition) -> None:
         self._read = read
@@ -134,5 +134,5 @@ class Evaluator:
         return math.dist(before, self.position)
 
     def wanted(self) -> list[Ranges]:
-        """The ways to go a stage further, for an oracle to choose from."""
+        """Return the alternative value ranges that would advance the task, for an oracle to choose from."""
         return list(islice(self._progress.wanted(), MAX_OPTIONS))

@@ -16,6 +16,8 @@ _NEAR = slice(REACH - 32, REACH + 32)
 
 
 class Change(NamedTuple):
+    """A byte that went from `before` to `after` when the deed was done, and so may be its flag."""
+
     before: int
     after: int
     context: ByteContext
@@ -24,18 +26,18 @@ class Change(NamedTuple):
 
     @property
     def bit(self) -> int | None:
-        """The one bit that it set. If there is none, it is a counter that went up by one."""
+        """The one bit that the change set, or None if the byte is a counter that went up by one."""
         flipped = self.before ^ self.after
         return flipped.bit_length() - 1 if self.after > self.before and flipped.bit_count() == 1 else None
 
     @property
     def rank(self) -> tuple[int, int, bool]:
-        """A flag changes alone. What changes beside other changes, or pointers, may be the heap at work."""
+        """A sort key, likeliest first. A flag changes alone, and the heap beside pointers and changes."""
         return self.nearby_changes, -int(self.context.fixed[_NEAR].sum()), self.bit is None
 
 
 def find_changes(befores: Sequence[Memory], afters: Sequence[Memory]) -> list[Change]:
-    """The bytes that have one value in every state before, and one bit or one count more in all after."""
+    """Return the bytes that have one value in all `befores`, and one bit or count more in all `afters`."""
     found: list[tuple[int, int, int]] = []
     for address, first in chunks(befores[0]):
         last = read_or_zeros(afters[-1], address, len(first))
@@ -59,7 +61,7 @@ def _describe(before: int, after: int, address: int, states: Sequence[Memory]) -
 
 
 def recurring(earlier: Sequence[Change], later: Sequence[Change]) -> list[Change]:
-    """The changes of a later launch that an earlier one also had, in much the same surroundings."""
+    """Return the changes of a later launch that an earlier one also had, in much the same context."""
     alike: dict[tuple[int, int], list[ByteContext]] = {}
     for change in earlier:
         alike.setdefault(change[:2], []).append(change.context)
@@ -78,7 +80,7 @@ def recurring(earlier: Sequence[Change], later: Sequence[Change]) -> list[Change
 
 
 def as_values(changes: Sequence[Change], before: Memory, after: Memory) -> Iterator[tuple[Value, int]]:
-    """Each change whose signature matches only itself and its mirrors, and what it reads once it is done."""
+    """Yield the value of each change whose signature is unique but for mirrors, and its final reading."""
     for change in sorted(changes, key=lambda each: each.rank)[:_MAX_TRIED]:
         if found := change.context.signature(before):
             value = Value(*found, "u8", change.bit)
@@ -91,7 +93,7 @@ def as_values(changes: Sequence[Change], before: Memory, after: Memory) -> Itera
 def never_set(
     candidates: Sequence[tuple[Value, int]], memory: Memory, moments: Iterable[object]
 ) -> list[tuple[Value, int]]:
-    """Those that are in a launch without the deed, and read as done at none of its moments.
+    """Return the candidates that exist in a launch without the deed, and never read as done in it.
 
     One look would not do: in a large program, some byte that flickers always agrees with a few.
     """

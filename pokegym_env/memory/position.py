@@ -18,20 +18,22 @@ from pokegym_env.memory.snapshot import read_or_zeros
 from pokegym_env.memory.values import CODES, FIXED_ONE, ValueType
 
 Play = Callable[[Command], None]
-"""Returns once the player has come to rest."""
+"""Plays a command, and returns once the player has come to rest."""
 
 _TYPES: tuple[ValueType, ...] = ("f64", "f32", "i32", "i16")
 """A float's bits, or a fixed-point number's upper half, can pass for an integer. So the earlier wins."""
 _TURNS_IN_PLACE, _HEADINGS = 8, 6
 _MAX_GAP = 128
-"""Bytes between the two coordinates."""
+"""The most bytes that may lie between the two coordinates."""
 _MAX_WORDS, _MAX_PAIRS = 100_000, 20
 
 
 class Pair(NamedTuple):
+    """Two numbers in memory that may be the player's coordinates, and the length of a step in them."""
+
     type: ValueType
     gap: int
-    """From the first coordinate, which is at the context's address, to the second."""
+    """The bytes from the first coordinate, which is at the context's address, to the second."""
     stride: float
     context: ByteContext
 

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from pokegym_env.errors import GameError
 
 CHUNK = 2 << 20
-"""Bytes. Smaller reads cost more in calls than they gain from the processor's cache."""
+"""The bytes in one read. Smaller reads cost more in calls than they gain from the processor's cache."""
 
 
 class UnreadableError(GameError):
-    """Nothing is mapped there, or not any more."""
+    """An address is not mapped in the game's memory, or not any more."""
 
 
 class Memory(Protocol):
@@ -29,6 +29,8 @@ class Memory(Protocol):
 
 
 class Signature(NamedTuple):
+    """A byte pattern with wildcards, by which a structure is found in memory wherever it was allocated."""
+
     length: int
     fixed: tuple[tuple[int, int], ...]
     """The position and value of each byte that is not a wildcard, those that are likely to be rare first."""
@@ -58,7 +60,7 @@ def _commonness(byte: int) -> int:
 
 
 def chunks(memory: Memory, overlap: int = 0, chunk: int = CHUNK) -> Iterator[tuple[int, NDArray[np.uint8]]]:
-    """All of the memory, with each piece's address. A live game may unmap a piece meanwhile."""
+    """Yield the address and content of each piece of memory, but for any that has since been unmapped."""
     for address, size in memory.regions():
         for start in range(0, size - overlap, chunk):
             try:
@@ -78,7 +80,7 @@ def scan(memory: Memory, signature: Signature, chunk: int = CHUNK) -> Iterator[i
 
 
 def first_matches(memory: Memory, signature: Signature, most: int) -> list[int]:
-    """It stops at one more than `most`, which shows that there are too many."""
+    """Return the addresses of up to `most` + 1 matches. One more than `most` shows there are too many."""
     return list(islice(scan(memory, signature), most + 1))
 
 

@@ -12,7 +12,7 @@ from pokegym_env.memory.signature import Memory, UnreadableError, chunks
 
 
 class Snapshot:
-    """It is a `Memory` too. Chunks of zeros are left as holes in the file, which take no room on Linux."""
+    """A frozen copy of a `Memory`, and itself one. Chunks of zeros are left as holes in a sparse file."""
 
     def __init__(self, memory: Memory) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -50,7 +50,7 @@ class Snapshot:
 
 
 def read_or_zeros(memory: Memory, address: int, size: int) -> NDArray[np.uint8]:
-    """For comparing two moments, between which a heap may have grown or shrunk. It fails page by page."""
+    """Read a range, with zeros for each unreadable page, since a heap may grow or shrink at any time."""
     try:
         return np.frombuffer(memory.read(address, size), np.uint8)
     except UnreadableError:

@@ -31,6 +31,8 @@ class SignatureError(GameError):
 
 
 class Value(NamedTuple):
+    """A number of a given type, at `offset` bytes from where `signature` matches."""
+
     signature: Signature
     offset: int
     type: ValueType
@@ -38,7 +40,7 @@ class Value(NamedTuple):
     """Only this bit of an integer, counting from the lowest."""
 
     def read(self, memory: Memory, start: int) -> float:
-        """`start` is where the signature matched."""
+        """Return the number, given the address `start` at which the signature matched."""
         code = CODES[self.type]
         number: float = struct.unpack(code, memory.read(start + self.offset, struct.calcsize(code)))[0]
         if self.bit is not None:
@@ -47,7 +49,7 @@ class Value(NamedTuple):
 
 
 class Reader:
-    """Scans for each signature once, and from then on reads at the one address that it found."""
+    """Reads values by name. Each signature must match exactly once, and is scanned for only once."""
 
     def __init__(self, memory: Memory, values: Mapping[str, Value]) -> None:
         self._memory = memory
@@ -81,6 +83,12 @@ _REREADS = 20
 
 
 class Tracker:
+    """Reads values by name from a live process, in which a signature may match more than once.
+
+    An emulator maps its guest's memory several times over, and those mirrors always agree. A game also
+    leaves dead objects behind, and those stand still while the live one changes.
+    """
+
     def __init__(self, memory: Memory, values: Mapping[str, Value]) -> None:
         groups: dict[Signature, dict[str, Value]] = {}
         for name, value in values.items():
@@ -143,5 +151,5 @@ class _Copies:
 
 
 def _agree(copies: Mapping[int, Mapping[str, float]]) -> bool:
-    """As text, so that NaN equals NaN."""
+    """Return whether all copies hold the same values. They are compared as text, so NaN equals NaN."""
     return len(set(map(str, copies.values()))) == 1

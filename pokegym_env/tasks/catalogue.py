@@ -28,12 +28,12 @@ def benchmark_ids(category: Category | None = None) -> tuple[str, ...]:
 
 
 def spread(ids: Sequence[str], count: int) -> list[str]:
-    """The middle id of each of `count` equal parts."""
+    """Return `count` evenly spaced ids: the middle one of each of `count` equal parts."""
     return [ids[(2 * part + 1) * len(ids) // (2 * count)] for part in range(count)]
 
 
 def suite(name: str) -> tuple[str, ...]:
-    """The task ids of `all`, `lite` (eight a category, spread over the sizes) or `smoke` (one of each)."""
+    """Return the task ids of `all`, `lite` (eight a category, of all sizes) or `smoke` (one of each)."""
     lite = [each for kind in COUNTS for each in spread(benchmark_ids(kind), LITE_PER_CATEGORY)]
     suites = {"all": benchmark_ids(), "lite": tuple(lite), "smoke": tuple(f"{kind}-001" for kind in COUNTS)}
     if name not in suites:
@@ -42,7 +42,7 @@ def suite(name: str) -> tuple[str, ...]:
 
 
 def load_task(name: str | Path | AnyTask) -> AnyTask:
-    """The task with a benchmark id (`nav-001`), a training id (`train-nav-2-17`), or in a file."""
+    """Return the task with a benchmark id (`nav-001`) or a training id (`train-nav-2-17`), or in a file."""
     if isinstance(name, AnyTask):
         return name
     if isinstance(name, str) and name in benchmark_ids():
@@ -62,7 +62,7 @@ def load_task(name: str | Path | AnyTask) -> AnyTask:
 
 
 def _own_task(path: Path) -> AnyTask:
-    """Results name a task by its id, so a changed task must not pass for a built-in one."""
+    """Read a user's task file. Results name a task by its id, so it must not pass for a built-in one."""
     task = read_task(path)
     is_built_in = task.id in benchmark_ids() or _TRAINING_ID.fullmatch(task.id)
     if is_built_in and task != load_task(task.id):

@@ -14,6 +14,8 @@ TASKS_PER_TOWN = 8
 
 
 class TaskSource:
+    """Chooses each episode's task: a named one, or a random one from the benchmark or training split."""
+
     def __init__(
         self,
         category: Category | None,

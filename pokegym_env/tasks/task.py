@@ -20,33 +20,33 @@ _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, ma
 
 
 class Instructions(StrictModel):
-    """One text for each level of guidance."""
+    """A task's instruction, with one text for each level of guidance."""
 
     visual: _Text
-    """Steps, with the landmarks to go by."""
+    """The numbered steps, with the landmarks to go by."""
     steps: _Text
     goal: _Text
 
 
 class _TaskBase(StrictModel):
-    """What the player is told, and what counts as done."""
+    """The fields that every task has: what the player is told, and what counts as success."""
 
     format: Literal[1] = 1
     id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=80)
     category: Category
     budget: int = Field(ge=1, le=MAX_BUDGET)
-    """In commands."""
+    """The number of commands after which the episode is truncated."""
     instructions: Instructions
     success: Condition
 
     def to_json(self) -> str:
-        """The task as a file that `load_task` reads."""
+        """Return the task as the text of a file that `load_task` reads."""
         text = json.dumps(self.model_dump(mode="json", exclude_none=True), indent=1, ensure_ascii=False)
         return re.sub(r"\[\n\s*([-\d.]+),\n\s*([-\d.]+)\n\s*\]", r"[\1, \2]", text) + "\n"
 
 
 class Task(_TaskBase):
-    """A task in the city."""
+    """A task in the built-in city, which starts from `save`."""
 
     save: Save
 

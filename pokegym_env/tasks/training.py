@@ -18,7 +18,7 @@ _TRIES_PER_TOWN = 20
 
 @lru_cache(maxsize=64)
 def training_task(category: Category, difficulty: int, number: int) -> Task:
-    """The same arguments always give the same task."""
+    """Generate a task of the training split. The same arguments always give the same task."""
     return training_invention(category, difficulty, number).task
 
 

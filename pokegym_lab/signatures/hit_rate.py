@@ -1,4 +1,4 @@
-"""How often a task's signatures are found."""
+"""Measure how often a task's signatures are found over several launches."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from pokegym_lab.signatures.game import open_game, tracks_player
 
 
 def misses(profile: str, task_name: str, launches: int) -> Iterator[str]:
-    """For each launch, why it was no hit, or "".
+    """Yield, for each launch, the reason why it missed, or "" for a hit.
 
     A hit takes one scan, after which the task is unsolved and the position tracks_player the player.
     """

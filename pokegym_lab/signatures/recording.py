@@ -19,16 +19,10 @@ from pokegym_env.desktop.game import Desktop
 from pokegym_env.memory.conditions import Condition
 from pokegym_env.memory.values import SignatureError
 from pokegym_env.tasks.task import DesktopTask, Instructions
-from pokegym_lab.signatures.game import (
-    checked_save,
-    open_game,
-    position_of,
-    start_of,
-    tracks_player,
-)
+from pokegym_lab.signatures.game import checked_save, open_game, position_of, start_of, tracks_player
 
 _FAILED_SHARE = 0.25
-"""Of a step. A move that goes less far is ineffective."""
+"""The share of a step under which a move counts as ineffective."""
 _FLAG_LAUNCHES = 2
 
 
@@ -56,7 +50,7 @@ def record_task(
     radius: float,
     ask: Notify,
 ) -> None:
-    """Whatever can be refused is refused before the user has played."""
+    """Record a task from the user's play, and write it to `file`. Bad arguments fail before any play."""
     with open_game(profile, to_edit=True) as game:
         draft = _draft(file, goal, flag, budget)
         game.check(draft)
@@ -76,7 +70,7 @@ def record_task(
 
 
 def _try_position(game: Desktop, start: Path | None) -> None:
-    """In a new save the signature may match nothing, or only a dead copy, and no episode could tell."""
+    """Raise unless the position's signature finds the live player in this save. No episode could tell."""
     game.session.launch(start)
     with suppress(SignatureError):
         if tracks_player(game, game.find(set(), game.profile.window.timeout)):
@@ -109,7 +103,7 @@ def _draft(file: Path, goal: str, flag: str | None, budget: int) -> DesktopTask:
 
 
 def _record_save(game: Desktop, folder: Path, ask: Notify) -> Path | None:
-    """None if the game has saved nothing, and so starts as a new one."""
+    """Have the user save the game, and return the copy in `folder`, or None if nothing was saved."""
     game.session.launch(None)
     ask("Play to where the task starts, and save the game there.")
     game.session.stop()

@@ -1,1 +1,1 @@
-"""Everything the city looks like, drawn and modelled in code. Each mesh is built once and then shared."""
+"""The city's textures and meshes, all made in code. Each mesh is built once and then shared."""

@@ -12,7 +12,7 @@ from pokegym_env.city.render.mesh import Mesh, MeshBuilder, Paint, Placed, aroun
 
 @cache
 def backdrop(lighting: str) -> tuple[Placed, ...]:
-    """Scenery round the origin, well clear of the largest town."""
+    """Return the distant scenery for a lighting, placed round the origin and clear of the largest town."""
     rng = Dice("backdrop")
     placed = [(_plain(), Frame(0, 0))]
     if lighting == "fog":

@@ -3,10 +3,9 @@
 from functools import partial
 from typing import NamedTuple
 
-from pokegym_env.city.art.icons import Pen
 from pokegym_env.city.art.lettering import text_mask, text_width
 from pokegym_env.city.art.palette import BLOOMS, CREAM, DARK_WOOD, GOLD, INK, IRON, WOOD
-from pokegym_env.city.art.styles import SHOPS, STYLES, Shop, Style
+from pokegym_env.city.art.styles import SHOPS, STYLES, Pen, Shop, Style
 from pokegym_env.city.art.textures import texture
 from pokegym_env.city.render.canvas import GLOW, Canvas, Colour, darker, lighter, mix
 from pokegym_env.city.render.texture import Texture

@@ -20,7 +20,7 @@ _MARKER = GLOW | 0xFFE23C
 
 @lru_cache(maxsize=512)
 def figure(look: Look | None, stride: float = 0.0) -> Mesh:
-    """`None` is the player."""
+    """Return the mesh of `look`, or of the player for None. `stride` is from -1 to 1, and 0 at rest."""
     mesh = MeshBuilder()
     if look is None:
         _add_player(mesh, stride)
@@ -36,7 +36,7 @@ def figure(look: Look | None, stride: float = 0.0) -> Mesh:
 
 @cache
 def arrow() -> Mesh:
-    """Hangs over whatever PressA would act on."""
+    """Return the arrow that hangs over whatever PressA would act on."""
     mesh = MeshBuilder()
     mesh.lathe((0, 0), [(0.01, 0), (0.17, 0.2), (0.06, 0.2), (0.06, 0.42), (0, 0.42)], _MARKER, 6)
     return mesh.build(hide_near=True)
@@ -44,7 +44,7 @@ def arrow() -> Mesh:
 
 @cache
 def ring() -> Mesh:
-    """Lies on the ground under the arrow."""
+    """Return the ring that lies on the ground under the arrow."""
     mesh = MeshBuilder()
     mesh.ground(around(0, 0, 0.75), 0.05, Paint(textures.ring, _MARKER, pane=True))
     return mesh.build()
@@ -68,7 +68,7 @@ def _add_person(mesh: MeshBuilder, look: Person, stride: float) -> None:
 
 
 def _add_player(mesh: MeshBuilder, stride: float) -> None:
-    """In a teal coat, which no one else wears, and short enough not to hide what lies just ahead."""
+    """The player's teal coat is unique, and the figure is short enough not to hide what is just ahead."""
     mesh.scale = 0.84
     _add_body(mesh, 0x18A8A8, 0x2E3650, _SKINS[1], stride)
     _add_head(mesh, _SKINS[1], 0x5A3620)

@@ -24,7 +24,8 @@ STONEWORK = Paint(textures.masonry, STONE, repeat=2)
 
 _ROAD_LEVEL = -0.09
 _WATER_LEVEL = -0.55
-_BARRIER = Solid((-HALF, HALF - 0.3, HALF, HALF), top=3)
+_EDGE = -HALF, HALF - 0.3, HALF, HALF
+_BARRIER = Solid(_EDGE, top=3)
 
 
 def _on_side(side: int, box: Box) -> Box:
@@ -38,10 +39,8 @@ def street(roads: Sides, crossing: bool) -> Mesh:
     mesh = MeshBuilder()
     mesh.ground(WHOLE_TILE, _ROAD_LEVEL, COBBLES)
     for side, road in zip(SIDES, roads, strict=True):
-        pavements = (
-            [(ROAD, ROAD, HALF, HALF)] if road else [(ROAD, ROAD, HALF, HALF), (-ROAD, ROAD, ROAD, HALF)]
-        )
-        for pavement in pavements:
+        corner, middle = (ROAD, ROAD, HALF, HALF), (-ROAD, ROAD, ROAD, HALF)
+        for pavement in (corner,) if road else (corner, middle):
             mesh.ground(_on_side(side, pavement), 0, SLABS)
         left, right = (-ROAD - 0.16, ROAD, -ROAD + 0.01, HALF), (ROAD - 0.01, ROAD, ROAD + 0.16, HALF)
         for kerb in (left, right) if road else ((-ROAD, ROAD - 0.01, ROAD, ROAD + 0.16),):
@@ -75,9 +74,7 @@ def canal(banks: Sides) -> Mesh:
     mesh.ground(WHOLE_TILE, _WATER_LEVEL, WATER)
     for side, bank in zip(SIDES, banks, strict=True):
         if bank:
-            mesh.block(
-                _on_side(side, (-HALF, HALF - 0.3, HALF, HALF)), _WATER_LEVEL, 0.06, STONEWORK, lid=CREAM
-            )
+            mesh.block(_on_side(side, _EDGE), _WATER_LEVEL, 0.06, STONEWORK, lid=CREAM)
     return mesh.build()
 
 

@@ -1,4 +1,4 @@
-"""The sights that directions go by. Each stands in the middle of its tile."""
+"""The meshes of the landmarks that directions refer to. Each stands in the middle of its tile."""
 
 from functools import cache
 
@@ -131,7 +131,7 @@ def _add_porch(mesh: MeshBuilder, door: Colour) -> None:
 
 @cache
 def clock_tower() -> Mesh:
-    """It has clocks near the street as well as at the top, so that it can be told from close by."""
+    """A tower with clocks at street level as well as at the top, so that it can be told from close by."""
     mesh, brick = MeshBuilder(), Paint(textures.masonry, 0xD8C8A8, repeat=1.6)
     mesh.walls(around(0, 0, 2.9), 0.5, 6.6, brick)
     mesh.block(around(0, 0, 3.1), 6.6, 6.9, CREAM)

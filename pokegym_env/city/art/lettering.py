@@ -33,7 +33,7 @@ def text_width(text: str, height: int) -> int:
 
 @lru_cache(maxsize=256)
 def text_mask(text: str, height: int) -> Array:
-    """How much of each pixel a line of text covers, from 0 to 1."""
+    """Return how much of each pixel a line of text covers, from 0 to 1."""
     line = np.concatenate([_glyphs()[character] for character in text], axis=1)
     rows = np.arange(height + 1) * line.shape[0] // height
     width = text_width(text, height)

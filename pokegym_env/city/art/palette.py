@@ -11,7 +11,7 @@ HUES: dict[Hue, Colour] = {
     "purple": 0xA03CD8,
     "white": 0xF8F8F8,
 }
-"""Few and far apart, so that a name picks out one of them in any light."""
+"""The named colours are few and far apart, so that a name picks out one of them in any light."""
 
 CREAM = 0xF4ECDA
 STONE = 0xCFC5B2

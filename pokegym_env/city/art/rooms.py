@@ -17,9 +17,8 @@ _SEATED = ("CAFE", "PIZZA", "ICE CREAM", "HOTEL", "BAKERY")
 def room(shop: Shop) -> Mesh:
     mesh, seated = MeshBuilder(), shop.sign in _SEATED
     art, box = facades.SHOP_TEXTURES[shop], around(0, 0, HALF_WIDTH, HALF_DEPTH)
-    mesh.ground(
-        box, 0, Paint(textures.chequer, repeat=1.5) if seated else Paint(textures.planks, 0xC8925C, 2.5)
-    )
+    floor = Paint(textures.chequer, repeat=1.5) if seated else Paint(textures.planks, 0xC8925C, 2.5)
+    mesh.ground(box, 0, floor)
     mesh.ground(around(0, -1, 1.1, 3.4), 0.015, lighter(shop.colour, 0.15))
     mesh.ceiling(box, HEIGHT, CREAM)
     for heading, along, away in ((0, HALF_WIDTH, HALF_DEPTH), (90, HALF_DEPTH, HALF_WIDTH)):

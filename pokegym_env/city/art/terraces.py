@@ -19,12 +19,12 @@ _WALL = Paint(textures.masonry, 0xE8C9A0, repeat=2)
 _DECK = Paint(textures.planks, 0xD49A68, repeat=2.5)
 _STEPS = 15
 _LADDER = 0x50E8281E
-"""It glows a little, to stay red at night."""
+"""The ladder's colour, which glows a little so as to stay red at night."""
 
 
 @cache
 def with_stairs() -> Mesh:
-    """A flight of stairs leads in from the middle of the front, between two wings."""
+    """Return a terrace whose stairs lead in from the middle of the front, between two wings."""
     mesh = MeshBuilder()
     for side in (-1, 1):
         x0, x1 = sorted((side * STAIR, side * HALF))
@@ -46,13 +46,12 @@ def with_stairs() -> Mesh:
 
 @cache
 def with_ladder() -> Mesh:
-    """A ladder hangs in the middle of the front."""
+    """Return a terrace with a ladder in the middle of the front."""
     mesh = MeshBuilder()
     _add_storey(mesh, WHOLE_TILE)
     for side in (-1, 1):
-        _add_parapet(
-            mesh, (min(side * 0.5, side * HALF), HALF - 0.1, max(side * 0.5, side * HALF), HALF - 0.1)
-        )
+        x0, x1 = sorted((side * 0.5, side * HALF))
+        _add_parapet(mesh, (x0, HALF - 0.1, x1, HALF - 0.1))
         mesh.panel(side * 2.4, 1.3, 1.1, 2.7, HALF + 0.02, Paint(facades.house_window))
         mesh.block(around(side * 0.4, HALF + 0.1, 0.07), 0, HEIGHT + 1.1, _LADDER)
     for rung in range(1, 12):

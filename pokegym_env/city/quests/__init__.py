@@ -1,1 +1,1 @@
-"""Invent tasks: pick places in a town, cast them, and write directions and dialogue that are true."""
+"""Procedural generation of city tasks. `generator.py` is the entry point, and `stories.py` has the kinds."""

@@ -1,4 +1,4 @@
-"""Choose looks, and find everyone somewhere to stand or walk."""
+"""Populate a town: choose each actor's look, and a spot to stand on or a path to walk."""
 
 from typing import get_args
 
@@ -43,7 +43,7 @@ class NoRoomError(Exception):
 
 
 class Casting:
-    """Collects a cast. Whoever is described is the only one in town to fit the description."""
+    """Builds a save's cast, in which no one else fits the description of an actor that the task names."""
 
     def __init__(self, plan: Plan, start: Spot, rng: Dice) -> None:
         self.cast: list[Actor] = []
@@ -52,19 +52,18 @@ class Casting:
         self._described: set[str] = set()
 
     def new_look(self, kind: str) -> Look:
-        """A look that no one else will have."""
+        """Return a random look of this kind, and reserve it so that no other actor gets it."""
         look = self._look(kind)
         self._described.add(str(look))
         return look
 
     def look_alike(self, look: Look, same_colour: bool) -> Look:
-        """A look that differs from another in its colour alone, or in its shape alone."""
-        field = _SHAPES[look.kind][0]
+        """Return a distractor that differs from `look` only in shape if `same_colour`, else in colour."""
+        shape = _SHAPES[look.kind][0]
         while True:
             other = self._look(look.kind)
-            other = other.model_copy(
-                update={"colour": look.colour} if same_colour else {field: getattr(look, field)}
-            )
+            shared = "colour" if same_colour else shape
+            other = other.model_copy(update={shared: getattr(look, shared)})
             if str(other) not in self._described:
                 return other
 
@@ -113,15 +112,12 @@ class Casting:
 
     def _try_to_stand(self, name: str, look: Look, place: int, box: Box, says: str | None = None) -> bool:
         ground = self._town[place]
-        others = [fixture.at for fixture in ground.fixtures] + [
-            actor.at for actor in self.cast if actor.place == place
-        ]
+        others = [fixture.at for fixture in ground.fixtures]
+        others += [actor.at for actor in self.cast if actor.place == place]
         for _ in range(40):
             at = round(self._rng.uniform(box[0], box[2]), 1), round(self._rng.uniform(box[1], box[3]), 1)
-            clear = (
-                all(distance(at, other) >= MIN_SPACING for other in others)
-                and distance(at, self._start.at) > 4
-            )
+            is_apart = all(distance(at, other) >= MIN_SPACING for other in others)
+            clear = is_apart and distance(at, self._start.at) > 4
             if clear and ground.is_free(at, room=0.4) and not self._in_a_gateway(place, at):
                 # Facing the middle of the street or the door, from where the player will come.
                 middle = ROOM_ENTRANCE if place else centre(tile_at(at))
@@ -141,16 +137,13 @@ class Casting:
             for side in SIDES
             if self._plan.at(beside(tile, side)) in (*tiles.ALLEYS, tiles.STAIRS)
         ]
-        return self._plan.at(tile) in tiles.ALLEYS or any(
-            distance(at, mouth) < MIN_SPACING for mouth in mouths
-        )
+        is_in_alley = self._plan.at(tile) in tiles.ALLEYS
+        return is_in_alley or any(distance(at, mouth) < MIN_SPACING for mouth in mouths)
 
     def _try_to_walk(self, tile: tiles.Tile) -> bool:
         lane = centre(tile, self._rng.choice(SIDES)).moved(self._rng.choice((-1.7, -1.2, 1.2, 1.7)))
-        start, end = (
-            (round(x, 1), round(z, 1))
-            for x, z in (lane.point(0, -2), lane.point(0, self._rng.uniform(5, 12)))
-        )
+        ends = lane.point(0, -2), lane.point(0, self._rng.uniform(5, 12))
+        start, end = ((round(x, 1), round(z, 1)) for x, z in ends)
         others = [self._start.at, *(actor.at for actor in self.cast if actor.place == STREETS)]
         ground = self._town[STREETS]
         for point in points_between(start, end):

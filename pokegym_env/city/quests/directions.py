@@ -18,13 +18,15 @@ _TURN_COST = 0.4
 
 
 class TilePose(NamedTuple):
+    """A tile, and the heading in which the player faces on it."""
+
     tile: Tile
     heading: int
 
 
 @lru_cache(maxsize=256)
 def routes_from(plan: Plan, start: TilePose) -> dict[Tile, Route]:
-    """A short route with few turns to every tile."""
+    """Return a short route with few turns from `start` to every tile that can be reached."""
     routes: dict[Tile, Route] = {}
     seen: set[TilePose] = set()
     queue: list[tuple[float, Route, TilePose]] = [(0, (), start)]
@@ -42,7 +44,7 @@ def routes_from(plan: Plan, start: TilePose) -> dict[Tile, Route]:
 
 
 def pose_after(start: TilePose, route: Route, site: Site) -> TilePose:
-    """How the player stands in the street once they have done with a site."""
+    """Return the player's pose in the street after following `route` and finishing at `site`."""
     return TilePose(site.tile, (site.way.heading + 180) % 360 if site.way else (start.heading, *route)[-1])
 
 
@@ -63,21 +65,20 @@ _DEAD_ENDS = {
 
 
 class UnclearError(Exception):
-    """No plain words would tell a newcomer this way."""
+    """A route has no landmarks by which it could be described unambiguously."""
 
 
 class Leg(NamedTuple):
-    """One numbered step of an instruction, and what it means in the town."""
+    """One numbered step of an instruction, and what it means in the town. A walk ends at pose `end`."""
 
     text: str
     kind: Literal["walk", "enter", "deed", "leave"]
     site: Site
     end: TilePose | None = None
-    """Of a walk."""
 
 
 def directions(plan: Plan, start: TilePose, site: Site, landmarks: bool, leaving: Site | None) -> list[Leg]:
-    """A sentence for each straight stretch. Distances stay vague, so that none can be walked blind."""
+    """Return a leg for each straight stretch. Distances stay vague, so that none can be walked blind."""
     tile, facing = start
     stretches = [
         (heading, len(list(steps))) for heading, steps in groupby(routes_from(plan, start)[site.tile])
@@ -102,7 +103,7 @@ def directions(plan: Plan, start: TilePose, site: Site, landmarks: bool, leaving
 
 
 def _set_off(plan: Plan, site: Site, passed: list[Tile], heading: int) -> str:
-    """After stepping up to someone, the player may face any way, so they need something to line up by."""
+    """Return the words that orient a player who, after stepping up to someone, may face any way."""
     around = {_seen_beside(plan, site.tile, heading + turn): bearing for turn, bearing in _BEARINGS.items()}
     if name := site.name if site.name in around else next(filter(None, around), None):
         return f"stand in the open with {name} {around[name]}, and walk"
@@ -113,7 +114,7 @@ def _set_off(plan: Plan, site: Site, passed: list[Tile], heading: int) -> str:
 
 
 def _along(plan: Plan, passed: list[Tile], heading: int) -> list[str]:
-    """What is passed on the way. An alley or a bridge says more than any shop."""
+    """Return phrases for what a stretch passes. Alleys and bridges take precedence over landmarks."""
     kinds = [kind for kind, _ in groupby(plan.at(tile) for tile in passed)]
     narrows = Counter(_NARROWS[kind] for kind in kinds if kind in _NARROWS)
     sights = []
@@ -135,7 +136,7 @@ def _seen_beside(plan: Plan, tile: Tile, heading: int) -> str | None:
 
 
 def _until(plan: Plan, passed: list[Tile], heading: int, next_heading: int) -> str:
-    """Where a stretch ends and the next turns off. The surest cue comes first."""
+    """Return the phrase that says where a stretch ends, from the most reliable cue that is available."""
     end, turn = passed[-1], (next_heading - heading) % 360
     if name := landmark(plan, end):
         return f"to {name}"
@@ -145,9 +146,8 @@ def _until(plan: Plan, passed: list[Tile], heading: int, next_heading: int) -> s
     if turning in (*tiles.ALLEYS, tiles.BRIDGE) and all(
         plan.at(beside(tile, next_heading)) != turning for tile in passed[:-1]
     ):
-        return (
-            f"until there is {'a bridge' if turning == tiles.BRIDGE else 'an alley'} on your {_HANDS[turn]}"
-        )
+        opening = "a bridge" if turning == tiles.BRIDGE else "an alley"
+        return f"until there is {opening} on your {_HANDS[turn]}"
     for side, hand in _HANDS.items():
         if name := _seen_beside(plan, end, heading + side):
             return f"until you are level with {name} on your {hand}"

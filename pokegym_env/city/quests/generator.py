@@ -1,4 +1,4 @@
-"""Put a whole task together in a given town, and prove it by letting the oracle play."""
+"""Generate a task in a given town, and check that it is solvable by letting the oracle play it."""
 
 import math
 from collections.abc import Sequence
@@ -30,38 +30,40 @@ from pokegym_env.memory.values import Reader
 from pokegym_env.tasks.task import MAX_BUDGET, Category, Instructions, Task
 
 SHORTEST, LONGEST = 20, 220
-"""Oracle commands."""
+"""The bounds on how many commands the oracle may need for a task."""
 _TOURS_TRIED = 40
 _COMMANDS_PER_LEVEL = {"interact": 180, "nav": 165, "locate": 125}
 
 
 class TaskSpec(NamedTuple):
+    """What to generate. `level` runs from 0, the smallest town and the shortest route, to 1."""
+
     id: str
     category: Category
     level: float
-    """From 0, the smallest town and the shortest way, to 1."""
     lighting: TimeOfDay
     dim_rooms: bool
 
     @property
     def commands(self) -> float:
-        """About how many the oracle should need."""
+        """The number of commands that the oracle should need, roughly."""
         return 24 + _COMMANDS_PER_LEVEL[self.category] * self.level
 
 
 class Invention(NamedTuple):
+    """A generated task, with the meaning of each step of its `visual` instruction, which is privileged."""
+
     task: Task
     legs: list[Leg]
-    """What the steps of its `visual` instruction mean. This is privileged: it is for teachers."""
 
 
 def town_size(level: float) -> int:
-    """Tiles to walk on."""
+    """Return how many walkable tiles a town of this level has."""
     return round(4 + 38 * level)
 
 
 def generate_task(spec: TaskSpec, plan: Plan, rng: Dice) -> Invention | None:
-    """One try at a task. It fails if the town has no room for the cast, or no clear route of a fit length."""
+    """Make one attempt. Return None if the town has no room for the cast, or no clear route that fits."""
     plot = _plot(spec, rng)
     starts, everywhere = _starts(plan), sites_of(plan)
     tries = (_tour(plan, rng.choice(starts), everywhere, plot, rng) for _ in range(_TOURS_TRIED) if starts)
@@ -98,7 +100,7 @@ def generate_task(spec: TaskSpec, plan: Plan, rng: Dice) -> Invention | None:
 
 
 def oracle_commands(save: Save, success: Condition, seed: int) -> int | None:
-    """How many commands the oracle needs, or None if it cannot succeed. Nothing is drawn."""
+    """Return how many commands the oracle needs, or None if it cannot succeed. Nothing is rendered."""
     world, oracle = World.load(save, seed), Oracle()
     evaluator = Evaluator(Reader(world.state, VALUES), success)
     for used in range(MAX_BUDGET):
@@ -114,7 +116,7 @@ def oracle_commands(save: Save, success: Condition, seed: int) -> int | None:
 
 
 def _plot(spec: TaskSpec, rng: Dice) -> Sequence[str]:
-    """What each stop is for. A `waypoint` is a room or a roof, where a player knows they have arrived."""
+    """Return the role of each stop. A `waypoint` is a room or a roof, where arriving is unmistakable."""
     if spec.category == "interact":
         stages = 2 + (spec.level > 0.07 and rng.chance(0.85)) + (spec.level > 0.45 and rng.chance(0.7))
         return rng.choice([plot for plot in stories.PLOTS if len(plot) == stages])

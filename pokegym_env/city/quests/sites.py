@@ -1,4 +1,4 @@
-"""The places in a town that words can point to."""
+"""The sites of a town: the places that an instruction can name as a destination."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -29,21 +29,22 @@ _TERRACES = {
 
 
 class Entrance(NamedTuple):
-    """How one gets into a site from the street, and out again."""
+    """The heading of a player who enters a site from the street, and the instructions for in and out."""
 
     heading: int
-    """Of someone going in."""
     enter: str
     leave: str
 
 
 class Site(NamedTuple):
+    """A destination, with the phrases that name it and the condition under which it is `reached`.
+
+    For "the fountain", `where` is "by the fountain" and `errand` is "walk right up to the fountain".
+    """
+
     name: str
-    """Such as "the fountain"."""
     where: str
-    """Such as "by the fountain"."""
     errand: str
-    """Such as "walk right up to the fountain"."""
     reached: Condition
     tile: Tile
     """The street tile that it is on or is entered from."""
@@ -54,7 +55,7 @@ class Site(NamedTuple):
 
 
 def landmark(plan: Plan, tile: Tile) -> str | None:
-    """What a tile is called, if no other in the town could be meant."""
+    """Return the name of the landmark on a tile, or None if it has no name that is unique in the town."""
     return _LANDMARKS.get(plan.at(tile))
 
 

@@ -12,6 +12,8 @@ from pokegym_env.memory.conditions import Condition
 
 
 class Story(NamedTuple):
+    """The part of a task that depends on its category: its goal, success condition and quest."""
+
     goal: str
     at_each_site: list[str]
     """What to do on arrival, if getting there is not all."""
@@ -20,7 +22,7 @@ class Story(NamedTuple):
 
 
 def navigation(sites: Sequence[Site]) -> Story:
-    """Reach a place, perhaps by way of others."""
+    """Return a `nav` story, in which the player reaches each site in turn."""
     errands = [site.errand for site in sites]
     goal = _sentence(errands[0] if len(sites) == 1 else "first " + ", then ".join(errands))
     success = sites[0].reached if len(sites) == 1 else Condition(order=tuple(site.reached for site in sites))
@@ -28,7 +30,7 @@ def navigation(sites: Sequence[Site]) -> Story:
 
 
 def localisation(site: Site, casting: Casting, crowd: int, rng: Dice) -> Story:
-    """Find one among look-alikes, two of which stand close by."""
+    """Return a `locate` story: find one target among look-alikes, two of which stand close to it."""
     look = casting.new_look(rng.choice(("person", "creature", "thing")))
     casting.stand("target", look, site)
     for same_colour in (True, False):
@@ -64,7 +66,7 @@ _TREATS = ("biscuit", "apple", "bun")
 
 
 def interaction(plot: Sequence[str], sites: Sequence[Site], casting: Casting, rng: Dice) -> Story:
-    """A chain of requests. Only the first person is in the instruction; each reply describes the next."""
+    """Return an `interact` story: a chain of requests, in which each reply describes the next actor."""
     names: list[str] = []
     looks: list[Look] = []
     for number, (role, site) in enumerate(zip(plot, sites, strict=True)):

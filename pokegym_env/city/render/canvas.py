@@ -1,4 +1,4 @@
-"""A small paint box. Drawing libraries change their anti-aliasing between versions; this cannot."""
+"""2D drawing for textures. It is our own because libraries change their anti-aliasing between versions."""
 
 import math
 from collections.abc import Sequence
@@ -40,7 +40,7 @@ def noise(width: int, height: int, seed: int = 0) -> Array:
 
 
 class Canvas:
-    """Four planes of values from 0 to 255. Positions are in texels from the top left."""
+    """An image of four float planes from 0 to 255. Positions are in texels from the top left."""
 
     def __init__(self, width: int, height: int) -> None:
         self.width, self.height = width, height

@@ -1,4 +1,4 @@
-"""How light and haze turn a surface's colour into a pixel's."""
+"""The lighting model: how sun, sky, lamps and haze turn a surface's colour into a pixel's."""
 
 from typing import NamedTuple
 
@@ -11,8 +11,9 @@ Rgb = tuple[f32, f32, f32]
 
 
 class Surface(NamedTuple):
+    """The inputs of the lighting model for sixteen pixels. `tint` multiplies the texture's `albedo`."""
+
     albedo: Lanes
-    """The texture's colour, which `tint` multiplies."""
     tint: Lanes
     facing: Lanes
     """The cosine between the normal and the sun."""

@@ -1,4 +1,4 @@
-"""Sixteen numbers at a time, for kernels.
+"""SIMD vectors of sixteen lanes, for use in numba kernels.
 
 A value of lanes holds 32-bit floats or 32-bit unsigned words, and takes the usual operators; a plain
 number beside it counts for every lane. LLVM maps lanes to whatever vector instructions the processor has,

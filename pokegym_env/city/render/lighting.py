@@ -19,7 +19,7 @@ from pokegym_env.city.render.records import ELLIPSOID, LIGHT_MAP_SCALE, QUAD, SH
 
 
 class Lighting(NamedTuple):
-    """Light is a factor for each of red, green and blue; 1 shows a surface as painted."""
+    """The light of one time of day. Each light is an RGB factor, and 1 shows a surface as painted."""
 
     ambient: Vector
     sun: Vector

@@ -25,7 +25,7 @@ _NO_MAP = (0.0, 0.0, 0.0, 0.0)
 
 
 class Paint(NamedTuple):
-    """A texture, multiplied by a colour."""
+    """A material: a texture, multiplied by a colour."""
 
     texture: Texture
     colour: Colour = 0xFFFFFF
@@ -60,6 +60,8 @@ class Floor(NamedTuple):
 
 
 class Lamp(NamedTuple):
+    """A point light, which brightens the ground within `reach` metres."""
+
     at: Point
     reach: float
     strength: float = 1.0
@@ -67,6 +69,8 @@ class Lamp(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
+    """A finished object: its shapes and their bounding box, and what it blocks, carries and lights."""
+
     shapes: Array
     low: Vector
     high: Vector
@@ -81,7 +85,7 @@ Placed = tuple[Mesh, Frame]
 
 
 class MeshBuilder:
-    """A mesh under construction."""
+    """Collects shapes, solids, floors and lamps, and makes a `Mesh` of them with `build`."""
 
     def __init__(self) -> None:
         self.scale = 1.0
@@ -95,21 +99,13 @@ class MeshBuilder:
         self._extremes: list[Vector] = []
 
     def build(self, hide_near: bool = False) -> Mesh:
-        """The finished mesh. The renderer hides a `hide_near` one while the camera is over or under it."""
+        """Return the mesh. With `hide_near`, it is not drawn while the camera is over or under it."""
         shapes = np.array(self._shapes, SHAPE)
         shapes = shapes[np.argsort(-shapes["size"], kind="stable")]
         xs, ys, zs = zip(*self._extremes, strict=True)
         low, high = (min(xs), min(ys), min(zs)), (max(xs), max(ys), max(zs))
-        return Mesh(
-            shapes,
-            low,
-            high,
-            hide_near,
-            tuple(self.solids),
-            tuple(self.floors),
-            tuple(self.lamps),
-            self.remark,
-        )
+        solids, floors, lamps = tuple(self.solids), tuple(self.floors), tuple(self.lamps)
+        return Mesh(shapes, low, high, hide_near, solids, floors, lamps, self.remark)
 
     def quad(
         self, corners: Sequence[Vector], surface: Surface, normals: Sequence[_Map] | None = None

@@ -1,4 +1,4 @@
-"""From a mesh's own space to the camera's."""
+"""Transforms between a mesh's own space and camera space."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from pokegym_env.city.kernel import Record, inlined
 
 
 class Pose(NamedTuple):
-    """Takes a mesh's points to camera space."""
+    """The translation, and the rotation about y, that take a mesh's points to camera space."""
 
     x: float
     y: float

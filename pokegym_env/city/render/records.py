@@ -33,10 +33,7 @@ INSTANCE = np.dtype(
         ("end", "i4"),
         ("low", "f4", 3),  # the mesh's bounding box
         ("high", "f4", 3),
-        (
-            "hide_near",
-            "i4",
-        ),  # not drawn while the eye is over or under it, so that a tree never fills the view
+        ("hide_near", "i4"),  # not drawn while the eye is over or under it, lest a tree fill the view
         ("x", "f4"),
         ("y", "f4"),
         ("z", "f4"),

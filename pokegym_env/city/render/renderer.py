@@ -69,7 +69,7 @@ class Scene:
 
 
 class Renderer:
-    """Owns the buffers for one frame size. `smooth` filters textures and light, and softens edges."""
+    """Renders scenes at one frame size. `smooth` turns on bilinear filtering and anti-aliasing."""
 
     def __init__(self, width: int, height: int, smooth: bool) -> None:
         self._smooth = smooth
@@ -85,7 +85,7 @@ class Renderer:
         self._rgba = finished.view(np.uint8).reshape(height, -1, 4)[:, :width]
 
     def draw(self, scene: Scene, eye: Frame) -> Array:
-        """A new RGB image of the scene."""
+        """Return a new RGB image of the scene as seen from `eye`."""
         camera, keys, faces, pixels = self._camera, self._keys, self._faces, self._pixels
         shapes, instances, spans, smooth = scene.shapes, scene.instances, self._spans, self._smooth
         camera[0] = eye.x, eye.y, eye.z, *sin_cos(eye.heading), *self._lens, scene.towards_sun

@@ -1,4 +1,4 @@
-"""Reading textures and the light map."""
+"""Nearest and bilinear sampling of textures and of the light map."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ EVEN_BYTES = 0x00FF00FF
 
 
 class Points(NamedTuple):
-    """Where some pixels of a row lie in camera space. Their height there is ray_y * depth."""
+    """The camera-space positions of sixteen pixels of a row. Their height is ray_y * depth."""
 
     sideways: Lanes
     depth: Lanes
@@ -20,7 +20,7 @@ class Points(NamedTuple):
 
 
 class Lookup(NamedTuple):
-    """Where to sample: the texels up and to the left and down and to the left, and the way past them."""
+    """Where to sample: the indices of the upper left and lower left texels, and the offsets from them."""
 
     upper: Lanes
     lower: Lanes
@@ -31,7 +31,7 @@ class Lookup(NamedTuple):
 
 @inlined
 def mip_level(face: Record, depth: f32) -> np.uint64:
-    """Chosen by texels to the pixel, and biased sharp so that a sign can be read at a slant."""
+    """Return the mip level for a face at this depth, biased sharp so that signs are legible at a slant."""
     footprint = face.density * depth * max(f32(1.3), f32(0.75) * face.slant * depth)
     exponent = int(f32(footprint).view(np.int32) >> 23 & 255) - 127
     return index(min(max(exponent, 0), MIP_LEVELS - 1))

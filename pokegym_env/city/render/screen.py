@@ -1,4 +1,4 @@
-"""From rays to pixels, and the depth test.
+"""The projection from rays to pixels, and the depth test.
 
 The camera never pitches; its lens is shifted instead, so walls stay upright. The ray of a pixel is
 (ray_x, ray_y, 1) with ray_x = (column - centre) / focal and ray_y = (horizon - row) / focal.

@@ -14,15 +14,17 @@ Painter = Callable[[Canvas, bool], None]
 
 
 class Texture(NamedTuple):
+    """A texture's painter, its size in powers of two, and its `number` in the atlas, counted from 1."""
+
     number: int
-    """Its place in the atlas, from 1."""
     width: int
-    """A power of two, like the height."""
     height: int
     paint: Painter
 
 
 class Atlas(NamedTuple):
+    """All textures and their mip levels, packed into one array of texels."""
+
     texels: Array
     mips: Array
     """For each texture and level: where it starts among the texels, and its size, as height << 16 | width.

@@ -15,7 +15,7 @@ _JUNCTIONS = 5
 
 
 def draw_plan(size: int, rng: Dice) -> Plan:
-    """A town with about `size` tiles to walk on."""
+    """Return a random town with about `size` walkable tiles."""
     plazas = min((size + rng.randint(2, 8)) // 11, 4)
     lines = [list(accumulate(rng.choice((2, 2, 3)) for _ in range(_JUNCTIONS))) for _ in "xz"]
     town = _grow_streets(lines, size - 2 * plazas - size // 14, rng)

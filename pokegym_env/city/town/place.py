@@ -21,11 +21,10 @@ Cells = tuple[slice, slice]
 
 
 class Fixture(NamedTuple):
-    """Scenery that answers PressA."""
+    """A piece of scenery that answers PressA. `y` is the height of the floor from which it is used."""
 
     at: Point
     y: float
-    """Of the floor that it is used from."""
     verb: str
     says: str = ""
     leads_to: tuple[int, Frame] | None = None
@@ -33,7 +32,7 @@ class Fixture(NamedTuple):
 
 
 class Place:
-    """`ground` is where the player may be, as far as no solid stands there."""
+    """The streets or one room, with its collision grids. The player may walk on `ground`, less solids."""
 
     def __init__(
         self, scenery: Sequence[Placed], fixtures: Sequence[Fixture], ground: Sequence[Box], bounds: Box
@@ -71,12 +70,9 @@ class Place:
 
     def cells(self, box: Box, margin: float = 0.0) -> Cells:
         """The cells whose centres lie in a box."""
-        x0, z0, x1, z1 = (
-            max(int((edge + grow - origin) * CELLS_PER_METRE + 0.5), 0)
-            for edge, grow, origin in zip(
-                box, (-margin, -margin, margin, margin), self.bounds[:2] * 2, strict=True
-            )
-        )
+        grown = box[0] - margin, box[1] - margin, box[2] + margin, box[3] + margin
+        offsets = (edge - origin for edge, origin in zip(grown, self.bounds[:2] * 2, strict=True))
+        x0, z0, x1, z1 = (max(int(offset * CELLS_PER_METRE + 0.5), 0) for offset in offsets)
         return slice(z0, z1), slice(x0, x1)
 
     def disc(self, centre: Point, radius: float) -> tuple[Cells, Array]:

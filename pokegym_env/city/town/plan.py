@@ -50,6 +50,8 @@ def tile_at(point: Point) -> Tile:
 
 
 class Plan(StrictModel):
+    """The map of a town, as `rows` of tile characters from north to south."""
+
     rows: tuple[str, ...] = Field(min_length=1, max_length=MAX_TILES)
     open_shops: str = ""
     """The letters of the shops that can be entered. The first is place 1, the second place 2, and so on."""
@@ -90,7 +92,7 @@ class Plan(StrictModel):
                 yield east, north
 
     def at(self, tile: Tile) -> str:
-        """What stands on a tile. Houses surround the map."""
+        """Return the character of a tile, which may lie off the map. Houses surround the map."""
         east, north = tile
         if 0 <= east < self.width and 0 <= north < self.depth:
             return self.rows[-1 - north][east]

@@ -49,10 +49,8 @@ def structures(plan: Plan, tile: Tile) -> Iterator[Placed]:
         yield ground.canal(banks), centre(tile)
         if rng.chance(0.4):
             along = 0 if tiles.CANAL in neighbours[::2] else 90
-            yield (
-                props.boat(rng.choice(props.BUNTING)),
-                centre(tile, along).moved(rng.choice((-2, 2)), turn=8),
-            )
+            boat = props.boat(rng.choice(props.BUNTING))
+            yield boat, centre(tile, along).moved(rng.choice((-2, 2)), turn=8)
     elif kind == tiles.GARDEN:
         yield from _garden(tile, neighbours, rng)
     if kind in _LANDMARKS:
@@ -60,7 +58,7 @@ def structures(plan: Plan, tile: Tile) -> Iterator[Placed]:
 
 
 def _style(plan: Plan, tile: Tile) -> Style:
-    """Neighbours never match."""
+    """Return the style of a tile's house, which never matches a neighbour's."""
     return Dice(plan.seed, "styles").shuffled(STYLES)[(tile[0] + 3 * tile[1]) % len(STYLES)]
 
 
@@ -122,7 +120,7 @@ _GAP = 0.25
 
 
 def furniture(plan: Plan, tile: Tile) -> Iterator[Placed]:
-    """What stands on a tile. Nothing overlaps anything else, or the way to a door, stairs or an alley."""
+    """Yield a tile's furniture. No piece overlaps another, or the way to a door, stairs or an alley."""
     if not (candidates := list(_candidates(plan, tile, Dice(plan.seed, tile, "furniture")))):
         return
     taken = [centre(tile, side).box(-1.2, 2.0, 1.2, HALF) for side in SIDES if _is_entrance(plan, tile, side)]
