@@ -1,4 +1,4 @@
-"""What the environment needs from a game."""
+"""The `Game` protocol, which each back end of the environment implements."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 from pokegym_env.commands import Command
 from pokegym_env.memory.conditions import Ranges, Read
 from pokegym_env.tasks.task import AnyTask
-from pokegym_env.trail import Whereabouts
+from pokegym_env.trail import PlayerState
 
 Image = NDArray[np.uint8]
 Direction = Literal["front", "left", "right"]
 
 
-class WayLeft(NamedTuple):
+class GoalDistance(NamedTuple):
+    """The oracle's distance from its `goal`, which compares equal for as long as the goal is the same."""
+
     goal: object
-    """Stays equal for as long as the player is heading for the same thing."""
     metres: float
 
 
@@ -40,19 +41,19 @@ class Game(Protocol):
 
     def press(self, command: Command) -> None: ...
 
-    def whereabouts(self) -> Whereabouts:
-        """How things stand after the latest command. No score depends on it."""
+    def player_state(self) -> PlayerState:
+        """Return the player's state after the latest command. No score depends on it."""
 
     def look(self, direction: Direction) -> Image:
-        """A new RGB image."""
+        """Return a new RGB image of the view in this direction."""
 
     def pause(self) -> None:
-        """Nothing more is needed until the player has chosen."""
+        """Stop the game's clock, if it has one, while the agent chooses its action."""
 
     def expert_commands(self, wanted: Sequence[Ranges], count: int) -> list[Command]:
-        """Up to `count` commands by which a privileged expert would work towards one of `wanted`."""
+        """Return up to `count` commands by which a privileged expert would approach one of `wanted`."""
 
-    def way_left(self, wanted: Sequence[Ranges]) -> WayLeft:
-        """How far that expert would have to walk."""
+    def way_left(self, wanted: Sequence[Ranges]) -> GoalDistance:
+        """Return how far that expert would have to walk."""
 
     def close(self) -> None: ...

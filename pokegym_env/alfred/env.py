@@ -1,4 +1,4 @@
-"""The Gymnasium adapter."""
+"""The Gymnasium environment for ALFRED's household tasks."""
 
 import math
 from collections import defaultdict
@@ -13,7 +13,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from pokegym_env.alfred.commands import COMMANDS, RULES, WAIT, Command, target_of
-from pokegym_env.alfred.goals import conditions, treatment_by
+from pokegym_env.alfred.house import conditions, treatment_by
 from pokegym_env.alfred.scores import score
 from pokegym_env.alfred.tasks import AlfredTask, Split
 from pokegym_env.alfred.thor import SMALLEST_SIDE, Thor, find_build
@@ -113,7 +113,7 @@ class AlfredEnv(gym.Env[Observation, NDArray[np.int64]]):
 
     @property
     def task_ids(self) -> tuple[str, ...]:
-        """Those in the paper's three groups."""
+        """The ids of the split's tasks that belong to the paper's three groups."""
         return tuple(self.tasks.suite("all"))
 
     def reset(

@@ -1,4 +1,4 @@
-"""Seeded choices that never change."""
+"""The random number generator from which towns, tasks and starts are drawn."""
 
 import random
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 class Dice:
-    """Draws built on `random.random` alone, the one stream that Python promises to keep between versions.
+    """A seeded RNG built on `random.random` alone, whose stream Python keeps the same between versions.
 
     NumPy makes no such promise, and a town must come out the same in every installation.
     """
@@ -19,15 +19,15 @@ class Dice:
     def chance(self, probability: float) -> bool:
         return self._random() < probability
 
-    def between(self, low: float, high: float) -> float:
+    def uniform(self, low: float, high: float) -> float:
         return low + (high - low) * self._random()
 
-    def integer(self, low: int, high: int) -> int:
-        """From `low` to `high`, both included."""
+    def randint(self, low: int, high: int) -> int:
+        """Return an integer from `low` to `high`, both included."""
         return low + int((high - low + 1) * self._random())
 
-    def pick(self, options: Sequence[T]) -> T:
-        return options[self.integer(0, len(options) - 1)]
+    def choice(self, options: Sequence[T]) -> T:
+        return options[self.randint(0, len(options) - 1)]
 
     def shuffled(self, options: Iterable[T]) -> list[T]:
         return sorted(options, key=lambda _: self._random())

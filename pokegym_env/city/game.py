@@ -1,4 +1,4 @@
-"""The city as a `Game`."""
+"""The adapter through which the environment plays the built-in city."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,18 +12,20 @@ from pokegym_env.city.view import View
 from pokegym_env.city.world import TIME_TO_READ, TURN, World
 from pokegym_env.commands import Command
 from pokegym_env.errors import TaskError
-from pokegym_env.game import Direction, Image, WayLeft
+from pokegym_env.game import Direction, GoalDistance, Image
 from pokegym_env.memory.conditions import Ranges, Read
 from pokegym_env.memory.values import Reader
 from pokegym_env.metrics import INEFFECTIVE_BELOW
 from pokegym_env.tasks import Task
 from pokegym_env.tasks.task import AnyTask
-from pokegym_env.trail import Whereabouts
+from pokegym_env.trail import PlayerState
 
 _TURNS = {"front": 0, "left": -90, "right": 90}
 
 
 class City:
+    """The built-in city as a `Game`: it loads a task's save, applies commands and renders the views."""
+
     ineffective_below = INEFFECTIVE_BELOW
     rules = (
         "You are the figure with the teal coat and the orange backpack in a 3D town, seen from behind. "
@@ -74,8 +76,8 @@ class City:
         self._world.press(command)
         self._drawn = False
 
-    def whereabouts(self) -> Whereabouts:
-        return Whereabouts(self._world.player.place, self._world.player.heading, self._world.distraction())
+    def player_state(self) -> PlayerState:
+        return PlayerState(self._world.player.place, self._world.player.heading, self._world.distraction())
 
     def look(self, direction: Direction) -> Image:
         self._view = self._view or View(self._world.save)
@@ -91,11 +93,10 @@ class City:
         with self._finding_a_way():
             return self._oracle.commands(self._world, wanted, count)
 
-    def way_left(self, wanted: Sequence[Ranges]) -> WayLeft:
+    def way_left(self, wanted: Sequence[Ranges]) -> GoalDistance:
         with self._finding_a_way():
-            return WayLeft(
-                (int(self._world.quest.stage), *wanted), self._oracle.distance(self._world, wanted)
-            )
+            goal = int(self._world.quest.stage), *wanted
+            return GoalDistance(goal, self._oracle.distance(self._world, wanted))
 
     @contextmanager
     def _finding_a_way(self) -> Iterator[None]:
@@ -111,8 +112,5 @@ class City:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the game in progress, and leaves out what can be drawn or worked out again."""
-        return (
-            City,
-            self._settings,
-            {name: value for name, value in vars(self).items() if name in ("_task", "_world")},
-        )
+        in_progress = {name: value for name, value in vars(self).items() if name in ("_task", "_world")}
+        return City, self._settings, in_progress

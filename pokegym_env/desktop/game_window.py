@@ -1,5 +1,6 @@
 """The game's window: finding it, its focus and its picture."""
 
+import functools
 import re
 import sys
 import time
@@ -10,9 +11,8 @@ import cv2
 import mss
 import numpy as np
 
-from pokegym_env.desktop.process import Child
+from pokegym_env.desktop.process import GameProcess
 from pokegym_env.desktop.profile import WindowRule
-from pokegym_env.desktop.window_owner import owner_of
 from pokegym_env.errors import GameError
 from pokegym_env.game import Image
 
@@ -22,14 +22,14 @@ _BLACK = 8
 
 
 class GameWindow:
-    """It is known by its process and title, since many games close their first window and open another."""
+    """The game's window. It is identified by process and title, since many games replace their first."""
 
-    def __init__(self, child: Child, rule: WindowRule) -> None:
+    def __init__(self, child: GameProcess, rule: WindowRule) -> None:
         import pywinctl  # It needs a display.
 
         self._library: Any = pywinctl
         self._child, self._rule = child, rule
-        pid = self._wait_for(lambda: _quietly(lambda: owner_of(self._find())), rule.timeout)
+        pid = self._wait_for(lambda: _quietly(lambda: _owner_of(self._find())), rule.timeout)
         if pid is None:
             titled = f" whose title matches {rule.title!r}" if rule.title else ""
             raise GameError(
@@ -49,7 +49,7 @@ class GameWindow:
         return _quietly(self._focused) is not None
 
     def require_focus(self) -> None:
-        """Wait for it, and never take it back: whoever clicked elsewhere may be trying to stop the run."""
+        """Wait for the focus, but never take it: whoever clicked elsewhere may want to stop the run."""
         if self._wait_for(lambda: self.has_focus() or None, self._rule.patience):
             return
         if _quietly(self._find) is None:
@@ -60,7 +60,7 @@ class GameWindow:
         )
 
     def grab(self) -> Image:
-        """It is a rectangle of the screen, so without the focus it could show any other window."""
+        """Capture the window as RGB. It needs the focus, or the screen could show another window there."""
         frame = self._wait_for(self._grab_unless_black, self._rule.patience)
         if frame is None:
             raise GameError(
@@ -99,15 +99,15 @@ class GameWindow:
         return tuple(self._focused().box)
 
     def _find(self) -> Any:
-        family = {process.pid for process in self._child.family.members()}
-        return next((each for each in self._library.getAllWindows() if self._matches(each, family)), None)
+        tree = {process.pid for process in self._child.tree.members()}
+        return next((each for each in self._library.getAllWindows() if self._matches(each, tree)), None)
 
     def _focused(self) -> Any:
         window = self._library.getActiveWindow()
         return window if self._matches(window, {self.pid}) else None
 
     def _matches(self, window: Any, pids: set[int]) -> bool:
-        return owner_of(window) in pids and bool(re.search(self._rule.title, window.title or ""))
+        return _owner_of(window) in pids and bool(re.search(self._rule.title, window.title or ""))
 
     def _wait_for(self, attempt: Callable[[], _Result | None], seconds: float) -> _Result | None:
         end = time.monotonic() + seconds
@@ -119,8 +119,39 @@ class GameWindow:
 
 
 def _quietly(ask: Callable[[], _Result]) -> _Result | None:
-    """Any window may close while it is asked about, and each platform has its own error for that."""
+    """Return `ask()`, or None on any error: a window may close meanwhile, and each platform's differs."""
     try:
         return ask()
     except Exception:
         return None
+
+
+def _owner_of(window: Any) -> int | None:
+    """The id of the process behind a window of PyWinCtl's, or None if the system cannot tell.
+
+    On X11 a program states its id in `_NET_WM_PID`, which some toolkits leave out, such as Avalonia 11.0.
+    The server's answer comes second, since its numbers are not ours when we are in a container.
+    """
+    pid: int | None = window.getPID()
+    if pid is None and sys.platform == "linux":
+        return _ask_x_server(window.getHandle())
+    return pid
+
+
+def _ask_x_server(window_id: int) -> int | None:
+    """The X-Resource extension knows the process at the other end of each local connection."""
+    from Xlib.ext import res
+
+    display = _connection()
+    if not display.has_extension(res.extname):
+        return None
+    reply = display.res_query_client_ids([{"client": window_id, "mask": res.LocalClientPIDMask}])
+    return next((int(pid) for client in reply.ids for pid in client.value), None)
+
+
+@functools.cache
+def _connection() -> Any:
+    """Kept open, as PyWinCtl's own is, because the focus is checked fifty times a second."""
+    import Xlib.display
+
+    return Xlib.display.Display()

@@ -1,4 +1,4 @@
-"""The game's process."""
+"""Start, check and stop the game's process, together with any that it starts."""
 
 import os
 import re
@@ -19,14 +19,14 @@ _GRACE = 3
 """Seconds between asking a process to end and killing it."""
 _JITTER = 2
 """Seconds by which two readings of one creation time may differ, if the clock is corrected."""
-APART: dict[str, Any] = {"start_new_session": True}
+DETACHED: dict[str, Any] = {"start_new_session": True}
 """Keywords of `Popen`, so that Ctrl-C or closing the terminal reaches this process alone."""
 if sys.platform == "win32":
-    APART = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+    DETACHED = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
 
 
-class Family(NamedTuple):
-    """A process and all that it has started, since the command may be a launcher, and may have exited."""
+class ProcessTree(NamedTuple):
+    """A process and all its descendants, since the command may be a launcher that has since exited."""
 
     pid: int
     created: float
@@ -44,7 +44,7 @@ class Family(NamedTuple):
         return [each for each in younger if each.pid in pids and each.info["status"] != psutil.STATUS_ZOMBIE]
 
     def stop(self) -> None:
-        """Even if it is interrupted, they are dead before anyone can put the saves back."""
+        """Terminate and then kill the tree. Even if interrupted, it ends before the saves are restored."""
         try:
             self._end(psutil.Process.terminate)
         finally:
@@ -67,8 +67,8 @@ def _session_of(pid: int) -> int | None:
     return None
 
 
-class Child:
-    """A child, because a user may often read no other process's memory."""
+class GameProcess:
+    """The game, started as our own child because a user may often read no other process's memory."""
 
     def __init__(self, command: Sequence[str], environment: Mapping[str, str], folder: Path) -> None:
         self._log = folder / "output.log"
@@ -81,11 +81,11 @@ class Child:
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
-                    **APART,
+                    **DETACHED,
                 )
             except OSError as error:
                 raise GameError(f"Cannot start {command[0]}: {error.strerror}. Check `command`.") from None
-        self.family = Family(self._process.pid, psutil.Process(self._process.pid).create_time())
+        self.tree = ProcessTree(self._process.pid, psutil.Process(self._process.pid).create_time())
 
     def check(self) -> None:
         if self._process.poll() is not None:
@@ -99,7 +99,7 @@ class Child:
             )
 
     def stop(self) -> None:
-        self.family.stop()
+        self.tree.stop()
         self._process.wait()
 
 

@@ -1,4 +1,4 @@
-"""Success conditions, and how far an episode has got with one."""
+"""Success conditions, and the evaluator that tests them against a game, whichever game it is."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -59,12 +59,12 @@ class Condition(StrictModel):
 
 
 def _slack(bound: float) -> float:
-    """A game's 32-bit 3.4 is not a file's 3.4, and a range that ends there must still take it in."""
+    """Return the tolerance on a bound, so that a range that ends at 3.4 includes a game's 32-bit 3.4."""
     return max(_TOLERANCE, abs(bound) * 2**-23) if bound % 1 else _TOLERANCE
 
 
 class Progress:
-    """Follows one condition through one episode."""
+    """Tracks whether one condition is met during one episode, including how far an `order` has got."""
 
     def __init__(self, condition: Condition) -> None:
         self.met = False
@@ -112,3 +112,27 @@ def _overlap(demands: Iterable[Ranges]) -> Ranges:
             other_low, other_high = ranges.get(name, (low, high))
             ranges[name] = max(low, other_low), min(high, other_high)
     return ranges
+
+
+class Evaluator:
+    """The only source of success and displacement. `read` must know `x`, `z` and all `success` names."""
+
+    def __init__(self, read: Read, success: Condition) -> None:
+        self._read = read
+        self._progress = Progress(success)
+        self.position = self._read("x"), self._read("z")
+        self._progress.update(self._read)
+
+    @property
+    def success(self) -> bool:
+        return self._progress.met
+
+    def observe(self) -> float:
+        """Read the game after a command, and return how far the player has moved across the ground."""
+        before, self.position = self.position, (self._read("x"), self._read("z"))
+        self._progress.update(self._read)
+        return math.dist(before, self.position)
+
+    def wanted(self) -> list[Ranges]:
+        """Return the alternative value ranges that would advance the task, for an oracle to choose from."""
+        return list(islice(self._progress.wanted(), MAX_OPTIONS))

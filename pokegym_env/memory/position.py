@@ -12,28 +12,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pokegym_env.commands import Command
-from pokegym_env.memory.sighting import Sighting, surroundings
+from pokegym_env.memory.byte_context import ByteContext, surroundings
 from pokegym_env.memory.signature import CHUNK, Memory, chunks
 from pokegym_env.memory.snapshot import read_or_zeros
 from pokegym_env.memory.values import CODES, FIXED_ONE, ValueType
 
 Play = Callable[[Command], None]
-"""Returns once the player has come to rest."""
+"""Plays a command, and returns once the player has come to rest."""
 
 _TYPES: tuple[ValueType, ...] = ("f64", "f32", "i32", "i16")
 """A float's bits, or a fixed-point number's upper half, can pass for an integer. So the earlier wins."""
 _TURNS_IN_PLACE, _HEADINGS = 8, 6
 _MAX_GAP = 128
-"""Bytes between the two coordinates."""
+"""The most bytes that may lie between the two coordinates."""
 _MAX_WORDS, _MAX_PAIRS = 100_000, 20
 
 
 class Pair(NamedTuple):
+    """Two numbers in memory that may be the player's coordinates, and the length of a step in them."""
+
     type: ValueType
     gap: int
-    """From the first coordinate, which is at the sighting's address, to the second."""
+    """The bytes from the first coordinate, which is at the context's address, to the second."""
     stride: float
-    sighting: Sighting
+    context: ByteContext
 
 
 class _Fit(NamedTuple):
@@ -61,7 +63,7 @@ def find_pairs(memory: Memory, start: Memory, play: Play) -> list[Pair]:
         play(command)
         samples.append([surroundings(memory, fit.address) for fit in fits])
     return [
-        Pair(fit.type, fit.gap, fit.stride, Sighting.of(fit.address, seen, memory))
+        Pair(fit.type, fit.gap, fit.stride, ByteContext.of(fit.address, seen, memory))
         for fit, seen in zip(fits, zip(*samples, strict=True), strict=True)
     ]
 

@@ -11,8 +11,7 @@ from pokegym_env.desktop.process_memory import ProcessMemory
 from pokegym_env.desktop.profile import load_profile
 from pokegym_env.errors import GameError
 from pokegym_env.memory.signature import Signature, scan
-from pokegym_env.memory.tracker import Tracker
-from pokegym_env.memory.values import Value
+from pokegym_env.memory.values import Tracker, Value
 
 from .harness import PLAYER, TOY, by_hand
 
@@ -110,7 +109,7 @@ def test_the_window_libraries_leak_no_connections(display, toy, monkeypatch):
     monkeypatch.setenv("TOY_HIDES_PID", "1")  # So that every library is asked.
     with toy.make() as env:
         env.reset()
-        window, before = env.unwrapped._game.stage.window, psutil.Process().num_fds()
+        window, before = env.unwrapped._game.session.window, psutil.Process().num_fds()
         for _ in range(300):
             window.grab()
         assert psutil.Process().num_fds() < before + 10

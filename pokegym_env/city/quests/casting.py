@@ -1,4 +1,4 @@
-"""Choose looks, and find everyone somewhere to stand or walk."""
+"""Populate a town: choose each actor's look, and a spot to stand on or a path to walk."""
 
 from typing import get_args
 
@@ -15,7 +15,7 @@ from pokegym_env.city.town.build import ROOM_ENTRANCE, build_town
 from pokegym_env.city.town.place import STREETS
 from pokegym_env.city.town.plan import Plan, beside, centre, tile_at
 
-APART = 2.3
+MIN_SPACING = 2.3
 """Metres between those who stand, and from doors and the like, so that it is plain whom PressA would mean."""
 
 _SHAPES = {
@@ -43,28 +43,27 @@ class NoRoomError(Exception):
 
 
 class Casting:
-    """Collects a cast. Whoever is described is the only one in town to fit the description."""
+    """Builds a save's cast, in which no one else fits the description of an actor that the task names."""
 
-    def __init__(self, plan: Plan, start: Spot, dice: Dice) -> None:
+    def __init__(self, plan: Plan, start: Spot, rng: Dice) -> None:
         self.cast: list[Actor] = []
-        self._plan, self._town, self._start, self._dice = plan, build_town(plan), start, dice
+        self._plan, self._town, self._start, self._rng = plan, build_town(plan), start, rng
         self._open_tiles = [tile for tile in plan.tiles() if plan.at(tile) in tiles.OPEN]
         self._described: set[str] = set()
 
     def new_look(self, kind: str) -> Look:
-        """A look that no one else will have."""
+        """Return a random look of this kind, and reserve it so that no other actor gets it."""
         look = self._look(kind)
         self._described.add(str(look))
         return look
 
     def look_alike(self, look: Look, same_colour: bool) -> Look:
-        """A look that differs from another in its colour alone, or in its shape alone."""
-        field = _SHAPES[look.kind][0]
+        """Return a distractor that differs from `look` only in shape if `same_colour`, else in colour."""
+        shape = _SHAPES[look.kind][0]
         while True:
             other = self._look(look.kind)
-            other = other.model_copy(
-                update={"colour": look.colour} if same_colour else {field: getattr(look, field)}
-            )
+            shared = "colour" if same_colour else shape
+            other = other.model_copy(update={shared: getattr(look, shared)})
             if str(other) not in self._described:
                 return other
 
@@ -80,14 +79,14 @@ class Casting:
             self._try_to_stand(name, look, STREETS, around(street.x, street.z, 5))
 
     def stand_anywhere(self, look: Look) -> None:
-        tile = centre(self._dice.pick(self._open_tiles))
+        tile = centre(self._rng.choice(self._open_tiles))
         self._try_to_stand(f"bystander {len(self.cast)}", look, STREETS, around(tile.x, tile.z, 3.2))
 
     def fill_town(self) -> None:
         """Add the people and creatures who have nothing to do with the task."""
-        streets = self._dice.shuffled(self._open_tiles)
+        streets = self._rng.shuffled(self._open_tiles)
         for _ in range(1 + len(streets) // 8):
-            self.stand_anywhere(self._look(self._dice.pick(("person", "person", "creature", "thing"))))
+            self.stand_anywhere(self._look(self._rng.choice(("person", "person", "creature", "thing"))))
         for place in range(1, len(self._town)):
             self._try_to_stand(
                 f"customer {place}", self._look("person"), place, ROOM_ENTRANCE.box(-3.2, 1.5, 3.2, 5)
@@ -98,34 +97,32 @@ class Casting:
                 walkers += self._try_to_walk(tile)
 
     def _look(self, kind: str) -> Look:
-        dice = self._dice
+        rng = self._rng
         while True:
-            colour, shape = dice.pick(list(HUES)), dice.pick(_SHAPES[kind][1])
+            colour, shape = rng.choice(list(HUES)), rng.choice(_SHAPES[kind][1])
             look: Look
             if kind == "person":
-                look = Person(colour=colour, hat=shape, features=dice.integer(0, 419))
+                look = Person(colour=colour, hat=shape, features=rng.randint(0, 419))
+            elif kind == "creature":
+                look = Creature(colour=colour, species=shape)
             else:
-                look = (
-                    Creature(colour=colour, species=shape)
-                    if kind == "creature"
-                    else Thing(colour=colour, item=shape)
-                )
+                look = Thing(colour=colour, item=shape)
             if str(look) not in self._described:
                 return look
 
     def _try_to_stand(self, name: str, look: Look, place: int, box: Box, says: str | None = None) -> bool:
         ground = self._town[place]
-        others = [fixture.at for fixture in ground.fixtures] + [
-            actor.at for actor in self.cast if actor.place == place
-        ]
+        others = [fixture.at for fixture in ground.fixtures]
+        others += [actor.at for actor in self.cast if actor.place == place]
         for _ in range(40):
-            at = round(self._dice.between(box[0], box[2]), 1), round(self._dice.between(box[1], box[3]), 1)
-            clear = all(distance(at, other) >= APART for other in others) and distance(at, self._start.at) > 4
+            at = round(self._rng.uniform(box[0], box[2]), 1), round(self._rng.uniform(box[1], box[3]), 1)
+            is_apart = all(distance(at, other) >= MIN_SPACING for other in others)
+            clear = is_apart and distance(at, self._start.at) > 4
             if clear and ground.is_free(at, room=0.4) and not self._in_a_gateway(place, at):
                 # Facing the middle of the street or the door, from where the player will come.
                 middle = ROOM_ENTRANCE if place else centre(tile_at(at))
                 heading = heading_towards(at, (middle.x, middle.z))
-                says = says or self._dice.pick(_SMALL_TALK[look.kind])
+                says = says or self._rng.choice(_SMALL_TALK[look.kind])
                 self.cast.append(Actor(name=name, look=look, place=place, at=at, heading=heading, says=says))
                 return True
         return False
@@ -140,14 +137,13 @@ class Casting:
             for side in SIDES
             if self._plan.at(beside(tile, side)) in (*tiles.ALLEYS, tiles.STAIRS)
         ]
-        return self._plan.at(tile) in tiles.ALLEYS or any(distance(at, mouth) < APART for mouth in mouths)
+        is_in_alley = self._plan.at(tile) in tiles.ALLEYS
+        return is_in_alley or any(distance(at, mouth) < MIN_SPACING for mouth in mouths)
 
     def _try_to_walk(self, tile: tiles.Tile) -> bool:
-        lane = centre(tile, self._dice.pick(SIDES)).moved(self._dice.pick((-1.7, -1.2, 1.2, 1.7)))
-        start, end = (
-            (round(x, 1), round(z, 1))
-            for x, z in (lane.point(0, -2), lane.point(0, self._dice.between(5, 12)))
-        )
+        lane = centre(tile, self._rng.choice(SIDES)).moved(self._rng.choice((-1.7, -1.2, 1.2, 1.7)))
+        ends = lane.point(0, -2), lane.point(0, self._rng.uniform(5, 12))
+        start, end = ((round(x, 1), round(z, 1)) for x, z in ends)
         others = [self._start.at, *(actor.at for actor in self.cast if actor.place == STREETS)]
         ground = self._town[STREETS]
         for point in points_between(start, end):
@@ -157,7 +153,7 @@ class Casting:
                 or any(distance(point, other) < 1.6 for other in others)
             ):
                 return False
-        look = self._look(self._dice.pick(("person", "person", "creature")))
-        says = self._dice.pick(_SMALL_TALK[look.kind])
+        look = self._look(self._rng.choice(("person", "person", "creature")))
+        says = self._rng.choice(_SMALL_TALK[look.kind])
         self.cast.append(Actor(name=f"walker {len(self.cast)}", look=look, at=start, walks_to=end, says=says))
         return True

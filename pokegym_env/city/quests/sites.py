@@ -1,4 +1,4 @@
-"""The places in a town that words can point to."""
+"""The sites of a town: the places that an instruction can name as a destination."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -28,33 +28,34 @@ _TERRACES = {
 }
 
 
-class Way(NamedTuple):
-    """How one gets into a site from the street, and out again."""
+class Entrance(NamedTuple):
+    """The heading of a player who enters a site from the street, and the instructions for in and out."""
 
     heading: int
-    """Of someone going in."""
     enter: str
     leave: str
 
 
 class Site(NamedTuple):
+    """A destination, with the phrases that name it and the condition under which it is `reached`.
+
+    For "the fountain", `where` is "by the fountain" and `errand` is "walk right up to the fountain".
+    """
+
     name: str
-    """Such as "the fountain"."""
     where: str
-    """Such as "by the fountain"."""
     errand: str
-    """Such as "walk right up to the fountain"."""
     reached: Condition
     tile: Tile
     """The street tile that it is on or is entered from."""
     standing: Box
     """Where someone who is said to be there may stand."""
     place: int = STREETS
-    way: Way | None = None
+    way: Entrance | None = None
 
 
 def landmark(plan: Plan, tile: Tile) -> str | None:
-    """What a tile is called, if no other in the town could be meant."""
+    """Return the name of the landmark on a tile, or None if it has no name that is unique in the town."""
     return _LANDMARKS.get(plan.at(tile))
 
 
@@ -67,19 +68,11 @@ def _sites_on(plan: Plan, tile: Tile) -> Iterator[Site]:
     if kind == tiles.BRIDGE and "".join(plan.rows).count(kind) == 1:
         deck = centre(tile, plan.axis(tile))
         reached = _within(deck.box(-HALF, -1.5, HALF, 1.5))
-        yield Site(
-            "the bridge",
-            "on the bridge",
-            "walk to the middle of the bridge",
-            reached,
-            tile,
-            deck.box(-2.7, -2.5, 2.7, 2.5),
-        )
+        standing = deck.box(-2.7, -2.5, 2.7, 2.5)
+        yield Site("the bridge", "on the bridge", "walk to the middle of the bridge", reached, tile, standing)
     elif name and kind in SIGHTS:
-        reached = _within(around(middle.x, middle.z, 3.5))
-        yield Site(
-            name, f"by {name}", f"walk right up to {name}", reached, tile, around(middle.x, middle.z, 3.5)
-        )
+        nearby = around(middle.x, middle.z, 3.5)
+        yield Site(name, f"by {name}", f"walk right up to {name}", _within(nearby), tile, nearby)
     elif name and plan.street_sides(tile):
         yield from _sites_of_building(plan, tile, name)
 
@@ -96,24 +89,15 @@ def _sites_of_building(plan: Plan, tile: Tile, name: str) -> Iterator[Site]:
         yield Site(name, f"outside {name}", f"walk right up to the door of {name}", reached, street, pavement)
     if kind in plan.open_shops:
         place = plan.open_shops.index(kind) + 1
-        way = Way(
+        way = Entrance(
             inward,
             f"Face the door of {name} and press A to go in.",
             "Walk up to the door marked EXIT and press A to leave.",
         )
-        reached = Condition(equals={"place": place})
-        yield Site(
-            name,
-            f"inside {name}",
-            f"go inside {name}",
-            reached,
-            street,
-            ROOM.box(-3.2, -0.4, 3.2, 3.2),
-            place,
-            way,
-        )
+        reached, floor = Condition(equals={"place": place}), ROOM.box(-3.2, -0.4, 3.2, 3.2)
+        yield Site(name, f"inside {name}", f"go inside {name}", reached, street, floor, place, way)
     elif kind in tiles.TERRACES:
-        yield _terrace(kind, front, street, Way(inward, *_CLIMBS[kind]), name)
+        yield _terrace(kind, front, street, Entrance(inward, *_CLIMBS[kind]), name)
 
 
 _CLIMBS = {
@@ -125,7 +109,7 @@ _CLIMBS = {
 }
 
 
-def _terrace(kind: str, front: Frame, street: Tile, way: Way, name: str) -> Site:
+def _terrace(kind: str, front: Frame, street: Tile, way: Entrance, name: str) -> Site:
     reached = _within(front.box(*WHOLE_TILE), y=(terraces.HEIGHT - 0.1, terraces.HEIGHT + 1))
     title = f"the {_TERRACES[kind]}"
     return Site(

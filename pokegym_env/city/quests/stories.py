@@ -12,6 +12,8 @@ from pokegym_env.memory.conditions import Condition
 
 
 class Story(NamedTuple):
+    """The part of a task that depends on its category: its goal, success condition and quest."""
+
     goal: str
     at_each_site: list[str]
     """What to do on arrival, if getting there is not all."""
@@ -20,16 +22,16 @@ class Story(NamedTuple):
 
 
 def navigation(sites: Sequence[Site]) -> Story:
-    """Reach a place, perhaps by way of others."""
+    """Return a `nav` story, in which the player reaches each site in turn."""
     errands = [site.errand for site in sites]
     goal = _sentence(errands[0] if len(sites) == 1 else "first " + ", then ".join(errands))
     success = sites[0].reached if len(sites) == 1 else Condition(order=tuple(site.reached for site in sites))
     return Story(goal, ["" if site.way else _sentence(site.errand) for site in sites], success)
 
 
-def localisation(site: Site, casting: Casting, crowd: int, dice: Dice) -> Story:
-    """Find one among look-alikes, two of which stand close by."""
-    look = casting.new_look(dice.pick(("person", "creature", "thing")))
+def localisation(site: Site, casting: Casting, crowd: int, rng: Dice) -> Story:
+    """Return a `locate` story: find one target among look-alikes, two of which stand close to it."""
+    look = casting.new_look(rng.choice(("person", "creature", "thing")))
     casting.stand("target", look, site)
     for same_colour in (True, False):
         casting.stand_near(casting.look_alike(look, same_colour), site)
@@ -63,8 +65,8 @@ _PARCELS = ("letter", "key", "ticket", "recipe", "scarf", "photograph")
 _TREATS = ("biscuit", "apple", "bun")
 
 
-def interaction(plot: Sequence[str], sites: Sequence[Site], casting: Casting, dice: Dice) -> Story:
-    """A chain of requests. Only the first person is in the instruction; each reply describes the next."""
+def interaction(plot: Sequence[str], sites: Sequence[Site], casting: Casting, rng: Dice) -> Story:
+    """Return an `interact` story: a chain of requests, in which each reply describes the next actor."""
     names: list[str] = []
     looks: list[Look] = []
     for number, (role, site) in enumerate(zip(plot, sites, strict=True)):
@@ -72,28 +74,21 @@ def interaction(plot: Sequence[str], sites: Sequence[Site], casting: Casting, di
         names.append(names[-2] if returning else f"{role} {number + 1}")
         looks.append(looks[-2] if returning else casting.new_look(role))
         if not returning:
-            casting.stand(
-                names[-1],
-                looks[-1],
-                site,
-                "I'm waiting for news. Come back when you have some." if role == "person" else None,
-            )
+            waiting = "I'm waiting for news. Come back when you have some." if role == "person" else None
+            casting.stand(names[-1], looks[-1], site, waiting)
     for look, site in dict(zip(looks, sites, strict=True)).items():
-        casting.stand_near(casting.look_alike(look, dice.chance(0.5)), site)
+        casting.stand_near(casting.look_alike(look, rng.chance(0.5)), site)
 
     quest, steps = [], [f"Talk to {looks[0]} {sites[0].where}, and read the reply."]
     for number, look in enumerate(looks[:-1]):
-        says, carrying, step = _request(plot[number + 1 :], look, looks[number + 1], sites[number + 1], dice)
+        says, carrying, step = _request(plot[number + 1 :], look, looks[number + 1], sites[number + 1], rng)
         thanks = "Thank you! One more thing. " if number and look.kind == "person" else ""
         quest.append(Stage(actor=names[number], says=thanks + says, carrying=carrying))
         steps.append(
             step + (" Read the reply." if number + 2 < len(plot) and plot[number + 1] != "thing" else "")
         )
-    thanks = (
-        "It gobbles the treat and looks delighted."
-        if looks[-1].kind == "creature"
-        else "At last! Thank you so much."
-    )
+    is_pet = looks[-1].kind == "creature"
+    thanks = "It gobbles the treat and looks delighted." if is_pet else "At last! Thank you so much."
     quest.append(Stage(actor=names[-1], says=thanks))
     goal = f"Talk to {looks[0]} {sites[0].where}, and do what each reply asks until the errand is done."
     success = Condition(order=tuple(Condition(flag=f"stage_{number + 1}") for number in range(len(plot))))
@@ -107,7 +102,7 @@ class _Request(NamedTuple):
     """What the instruction says about the stage that it asks for."""
 
 
-def _request(roles: Sequence[str], speaker: Look, target: Look, site: Site, dice: Dice) -> _Request:
+def _request(roles: Sequence[str], speaker: Look, target: Look, site: Site, rng: Dice) -> _Request:
     """How `speaker` sends the player on to `target`. `roles` is the rest of the plot, from the target's."""
     whom, returning = f"{target} {site.where}", roles[0] == "return"
     if isinstance(speaker, Thing):
@@ -121,9 +116,8 @@ def _request(roles: Sequence[str], speaker: Look, target: Look, site: Site, dice
         says = f"It gobbles the treat. Go back and tell {whom} that it is well."
         return _Request(says, None, "Talk again to the person who sent you.")
     if isinstance(target, Thing):
-        lost = (
-            f"{dice.pick(('I left', 'I put down', 'I forgot'))} a {target.colour} {target.item} {site.where}."
-        )
+        opening = rng.choice(("I left", "I put down", "I forgot"))
+        lost = f"{opening} a {target.colour} {target.item} {site.where}."
         if roles[1] == "return":
             return _Request(
                 f"{lost} Please bring it to me.", None, "Pick up the thing that the reply described."
@@ -131,11 +125,11 @@ def _request(roles: Sequence[str], speaker: Look, target: Look, site: Site, dice
         step = "Pick up the thing that the reply described, and read its label."
         return _Request(f"{lost} Please deliver it for me. It has a label.", None, step)
     if roles[0] == "creature":
-        treat = dice.pick(_TREATS)
+        treat = rng.choice(_TREATS)
         says = f"Please take this {treat} to my pet. It is {whom}."
         return _Request(says, treat, "Greet the creature that the reply described, to give it the treat.")
-    parcel = dice.pick(_PARCELS)
-    says = f"{dice.pick(('Would you take', 'Could you bring', 'Will you carry'))} this {parcel} to {whom}?"
+    parcel = rng.choice(_PARCELS)
+    says = f"{rng.choice(('Would you take', 'Could you bring', 'Will you carry'))} this {parcel} to {whom}?"
     return _Request(says, parcel, "Talk to the person that the reply described.")
 
 

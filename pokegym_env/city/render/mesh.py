@@ -1,6 +1,6 @@
-"""Build a model from quads and ellipsoids, together with what it blocks, carries and lights.
+"""Build a mesh from quads and ellipsoids, together with what it blocks, carries and lights.
 
-A model stands on y = 0 and faces +z. Its collision shapes are declared beside its looks,
+A mesh stands on y = 0 and faces +z. Its collision shapes are declared beside its looks,
 so that what the player sees is what stops them.
 """
 
@@ -25,7 +25,7 @@ _NO_MAP = (0.0, 0.0, 0.0, 0.0)
 
 
 class Paint(NamedTuple):
-    """A texture, multiplied by a colour."""
+    """A material: a texture, multiplied by a colour."""
 
     texture: Texture
     colour: Colour = 0xFFFFFF
@@ -60,28 +60,32 @@ class Floor(NamedTuple):
 
 
 class Lamp(NamedTuple):
+    """A point light, which brightens the ground within `reach` metres."""
+
     at: Point
     reach: float
     strength: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Mesh:
+    """A finished object: its shapes and their bounding box, and what it blocks, carries and lights."""
+
     shapes: Array
     low: Vector
     high: Vector
-    shy: bool
+    hide_near: bool
     solids: tuple[Solid, ...]
     floors: tuple[Floor, ...]
     lamps: tuple[Lamp, ...]
     remark: tuple[str, str] | None
 
 
-Placed = tuple[Model, Frame]
+Placed = tuple[Mesh, Frame]
 
 
-class Mesh:
-    """A model under construction."""
+class MeshBuilder:
+    """Collects shapes, solids, floors and lamps, and makes a `Mesh` of them with `build`."""
 
     def __init__(self) -> None:
         self.scale = 1.0
@@ -90,19 +94,18 @@ class Mesh:
         self.floors: list[Floor] = []
         self.lamps: list[Lamp] = []
         self.remark: tuple[str, str] | None = None
-        """The prompt's verb and the reply, if the model answers PressA."""
+        """The prompt's verb and the reply, if the mesh answers PressA."""
         self._shapes: list[tuple[object, ...]] = []
         self._extremes: list[Vector] = []
 
-    def model(self, shy: bool = False) -> Model:
-        """The finished model. The renderer hides a `shy` one while the camera is over or under it."""
+    def build(self, hide_near: bool = False) -> Mesh:
+        """Return the mesh. With `hide_near`, it is not drawn while the camera is over or under it."""
         shapes = np.array(self._shapes, SHAPE)
         shapes = shapes[np.argsort(-shapes["size"], kind="stable")]
         xs, ys, zs = zip(*self._extremes, strict=True)
         low, high = (min(xs), min(ys), min(zs)), (max(xs), max(ys), max(zs))
-        return Model(
-            shapes, low, high, shy, tuple(self.solids), tuple(self.floors), tuple(self.lamps), self.remark
-        )
+        solids, floors, lamps = tuple(self.solids), tuple(self.floors), tuple(self.lamps)
+        return Mesh(shapes, low, high, hide_near, solids, floors, lamps, self.remark)
 
     def quad(
         self, corners: Sequence[Vector], surface: Surface, normals: Sequence[_Map] | None = None
@@ -244,7 +247,7 @@ def _corners(box: Box) -> list[Point]:
 def _flat_maps(
     paint: Paint, origin: Vector, across: Vector, rise: Vector, normal: Vector
 ) -> tuple[_Map, _Map]:
-    """A quad's u and v. Repeats count from the model's origin, so neighbouring quads join up."""
+    """A quad's u and v. Repeats count from the mesh's origin, so neighbouring quads join up."""
     right = _unit(across)
     up = _cross(right, normal)
     if paint.repeat:
