@@ -7,8 +7,7 @@ import itertools
 import tempfile
 
 from pokegym_env.tasks import load_task
-from pokegym_env.tasks.catalogue import COUNTS
-from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.catalogue import COUNTS, DIFFICULTIES, TASKS_PER_TOWN
 from pokegym_lab import run
 from pokegym_lab.reporting.corpus import Corpus
 from pokegym_lab.reporting.output import report

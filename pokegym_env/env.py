@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from pokegym_env.city.game import City
+from pokegym_env.city_game import City
 from pokegym_env.commands import ACTION_NAMES, COMMANDS_PER_ACTION, MOVES, Command, commands_of
 from pokegym_env.errors import TaskError
 from pokegym_env.game import Direction, Game, GoalDistance, Image

@@ -5,8 +5,8 @@ from types import ModuleType
 from typing import Any
 
 import gymnasium as gym
-
-from pokegym_env.game import Image
+import numpy as np
+from numpy.typing import NDArray
 
 WIDTH = 1024
 _MARGIN = 14
@@ -30,7 +30,7 @@ class Window:
         import_pygame()
         self._clock: Any = None
 
-    def show(self, frame: Image, caption: str, fps: int) -> None:
+    def show(self, frame: NDArray[np.uint8], caption: str, fps: int) -> None:
         """Draw, then wait so as not to exceed `fps`."""
         pygame = import_pygame()
         if self._clock is None or not pygame.display.get_init():

@@ -22,7 +22,7 @@ from pokegym_env.alfred.tasks import AlfredTask
 from pokegym_env.desktop.profile import load_profile
 from pokegym_env.env import PokeGymEnv
 from pokegym_env.tasks import load_task, suite
-from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.catalogue import DIFFICULTIES, TASKS_PER_TOWN
 from pokegym_env.tasks.task import AnyTask, DesktopTask
 from pokegym_lab.entrant import Entrant
 from pokegym_lab.experiment import DEFAULT_TIME_LIMIT, Experiment

@@ -7,7 +7,10 @@ from itertools import cycle
 
 from pokegym_env.city.dice import Dice
 from pokegym_env.city.navigation import play_area
-from pokegym_env.city.quests.generator import (
+from pokegym_env.city.town.layout import draw_plan
+from pokegym_env.tasks import Task, suite
+from pokegym_env.tasks.catalogue import BENCHMARK, COUNTS, benchmark_ids
+from pokegym_env.tasks.generation.generator import (
     LONGEST,
     SHORTEST,
     TaskSpec,
@@ -15,9 +18,6 @@ from pokegym_env.city.quests.generator import (
     oracle_commands,
     town_size,
 )
-from pokegym_env.city.town.layout import draw_plan
-from pokegym_env.tasks import Task, suite
-from pokegym_env.tasks.catalogue import BENCHMARK, COUNTS, benchmark_ids
 from pokegym_env.tasks.training import LIGHTINGS
 
 SMALLEST, LARGEST = 190, 2400

@@ -1,1 +1,1 @@
-"""The built-in game: an original third-person 3D city that needs no display, GPU or download."""
+"""The built-in game: a third-person 3D city that needs no display or GPU, and knows nothing of tasks."""

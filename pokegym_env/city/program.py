@@ -1,32 +1,35 @@
 """The city as a program of its own, on which the desktop back end can be tried and tested.
 
-python -m pokegym_env.city.program TASK SEED
+python -m pokegym_env.city.program TASK.json SEED
 """
 
 import os
 import sys
+from pathlib import Path
 
 import numpy as np
 
-from pokegym_env.city.game import City
+from _pokegym.documents import read_json
+from pokegym_env.city.render.renderer import Renderer
+from pokegym_env.city.save import Save
+from pokegym_env.city.view import View
+from pokegym_env.city.world import World
 from pokegym_env.commands import Command
-from pokegym_env.game import Direction
 from pokegym_env.keyboard import KEYS
-from pokegym_env.tasks import load_task
 from pokegym_env.window import import_pygame
 
 SIZE = 512, 288
 _KEYS = KEYS | {".": Command.NONE}
-_SWINGS = {"j": -1, "l": 1}
+_SWINGS = {"j": -90, "l": 90}
 """These turn the camera alone, and take no time in the town."""
-_DIRECTIONS: dict[int, Direction] = {-1: "left", 0: "front", 1: "right"}
 
 
-def main(task_name: str, seed: int) -> None:
-    pygame, city, task = import_pygame(), City(*SIZE, smooth=True), load_task(task_name)
-    city.check(task)
-    city.load(task, seed)
-    swing, is_paused, frame = 0, False, city.look("front")
+def main(save: Save, seed: int) -> None:
+    save.check_positions()
+    pygame, world = import_pygame(), World.load(save, seed)
+    view, renderer = View(save), Renderer(*SIZE, smooth=True)
+    view.update(world)
+    swing, is_paused, frame = 0, False, view.draw(world, renderer, 0)
     # With OpenGL, SDL opens a window and then replaces it, and a key that is pressed in between is lost.
     os.environ["SDL_FRAMEBUFFER_ACCELERATION"] = "0"
     pygame.display.init()  # Only now, so that a window means that the game is ready.
@@ -42,10 +45,11 @@ def main(task_name: str, seed: int) -> None:
         is_paused ^= key == "p"
         if key and not is_paused:
             if key in _KEYS:
-                city.press(_KEYS[key])
-            swing = max(-1, min(swing + _SWINGS.get(key, 0), 1))
-            frame = city.look(_DIRECTIONS[swing])
+                world.press(_KEYS[key])
+                view.update(world)
+            swing = max(-90, min(swing + _SWINGS.get(key, 0), 90))
+            frame = view.draw(world, renderer, swing)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]))
+    main(Save.model_validate(read_json(Path(sys.argv[1]))["save"]), int(sys.argv[2]))

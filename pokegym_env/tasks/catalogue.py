@@ -1,21 +1,21 @@
-"""Find a task by its name."""
+"""The built-in tasks: the benchmark's ids, suites and files, and the dimensions of the training split."""
 
-import re
 from collections.abc import Sequence
-from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import cast
 
 from pokegym_env.errors import TaskError
-from pokegym_env.tasks.task import AnyTask, Category, Task, read_task
+from pokegym_env.tasks.task import Category, Task, read_task
 
 BENCHMARK = Path(__file__).parent / "benchmark"
 COUNTS: dict[Category, int] = {"nav": 36, "interact": 45, "locate": 33}
 """Within a category, tasks are numbered from the smallest town to the largest."""
 
 LITE_PER_CATEGORY = 8
-_TRAINING_ID = re.compile(r"train-(nav|interact|locate)-([1-5])-(0|[1-9]\d{0,18})")
+DIFFICULTIES = range(1, 6)
+TASKS_PER_TOWN = 8
+"""Consecutive training tasks share a town, because building one costs about as much as playing in it."""
 
 
 def benchmark_ids(category: Category | None = None) -> tuple[str, ...]:
@@ -39,37 +39,6 @@ def suite(name: str) -> tuple[str, ...]:
     if name not in suites:
         raise TaskError(f"Unknown suite {name!r}. Choose from {', '.join(suites)}.")
     return suites[name]
-
-
-def load_task(name: str | Path | AnyTask) -> AnyTask:
-    """Return the task with a benchmark id (`nav-001`) or a training id (`train-nav-2-17`), or in a file."""
-    if isinstance(name, AnyTask):
-        return name
-    if isinstance(name, str) and name in benchmark_ids():
-        return benchmark_task(name)
-    if isinstance(name, str) and (match := _TRAINING_ID.fullmatch(name)):
-        from pokegym_env.tasks.training import training_task  # the generator is slow to import
-
-        return training_task(cast(Category, match[1]), int(match[2]), int(match[3]))
-    if isinstance(name, Path) or (isinstance(name, str) and Path(name).suffix):
-        return _own_task(Path(name).expanduser())
-    nearest = get_close_matches(str(name)[:40].lower(), benchmark_ids(), n=1)
-    ranges = ", ".join(f"{kind}-001 to {kind}-{count:03}" for kind, count in COUNTS.items())
-    raise TaskError(
-        f"Unknown task {name!r:.80}. {f'Did you mean {nearest[0]}? ' if nearest else ''}"
-        f"Name one of {ranges}, or a .json or .toml file. `pokegym tasks` lists them."
-    )
-
-
-def _own_task(path: Path) -> AnyTask:
-    """Read a user's task file. Results name a task by its id, so it must not pass for a built-in one."""
-    task = read_task(path)
-    is_built_in = task.id in benchmark_ids() or _TRAINING_ID.fullmatch(task.id)
-    if is_built_in and task != load_task(task.id):
-        raise TaskError(
-            f"{path} has the id of the built-in task {task.id}, but differs. Give it an id of its own."
-        )
-    return task
 
 
 @cache

@@ -3,12 +3,11 @@
 from functools import cache, lru_cache
 
 from pokegym_env.city.dice import Dice
-from pokegym_env.city.quests.generator import Invention, TaskSpec, generate_task, town_size
 from pokegym_env.city.save import TimeOfDay
 from pokegym_env.city.town.layout import draw_plan
 from pokegym_env.city.town.plan import Plan
-from pokegym_env.tasks.catalogue import benchmark_ids, benchmark_task
-from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.catalogue import DIFFICULTIES, TASKS_PER_TOWN, benchmark_ids, benchmark_task
+from pokegym_env.tasks.generation.generator import Invention, TaskSpec, generate_task, town_size
 from pokegym_env.tasks.task import Category, Task
 
 LIGHTINGS: tuple[TimeOfDay, ...] = ("day", "night", "day", "dusk", "day", "fog")

@@ -14,9 +14,9 @@ import numpy as np
 from game_envs.catalog import is_board_game
 from pokegym_agents.configuration.vision import enhance
 from pokegym_agents.frames import SCREEN, Views
-from pokegym_env.city.top_down import top_down
 from pokegym_env.errors import TaskError
 from pokegym_env.tasks import Task, load_task
+from pokegym_env.tasks.top_down import top_down
 from pokegym_lab.boards.look import game_of, look_of
 from pokegym_lab.page.packing import picture_url
 from pokegym_lab.reporting.labels import find_labels, step_ends

@@ -14,12 +14,12 @@ from pokegym_agents.pilot.situation import CHOICES, situation
 from pokegym_agents.pilot.views import VIEWS, shrink
 from pokegym_env.city.kernel import Array
 from pokegym_env.city.oracle import NoWayError
-from pokegym_env.city.quests.generator import Invention
 from pokegym_env.city.render.renderer import Renderer
 from pokegym_env.city.view import View
 from pokegym_env.city.world import World
 from pokegym_env.commands import ACTION_NAMES, Command
-from pokegym_env.tasks.source import TASKS_PER_TOWN
+from pokegym_env.tasks.catalogue import TASKS_PER_TOWN
+from pokegym_env.tasks.generation.generator import Invention
 from pokegym_env.tasks.training import training_invention
 from pokegym_lab.training.hogwild import Shift, bfloat16
 from pokegym_lab.training.lessons import RESOLUTIONS, by_day, draw_tint, draw_town, tinted

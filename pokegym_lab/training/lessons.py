@@ -4,8 +4,7 @@ import cv2
 import numpy as np
 
 from pokegym_env.city.kernel import Array
-from pokegym_env.tasks.catalogue import COUNTS
-from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.catalogue import COUNTS, DIFFICULTIES, TASKS_PER_TOWN
 from pokegym_env.tasks.task import Category, Task
 
 HELD_OUT = 10_000

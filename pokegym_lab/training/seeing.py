@@ -15,12 +15,12 @@ from pokegym_agents.pilot.vocabulary import KINDS, LAYERS, STATES
 from pokegym_env.city.dice import Dice
 from pokegym_env.city.geometry import Frame, Point
 from pokegym_env.city.kernel import Array
-from pokegym_env.city.quests.casting import Casting
 from pokegym_env.city.render.renderer import Renderer
 from pokegym_env.city.save import Save
 from pokegym_env.city.state import NOBODY
 from pokegym_env.city.view import View
 from pokegym_env.city.world import World
+from pokegym_env.tasks.generation.casting import Casting
 from pokegym_env.tasks.training import training_task
 from pokegym_lab.training.hogwild import Shift, bfloat16
 from pokegym_lab.training.lessons import RESOLUTIONS, by_day, draw_tint, draw_town, tinted

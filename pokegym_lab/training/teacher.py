@@ -4,12 +4,12 @@ from pokegym_agents.pilot.logbook import NEXT_STEP
 from pokegym_env.city.art.ground import HALF
 from pokegym_env.city.geometry import distance
 from pokegym_env.city.oracle import Oracle, is_in_region
-from pokegym_env.city.quests.directions import Leg
 from pokegym_env.city.render.mesh import Box
 from pokegym_env.city.town.plan import centre
 from pokegym_env.city.world import World
 from pokegym_env.commands import ACTION_NAMES, Command
 from pokegym_env.memory.conditions import Ranges
+from pokegym_env.tasks.generation.directions import Leg
 
 _SAME_SITE = 7.5
 """Metres within which a figure may be taken for the one that is sought."""

@@ -20,8 +20,7 @@ from pokegym_agents.g_evomac.predictor.training import with_dropout
 from pokegym_agents.g_evomac.scores import ScoreName
 from pokegym_agents.g_evomac.selector import Forecast
 from pokegym_agents.g_evomac.settings import Settings
-from pokegym_env.tasks.catalogue import COUNTS
-from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.catalogue import COUNTS, DIFFICULTIES, TASKS_PER_TOWN
 from pokegym_lab.plan import Trial
 from pokegym_lab.stored.run_folder import RunFolder
 

@@ -10,7 +10,7 @@ import torch
 from pokegym_agents.g_evomac.predictor.checkpoint import Checkpoint
 from pokegym_agents.pilot.network import Pilot
 from pokegym_agents.pilot.weights import PilotWeights
-from pokegym_env.tasks.source import TASKS_PER_TOWN
+from pokegym_env.tasks.catalogue import TASKS_PER_TOWN
 from pokegym_lab.training import flying, seeing
 from pokegym_lab.training.hogwild import Shift
 from pokegym_lab.training.lessons import HELD_OUT

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from pokegym_env.city.dice import Dice
 from pokegym_env.city.looks import Look, Thing
-from pokegym_env.city.quests.casting import Casting
-from pokegym_env.city.quests.sites import Site
 from pokegym_env.city.save import Stage
 from pokegym_env.memory.conditions import Condition
+from pokegym_env.tasks.generation.casting import Casting
+from pokegym_env.tasks.generation.sites import Site
 
 
 class Story(NamedTuple):

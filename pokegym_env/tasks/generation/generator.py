@@ -7,17 +7,6 @@ from typing import NamedTuple
 from pokegym_env.city.art.ground import SIDES
 from pokegym_env.city.dice import Dice
 from pokegym_env.city.oracle import NoWayError, Oracle
-from pokegym_env.city.quests import stories
-from pokegym_env.city.quests.casting import Casting, NoRoomError
-from pokegym_env.city.quests.directions import (
-    Leg,
-    TilePose,
-    UnclearError,
-    directions,
-    pose_after,
-    routes_from,
-)
-from pokegym_env.city.quests.sites import Site, sites_of
 from pokegym_env.city.save import Save, Spot, TimeOfDay
 from pokegym_env.city.state import VALUES
 from pokegym_env.city.town import plan as tiles
@@ -27,6 +16,17 @@ from pokegym_env.city.world import World
 from pokegym_env.commands import Command
 from pokegym_env.memory.conditions import Condition, Evaluator
 from pokegym_env.memory.values import Reader
+from pokegym_env.tasks.generation import stories
+from pokegym_env.tasks.generation.casting import Casting, NoRoomError
+from pokegym_env.tasks.generation.directions import (
+    Leg,
+    TilePose,
+    UnclearError,
+    directions,
+    pose_after,
+    routes_from,
+)
+from pokegym_env.tasks.generation.sites import Site, sites_of
 from pokegym_env.tasks.task import MAX_BUDGET, Category, Instructions, Task
 
 SHORTEST, LONGEST = 20, 220

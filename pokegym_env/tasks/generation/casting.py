@@ -7,13 +7,13 @@ from pokegym_env.city.art.palette import HUES
 from pokegym_env.city.dice import Dice
 from pokegym_env.city.geometry import Point, distance, heading_towards
 from pokegym_env.city.looks import SPECIES, Creature, Hat, Item, Look, Person, Thing
-from pokegym_env.city.quests.sites import Site
 from pokegym_env.city.render.mesh import Box, around
 from pokegym_env.city.save import Actor, Spot, points_between
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.build import ROOM_ENTRANCE, build_town
 from pokegym_env.city.town.place import STREETS
 from pokegym_env.city.town.plan import Plan, beside, centre, tile_at
+from pokegym_env.tasks.generation.sites import Site
 
 MIN_SPACING = 2.3
 """Metres between those who stand, and from doors and the like, so that it is plain whom PressA would mean."""

@@ -7,11 +7,11 @@ import numpy as np
 
 from pokegym_env.city.art.ground import WHOLE_TILE
 from pokegym_env.city.art.styles import SHOPS
+from pokegym_env.city.kernel import Array
 from pokegym_env.city.render.mesh import Box
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.build import build_town
 from pokegym_env.city.town.place import STREETS, Place
-from pokegym_env.game import Image
 from pokegym_env.memory.conditions import Condition
 from pokegym_env.tasks.task import Task
 
@@ -29,7 +29,7 @@ _COLOURS = {
 class TopDown(NamedTuple):
     """The map of one place, with its labels and goal regions. Points are metres east and north."""
 
-    picture: Image
+    picture: Array
     bounds: Box
     signs: list[tuple[float, float, str]]
     quest: list[tuple[float, float, str]]
@@ -56,7 +56,7 @@ def top_down(task: Task, number: int) -> TopDown:
     return TopDown(_paint_streets(plan, place), place.bounds, signs, quest, list(_regions(task.success)))
 
 
-def _paint_streets(plan: tiles.Plan, place: Place) -> Image:
+def _paint_streets(plan: tiles.Plan, place: Place) -> Array:
     picture = np.full((*place.free.shape, 3), _BUILDING, np.uint8)
     for tile in plan.tiles(margin=1):
         kind, cells = plan.at(tile), place.cells(tiles.centre(tile).box(*WHOLE_TILE))
