@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from pokegym_env.city.game import City
+from pokegym_env.city_game import City
 from pokegym_env.commands import ACTION_NAMES, COMMANDS_PER_ACTION, MOVES, Command, commands_of
 from pokegym_env.errors import TaskError
 from pokegym_env.game import Direction, Game, GoalDistance, Image
@@ -18,7 +18,7 @@ from pokegym_env.memory.conditions import Evaluator
 from pokegym_env.metrics import MoveStats
 from pokegym_env.tasks.source import TaskSource
 from pokegym_env.tasks.task import AnyTask, Category, Instructions
-from pokegym_env.trail import Footprint
+from pokegym_env.trail import TrailEntry
 from pokegym_env.window import Window
 
 Observation = dict[str, Image]
@@ -156,7 +156,7 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         evaluator = self._started().evaluator
         return GoalDistance(None, 0) if evaluator.success else self._game.way_left(evaluator.wanted())
 
-    def trail(self) -> list[Footprint]:
+    def trail(self) -> list[TrailEntry]:
         """Return an entry for the start and for each command so far. It is privileged: not for agents."""
         return list(self._started().trail)
 
@@ -178,7 +178,7 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
 
     def _extend_trail(self, episode: "_Episode", command: Command, displacement: float | None) -> None:
         blocked, state = episode.stats.is_ineffective(displacement), self._game.player_state()
-        episode.trail.append(Footprint(command, *episode.evaluator.position, blocked, state))
+        episode.trail.append(TrailEntry(command, *episode.evaluator.position, blocked, state))
 
     def _observe(self, episode: "_Episode") -> Observation:
         needed = {*self._views, "front"} if "previous" in self._views or self.render_mode else self._views
@@ -208,7 +208,7 @@ class _Episode:
     def __init__(self, task: AnyTask, evaluator: Evaluator, stats: MoveStats) -> None:
         self.task, self.evaluator, self.stats = task, evaluator, stats
         self.last_front: Image | None = None
-        self.trail: list[Footprint] = []
+        self.trail: list[TrailEntry] = []
 
     @property
     def commands_left(self) -> int:

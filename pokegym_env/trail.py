@@ -15,7 +15,7 @@ class PlayerState(NamedTuple):
     """What the latest command acted on, if that has no part in the task."""
 
 
-class Footprint(NamedTuple):
+class TrailEntry(NamedTuple):
     """One entry of the trail: a command, and the player's position and state after it."""
 
     command: Command

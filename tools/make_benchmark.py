@@ -5,9 +5,12 @@ The committed files are the benchmark. Writing different ones changes scores, an
 
 from itertools import cycle
 
-from pokegym_env.city.dice import Dice
 from pokegym_env.city.navigation import play_area
-from pokegym_env.city.quests.generator import (
+from pokegym_env.city.rng import StableRng
+from pokegym_env.city.town.layout import draw_plan
+from pokegym_env.tasks import Task, suite
+from pokegym_env.tasks.catalogue import BENCHMARK, COUNTS, benchmark_ids
+from pokegym_env.tasks.generation.generator import (
     LONGEST,
     SHORTEST,
     TaskSpec,
@@ -15,9 +18,6 @@ from pokegym_env.city.quests.generator import (
     oracle_commands,
     town_size,
 )
-from pokegym_env.city.town.layout import draw_plan
-from pokegym_env.tasks import Task, suite
-from pokegym_env.tasks.catalogue import BENCHMARK, COUNTS, benchmark_ids
 from pokegym_env.tasks.training import LIGHTINGS
 
 SMALLEST, LARGEST = 190, 2400
@@ -35,7 +35,7 @@ def is_fit(task: Task, spec: TaskSpec) -> bool:
 
 
 def make(spec: TaskSpec) -> Task:
-    rng = Dice("benchmark", spec.id)
+    rng = StableRng("benchmark", spec.id)
     while True:
         plan = draw_plan(town_size(spec.level) + rng.randint(-1, 3), rng)
         for _ in range(3):

@@ -1,7 +1,7 @@
 """Agents that play Gymnasium environments again and again, and may learn between episodes."""
 
 from pokegym_agents.agent import Agent, Context
-from pokegym_agents.configuration.value import Configuration
+from pokegym_agents.configuration.config import Configuration
 from pokegym_agents.episode import Episode, InvalidReply, Step
 from pokegym_agents.errors import SetupError
 from pokegym_agents.language.actor import Actor

@@ -28,7 +28,7 @@ _DOOR = 2.0
 """What a door or a ladder counts for, in metres."""
 
 
-class NoWayError(ValueError):
+class NoPathError(ValueError):
     """The oracle found no path to the goal."""
 
 
@@ -99,7 +99,7 @@ class Oracle:
     def _leg_to_actor(self, world: World, number: int) -> _Leg:
         where, x, z, *_ = world.actor_poses()[number]
         if where == GONE:
-            raise NoWayError(
+            raise NoPathError(
                 f"{world.save.cast[number].name!r} has been picked up, but a later stage needs it"
             )
         return self._leg(
@@ -125,7 +125,7 @@ class Oracle:
 
 def _first_reachable(options: Sequence[Ranges], answer: Callable[[Ranges], _Answer]) -> _Answer:
     for wanted in options[:-1]:
-        with suppress(NoWayError):
+        with suppress(NoPathError):
             return answer(wanted)
     return answer(options[-1])
 
@@ -157,7 +157,7 @@ def _plan_leg(world: World, here: Zone, goals: list[Array], use: int | None) -> 
     zones = {zone for number, cells in enumerate(goals) for zone in zones_of(world.town, number, cells)}
     ways = [way for zone, way in ways_from(world.town, here).items() if zone in zones]
     if not ways:
-        raise NoWayError("no open ground, door or ladder leads to the goal")
+        raise NoPathError("no open ground, door or ladder leads to the goal")
     place, cast, goal = world.place, world.save.cast, goals[here[0]]
     if ways[0] is not None:
         fixture = place.fixtures[ways[0]]

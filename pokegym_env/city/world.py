@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from pokegym_env.city.dice import Dice
 from pokegym_env.city.geometry import Frame, Point, distance, heading_towards, sin_cos
 from pokegym_env.city.looks import Thing
 from pokegym_env.city.motion import move_walkers, walk
+from pokegym_env.city.rng import StableRng
 from pokegym_env.city.save import Actor, Save
 from pokegym_env.city.state import GONE, NOBODY, State
 from pokegym_env.city.town.build import build_town
@@ -46,7 +46,7 @@ class World:
     @classmethod
     def load(cls, save: Save, seed: int) -> "World":
         """Start an episode. The seed jitters the start, and puts each walker somewhere along their path."""
-        rng = Dice("start", seed)
+        rng = StableRng("start", seed)
         world = cls(save, State.allocate(len(save.cast), handle=rng.randint(0, 2**32 - 1)))
         world.quest.speaker = NOBODY
         start, place = save.start, world.town[save.start.place]
@@ -198,7 +198,7 @@ class World:
                 record["place"] = GONE
 
 
-def _actor_record(actor: Actor, rng: Dice) -> tuple[object, ...]:
+def _actor_record(actor: Actor, rng: StableRng) -> tuple[object, ...]:
     (x, z), end = actor.at, actor.walks_to or actor.at
     length = int(distance(actor.at, end) / WALKER_PACE)
     if not length:

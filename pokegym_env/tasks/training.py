@@ -2,13 +2,12 @@
 
 from functools import cache, lru_cache
 
-from pokegym_env.city.dice import Dice
-from pokegym_env.city.quests.generator import Invention, TaskSpec, generate_task, town_size
+from pokegym_env.city.rng import StableRng
 from pokegym_env.city.save import TimeOfDay
 from pokegym_env.city.town.layout import draw_plan
 from pokegym_env.city.town.plan import Plan
-from pokegym_env.tasks.catalogue import benchmark_ids, benchmark_task
-from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.catalogue import DIFFICULTIES, TASKS_PER_TOWN, benchmark_ids, benchmark_task
+from pokegym_env.tasks.generation.generator import GeneratedTask, TaskSpec, generate_task, town_size
 from pokegym_env.tasks.task import Category, Task
 
 LIGHTINGS: tuple[TimeOfDay, ...] = ("day", "night", "day", "dusk", "day", "fog")
@@ -19,12 +18,12 @@ _TRIES_PER_TOWN = 20
 @lru_cache(maxsize=64)
 def training_task(category: Category, difficulty: int, number: int) -> Task:
     """Generate a task of the training split. The same arguments always give the same task."""
-    return training_invention(category, difficulty, number).task
+    return generate_training_task(category, difficulty, number).task
 
 
-def training_invention(category: Category, difficulty: int, number: int) -> Invention:
-    rng = Dice("train", category, difficulty, number)
-    town_rng = Dice("train", difficulty, number // TASKS_PER_TOWN)
+def generate_training_task(category: Category, difficulty: int, number: int) -> GeneratedTask:
+    rng = StableRng("train", category, difficulty, number)
+    town_rng = StableRng("train", difficulty, number // TASKS_PER_TOWN)
     level = (difficulty - town_rng.uniform(0, 1)) / len(DIFFICULTIES)
     task_id = f"train-{category}-{difficulty}-{number}"
     spec = TaskSpec(task_id, category, level, town_rng.choice(LIGHTINGS), town_rng.chance(0.5))
@@ -35,7 +34,7 @@ def training_invention(category: Category, difficulty: int, number: int) -> Inve
                 return generated
 
 
-def _unseen_plan(size: int, rng: Dice) -> Plan:
+def _unseen_plan(size: int, rng: StableRng) -> Plan:
     while (plan := draw_plan(size, rng)).rows in _benchmark_maps():
         pass
     return plan

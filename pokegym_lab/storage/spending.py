@@ -9,7 +9,7 @@ from typing import Literal, Self
 import pydantic
 
 from pokegym_agents.models import Request, Usage
-from pokegym_agents.models.pricing import most_usage, price
+from pokegym_agents.models.pricing import max_usage, price
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_lab.storage.files import read_json
 
@@ -131,7 +131,7 @@ class Ledger(pydantic.BaseModel):
 
     def reservation_for(self, spec: ModelSpec, request: Request, trial: str) -> Reservation:
         """Reserve the most that the call can take, or more if this server has gone beyond that before."""
-        usage = _largest(most_usage(spec, request), self.account_of(spec).excess)
+        usage = _largest(max_usage(spec, request), self.account_of(spec).excess)
         return Reservation(account=account_name(spec), trial=trial, usage=usage)
 
     def settle(self, hold: str, usage: Usage, seconds: float, estimated_input: int) -> None:

@@ -14,9 +14,7 @@ from pokegym_agents.pilot.network import Pilot
 from pokegym_env.city.art.ground import HALF
 from pokegym_env.city.geometry import distance
 from pokegym_env.city.kernel import Array
-from pokegym_env.city.oracle import NoWayError, Oracle, is_in_region
-from pokegym_env.city.quests.directions import Leg
-from pokegym_env.city.quests.generator import Invention
+from pokegym_env.city.oracle import NoPathError, Oracle, is_in_region
 from pokegym_env.city.render.mesh import Box
 from pokegym_env.city.render.renderer import Renderer
 from pokegym_env.city.town.plan import centre
@@ -24,8 +22,10 @@ from pokegym_env.city.view import View
 from pokegym_env.city.world import World
 from pokegym_env.commands import ACTION_NAMES, Command
 from pokegym_env.memory.conditions import Ranges
-from pokegym_env.tasks.source import TASKS_PER_TOWN
-from pokegym_env.tasks.training import training_invention
+from pokegym_env.tasks.catalogue import TASKS_PER_TOWN
+from pokegym_env.tasks.generation.directions import Leg
+from pokegym_env.tasks.generation.generator import GeneratedTask
+from pokegym_env.tasks.training import generate_training_task
 from pokegym_lab.training.hogwild import Worker, bfloat16
 from pokegym_lab.training.tasks import RESOLUTIONS, by_day, draw_tint, draw_town, render_views, tinted
 
@@ -114,10 +114,10 @@ def _in_the_street(box: Box) -> Ranges:
 class DaggerEpisode:
     """One training episode, in which the expert advises on each state. `success` is None until it ends."""
 
-    def __init__(self, invention: Invention, every_lighting: bool, rng: np.random.Generator) -> None:
-        task = invention.task if every_lighting else by_day(invention.task)
+    def __init__(self, generated: GeneratedTask, every_lighting: bool, rng: np.random.Generator) -> None:
+        task = generated.task if every_lighting else by_day(generated.task)
         self._world, self._view = World.load(task.save, int(rng.integers(2**32))), View(task.save)
-        self._expert = Expert(self._world, invention.legs)
+        self._expert = Expert(self._world, generated.legs)
         self._tint, self._commands_left = draw_tint(rng), task.budget
         self.memory = EpisodeMemory(task.instructions.visual)
         self.played: list[str] = []
@@ -129,7 +129,7 @@ class DaggerEpisode:
     def advice(self) -> str:
         try:
             advice = self._expert.advise(self.memory.step_index)
-        except NoWayError:
+        except NoPathError:
             self.success = False
             return ACTION_NAMES[Command.NONE]
         if advice == NEXT_STEP and self.memory.is_last_step:
@@ -162,7 +162,7 @@ def train_policy(worker: Worker, pilot: Pilot, every_lighting: bool) -> None:
     while worker.progress < 1:
         start = time.time()
         keys = draw_town(rng, TASKS_PER_TOWN)
-        episodes = [DaggerEpisode(training_invention(*key), every_lighting, rng) for key in keys]
+        episodes = [DaggerEpisode(generate_training_task(*key), every_lighting, rng) for key in keys]
         beta = max(1 - worker.progress / _BETA_DECAY, 0)
         renderer = renderers[rng.integers(len(renderers))]
         for seen, advice in _collect(pilot.eval(), episodes, renderer, beta, rng):

@@ -11,15 +11,15 @@ from torch.nn import functional
 
 from pokegym_agents.pilot.network import PerceptionNet
 from pokegym_agents.pilot.percepts import KINDS, LAYERS, STATES, VIEWS
-from pokegym_env.city.dice import Dice
 from pokegym_env.city.geometry import Frame, Point
 from pokegym_env.city.kernel import Array
-from pokegym_env.city.quests.casting import Casting
 from pokegym_env.city.render.renderer import Renderer
+from pokegym_env.city.rng import StableRng
 from pokegym_env.city.save import Save
 from pokegym_env.city.state import NOBODY
 from pokegym_env.city.view import View
 from pokegym_env.city.world import World
+from pokegym_env.tasks.generation.casting import CastBuilder
 from pokegym_env.tasks.training import training_task
 from pokegym_lab.training.hogwild import Worker, bfloat16
 from pokegym_lab.training.labels import ViewLabeller
@@ -87,7 +87,7 @@ def _examples(rng: np.random.Generator, every_lighting: bool) -> Iterator[Exampl
     while True:
         tasks = [training_task(*key) for key in draw_town(rng, _TASKS_PER_TOWN)]
         for task in tasks if every_lighting else map(by_day, tasks):
-            save = _crowded(task.save, Dice(rng.random()))
+            save = _crowded(task.save, StableRng(rng.random()))
             view, labeller = View(save), ViewLabeller(save.town)
             renderer = renderers[rng.integers(len(renderers))]
             for _ in range(_SPOTS_PER_TASK):
@@ -97,9 +97,9 @@ def _examples(rng: np.random.Generator, every_lighting: bool) -> Iterator[Exampl
                     yield image.copy(), {name: label[number] for name, label in labels.items()}
 
 
-def _crowded(save: Save, dice: Dice) -> Save:
+def _crowded(save: Save, rng: StableRng) -> Save:
     """Add figures to a town, so that each view teaches more of them."""
-    casting = Casting(save.town, save.start, dice)
+    casting = CastBuilder(save.town, save.start, rng)
     casting.cast += save.cast
     for kind in [*KINDS] * 4:
         casting.stand_anywhere(casting.new_look(kind))

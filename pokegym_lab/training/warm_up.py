@@ -17,8 +17,7 @@ from pokegym_agents.g_evomac.predictor.encoder import load_encoder
 from pokegym_agents.g_evomac.predictor.surrogate import MODALITIES, GATSurrogate, embed
 from pokegym_agents.g_evomac.predictor.training import mc_dropout
 from pokegym_agents.g_evomac.settings import Settings
-from pokegym_env.tasks.catalogue import COUNTS
-from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.catalogue import COUNTS, DIFFICULTIES, TASKS_PER_TOWN
 from pokegym_lab.experiment.plan import Trial
 from pokegym_lab.storage.run_folder import RunFolder
 

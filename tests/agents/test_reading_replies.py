@@ -7,7 +7,7 @@ import pydantic
 import pytest
 
 from pokegym_agents import Actor, Context, PromptError, Reply, Usage, load_model
-from pokegym_agents.language.asking import Adviser
+from pokegym_agents.language.structured import StructuredCaller
 from pokegym_agents.models.errors import CutOffError
 
 C2, C5 = (json.dumps({"reasoning": "ok", "actions": [column]}) for column in ("c2", "c5"))
@@ -131,7 +131,7 @@ def test_when_every_reply_is_cut_off_the_user_is_told_to_raise_the_limit(server,
     with pytest.raises(CutOffError, match=r"after 100 tokens\. Raise the model's max_tokens"):
         move(model)
     with pytest.raises(CutOffError):
-        Adviser(Context.for_env(board), model, attempts=2).ask(["Reflect."], Lesson, system="")
+        StructuredCaller(Context.for_env(board), model, attempts=2).ask(["Reflect."], Lesson, system="")
 
 
 @pytest.mark.parametrize(
@@ -152,6 +152,6 @@ def test_a_model_that_a_higher_limit_would_not_help_gets_the_fallback(scripted, 
 
 def test_an_adviser_makes_room_for_a_reply_that_filled_the_context(scripted, board):
     model, requests = scripted(cut_off(cut_by="model"), "{'lesson': 'Block.',}")
-    answer = Adviser(Context.for_env(board), model, attempts=1).ask(["x" * 1000], Lesson, system="")
+    answer = StructuredCaller(Context.for_env(board), model, attempts=1).ask(["x" * 1000], Lesson, system="")
     assert answer == Lesson(lesson="Block.")
     assert len(requests[1].parts[0]) <= 500

@@ -6,7 +6,7 @@ import pytest
 from pokegym_agents import ModelError, PromptError
 from pokegym_agents.models import Request, Usage
 from pokegym_agents.models.loading import as_sent, load_backend
-from pokegym_agents.models.pricing import estimate_usage, most_usage
+from pokegym_agents.models.pricing import estimate_usage, max_usage
 from pokegym_agents.models.spec import REPLY_LIMIT, ModelSpec
 
 pytestmark = pytest.mark.filterwarnings("ignore:Model .* is deprecated")
@@ -70,7 +70,7 @@ def test_the_limit_on_the_wire_is_the_one_that_was_reserved(server, settings, ag
         capped(max_tokens=agents),
     )
     reply = load_backend(spec).complete(request)
-    assert most_usage(spec, as_sent(request, spec)).output_tokens == sent
+    assert max_usage(spec, as_sent(request, spec)).output_tokens == sent
     assert reply.parameters == {"max_tokens": sent, "max_completion_tokens": sent}
 
 
@@ -196,7 +196,7 @@ def test_thinking_that_only_the_total_counts_is_output(server):
 )
 def test_a_view_is_counted_by_its_providers_rule(name, tokens):
     spec, request = ModelSpec(name=name), capped(VIEW, max_tokens=1)
-    assert estimate_usage(spec, request, 1).input_tokens == tokens < most_usage(spec, request).input_tokens
+    assert estimate_usage(spec, request, 1).input_tokens == tokens < max_usage(spec, request).input_tokens
 
 
 @pytest.mark.parametrize(
@@ -209,6 +209,6 @@ def test_a_view_is_counted_by_its_providers_rule(name, tokens):
     ids=["cache write", "long context", "priority"],
 )
 def test_the_bound_has_a_token_for_each_byte_and_every_surcharge(name, settings, prices):
-    most = most_usage(ModelSpec(name=name, **settings), capped("語" * 100_000, max_tokens=1000))
+    most = max_usage(ModelSpec(name=name, **settings), capped("語" * 100_000, max_tokens=1000))
     assert 300_000 < most.input_tokens < 302_000
     assert most.cost_usd == pytest.approx((most.input_tokens * prices[0] + 1000 * prices[1]) / 1e6)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from pokegym_env.city.dice import Dice
 from pokegym_env.city.navigation import play_area
+from pokegym_env.city.rng import StableRng
 from pokegym_env.tasks import load_task, suite, training
 
 
@@ -26,7 +26,7 @@ def test_no_training_map_is_a_benchmark_map():
 
 def test_a_benchmark_map_is_passed_over_even_when_it_comes_up_turned(monkeypatch):
     taken = load_task("nav-001").save.town
-    fresh = training.draw_plan(5, Dice(0))
+    fresh = training.draw_plan(5, StableRng(0))
     draws = iter([taken, taken.model_copy(update={"rows": taken.rows[::-1]}), fresh])
     monkeypatch.setattr(training, "draw_plan", lambda *_: next(draws))
     assert training.training_task.__wrapped__("locate", 1, 0).save.town == fresh

@@ -8,7 +8,7 @@ from pydantic import Field
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.backbone import make_policy
 from pokegym_agents.baselines.fitness import Prompt, fitness_of
-from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, Saved
+from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, StateRecord
 from pokegym_agents.episode import Episode
 from pokegym_agents.pilot.rules import CONDITIONS, RESPONSES, Rule
 
@@ -21,7 +21,7 @@ class Settings(MethodSettings):
     writer_temperature: float = Field(default=1, ge=0, le=2)
 
 
-class Attempt(Saved):
+class Attempt(StateRecord):
     strategy: str
     score: float
 

@@ -13,8 +13,8 @@ from pokegym_agents.baselines.programs import CodeMethod, Function, Program, wit
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.actor import Decision
-from pokegym_agents.language.asking import StructuredReply, text_field
 from pokegym_agents.language.parsing import Shape
+from pokegym_agents.language.structured import StructuredReply, text_field
 from pokegym_agents.language.trajectory import format_action
 from pokegym_agents.models import Part
 from pokegym_agents.sandbox import CodeError

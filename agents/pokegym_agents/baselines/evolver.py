@@ -5,10 +5,16 @@ from typing import Any, Literal
 from pydantic import Field
 
 from pokegym_agents.agent import Context, Info
-from pokegym_agents.baselines.method import MethodState, RetrievalMethod, RetrievalSettings, Saved, bullets
+from pokegym_agents.baselines.method import (
+    MethodState,
+    RetrievalMethod,
+    RetrievalSettings,
+    StateRecord,
+    bullets,
+)
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.actor import Decision
-from pokegym_agents.language.asking import StructuredReply, list_field, text_field
+from pokegym_agents.language.structured import StructuredReply, list_field, text_field
 from pokegym_agents.language.trajectory import transcript
 
 _WINS_LINKED, _LOSSES_LINKED = 3, 2
@@ -49,7 +55,7 @@ class Search(StructuredReply, Decision):
         return bool(self.search)
 
 
-class Principle(Saved):
+class Principle(StateRecord):
     kind: Literal["guiding", "cautionary"]
     description: str
     triples: list[Triple]

@@ -11,7 +11,7 @@ from pokegym_agents.agent import Context
 from pokegym_agents.baselines.fitness import MAX_PROMPT, Prompt, fitness_of, format_population, roulette
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState
 from pokegym_agents.episode import Episode
-from pokegym_agents.language.asking import StructuredReply, text_field
+from pokegym_agents.language.structured import StructuredReply, text_field
 
 
 class Settings(MethodSettings):

@@ -9,13 +9,13 @@ from pydantic import Field
 
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.baselines.fitness import fitness_of
-from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, Saved, bullets
+from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, StateRecord, bullets
 from pokegym_agents.baselines.programs import Function, code_field
 from pokegym_agents.episode import Episode, Step
 from pokegym_agents.errors import SetupError
 from pokegym_agents.frames import STILL, find_views, shift, view_of
 from pokegym_agents.language.actor import Decision
-from pokegym_agents.language.asking import StructuredReply, text_field
+from pokegym_agents.language.structured import StructuredReply, text_field
 from pokegym_agents.language.trajectory import abridge, format_action, transcript
 from pokegym_agents.sandbox import CodeError
 
@@ -42,7 +42,7 @@ class Settings(MethodSettings):
     drop: float = Field(default=0.5, gt=0)
 
 
-class Node(Saved):
+class Node(StateRecord):
     guide: str
     extractor: Function
     temperature: float | None
@@ -57,7 +57,7 @@ class Node(Saved):
         return fmean(self.scores)
 
 
-class Success(Saved):
+class Success(StateRecord):
     state: str
     action: str
     gain: float

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from pokegym_agents.episode import Episode
-from pokegym_agents.language.asking import StructuredReply, text_field
+from pokegym_agents.language.structured import StructuredReply, text_field
 
 MAX_PROMPT = 600
 """The most characters that a candidate prompt may have."""

@@ -15,9 +15,9 @@ from pokegym_agents.errors import SetupError, explain
 from pokegym_agents.formats import check_json_version
 from pokegym_agents.language.actor import NO_INSTRUCTION, Actor
 from pokegym_agents.language.adapter import Adapter
-from pokegym_agents.language.asking import Adviser, reply_format
 from pokegym_agents.language.parsing import Shape
 from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
+from pokegym_agents.language.structured import StructuredCaller, reply_format
 from pokegym_agents.models import Part
 from pokegym_agents.settings import UserSettings
 
@@ -47,14 +47,14 @@ class MethodSettings(UserSettings):
         return {**cls.SHORT, **given} if given.get("preset") == "short" else given
 
 
-class Saved(pydantic.BaseModel):
+class StateRecord(pydantic.BaseModel):
     """The base of the records inside a method's state. Their field names are keys of its saved file."""
 
     # Third-party environments do report infinite scores.
     model_config = pydantic.ConfigDict(extra="forbid", ser_json_inf_nan="strings")
 
 
-class MethodState(Saved):
+class MethodState(StateRecord):
     """All that a method keeps from one episode to the next. It is saved as `state.json`."""
 
     format_version: Literal[1] = 1
@@ -159,9 +159,9 @@ class Method(Agent):
             briefing += f"\n\n{self.context.strategy}"
         if role == "actor" and temperature is None:
             temperature = self.settings.temperature
-        adviser = Adviser(self.context, model, self.settings.attempts)
+        caller = StructuredCaller(self.context, model, self.settings.attempts)
         prompt = self.request(template, shape, values)
-        answer = adviser.ask(prompt, shape, system=briefing, role=role, temperature=temperature, check=check)
+        answer = caller.ask(prompt, shape, system=briefing, role=role, temperature=temperature, check=check)
         if answer is None:
             self.context.note(f"No reply to {template}.txt could be used.")
         return answer

@@ -15,7 +15,7 @@ import pydantic
 from _pokegym.validation import suggest
 from pokegym_agents import sandbox
 from pokegym_agents.agent import Context, Info
-from pokegym_agents.baselines.method import RetrievalMethod, Saved
+from pokegym_agents.baselines.method import RetrievalMethod, StateRecord
 from pokegym_agents.errors import explain
 from pokegym_agents.language.adapter import Adapter
 from pokegym_agents.sandbox import MAX_COMMANDS, CodeError
@@ -34,7 +34,7 @@ def code_field(example: str) -> Any:
     )
 
 
-class Function(Saved):
+class Function(StateRecord):
     """The source of one Python function, with its name and a description of what it does."""
 
     name: str

@@ -11,7 +11,13 @@ from pydantic import Field, model_validator
 
 from pokegym_agents.agent import Context
 from pokegym_agents.baselines.fitness import Prompt, fitness_of, format_population, roulette
-from pokegym_agents.baselines.method import MethodState, RetrievalMethod, RetrievalSettings, Saved, bullets
+from pokegym_agents.baselines.method import (
+    MethodState,
+    RetrievalMethod,
+    RetrievalSettings,
+    StateRecord,
+    bullets,
+)
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.trajectory import transcript
 
@@ -44,7 +50,7 @@ class Settings(RetrievalSettings):
         return self
 
 
-class Unit(Saved):
+class Unit(StateRecord):
     task_prompt: str
     mutation_prompt: str
     temperature: float

@@ -5,10 +5,16 @@ from typing import Literal
 from pydantic import Field
 
 from pokegym_agents.agent import Context
-from pokegym_agents.baselines.method import MethodState, RetrievalMethod, RetrievalSettings, Saved, bullets
+from pokegym_agents.baselines.method import (
+    MethodState,
+    RetrievalMethod,
+    RetrievalSettings,
+    StateRecord,
+    bullets,
+)
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
-from pokegym_agents.language.asking import StructuredReply, list_field, text_field
+from pokegym_agents.language.structured import StructuredReply, list_field, text_field
 from pokegym_agents.language.trajectory import format_steps
 
 
@@ -41,7 +47,7 @@ class Judgement(StructuredReply):
     success: bool
 
 
-class Experience(Saved):
+class Experience(StateRecord):
     query: str
     success: bool
     items: list[Item]

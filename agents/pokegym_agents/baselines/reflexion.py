@@ -7,7 +7,7 @@ from pydantic import Field
 from pokegym_agents.agent import Context
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, bullets
 from pokegym_agents.episode import Episode
-from pokegym_agents.language.asking import StructuredReply, text_field
+from pokegym_agents.language.structured import StructuredReply, text_field
 from pokegym_agents.language.trajectory import transcript
 
 

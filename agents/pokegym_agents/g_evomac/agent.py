@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from pokegym_agents.agent import Agent, Context, Env, Info
 from pokegym_agents.agent_env import AgentEnv
 from pokegym_agents.backbone import InspectablePolicy, make_policy
-from pokegym_agents.configuration.value import Configuration
+from pokegym_agents.configuration.config import Configuration
 from pokegym_agents.configuration.vision import enhance, with_frames
 from pokegym_agents.episode import Episode
 from pokegym_agents.errors import SetupError, needs_extra
@@ -20,7 +20,7 @@ from pokegym_agents.g_evomac.language_evolver import JudgePredictor, LanguageEvo
 from pokegym_agents.g_evomac.search_evolver import SearchEvolver, restore_failure_modes
 from pokegym_agents.g_evomac.settings import Settings
 from pokegym_agents.language.adapter import has_command_slots
-from pokegym_agents.language.asking import Adviser
+from pokegym_agents.language.structured import StructuredCaller
 from pokegym_agents.pilot.rules import Status, read_rules
 
 
@@ -54,10 +54,10 @@ class GEvoMAC(Agent):
         self._evolver: Evolver = SearchEvolver(context.rng, self._settings, self._modalities)
         self._judge = None
         if model := context.evolver_model or context.model:
-            adviser = Adviser(context, model, self._settings.attempts)
-            self._evolver = LanguageEvolver(context, adviser, self._settings, self._modalities)
+            caller = StructuredCaller(context, model, self._settings.attempts)
+            self._evolver = LanguageEvolver(context, caller, self._settings, self._modalities)
             if self._settings.predictor == "judge":
-                self._judge = JudgePredictor(context.rules, adviser, self._settings)
+                self._judge = JudgePredictor(context.rules, caller, self._settings)
         elif self._settings.predictor == "judge":
             raise SetupError("predictor=judge needs a language model. Name a --model or an --evolver-model.")
         self._learned = None

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 import pydantic
 
-from pokegym_agents.configuration.value import Configuration
+from pokegym_agents.configuration.config import Configuration
 from pokegym_agents.episode import Episode
 from pokegym_agents.errors import SetupError, explain
 from pokegym_agents.formats import check_json_version

@@ -8,16 +8,16 @@ import pydantic
 
 from pokegym_agents import sandbox
 from pokegym_agents.agent import Context
+from pokegym_agents.configuration.config import MAX_STRATEGY, Configuration
 from pokegym_agents.configuration.macros import MAX_MACROS
 from pokegym_agents.configuration.operations import Operation
-from pokegym_agents.configuration.value import MAX_STRATEGY, Configuration
 from pokegym_agents.episode import Episode
 from pokegym_agents.frames import Views, find_views
 from pokegym_agents.g_evomac.forecasts import Forecast
 from pokegym_agents.g_evomac.history import Check, Review, RolloutRecord, Summary, ranked
 from pokegym_agents.g_evomac.settings import Settings
-from pokegym_agents.language.asking import Adviser, load_prompt
 from pokegym_agents.language.observations import is_grid_of_codes
+from pokegym_agents.language.structured import StructuredCaller, load_prompt
 from pokegym_agents.language.trajectory import outcome, transcript
 from pokegym_agents.models import Part
 from pokegym_agents.pilot.rules import GUIDE, Status
@@ -31,8 +31,10 @@ _FRAMES_SHOWN = 3
 class LanguageEvolver:
     """The paper's `Evolver`: a language model summarises each episode, then writes configurations."""
 
-    def __init__(self, context: Context, adviser: Adviser, settings: Settings, modalities: str) -> None:
-        self._adviser, self._settings = adviser, settings
+    def __init__(
+        self, context: Context, caller: StructuredCaller, settings: Settings, modalities: str
+    ) -> None:
+        self._caller, self._settings = caller, settings
         facts = {
             "views": ", ".join(find_views(context.observation_space)),
             "operations": "\n".join(map(_explain, get_args(Operation))),
@@ -57,7 +59,7 @@ class LanguageEvolver:
             for view, image in frame.items():
                 if not is_grid_of_codes(view, image):
                     parts += [f"\nMoment {number} of {len(shown)}, view {view!r}:", image]
-        return self._adviser.ask(parts, Summary, system=_SUMMARISE.substitute(rules=context.rules)), None
+        return self._caller.ask(parts, Summary, system=_SUMMARISE.substitute(rules=context.rules)), None
 
     def propose(self, rollouts: Sequence[RolloutRecord], check: Check) -> list[Configuration]:
         """Make one request for each candidate, so that a refusal costs only the one at fault."""
@@ -72,7 +74,7 @@ class LanguageEvolver:
         for _ in range(self._settings.candidates):
             rivals = "".join(f"\nAlready proposed in this round: {_as_json(each)}" for each in proposed)
             parts = [record, f"{rivals}\nPropose a configuration."]
-            if candidate := self._adviser.ask(parts, Configuration, system=self._system, check=check_is_new):
+            if candidate := self._caller.ask(parts, Configuration, system=self._system, check=check_is_new):
                 proposed.append(candidate)
         return proposed
 
@@ -117,8 +119,8 @@ class _Verdict(pydantic.BaseModel):
 class JudgePredictor:
     """The predictor that asks the evolver's language model for each candidate's score."""
 
-    def __init__(self, rules: str, adviser: Adviser, settings: Settings) -> None:
-        self._system, self._adviser, self._settings = _JUDGE.substitute(rules=rules), adviser, settings
+    def __init__(self, rules: str, caller: StructuredCaller, settings: Settings) -> None:
+        self._system, self._caller, self._settings = _JUDGE.substitute(rules=rules), caller, settings
 
     def forecast(
         self, candidates: Sequence[Configuration], rollouts: Sequence[RolloutRecord], key_frame: Views
@@ -131,6 +133,6 @@ class JudgePredictor:
 
         listed = [f"\nCandidate {number}: {_as_json(each)}" for number, each in enumerate(candidates, 1)]
         parts = [_format_history(rollouts, self._settings), *listed]
-        verdict = self._adviser.ask(parts, _Verdict, system=self._system, role="judge", check=check)
+        verdict = self._caller.ask(parts, _Verdict, system=self._system, role="judge", check=check)
         zeros = np.zeros(len(candidates))
         return Forecast(np.array(verdict.scores) if verdict else zeros, zeros)

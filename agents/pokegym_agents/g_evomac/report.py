@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pokegym_agents.configuration.value import Configuration
+from pokegym_agents.configuration.config import Configuration
 from pokegym_agents.configuration.vision import enhance
 from pokegym_agents.errors import SetupError
 from pokegym_agents.g_evomac.forecasts import Forecast, diagnose

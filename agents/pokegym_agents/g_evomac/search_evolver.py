@@ -12,6 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from pokegym_agents.agent import Context
+from pokegym_agents.configuration.config import Configuration
 from pokegym_agents.configuration.macros import MAX_MACROS, Macro
 from pokegym_agents.configuration.operations import (
     Brightness,
@@ -23,7 +24,6 @@ from pokegym_agents.configuration.operations import (
     Sharpen,
     WhiteBalance,
 )
-from pokegym_agents.configuration.value import Configuration
 from pokegym_agents.configuration.vision import EVERY_VIEW
 from pokegym_agents.episode import Episode
 from pokegym_agents.errors import SetupError

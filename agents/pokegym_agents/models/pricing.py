@@ -25,7 +25,7 @@ def estimate_usage(spec: ModelSpec, request: Request, output_tokens: int) -> Usa
     return Usage(1, input_tokens, output_tokens, price(spec, input_tokens, output_tokens), estimated_calls=1)
 
 
-def most_usage(spec: ModelSpec, request: Request) -> Usage:
+def max_usage(spec: ModelSpec, request: Request) -> Usage:
     """Return the most that a call can be billed. `request` must have been through `as_sent`."""
     extra = len(json.dumps(spec.extra_body)) if spec.extra_body else 0  # It may hold tools, or a schema.
     input_tokens = math.ceil((max_prompt_tokens(request, spec.model) + extra) / _ROUNDING) * _ROUNDING

@@ -4,16 +4,16 @@ from functools import cache
 
 from pokegym_env.city.art import textures
 from pokegym_env.city.art.styles import STYLES
-from pokegym_env.city.dice import Dice
 from pokegym_env.city.geometry import Frame
 from pokegym_env.city.render.canvas import GLOW
 from pokegym_env.city.render.mesh import Mesh, MeshBuilder, Paint, Placed, around
+from pokegym_env.city.rng import StableRng
 
 
 @cache
 def backdrop(lighting: str) -> tuple[Placed, ...]:
     """Return the distant scenery for a lighting, placed round the origin and clear of the largest town."""
-    rng = Dice("backdrop")
+    rng = StableRng("backdrop")
     placed = [(_plain(), Frame(0, 0))]
     if lighting == "fog":
         return tuple(placed)
@@ -46,7 +46,7 @@ def _far_building(number: int) -> Mesh:
 
 @cache
 def _cloud(number: int) -> Mesh:
-    mesh, rng = MeshBuilder(), Dice("cloud", number)
+    mesh, rng = MeshBuilder(), StableRng("cloud", number)
     for x, radius in ((-11, 4), (-5, 6.5), (2, 7.5), (9, 5), (14, 3)):
         mesh.ball((x, radius * rng.uniform(0.3, 0.5), 0), (radius * 1.3, radius * 0.68, radius), 0xFFFFFF)
     return mesh.build()
@@ -54,7 +54,7 @@ def _cloud(number: int) -> Mesh:
 
 @cache
 def _stars(heading: int) -> Mesh:
-    mesh, rng = MeshBuilder(), Dice("stars", heading)
+    mesh, rng = MeshBuilder(), StableRng("stars", heading)
     for _ in range(10):
         mesh.ball((rng.uniform(-70, 70), rng.uniform(40, 110), 0), rng.uniform(0.45, 0.75), GLOW | 0xFFFFFF)
     if heading == 135:

@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from pokegym_env.city.art.ground import SIDES
 from pokegym_env.city.art.styles import SHOPS
-from pokegym_env.city.dice import Dice
+from pokegym_env.city.rng import StableRng
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.plan import Plan, Tile, beside
 
@@ -14,7 +14,7 @@ _JUNCTIONS = 5
 """Along each side of the lattice on which streets grow."""
 
 
-def draw_plan(size: int, rng: Dice) -> Plan:
+def draw_plan(size: int, rng: StableRng) -> Plan:
     """Return a random town with about `size` walkable tiles."""
     plazas = min((size + rng.randint(2, 8)) // 11, 4)
     lines = [list(accumulate(rng.choice((2, 2, 3)) for _ in range(_JUNCTIONS))) for _ in "xz"]
@@ -30,7 +30,7 @@ def draw_plan(size: int, rng: Dice) -> Plan:
     return Plan(rows=_rows(town), open_shops="".join(shops[: (size + 5) // 12]), seed=rng.randint(0, 999_999))
 
 
-def _grow_streets(lines: list[list[int]], size: int, rng: Dice) -> _Map:
+def _grow_streets(lines: list[list[int]], size: int, rng: StableRng) -> _Map:
     """Add stretches between neighbouring junctions, mostly from the newest, so that routes get long."""
     junctions = [(lines[0][2], lines[1][2])]
     town = {junctions[0]: tiles.STREET}
@@ -48,7 +48,7 @@ def _grow_streets(lines: list[list[int]], size: int, rng: Dice) -> _Map:
     return town
 
 
-def _dig_canal(town: _Map, lines: list[list[int]], rng: Dice) -> None:
+def _dig_canal(town: _Map, lines: list[list[int]], rng: StableRng) -> None:
     """Run water right across the town, between two lines of junctions. One or two streets bridge it."""
     courses = [(axis, at) for axis in (0, 1) for at in range(lines[axis][-1]) if at not in lines[axis]]
     for axis, at in rng.shuffled(courses):
@@ -59,7 +59,7 @@ def _dig_canal(town: _Map, lines: list[list[int]], rng: Dice) -> None:
             return
 
 
-def _open_plaza(town: _Map, sight: str, rng: Dice) -> None:
+def _open_plaza(town: _Map, sight: str, rng: StableRng) -> None:
     """Widen a street into a square or a park of two by two tiles, with a sight on one of them."""
     for east, north in rng.shuffled(tile for tile, kind in town.items() if kind == tiles.STREET):
         dx, dz = rng.choice((-1, 1)), rng.choice((-1, 1))
@@ -70,7 +70,7 @@ def _open_plaza(town: _Map, sight: str, rng: Dice) -> None:
             return
 
 
-def _line_streets(town: _Map, size: int, rng: Dice) -> list[str]:
+def _line_streets(town: _Map, size: int, rng: StableRng) -> list[str]:
     """Fill the lots beside the streets, and return the letters of the shops."""
     _close_streets(town, 1 + size // 14, rng)
     lots = rng.shuffled(dict.fromkeys(lot for lot, _ in _lots(town)))
@@ -89,7 +89,7 @@ def _line_streets(town: _Map, size: int, rng: Dice) -> list[str]:
     return [shop for shop in shops if shop in town.values()]
 
 
-def _close_streets(town: _Map, count: int, rng: Dice) -> None:
+def _close_streets(town: _Map, count: int, rng: StableRng) -> None:
     """Add streets behind a fence or glass. Some would be short cuts, and the others give a long view."""
     mouths = [(lot, side) for lot, side in _lots(town) if town[beside(lot, side + 180)] == tiles.STREET]
     for lot, heading in rng.shuffled(mouths):

@@ -8,8 +8,8 @@ from pydantic import Field, model_validator
 from _pokegym.validation import StrictModel
 from pokegym_env.city.art.ground import SIDES, TILE
 from pokegym_env.city.art.styles import SHOPS
-from pokegym_env.city.dice import Dice
 from pokegym_env.city.geometry import Frame, Point
+from pokegym_env.city.rng import StableRng
 
 Tile = tuple[int, int]
 """Counted east and north from the south-west corner."""
@@ -124,4 +124,4 @@ class Plan(StrictModel):
 
     def front(self, tile: Tile) -> int:
         """The side on which a building has its door, stairs or ladder."""
-        return Dice(self.seed, tile, "front").choice(self.street_sides(tile) or SIDES)
+        return StableRng(self.seed, tile, "front").choice(self.street_sides(tile) or SIDES)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pokegym_env.city.art import buildings, ground, landmarks, props, terraces, textures
 from pokegym_env.city.art.ground import HALF, SIDES
 from pokegym_env.city.art.styles import SHOPS, STYLES, Style
-from pokegym_env.city.dice import Dice
 from pokegym_env.city.render.mesh import Box, Paint, Placed
+from pokegym_env.city.rng import StableRng
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.plan import Plan, Tile, beside, centre
 
@@ -27,7 +27,7 @@ _ROADS = (tiles.STREET, tiles.CLOSED_STREET, tiles.BRIDGE)
 
 
 def structures(plan: Plan, tile: Tile) -> Iterator[Placed]:
-    kind, rng = plan.at(tile), Dice(plan.seed, tile, "structure")
+    kind, rng = plan.at(tile), StableRng(plan.seed, tile, "structure")
     neighbours = [plan.at(beside(tile, side)) for side in SIDES]
     if kind in tiles.BUILDINGS:
         yield from _building(plan, tile, neighbours, rng)
@@ -59,10 +59,10 @@ def structures(plan: Plan, tile: Tile) -> Iterator[Placed]:
 
 def _style(plan: Plan, tile: Tile) -> Style:
     """Return the style of a tile's house, which never matches a neighbour's."""
-    return Dice(plan.seed, "styles").shuffled(STYLES)[(tile[0] + 3 * tile[1]) % len(STYLES)]
+    return StableRng(plan.seed, "styles").shuffled(STYLES)[(tile[0] + 3 * tile[1]) % len(STYLES)]
 
 
-def _building(plan: Plan, tile: Tile, neighbours: list[str], rng: Dice) -> Iterator[Placed]:
+def _building(plan: Plan, tile: Tile, neighbours: list[str], rng: StableRng) -> Iterator[Placed]:
     corners = [plan.at(beside(beside(tile, side), side + 90)) for side in SIDES]
     if tiles.BUILDINGS.issuperset(neighbours + corners):
         return  # hidden behind other buildings
@@ -83,7 +83,7 @@ def _building(plan: Plan, tile: Tile, neighbours: list[str], rng: Dice) -> Itera
         yield buildings.upper_front(style, balcony), centre(tile, side)
 
 
-def _street(plan: Plan, tile: Tile, neighbours: list[str], rng: Dice) -> Iterator[Placed]:
+def _street(plan: Plan, tile: Tile, neighbours: list[str], rng: StableRng) -> Iterator[Placed]:
     roads = tuple(other in _ROADS for other in neighbours)
     yield ground.street(roads, sum(roads) > 2), centre(tile)
     if plan.at(tile) == tiles.CLOSED_STREET:
@@ -96,7 +96,7 @@ def _street(plan: Plan, tile: Tile, neighbours: list[str], rng: Dice) -> Iterato
         yield props.bunting(ground.HALF, 6.0), centre(tile, across[0])
 
 
-def _garden(tile: Tile, neighbours: list[str], rng: Dice) -> Iterator[Placed]:
+def _garden(tile: Tile, neighbours: list[str], rng: StableRng) -> Iterator[Placed]:
     yield ground.paving(ground.GRASS), centre(tile)
     tree = props.tree(rng.choice(props.FOLIAGE), 1.15)
     yield tree, centre(tile).moved(rng.uniform(-1, 1), rng.uniform(-1, 1))
@@ -121,7 +121,7 @@ _GAP = 0.25
 
 def furniture(plan: Plan, tile: Tile) -> Iterator[Placed]:
     """Yield a tile's furniture. No piece overlaps another, or the way to a door, stairs or an alley."""
-    if not (candidates := list(_candidates(plan, tile, Dice(plan.seed, tile, "furniture")))):
+    if not (candidates := list(_candidates(plan, tile, StableRng(plan.seed, tile, "furniture")))):
         return
     taken = [centre(tile, side).box(-1.2, 2.0, 1.2, HALF) for side in SIDES if _is_entrance(plan, tile, side)]
     for mesh, frame in candidates:
@@ -143,7 +143,7 @@ def _overlap(a: Box, b: Box) -> bool:
     return a[0] - _GAP < b[2] and b[0] - _GAP < a[2] and a[1] - _GAP < b[3] and b[1] - _GAP < a[3]
 
 
-def _candidates(plan: Plan, tile: Tile, rng: Dice) -> Iterator[Placed]:
+def _candidates(plan: Plan, tile: Tile, rng: StableRng) -> Iterator[Placed]:
     kind = plan.at(tile)
     if kind in (tiles.STREET, tiles.CLOSED_STREET):
         yield from _on_street(plan, tile, rng)
@@ -160,7 +160,7 @@ def _candidates(plan: Plan, tile: Tile, rng: Dice) -> Iterator[Placed]:
             yield props.street_lamp(), centre(tile, plan.axis(tile) + turn).moved(3.3, 2.9)
 
 
-def _on_street(plan: Plan, tile: Tile, rng: Dice) -> Iterator[Placed]:
+def _on_street(plan: Plan, tile: Tile, rng: StableRng) -> Iterator[Placed]:
     walls = rng.shuffled(
         side
         for side in SIDES
@@ -180,14 +180,14 @@ def _on_street(plan: Plan, tile: Tile, rng: Dice) -> Iterator[Placed]:
         yield rng.choice(_IN_THE_WAY)(), road
 
 
-def _on_square(tile: Tile, rng: Dice) -> Iterator[Placed]:
+def _on_square(tile: Tile, rng: StableRng) -> Iterator[Placed]:
     corner = centre(tile, rng.choice(SIDES))
     yield props.street_lamp(), corner.moved(2.8, 2.8)
     yield props.cafe_table(rng.choice(props.BUNTING)), corner.moved(-2.1, -2.2)
     yield rng.choice((props.planter, props.bench, props.notice_board))(), corner.moved(-2.4, 2.6, turn=180)
 
 
-def _in_park(tile: Tile, rng: Dice) -> Iterator[Placed]:
+def _in_park(tile: Tile, rng: StableRng) -> Iterator[Placed]:
     corner = centre(tile, rng.choice(SIDES))
     yield props.tree(rng.choice(props.FOLIAGE), 1.15), corner.moved(2.4, -2.4)
     yield props.bush(rng.chance(0.6)), corner.moved(-2.6, -2.7)

@@ -10,11 +10,11 @@ import numpy as np
 
 from pokegym_agents.agent import Env
 from pokegym_env import tasks
-from pokegym_env.city.top_down import top_down
 from pokegym_env.desktop.profile import load_profile
 from pokegym_env.env import PokeGymEnv
 from pokegym_env.errors import TaskError
-from pokegym_env.tasks.source import DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.catalogue import DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.top_down import top_down
 from pokegym_lab.families.base import Family, Task, Tracer
 from pokegym_lab.families.city.labels import LABELS, label_entries
 from pokegym_lab.families.metrics import SCORE, SUCCESS, Metric
@@ -42,8 +42,8 @@ class TrailTracer(Tracer):
     """Keeps the player's path."""
 
     def traces(self, episode: EpisodeRecord) -> dict[str, Any]:
-        commands, xs, zs, blocked, whereabouts = zip(*cast(PokeGymEnv, self.unwrapped).trail(), strict=True)
-        places, headings, acted_on = zip(*whereabouts, strict=True)
+        commands, xs, zs, blocked, states = zip(*cast(PokeGymEnv, self.unwrapped).trail(), strict=True)
+        places, headings, acted_on = zip(*states, strict=True)
         trail = Trail(
             commands=list(commands),
             x=[round(x, 2) for x in xs],

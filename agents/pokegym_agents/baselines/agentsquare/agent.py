@@ -10,10 +10,10 @@ from pokegym_agents.agent import Context, Info
 from pokegym_agents.baselines.agentsquare import workflow
 from pokegym_agents.baselines.agentsquare.workflow import EMPTY, MAX_REQUESTS, SLOTS, Slot, Workflow
 from pokegym_agents.baselines.fitness import fitness_of
-from pokegym_agents.baselines.method import MethodState, RetrievalSettings, Saved, bullets
+from pokegym_agents.baselines.method import MethodState, RetrievalSettings, StateRecord, bullets
 from pokegym_agents.baselines.programs import CodeMethod, Function, TextView, code_field
 from pokegym_agents.episode import Episode
-from pokegym_agents.language.asking import StructuredReply
+from pokegym_agents.language.structured import StructuredReply
 from pokegym_agents.language.trajectory import transcript
 
 Combination = dict[Slot, str]
@@ -35,7 +35,7 @@ class Settings(RetrievalSettings):
     recombination_temperature: float = Field(default=0.1, ge=0, le=2)
 
 
-class Result(Saved):
+class Result(StateRecord):
     combination: Combination
     score: float
     screening: bool = False
@@ -45,7 +45,7 @@ class Result(Saved):
         return f"{_format(self.combination)}: {self.score:.2f}"
 
 
-class Case(Saved):
+class Case(StateRecord):
     task: str
     trajectory: str
 

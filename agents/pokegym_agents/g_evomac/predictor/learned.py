@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch_geometric.data import Batch, Data
 
-from pokegym_agents.configuration.value import Configuration
+from pokegym_agents.configuration.config import Configuration
 from pokegym_agents.frames import Views
 from pokegym_agents.g_evomac.forecasts import Forecast, linear_forecast
 from pokegym_agents.g_evomac.history import Attention, RolloutRecord

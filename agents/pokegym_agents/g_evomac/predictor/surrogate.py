@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch_geometric.data import Batch, Data
 from torch_geometric.nn import GATConv, global_mean_pool
 
-from pokegym_agents.configuration.value import Configuration
+from pokegym_agents.configuration.config import Configuration
 from pokegym_agents.configuration.vision import enhance
 from pokegym_agents.frames import Views
 from pokegym_agents.g_evomac.predictor.encoder import Encoder

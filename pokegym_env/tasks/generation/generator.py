@@ -5,19 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pokegym_env.city.art.ground import SIDES
-from pokegym_env.city.dice import Dice
-from pokegym_env.city.oracle import NoWayError, Oracle
-from pokegym_env.city.quests import stories
-from pokegym_env.city.quests.casting import Casting, NoRoomError
-from pokegym_env.city.quests.directions import (
-    Leg,
-    TilePose,
-    UnclearError,
-    directions,
-    pose_after,
-    routes_from,
-)
-from pokegym_env.city.quests.sites import Site, sites_of
+from pokegym_env.city.oracle import NoPathError, Oracle
+from pokegym_env.city.rng import StableRng
 from pokegym_env.city.save import Save, Spot, TimeOfDay
 from pokegym_env.city.state import VALUES
 from pokegym_env.city.town import plan as tiles
@@ -27,6 +16,17 @@ from pokegym_env.city.world import World
 from pokegym_env.commands import Command
 from pokegym_env.memory.conditions import Condition, Evaluator
 from pokegym_env.memory.values import Reader
+from pokegym_env.tasks.generation import stories
+from pokegym_env.tasks.generation.casting import CastBuilder, NoRoomError
+from pokegym_env.tasks.generation.directions import (
+    Leg,
+    TilePose,
+    UnclearError,
+    directions,
+    pose_after,
+    routes_from,
+)
+from pokegym_env.tasks.generation.sites import Site, sites_of
 from pokegym_env.tasks.task import MAX_BUDGET, Category, Instructions, Task
 
 SHORTEST, LONGEST = 20, 220
@@ -50,7 +50,7 @@ class TaskSpec(NamedTuple):
         return 24 + _COMMANDS_PER_LEVEL[self.category] * self.level
 
 
-class Invention(NamedTuple):
+class GeneratedTask(NamedTuple):
     """A generated task, with the meaning of each step of its `visual` instruction, which is privileged."""
 
     task: Task
@@ -62,7 +62,7 @@ def town_size(level: float) -> int:
     return round(4 + 38 * level)
 
 
-def generate_task(spec: TaskSpec, plan: Plan, rng: Dice) -> Invention | None:
+def generate_task(spec: TaskSpec, plan: Plan, rng: StableRng) -> GeneratedTask | None:
     """Make one attempt. Return None if the town has no room for the cast, or no clear route that fits."""
     plot = _plot(spec, rng)
     starts, everywhere = _starts(plan), sites_of(plan)
@@ -72,7 +72,7 @@ def generate_task(spec: TaskSpec, plan: Plan, rng: Dice) -> Invention | None:
         return None
     start, sites, _ = min(tours, key=lambda tour: abs(tour.commands - spec.commands))
     spot = Spot(at=centre(start.tile)[:2], heading=start.heading)
-    casting = Casting(plan, spot, rng)
+    casting = CastBuilder(plan, spot, rng)
     try:
         story = _story(spec, plot, sites, casting, rng)
         visual, steps = (_legs(plan, start, sites, story, landmarks) for landmarks in (True, False))
@@ -96,7 +96,7 @@ def generate_task(spec: TaskSpec, plan: Plan, rng: Dice) -> Invention | None:
         success=story.success,
         save=save,
     )
-    return Invention(task, visual)
+    return GeneratedTask(task, visual)
 
 
 def oracle_commands(save: Save, success: Condition, seed: int) -> int | None:
@@ -108,14 +108,14 @@ def oracle_commands(save: Save, success: Condition, seed: int) -> int | None:
             return used
         try:
             (command,) = oracle.commands(world, evaluator.wanted(), 1) or [Command.NONE]
-        except NoWayError:
+        except NoPathError:
             return None
         world.press(command)
         evaluator.observe()
     return None
 
 
-def _plot(spec: TaskSpec, rng: Dice) -> Sequence[str]:
+def _plot(spec: TaskSpec, rng: StableRng) -> Sequence[str]:
     """Return the role of each stop. A `waypoint` is a room or a roof, where arriving is unmistakable."""
     if spec.category == "interact":
         stages = 2 + (spec.level > 0.07 and rng.chance(0.85)) + (spec.level > 0.45 and rng.chance(0.7))
@@ -132,7 +132,9 @@ class _Tour(NamedTuple):
     """A guess at what the oracle will need."""
 
 
-def _tour(plan: Plan, start: TilePose, unused: list[Site], plot: Sequence[str], rng: Dice) -> _Tour | None:
+def _tour(
+    plan: Plan, start: TilePose, unused: list[Site], plot: Sequence[str], rng: StableRng
+) -> _Tour | None:
     pose = start
     sites: list[Site] = []
     commands = 0
@@ -163,7 +165,7 @@ def _starts(plan: Plan) -> list[TilePose]:
 
 
 def _story(
-    spec: TaskSpec, plot: Sequence[str], sites: list[Site], casting: Casting, rng: Dice
+    spec: TaskSpec, plot: Sequence[str], sites: list[Site], casting: CastBuilder, rng: StableRng
 ) -> stories.Story:
     if spec.category == "nav":
         return stories.navigation(sites)

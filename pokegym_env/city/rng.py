@@ -7,7 +7,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-class Dice:
+class StableRng:
     """A seeded RNG built on `random.random` alone, whose stream Python keeps the same between versions.
 
     NumPy makes no such promise, and a town must come out the same in every installation.

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pokegym_env.city.dice import Dice
 from pokegym_env.city.looks import Look, Thing
-from pokegym_env.city.quests.casting import Casting
-from pokegym_env.city.quests.sites import Site
+from pokegym_env.city.rng import StableRng
 from pokegym_env.city.save import Stage
 from pokegym_env.memory.conditions import Condition
+from pokegym_env.tasks.generation.casting import CastBuilder
+from pokegym_env.tasks.generation.sites import Site
 
 
 class Story(NamedTuple):
@@ -29,7 +29,7 @@ def navigation(sites: Sequence[Site]) -> Story:
     return Story(goal, ["" if site.way else _sentence(site.errand) for site in sites], success)
 
 
-def localisation(site: Site, casting: Casting, crowd: int, rng: Dice) -> Story:
+def localisation(site: Site, casting: CastBuilder, crowd: int, rng: StableRng) -> Story:
     """Return a `locate` story: find one target among look-alikes, two of which stand close to it."""
     look = casting.new_look(rng.choice(("person", "creature", "thing")))
     casting.stand("target", look, site)
@@ -65,7 +65,7 @@ _PARCELS = ("letter", "key", "ticket", "recipe", "scarf", "photograph")
 _TREATS = ("biscuit", "apple", "bun")
 
 
-def interaction(plot: Sequence[str], sites: Sequence[Site], casting: Casting, rng: Dice) -> Story:
+def interaction(plot: Sequence[str], sites: Sequence[Site], casting: CastBuilder, rng: StableRng) -> Story:
     """Return an `interact` story: a chain of requests, in which each reply describes the next actor."""
     names: list[str] = []
     looks: list[Look] = []
@@ -102,7 +102,7 @@ class _Request(NamedTuple):
     """What the instruction says about the stage that it asks for."""
 
 
-def _request(roles: Sequence[str], speaker: Look, target: Look, site: Site, rng: Dice) -> _Request:
+def _request(roles: Sequence[str], speaker: Look, target: Look, site: Site, rng: StableRng) -> _Request:
     """How `speaker` sends the player on to `target`. `roles` is the rest of the plot, from the target's."""
     whom, returning = f"{target} {site.where}", roles[0] == "return"
     if isinstance(speaker, Thing):

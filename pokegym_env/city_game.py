@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from pokegym_env.city.motion import STRIDE
-from pokegym_env.city.oracle import NoWayError, Oracle
+from pokegym_env.city.oracle import NoPathError, Oracle
 from pokegym_env.city.render.renderer import Renderer
 from pokegym_env.city.state import VALUES
 from pokegym_env.city.view import View
@@ -102,7 +102,7 @@ class City:
     def _finding_a_way(self) -> Iterator[None]:
         try:
             yield
-        except NoWayError as error:
+        except NoPathError as error:
             raise TaskError(
                 f"The oracle finds no way through {self._task.id}: {error}. Check its map and `success`."
             ) from None

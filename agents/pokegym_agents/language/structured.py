@@ -156,7 +156,7 @@ def _cut_off(first: Reply, last: Reply) -> PromptError | CutOffError:
     )
 
 
-class Adviser:
+class StructuredCaller:
     """Asks a model for a structured reply other than an action, and asks again if it is not valid."""
 
     def __init__(self, context: Context, model: Model, attempts: int) -> None:

@@ -4,16 +4,16 @@ from typing import get_args
 
 from pokegym_env.city.art.ground import SIDES
 from pokegym_env.city.art.palette import HUES
-from pokegym_env.city.dice import Dice
 from pokegym_env.city.geometry import Point, distance, heading_towards
 from pokegym_env.city.looks import SPECIES, Creature, Hat, Item, Look, Person, Thing
-from pokegym_env.city.quests.sites import Site
 from pokegym_env.city.render.mesh import Box, around
+from pokegym_env.city.rng import StableRng
 from pokegym_env.city.save import Actor, Spot, points_between
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.build import ROOM_ENTRANCE, build_town
 from pokegym_env.city.town.place import STREETS
 from pokegym_env.city.town.plan import Plan, beside, centre, tile_at
+from pokegym_env.tasks.generation.sites import Site
 
 MIN_SPACING = 2.3
 """Metres between those who stand, and from doors and the like, so that it is plain whom PressA would mean."""
@@ -42,10 +42,10 @@ class NoRoomError(Exception):
     """A site has no free spot left."""
 
 
-class Casting:
+class CastBuilder:
     """Builds a save's cast, in which no one else fits the description of an actor that the task names."""
 
-    def __init__(self, plan: Plan, start: Spot, rng: Dice) -> None:
+    def __init__(self, plan: Plan, start: Spot, rng: StableRng) -> None:
         self.cast: list[Actor] = []
         self._plan, self._town, self._start, self._rng = plan, build_town(plan), start, rng
         self._open_tiles = [tile for tile in plan.tiles() if plan.at(tile) in tiles.OPEN]
