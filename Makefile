@@ -31,8 +31,8 @@ test-nightly: .venv/dev-installed
 # Only slow tests reach a local model, a cluster, a window or the study's server.
 test-lowest: $(LOWEST)/installed
 	$(call pytest_in,$(LOWEST)) $(QUICK_TESTS)
-	$(call pytest_in,$(LOWEST)) -m "slow and not nightly" tests/agents/test_local_models.py \
-		tests/lab/test_cluster.py tests/desktop/test_playing.py tests/lab/test_study.py
+	$(call pytest_in,$(LOWEST)) -m "slow and not nightly" tests/agents/models/test_local_models.py \
+		tests/lab/running/test_cluster.py tests/env/desktop/test_playing.py tests/lab/study/test_study.py
 
 check-wheels: .venv/pip-installed
 	$(BIN)/python tools/check_wheels.py

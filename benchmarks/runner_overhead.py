@@ -18,7 +18,7 @@ from pokegym_agents import Episode
 from pokegym_agents.baselines.random import RandomAgent
 from pokegym_env.tasks import suite
 from pokegym_lab.experiment.schema import Experiment
-from pokegym_lab.running.observer import Observer
+from pokegym_lab.running.dispatch import Observer
 from pokegym_lab.running.runner import run_experiment
 from pokegym_lab.storage.records import EpisodeRecord, TrialRecord
 from pokegym_lab.storage.run_folder import RunFolder

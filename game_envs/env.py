@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from game_envs.board import FORFEITED, PLAYER, REWARDS, WON, Board, score_of
 from game_envs.catalog import evaluator_class, game_class
 from game_envs.evaluator import Evaluator
-from game_envs.game import Game
-from game_envs.match import Match, match_of
+from game_envs.game import Game, Match, match_of
 from game_envs.rng import rng_from
 
 METADATA = {"render_modes": ["ansi", "rgb_array"], "render_fps": 2}

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import PositiveFloat
 
 from game_envs.board import Board
-from game_envs.settings import Settings
+from game_envs.game import Settings
 
 Values = Mapping[int, float]
 """A number for each legal action."""

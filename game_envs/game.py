@@ -1,18 +1,41 @@
-"""What a board game must supply."""
+"""What a board game must supply, and how it is joined to its opponent."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
-from typing import ClassVar, NamedTuple
+from functools import lru_cache
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
+import pydantic
 
-from game_envs.board import Board, Image, Mask
-from game_envs.kernel import kernel
+from _pokegym.validation import StrictModel
+from game_envs.board import FORFEITED, OPPONENT, PLAYER, Board, Image, Mask
+from game_envs.kernel import composed, kernel
 from game_envs.rng import Rng
-from game_envs.settings import Settings
 
 Opponent = Callable[[Board, Rng], int]
 """Chooses the opponent's move. It is asked only when there is one, and leaves the board as it was."""
+Outcome = tuple[int, int]
+"""How the game stands, and the opponent's latest move or -1."""
+
+
+class Settings(StrictModel):
+    """A hashable set of keywords, whose errors are worded for a caller of `gym.make` or `measure`."""
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> Self:
+        """Check a user's keywords, or raise a ValueError that says what would be accepted."""
+        try:
+            return cls(**keywords)
+        except pydantic.ValidationError as error:
+            fault = error.errors()[0]
+        if not fault["loc"]:  # From a check of several settings together, which words its own message.
+            raise ValueError(fault["msg"].removeprefix("Value error, "))
+        name = str(fault["loc"][0])
+        if name not in cls.model_fields:
+            raise ValueError(f"There is no setting {name!r}. Choose from: {', '.join(cls.model_fields)}.")
+        remedy = cls.model_fields[name].description or fault["msg"].replace("Input", "It")
+        raise ValueError(f"{name}={keywords[name]!r:.80} cannot be used. {remedy}.")
 
 
 @kernel
@@ -82,3 +105,52 @@ class Game(Settings):
             for number, row in enumerate(board.tolist())
         ]
         return "\n".join([header, *rows])
+
+
+class Match(NamedTuple):
+    """A game joined to its opponent.
+
+    Both functions work in place, and play on until the player is to move or the game is over.
+    """
+
+    start: Callable[[Board, Mask, Rng], Outcome]
+    turn: Callable[[Board, Mask, Rng, int], Outcome]
+    rules: Rules
+    """The rules behind both functions. A second call of `Game.rules` might compile them anew."""
+
+
+@lru_cache(maxsize=64)
+def match_of(game: Game) -> Match:
+    """Join a game's kernels, so that a whole step costs Python one call."""
+    mark_legal, play, scatter = rules = game.rules()
+    choose = game.make_opponent()
+    opening, opener = game.opening(), PLAYER if game.first else OPPONENT
+
+    def answer(board: Board, mask: Mask, rng: Rng, status: int) -> Outcome:
+        reply = -1
+        while status == OPPONENT:  # More than once when the player has to pass.
+            reply = choose(board, rng)
+            status = play(board, OPPONENT, reply)
+        if status == PLAYER:
+            mark_legal(board, PLAYER, mask)
+        else:
+            mask.fill(0)
+        return status, reply
+
+    answer = composed(answer, choose, *rules)
+
+    def start(board: Board, mask: Mask, rng: Rng) -> Outcome:
+        _copy(opening, board)
+        scatter(board, rng)
+        return answer(board, mask, rng, opener)
+
+    def turn(board: Board, mask: Mask, rng: Rng, action: int) -> Outcome:
+        return answer(board, mask, rng, play(board, PLAYER, action) if mask[action] else FORFEITED)
+
+    return Match(composed(start, answer), composed(turn, answer), rules)
+
+
+@kernel
+def _copy(source: Board, target: Board) -> None:
+    for cell in range(source.size):
+        target.flat[cell] = source.flat[cell]

@@ -14,9 +14,8 @@ from numpy.typing import NDArray
 from game_envs.board import FORFEITED, PLAYER, REWARDS, WON, Board, Mask, score_of
 from game_envs.catalog import game_class
 from game_envs.env import METADATA, checked_render_mode, render, spaces_of
-from game_envs.game import Game
+from game_envs.game import Game, match_of
 from game_envs.kernel import composed
-from game_envs.match import match_of
 from game_envs.rng import Rng, rng_from
 
 Flags = NDArray[np.bool_]

@@ -12,13 +12,12 @@ from pokegym_env.city.view import View
 from pokegym_env.city.world import TIME_TO_READ, TURN, World
 from pokegym_env.commands import Command
 from pokegym_env.errors import TaskError
-from pokegym_env.game import Direction, GoalDistance, Image
+from pokegym_env.game import Direction, GoalDistance, Image, PlayerState
 from pokegym_env.memory.conditions import Ranges, Read
 from pokegym_env.memory.values import Reader
 from pokegym_env.metrics import INEFFECTIVE_BELOW
 from pokegym_env.tasks import Task
 from pokegym_env.tasks.task import AnyTask
-from pokegym_env.trail import PlayerState
 
 _TURNS = {"front": 0, "left": -90, "right": 90}
 

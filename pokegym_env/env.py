@@ -12,13 +12,12 @@ from numpy.typing import NDArray
 from pokegym_env.city_game import City
 from pokegym_env.commands import ACTION_NAMES, COMMANDS_PER_ACTION, MOVES, Command, commands_of
 from pokegym_env.errors import TaskError
-from pokegym_env.game import Direction, Game, GoalDistance, Image
+from pokegym_env.game import Direction, Game, GoalDistance, Image, TrailEntry
 from pokegym_env.keywords import check_choice, checked_resolution, named_task
 from pokegym_env.memory.conditions import Evaluator
 from pokegym_env.metrics import MoveStats
 from pokegym_env.tasks.source import TaskSource
 from pokegym_env.tasks.task import AnyTask, Category, Instructions
-from pokegym_env.trail import TrailEntry
 from pokegym_env.window import Window
 
 Observation = dict[str, Image]

@@ -1,4 +1,4 @@
-"""The `Game` protocol, which each back end of the environment implements."""
+"""The `Game` protocol, which each back end implements, and the privileged trail that it leaves."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
@@ -9,10 +9,30 @@ from numpy.typing import NDArray
 from pokegym_env.commands import Command
 from pokegym_env.memory.conditions import Ranges, Read
 from pokegym_env.tasks.task import AnyTask
-from pokegym_env.trail import PlayerState
 
 Image = NDArray[np.uint8]
 Direction = Literal["front", "left", "right"]
+
+
+class PlayerState(NamedTuple):
+    """What a game reports about the player besides the position, which the evaluator reads."""
+
+    place: int = 0
+    heading: float | None = None
+    """Degrees clockwise from the z axis."""
+    distraction: str = ""
+    """What the latest command acted on, if that has no part in the task."""
+
+
+class TrailEntry(NamedTuple):
+    """One entry of the trail: a command, and the player's position and state after it."""
+
+    command: Command
+    x: float
+    z: float
+    blocked: bool
+    """Whether the command was an ineffective move."""
+    player_state: PlayerState
 
 
 class GoalDistance(NamedTuple):

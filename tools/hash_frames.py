@@ -1,4 +1,4 @@
-"""Hash every frame of some oracle episodes: python tools/hash_frames.py > tests/city/frame_hashes.json
+"""Hash every frame of some oracle episodes: python tools/hash_frames.py > tests/env/city/frame_hashes.json
 
 Between them, they pass through every light, a room, a roof, dialogue, both qualities and awkward sizes.
 """

@@ -126,6 +126,9 @@ def _from_png(text: str) -> Image:
     return np.array(PIL.Image.open(io.BytesIO(base64.b64decode(text)), formats=["png"]))
 
 
+_Picture = Annotated[Image, PlainValidator(_from_png), PlainSerializer(_to_png)]
+
+
 @dataclass(frozen=True)
 class Panel:
     """What one trial learned. The page shows it folded, and `pokegym run` prints its `summary`."""
@@ -136,9 +139,7 @@ class Panel:
     summary: str = ""
     texts: Mapping[str, str] = field(default_factory=dict)
     """Passages, by their headings."""
-    pictures: Mapping[str, Annotated[Image, PlainSerializer(_to_png), PlainValidator(_from_png)]] = field(
-        default_factory=dict
-    )
+    pictures: Mapping[str, _Picture] = field(default_factory=dict)
     """RGB images, by their captions."""
     tables: Sequence[Table] = ()
 

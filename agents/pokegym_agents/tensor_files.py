@@ -7,8 +7,7 @@ from pathlib import Path
 import safetensors.torch
 from torch import Tensor
 
-from pokegym_agents.errors import SetupError
-from pokegym_agents.formats import check_version
+from pokegym_agents.errors import SetupError, check_version
 
 _FORMAT_VERSION = 1
 

@@ -5,17 +5,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from game_envs.board import Board
-from game_envs.circle_cat.grid import (
-    CAT,
-    LARGEST,
-    SHIFTS,
-    UNREACHED,
-    WALL,
-    Shifted,
-    distances,
-    escape_routes,
-    find_cat,
-)
+from game_envs.circle_cat import rules
 from game_envs.evaluator import Evaluator, MetricValues, Values, as_board, round_off
 
 _Routes = tuple[int, int, int]
@@ -29,7 +19,7 @@ class _Effect(NamedTuple):
 
 
 class CircleCatEvaluator(Evaluator):
-    shifted: Shifted = "odd"
+    shifted: rules.Shifted = "odd"
     epd_weight: float = 3
     epc_weight: float = 1.5
     car_weight: float = 0.05
@@ -45,16 +35,18 @@ class CircleCatEvaluator(Evaluator):
     metrics = ("epd", "epc", "car")
 
     def checked(self, board: Any) -> Board:
-        cells = as_board(board, (0, WALL, CAT), None)
-        if len(cells) > LARGEST:
-            raise ValueError(f"The board is {len(cells)} cells wide, and the most is {LARGEST}.")
-        if (cats := np.count_nonzero(cells == CAT)) != 1:
-            raise ValueError(f"The board has {cats} cats. Mark one cell with {CAT}, and walls with {WALL}.")
+        cells = as_board(board, (0, rules.WALL, rules.CAT), None)
+        if len(cells) > rules.LARGEST:
+            raise ValueError(f"The board is {len(cells)} cells wide, and the most is {rules.LARGEST}.")
+        if (cats := np.count_nonzero(cells == rules.CAT)) != 1:
+            raise ValueError(
+                f"The board has {cats} cats. Mark one cell with {rules.CAT}, and walls with {rules.WALL}."
+            )
         return cells
 
     def values(self, board: Board) -> Values:
         before = self._routes(board)
-        if before[0] in (0, UNREACHED):
+        if before[0] in (0, rules.UNREACHED):
             return {}
         effects = {cell: self._effect(board, cell, before) for cell in np.flatnonzero(board == 0).tolist()}
         return {
@@ -69,20 +61,22 @@ class CircleCatEvaluator(Evaluator):
 
     def appeal(self, board: Board, action: int) -> float:
         ground = board if self.nearest == "path" else np.zeros_like(board)
-        steps = int(distances(ground, find_cat(board), SHIFTS[self.shifted], True)[action])
-        return -board.size if steps == UNREACHED else -steps
+        steps = int(rules.distances(ground, rules.find_cat(board), rules.SHIFTS[self.shifted], True)[action])
+        return -board.size if steps == rules.UNREACHED else -steps
 
     def move_metrics(self, board: Board, action: int, values: Values) -> MetricValues:
         epd, epc, car, _ = self._effect(board, action, self._routes(board))
         return {"epd": float(epd), "epc": float(epc), "car": float(car)}
 
     def _routes(self, board: Board) -> _Routes:
-        steps, exits, area = escape_routes(board, find_cat(board), SHIFTS[self.shifted], self.through_exits)
+        steps, exits, area = rules.escape_routes(
+            board, rules.find_cat(board), rules.SHIFTS[self.shifted], self.through_exits
+        )
         return steps, exits, area if self.region_has_exits else area - exits
 
     def _effect(self, board: Board, cell: int, before: _Routes) -> _Effect:
         walled = board.copy()
-        walled.flat[cell] = WALL
+        walled.flat[cell] = rules.WALL
         steps, exits, area = self._routes(walled)
         epd = steps - before[0] if exits else self.sealed_epd
         return _Effect(epd, before[1] - exits, before[2] - area, seals=not exits)

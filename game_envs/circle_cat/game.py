@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeInt, model_validator
 
 from game_envs.board import Board, Image, Mask
 from game_envs.circle_cat import opponents, rules
-from game_envs.circle_cat.grid import CAT, LARGEST, SHIFTS, SMALLEST, WALL, Shifted, steps_to_edge
+from game_envs.circle_cat.rules import CAT, LARGEST, SHIFTS, SMALLEST, WALL, Shifted, steps_to_edge
 from game_envs.game import Game, Opponent, Rules
 from game_envs.kernel import composed
 from game_envs.rng import Rng

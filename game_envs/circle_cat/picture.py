@@ -2,7 +2,7 @@
 
 from game_envs.board import Board, Image
 from game_envs.canvas import SIDE, Canvas, Point
-from game_envs.circle_cat.grid import WALL, find_cat, steps_to_edge
+from game_envs.circle_cat.rules import WALL, find_cat, steps_to_edge
 
 _FIELD, _EXIT, _WALL, _FUR = "#a9d3a0", "#dce8c8", "#e2793a", "#2a2c33"
 _LEFT, _TOP, _WIDTH = 40, 50, SIDE - 58

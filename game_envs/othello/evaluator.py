@@ -7,16 +7,8 @@ from pydantic import Field, NonNegativeInt, PositiveFloat
 
 from game_envs.board import PLAYER, Board
 from game_envs.evaluator import MetricValues, SearchEvaluator, Values, as_board, round_off
+from game_envs.othello import search
 from game_envs.othello.rules import SIZE, after, bit_of, flips_of, moves_of, position_of
-from game_envs.othello.search import (
-    DISC_WEIGHT,
-    ENDGAME_EMPTIES,
-    MOBILITY_WEIGHT,
-    WEIGHTS,
-    WIN_VALUE,
-    terms_of,
-    value_of,
-)
 
 _Row = Annotated[tuple[float, ...], Field(min_length=SIZE, max_length=SIZE)]
 
@@ -27,13 +19,13 @@ class OthelloEvaluator(SearchEvaluator):
     depth: int = Field(5, ge=1, le=12)
     """In plies, counting the move that is being valued."""
     weights: tuple[_Row, ...] = Field(
-        WEIGHTS, min_length=SIZE, max_length=SIZE, description="Give 6 rows of 6 numbers"
+        search.WEIGHTS, min_length=SIZE, max_length=SIZE, description="Give 6 rows of 6 numbers"
     )
-    mobility_weight: float = MOBILITY_WEIGHT
-    disc_weight: float = DISC_WEIGHT
-    endgame_empties: NonNegativeInt = ENDGAME_EMPTIES
+    mobility_weight: float = search.MOBILITY_WEIGHT
+    disc_weight: float = search.DISC_WEIGHT
+    endgame_empties: NonNegativeInt = search.ENDGAME_EMPTIES
     """Discs count once fewer cells than this are empty."""
-    win_value: float = WIN_VALUE
+    win_value: float = search.WIN_VALUE
     pass_uses_ply: bool = True
 
     metrics = ("mci", "cpq")
@@ -45,9 +37,9 @@ class OthelloEvaluator(SearchEvaluator):
         mine, theirs = position_of(board, PLAYER)
         moves, weights = moves_of(mine, theirs), np.array(self.weights, np.float64).ravel()
         numbers = self.mobility_weight, self.disc_weight, self.endgame_empties, self.win_value
-        terms = terms_of(*numbers, self.pass_uses_ply)
+        terms = search.terms_of(*numbers, self.pass_uses_ply)
         return {
-            cell: round_off(value_of(mine, theirs, bit_of(cell), self.depth, weights, terms))
+            cell: round_off(search.value_of(mine, theirs, bit_of(cell), self.depth, weights, terms))
             for cell in range(SIZE * SIZE)
             if moves & bit_of(cell)
         }

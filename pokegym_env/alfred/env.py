@@ -13,8 +13,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from pokegym_env.alfred.commands import COMMANDS, RULES, WAIT, Command, target_of
-from pokegym_env.alfred.house import conditions, treatment_by
-from pokegym_env.alfred.scores import score
+from pokegym_env.alfred.house import conditions, score, treatment_by
 from pokegym_env.alfred.tasks import AlfredTask, Split
 from pokegym_env.alfred.thor import SMALLEST_SIDE, Thor, find_build
 from pokegym_env.commands import COMMANDS_PER_ACTION

@@ -1,14 +1,22 @@
-"""The state of a scene as the simulator reports it, and ALFRED's goal conditions on that state."""
+"""The state of a scene as the simulator reports it, ALFRED's goal conditions on it, and their scores."""
 
 import math
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any, Self
 
 from pokegym_env.alfred.tasks import AlfredTask
 
 Thing = Mapping[str, Any]
 """An entry of the simulator's `metadata["objects"]`."""
+_TREATMENTS = {
+    "pick_heat_then_place_in_recep": "heated",
+    "pick_cool_then_place_in_recep": "cooled",
+    "pick_clean_then_place_in_recep": "cleaned",
+}
+POOLED = {"pooled_gcs": ("gcs", "conditions"), "pooled_pw_gcs": ("pw_gcs", "expert_steps")}
+"""ALFRED's own figures. Each is the mean of one key of `info`, weighted by another."""
 
 
 @dataclass(frozen=True)
@@ -40,13 +48,6 @@ def ids_of(things: list[Thing]) -> set[str]:
 
 def contents(*receptacles: Thing) -> set[str]:
     return {inside for each in receptacles for inside in each["receptacleObjectIds"] or ()}
-
-
-_TREATMENTS = {
-    "pick_heat_then_place_in_recep": "heated",
-    "pick_cool_then_place_in_recep": "cooled",
-    "pick_clean_then_place_in_recep": "cleaned",
-}
 
 
 def conditions(task: AlfredTask, house: House, treated: Mapping[str, Set[str]]) -> list[bool]:
@@ -86,3 +87,25 @@ def treatment_by(verb: str, target: Thing, house: House) -> tuple[str, set[str]]
         case "TurnOn", "Faucet" if basin := house.nearest("SinkBasin", target):
             return "cleaned", contents(basin)
     return None
+
+
+def score(met: int, conditions: int, steps: int, expert_steps: int) -> dict[str, Any]:
+    gcs = met / conditions
+    return {
+        "success": met == conditions,
+        "score": gcs,
+        "gcs": gcs,
+        "pw_gcs": gcs * (expert_steps / max(steps, expert_steps)),
+        "conditions_met": met,
+        "conditions": conditions,
+        "expert_steps": expert_steps,
+    }
+
+
+def summarise(infos: Iterable[Mapping[str, Any]]) -> dict[str, float]:
+    """Return the paper's means and ALFRED's pooled figures, given the last `info` of each episode."""
+    if not (episodes := list(infos)):
+        raise ValueError("There is nothing to summarise. Give the last `info` of at least one episode.")
+    columns = {key: [each[key] for each in episodes] for key in ("success", *sum(POOLED.values(), ()))}
+    means = {key: fmean(columns[key]) for key in ("success", "gcs", "pw_gcs")}
+    return means | {name: fmean(columns[key], columns[weight]) for name, (key, weight) in POOLED.items()}

@@ -1,17 +1,23 @@
-"""Collisions for the player, the walkers and the camera."""
+"""Collisions for the player and the walkers, and the third-person camera, whose boom a wall shortens."""
 
 import numpy as np
 
-from pokegym_env.city.geometry import Point
+from pokegym_env.city.geometry import Frame, Point, sin_cos
 from pokegym_env.city.kernel import Array, inlined, kernel
 from pokegym_env.city.render.mesh import Box
-from pokegym_env.city.town.place import CELLS_PER_METRE
+from pokegym_env.city.town.place import CELLS_PER_METRE, Place
 
 STRIDE = 0.75
 """Metres covered by one unhindered move."""
 PERSONAL_SPACE = 0.62
 """The player's centre stays this far from an actor's, along x or along z."""
 _SUBSTEPS = 8
+BOOM = 4.0
+PIVOT_HEIGHT = 1.72
+"""Above the player's head, so that a short boom never puts the camera inside it."""
+RISE = 0.26
+"""Metres up for each metre back."""
+HEADROOM = 0.25
 
 
 @kernel
@@ -85,3 +91,13 @@ def _cell(position: float, origin: float) -> int:
     and than the camera's boom unless walls stop it.
     """
     return int((position - origin) * CELLS_PER_METRE)
+
+
+def camera_for(place: Place, player: Frame) -> Frame:
+    """Return the pose of the camera that looks past the player along `player.heading`."""
+    sine, cosine = sin_cos(player.heading)
+    pivot = player.y + PIVOT_HEIGHT
+    length = clear_length(
+        place.tops, place.bounds, (player.x, player.z), (-sine, -cosine), pivot - HEADROOM, RISE, BOOM
+    )
+    return Frame(player.x - sine * length, player.z - cosine * length, player.heading, pivot + RISE * length)

@@ -9,9 +9,9 @@ from pokegym_env.city.art.backdrop import backdrop
 from pokegym_env.city.art.figures import WALK_CYCLE, arrow, figure, ring
 from pokegym_env.city.art.lettering import text_mask, text_width, wrap
 from pokegym_env.city.art.textures import TEXTURES
-from pokegym_env.city.camera import camera_for
 from pokegym_env.city.geometry import Frame
 from pokegym_env.city.kernel import Array, kernel
+from pokegym_env.city.motion import camera_for
 from pokegym_env.city.render.canvas import OPAQUE, Canvas
 from pokegym_env.city.render.lighting import LIGHTINGS, bake
 from pokegym_env.city.render.mesh import Placed

@@ -14,11 +14,10 @@ from pokegym_env.commands import ACTION_NAMES, Command
 from pokegym_env.desktop.platform import require_extra
 from pokegym_env.desktop.profile import Profile
 from pokegym_env.errors import TaskError
-from pokegym_env.game import Direction, GoalDistance, Image
+from pokegym_env.game import Direction, GoalDistance, Image, PlayerState
 from pokegym_env.memory.conditions import Ranges, Read
 from pokegym_env.memory.values import SignatureError, Tracker, Value
 from pokegym_env.tasks.task import AnyTask, DesktopTask
-from pokegym_env.trail import PlayerState
 
 if TYPE_CHECKING:
     from pokegym_env.desktop.session import Session

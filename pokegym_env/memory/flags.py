@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pokegym_env.memory.byte_context import REACH, ByteContext, surroundings
 from pokegym_env.memory.signature import Memory, UnreadableError, chunks, first_matches, scan
-from pokegym_env.memory.snapshot import read_or_zeros
+from pokegym_env.memory.snapshot import REACH, ByteContext, read_or_zeros, surroundings
 from pokegym_env.memory.values import MAX_COPIES, Value
 
 _MAX_CHANGES = 5000

@@ -12,9 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pokegym_env.commands import Command
-from pokegym_env.memory.byte_context import ByteContext, surroundings
 from pokegym_env.memory.signature import CHUNK, Memory, chunks
-from pokegym_env.memory.snapshot import read_or_zeros
+from pokegym_env.memory.snapshot import ByteContext, read_or_zeros, surroundings
 from pokegym_env.memory.values import CODES, FIXED_ONE, ValueType
 
 Play = Callable[[Command], None]

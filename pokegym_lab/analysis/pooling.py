@@ -12,20 +12,8 @@ from pokegym_lab.storage.records import RunRecord, TrialRecord
 from pokegym_lab.storage.run_folder import RunFolder
 from pokegym_lab.storage.settings import MODEL, SAVE, SEED, TASK, TIME_LIMIT, Scope, differences, in_scope
 
-TRIAL_COLUMNS = (
-    "env",
-    "agent",
-    "task",
-    "category",
-    "trial",
-    "status",
-    "privileged",
-    "model",
-    "pilot",
-    "version",
-    "commit",
-    "folder",
-)
+_PLANNED = ("env", "agent", "task", "category", "trial")
+TRIAL_COLUMNS = (*_PLANNED, "status", "privileged", "model", "pilot", "version", "commit", "folder")
 
 
 class Run(NamedTuple):
@@ -59,7 +47,7 @@ def _trials_of(run: Run) -> Iterator[tuple[dict[str, Any], TrialRecord | None]]:
             for agent in run.record.agents:
                 folder = run.folder.trial_folder(env, agent, task, number)
                 record = run.folder.read_trial(folder)
-                row = {"env": env, "agent": agent, "task": task, "category": category, "trial": number}
+                row = dict(zip(_PLANNED, (env, agent, task, category, number), strict=True))
                 row |= {
                     "status": record.status if record else "unfinished",
                     "privileged": bool(record and record.privileged),

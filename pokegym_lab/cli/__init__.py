@@ -4,16 +4,13 @@ import typer
 
 from pokegym_lab.cli import signature
 from pokegym_lab.cli.agents import agents, prompts
-from pokegym_lab.cli.analyze import analyze
 from pokegym_lab.cli.doctor import doctor
-from pokegym_lab.cli.errors import with_plain_errors
-from pokegym_lab.cli.play import play
-from pokegym_lab.cli.report import replay, report
+from pokegym_lab.cli.options import with_plain_errors
+from pokegym_lab.cli.report import analyze, replay, report
 from pokegym_lab.cli.run import run
 from pokegym_lab.cli.study import participants, study
-from pokegym_lab.cli.tasks import tasks
-from pokegym_lab.cli.train_pilot import train_pilot
-from pokegym_lab.cli.warm_up import warm_up
+from pokegym_lab.cli.tasks import play, tasks
+from pokegym_lab.cli.training import train_pilot, warm_up
 
 app = typer.Typer(
     help="Measure whether an agent learns from repeated play.",

@@ -1,9 +1,13 @@
-"""The options that several commands share."""
+"""What the commands share: their options, and showing a user's mistake as a message and not a traceback."""
 
+import functools
 import re
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Annotated, Any, NoReturn
 
 import typer
+
+from _pokegym.text import printable_lines
 
 _PANEL, _BOARD_PANEL = "City", "Board games"
 
@@ -124,3 +128,27 @@ def _parse_resolution(text: str) -> tuple[int, int]:
             f"write it as WIDTHxHEIGHT, such as 320x180, not {text!r}.", param_hint="--resolution"
         )
     return int(match[1]), int(match[2])
+
+
+def fail(message: str, status: int = 1) -> NoReturn:
+    """Stop with `message`, which may quote a user's file and so is shown as plain text."""
+    typer.echo(f"Error: {printable_lines(message)}", err=True)
+    raise typer.Exit(status)
+
+
+def with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def guarded(*args: Any, **kwargs: Any) -> None:
+        from gymnasium.error import DependencyNotInstalled
+
+        from pokegym_agents import SetupError
+        from pokegym_env.errors import GameError, ProfileError, TaskError
+
+        try:
+            command(*args, **kwargs)
+        except BrokenPipeError:
+            raise  # As in `pokegym tasks | head`. Typer exits quietly.
+        except (SetupError, TaskError, ProfileError, GameError, DependencyNotInstalled, OSError) as error:
+            fail(str(error))
+
+    return guarded

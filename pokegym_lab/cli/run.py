@@ -7,29 +7,8 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from _pokegym.text import printable_lines
-from pokegym_lab.cli.errors import fail
-from pokegym_lab.cli.options import (
-    BaseUrl,
-    EnvId,
-    EnvSettings,
-    EvolverModel,
-    EvolverUrl,
-    First,
-    Guidance,
-    MaxCost,
-    ModelName,
-    Opponent,
-    Quality,
-    Resolution,
-    Seed,
-    Tasks,
-    Views,
-    Workers,
-    env_options,
-    given,
-    parse_limit,
-    parse_settings,
-)
+from pokegym_lab.cli import options
+from pokegym_lab.cli.options import fail
 
 if TYPE_CHECKING:
     from pokegym_lab.experiment.schema import Experiment
@@ -52,15 +31,15 @@ def run(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run folder. Giving it again carries the run on.")
     ] = None,
-    env: EnvId = None,
-    task: Tasks = None,
+    env: options.EnvId = None,
+    task: options.Tasks = None,
     suite: Annotated[
         str | None, typer.Option(metavar="SUITE", help="all, lite or smoke.", show_default="all")
     ] = None,
-    model: ModelName = None,
-    base_url: BaseUrl = None,
-    evolver_model: EvolverModel = None,
-    evolver_url: EvolverUrl = None,
+    model: options.ModelName = None,
+    base_url: options.BaseUrl = None,
+    evolver_model: options.EvolverModel = None,
+    evolver_url: options.EvolverUrl = None,
     episodes: Annotated[
         int | None,
         typer.Option(min=0, metavar="N", help="Learning episodes in each trial.", show_default="10"),
@@ -69,12 +48,12 @@ def run(
         int | None,
         typer.Option(min=1, metavar="N", help="Trials for each agent on each task.", show_default="1"),
     ] = None,
-    seed: Seed = None,
-    workers: Workers = None,
+    seed: options.Seed = None,
+    workers: options.Workers = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler, whose workers play the trials.")
     ] = None,
-    max_cost: MaxCost = None,
+    max_cost: options.MaxCost = None,
     max_total_tokens: Annotated[
         str | None, typer.Option(metavar="N", help="The most tokens that the run folder may use, or none.")
     ] = None,
@@ -92,28 +71,28 @@ def run(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check the settings, and estimate calls, dollars and hours.")
     ] = False,
-    settings: EnvSettings = None,
-    opponent: Opponent = None,
-    first: First = None,
-    resolution: Resolution = None,
-    quality: Quality = None,
-    guidance: Guidance = None,
-    views: Views = None,
+    settings: options.EnvSettings = None,
+    opponent: options.Opponent = None,
+    first: options.First = None,
+    resolution: options.Resolution = None,
+    quality: options.Quality = None,
+    guidance: options.Guidance = None,
+    views: options.Views = None,
 ) -> None:
     """Play trials, print the results, and write episodes.csv and report.html."""
     if not (file or agent):
         fail("Give an experiment file, or at least one --agent.")
     from pokegym_lab.experiment.schema import Experiment
 
-    options = env_options(
+    keywords = options.env_options(
         resolution=resolution, quality=quality, guidance=guidance, views=views, opponent=opponent, first=first
     )
-    keys = given(
+    keys = options.given(
         agents=agent,
         env=env,
         tasks=task,
         suite=suite,
-        env_options=parse_settings(settings) | options or None,
+        env_options=options.parse_settings(settings) | keywords or None,
         model=model,
         base_url=base_url,
         evolver_model=evolver_model,
@@ -124,14 +103,14 @@ def run(
         out=out,
         workers=workers,
         scheduler=scheduler,
-        max_cost=parse_limit(max_cost, "--max-cost"),
-        max_total_tokens=parse_limit(max_total_tokens, "--max-total-tokens"),
-        time_limit=parse_limit(time_limit, "--time-limit"),
+        max_cost=options.parse_limit(max_cost, "--max-cost"),
+        max_total_tokens=options.parse_limit(max_total_tokens, "--max-total-tokens"),
+        time_limit=options.parse_limit(time_limit, "--time-limit"),
         overwrite=overwrite or None,
     )
     experiment = Experiment.read(file, **keys)
     if dry_run:
-        from pokegym_lab.cli.estimate import format_estimate
+        from pokegym_lab.cli.progress import format_estimate
 
         typer.echo(format_estimate(experiment))
         return

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from _pokegym.text import printable_lines
-from pokegym_lab.cli.errors import fail, with_plain_errors
+from pokegym_lab.cli.options import fail, with_plain_errors
 
 app = typer.Typer(
     help="Set up a game in a window: its profile, its signatures and its tasks.", no_args_is_help=True
@@ -40,7 +40,7 @@ def look(
     out: Annotated[Path, typer.Option(help="The picture to write.")] = Path("look.png"),
 ) -> None:
     """Start the game, and picture its three views and what each command does."""
-    from pokegym_lab.signatures.contact_sheet import contact_sheet
+    from pokegym_lab.signatures.game import contact_sheet
 
     contact_sheet(profile, save).save(out, "PNG")
     typer.echo(f"Wrote {out}. If it looks right, run: pokegym signature position {profile}")
@@ -97,7 +97,7 @@ def check(
     launches: Annotated[int, typer.Option(min=1, help="How often to start the game.")] = 10,
 ) -> None:
     """Measure how often a task's signatures are found at the first try."""
-    from pokegym_lab.signatures.hit_rate import misses
+    from pokegym_lab.signatures.game import misses
 
     hits = 0
     for number, miss in enumerate(misses(profile, task, launches), 1):

@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pokegym_lab.cli.errors import fail
-from pokegym_lab.cli.options import EnvSettings, First, Opponent, Seed, given, parse_settings
+from pokegym_lab.cli.options import EnvSettings, First, Opponent, Seed, fail, given, parse_settings
 
 
 class _Answer(StrEnum):

@@ -14,9 +14,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, Pri
 from _pokegym.documents import read_toml
 from _pokegym.user_files import FileError
 from pokegym_agents import Agent, SetupError
+from pokegym_agents.errors import UserSettings
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.pilot.weights import PilotWeights
-from pokegym_agents.settings import UserSettings
 from pokegym_lab.storage.spending import CapChoice, Limit
 
 DEFAULT_TIME_LIMIT = 1800

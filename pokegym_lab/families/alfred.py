@@ -6,7 +6,7 @@ from typing import cast
 
 from pokegym_agents.agent import Env
 from pokegym_env.alfred.env import AlfredEnv
-from pokegym_env.alfred.scores import POOLED
+from pokegym_env.alfred.house import POOLED
 from pokegym_lab.families.base import Family, Task
 from pokegym_lab.families.metrics import SCORE, SUCCESS, Metric
 

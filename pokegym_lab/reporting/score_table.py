@@ -110,7 +110,7 @@ def _cell(row: Mapping[Any, Any] | None, metric: Metric) -> Cell:
         return ABSENT
     size = f"n={row['n']}" + (f" (-{row['excluded']})" if row["excluded"] else "")
     if not row["n"]:
-        return Cell("-", [size])
+        return Cell("-", ["", size])  # The size stays in line with those of its neighbours.
     sign = "+" if "baseline" in row else ""
     mean, low, high, least, most = (
         metric.show(row[key], sign) for key in ("mean", "low", "high", "least", "most")

@@ -15,15 +15,15 @@ import numpy as np
 from pokegym_agents import Context, Model, SetupError
 from pokegym_agents.agent import Phase
 from pokegym_agents.models import Backend
+from pokegym_agents.models.errors import Retrying
 from pokegym_agents.models.loading import load_backend
-from pokegym_agents.models.retrying import Retrying
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_lab.experiment.plan import Trial
 from pokegym_lab.experiment.sweep import models_of
 from pokegym_lab.running.gateway import Recorded
 from pokegym_lab.running.ledger import Capped, SharedLedger
 from pokegym_lab.running.player import Player, TrialResources
-from pokegym_lab.storage.calls import CallLog
+from pokegym_lab.storage.logs import CallLog
 from pokegym_lab.storage.records import EpisodeRecord
 from pokegym_lab.storage.spending import Cap, Ledger
 

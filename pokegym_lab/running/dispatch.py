@@ -1,25 +1,80 @@
 """Handing trials to workers block by block, so that a run stopped early still compares all its agents."""
 
 import itertools
-from collections.abc import Callable, Collection, Sequence
+import logging
+import threading
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from contextlib import contextmanager, suppress
 
 from pokegym_agents.models import Usage
 from pokegym_lab.experiment.plan import Trial
+from pokegym_lab.experiment.schema import Experiment
+from pokegym_lab.running.gateway import ModelGateway
 from pokegym_lab.running.ledger import SharedLedger
-from pokegym_lab.running.observer import Observer
 from pokegym_lab.running.stops import RunStopped
 from pokegym_lab.running.trial import Job
 from pokegym_lab.running.workers import Workers
+from pokegym_lab.storage.files import DamageError
 from pokegym_lab.storage.records import TrialRecord
 from pokegym_lab.storage.spending import Cap, Ledger
 from pokegym_lab.storage.trial_folder import TrialFolder
 
-_SECONDS_BETWEEN_LOOKS = 2
+_LOG_SECONDS = 0.5
+_WORKER_SECONDS = 2
+"""How often the log is read, and how often the workers are counted."""
 _CANNOT_START = (
     "Worker processes die before they begin a trial. They may be out of memory, which fewer workers would "
     'cure. A script that uses workers must start the run under `if __name__ == "__main__":`.'
 )
+_STEPS = 30
+"""A guess for an episode of a game that has no budget."""
+
+
+class Observer:
+    """Hears of a run's progress. A subclass overrides what is of interest."""
+
+    def default_cap_applies(self, experiment: Experiment) -> None:
+        """The run is about to spend its first money, and the user has not said how much it may."""
+
+    def run_started(self, finished: int, total: int) -> None:
+        """`finished` of the `total` trials were already in the folder."""
+
+    def step_played(self, trial: Trial) -> None:
+        """A step was played. This is heard only of trials in this process."""
+
+    def trial_ended(self, record: TrialRecord) -> None:
+        """A trial has ended, whether or not its agent failed."""
+
+    def spent(self, usage: Usage) -> None:
+        """The run has spent this much in all."""
+
+    def warned(self, text: str) -> None:
+        """The user should know something, such as a line of run.log from any worker."""
+        logging.getLogger("pokegym").warning(text)
+
+
+@contextmanager
+def watching(gateway: ModelGateway, observer: Observer) -> Iterator[None]:
+    """Pass on what workers write to the run folder, which is the one thing that they all share."""
+    done = threading.Event()
+
+    def watch() -> None:
+        is_last = False
+        while not is_last:
+            is_last = done.wait(_LOG_SECONDS)
+            with suppress(OSError, DamageError):  # The workers will meet it too, and stop the run.
+                for text in gateway.log.new_lines():
+                    observer.warned(text)
+                observer.spent(gateway.ledger.read().spent)
+
+    thread = threading.Thread(target=watch, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
 
 
 class Dispatcher:
@@ -61,7 +116,7 @@ class Dispatcher:
         return not self._pacer or self._pacer.admits(block, running, self._ledger.read())
 
     def _collect(self) -> None:
-        for future in wait(self._running, _SECONDS_BETWEEN_LOOKS, FIRST_COMPLETED).done:
+        for future in wait(self._running, _WORKER_SECONDS, FIRST_COMPLETED).done:
             job = self._running.pop(future)
             try:
                 record = future.result()
@@ -85,10 +140,6 @@ class Dispatcher:
         else:
             self._false_starts.add(name)
         self._running[self._workers.submit(job)] = job
-
-
-_STEPS = 30
-"""A guess for an episode of a game that has no budget."""
 
 
 class Pacer:

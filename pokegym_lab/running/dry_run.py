@@ -16,9 +16,8 @@ from pokegym_agents import SetupError
 from pokegym_agents.agent import Phase
 from pokegym_agents.models import Reply, Request, Usage
 from pokegym_agents.models.loading import as_sent
-from pokegym_agents.models.pricing import price
+from pokegym_agents.models.pricing import estimate_tokens, price
 from pokegym_agents.models.spec import ModelSpec
-from pokegym_agents.models.tokens import estimate_tokens
 from pokegym_lab.experiment.plan import Plan, Trial
 from pokegym_lab.experiment.schema import Experiment
 from pokegym_lab.running.checks import check_plan

@@ -6,15 +6,14 @@ from functools import partial
 
 from pokegym_agents import ModelError, PromptError
 from pokegym_agents.models import Backend, Reply, Request
-from pokegym_agents.models.errors import RejectedError
+from pokegym_agents.models.errors import RejectedError, Retrying
 from pokegym_agents.models.loading import load_backend
-from pokegym_agents.models.retrying import Retrying
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_lab.running.ledger import Capped, SharedLedger
 from pokegym_lab.running.stops import Halt, RunStopped
 from pokegym_lab.running.watchdog import Watchdog
-from pokegym_lab.storage.calls import CallLog, request_key
 from pokegym_lab.storage.files import DamageError
+from pokegym_lab.storage.logs import CallLog, request_key
 from pokegym_lab.storage.run_folder import RunLog
 
 GREETING = "Reply with the one word: ready."

@@ -12,15 +12,16 @@ from urllib.parse import urlsplit
 from pokegym_agents import ModelError
 from pokegym_agents.models import Backend, Reply, Request, Usage
 from pokegym_agents.models.loading import as_sent
-from pokegym_agents.models.pricing import price
+from pokegym_agents.models.pricing import estimate_tokens, price
 from pokegym_agents.models.spec import ModelSpec, key_in
-from pokegym_agents.models.tokens import estimate_tokens
 from pokegym_lab.experiment.plan import Plan
 from pokegym_lab.experiment.sweep import models_of
 from pokegym_lab.running.stops import RunStopped
 from pokegym_lab.storage.files import lock_for, write_whole
 from pokegym_lab.storage.spending import Cap, CapChoice, Ledger, priced_part, read_ledger
 from pokegym_lab.text import format_usage
+
+_POLL_SECONDS = 0.2
 
 
 def is_priced(spec: ModelSpec) -> bool:
@@ -57,9 +58,6 @@ def _describe_model(spec: ModelSpec, cap: Cap) -> Iterator[str]:
         yield f"{spec.name} is taken to be the server that was at {urlsplit(spec.moved_from).netloc}."
     if price(spec, 0, 0) is None and not cap.tokens:
         yield f"{spec.name} has no known price, so it has no cap. Give it prices, or --max-total-tokens."
-
-
-_POLL_SECONDS = 0.2
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,8 @@ from pokegym_agents import SetupError
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_lab.experiment.agent import ResolvedAgent
 from pokegym_lab.experiment.plan import Plan, Trial
-from pokegym_lab.storage.calls import read_calls
-from pokegym_lab.storage.failure_log import FailureLog
 from pokegym_lab.storage.files import DamageError, size_of
+from pokegym_lab.storage.logs import FailureLog, read_calls
 from pokegym_lab.storage.migrations import changes
 from pokegym_lab.storage.records import RunRecord, TrialRecord
 from pokegym_lab.storage.run_folder import RunFolder
@@ -19,6 +18,7 @@ from pokegym_lab.storage.trial_folder import TrialFolder
 
 _Key = tuple[str, str, str, int]
 """A trial's environment, agent, task and number."""
+_LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 
 class _Conflict(NamedTuple):
@@ -175,9 +175,6 @@ def _refusal(run: RunFolder, changed: set[_Conflict], dropped: set[str]) -> Setu
     if any(each.setting.name == "base_url" for each in changed):
         remedy += " If it is the same server at a new address, give the model moved_from=OLD_URL."
     return SetupError(f"{run.path} holds results from other settings or code:\n{diff}{remedy}")
-
-
-_LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 
 
 def follow_servers(run: RunFolder, plan: Plan) -> Plan:

@@ -16,10 +16,9 @@ from pokegym_lab.experiment.plan import Plan, Trial
 from pokegym_lab.experiment.schema import Experiment
 from pokegym_lab.experiment.sweep import models_of
 from pokegym_lab.running.checks import check_plan, preflight
-from pokegym_lab.running.dispatch import Dispatcher
+from pokegym_lab.running.dispatch import Dispatcher, Observer, watching
 from pokegym_lab.running.gateway import ModelGateway
 from pokegym_lab.running.ledger import SharedLedger, cap_for, describe_spending
-from pokegym_lab.running.observer import Observer, watching
 from pokegym_lab.running.resume import follow_servers, plan_resume
 from pokegym_lab.running.stops import RunStopped, is_out_of_space
 from pokegym_lab.running.trial import Job, threads_for

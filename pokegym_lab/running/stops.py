@@ -10,6 +10,7 @@ from pokegym_lab.running.watchdog import Overtime
 from pokegym_lab.storage.records import Cause, Failure
 
 RESUME = "Nothing finished is lost, and unfinished trials are not scored. The same command carries on."
+_LONGEST_MESSAGE = 20_000
 
 
 class RunStopped(RuntimeError):  # noqa: N818
@@ -37,9 +38,6 @@ def is_out_of_space(error: BaseException) -> bool:
 
 def is_disk_trouble(error: BaseException) -> bool:
     return is_out_of_space(error) or isinstance(error, FileBusyError)
-
-
-_LONGEST_MESSAGE = 20_000
 
 
 def failure_of(error: BaseException) -> Failure:

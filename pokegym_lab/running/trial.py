@@ -12,13 +12,11 @@ from pokegym_agents.models.spec import ModelSpec, without_keys
 from pokegym_agents.seeding import torch_threads
 from pokegym_lab.experiment.plan import Trial
 from pokegym_lab.running.gateway import ModelGateway, Recorded
-from pokegym_lab.running.player import Player, TrialResources
-from pokegym_lab.running.referee import Referee
+from pokegym_lab.running.player import Player, Referee, TrialResources
 from pokegym_lab.running.stops import CutOffStop, Halt, RunStopped, failure_of
 from pokegym_lab.running.watchdog import Watchdog
-from pokegym_lab.storage.calls import CallLog
-from pokegym_lab.storage.failure_log import FailureLog
 from pokegym_lab.storage.files import DamageError
+from pokegym_lab.storage.logs import CallLog, FailureLog
 from pokegym_lab.storage.migrations import changes
 from pokegym_lab.storage.records import EpisodeRecord, Failure, Progress, TrialRecord
 from pokegym_lab.storage.trial_folder import TrialFolder

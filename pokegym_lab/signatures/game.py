@@ -1,16 +1,23 @@
-"""Opening a profile's game at a save, and finding the player in it."""
+"""Opening a profile's game at a save, and checking its keys, its views and its signatures."""
 
 import math
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+import PIL.Image
+import PIL.ImageDraw
+
 from pokegym_agents import SetupError
-from pokegym_env.commands import Command
+from pokegym_env.commands import ACTION_NAMES, Command
 from pokegym_env.desktop.discovery import Start
 from pokegym_env.desktop.game import Desktop
 from pokegym_env.desktop.profile import BUILT_IN, load_profile
-from pokegym_env.memory.conditions import Read
+from pokegym_env.memory.conditions import Evaluator, Read
+from pokegym_env.memory.values import SignatureError
+from pokegym_env.tasks import load_task
 from pokegym_env.tasks.catalogue import benchmark_task
+from pokegym_env.tasks.task import AnyTask
 
 PICTURE = 512, 288
 
@@ -55,3 +62,45 @@ def restore_saves(profile: str) -> bool:
         from pokegym_env.desktop.saves import Saves
 
         return game.profile.own_saves is not None and Saves(game.profile.own_saves).recover()
+
+
+def contact_sheet(profile: str, save: Path | None) -> PIL.Image.Image:
+    with open_game(profile) as game:
+        game.session.launch(start_of(game, save))
+        front = game.look("front")
+        frames = {"left": game.look("left"), "front": front, "right": game.look("right")}
+        game.pause()
+        frames["paused"] = game.grab()
+        for command in list(Command)[1:]:
+            game.press(command)
+            frames[f"after {ACTION_NAMES[command]}"] = game.look("front")
+    (width, height), columns = PICTURE, 3
+    sheet = PIL.Image.new("RGB", (columns * width, math.ceil(len(frames) / columns) * height))
+    for number, (label, frame) in enumerate(frames.items()):
+        picture = PIL.Image.fromarray(frame)
+        PIL.ImageDraw.Draw(picture).text((8, 6), label, font_size=20, stroke_width=2, stroke_fill="black")
+        sheet.paste(picture, (number % columns * width, number // columns * height))
+    return sheet
+
+
+def misses(profile: str, task_name: str, launches: int) -> Iterator[str]:
+    """Yield, for each launch, the reason why it missed, or "" for a hit.
+
+    A hit takes one scan, after which the task is unsolved and the position follows the player.
+    """
+    with open_game(profile) as game:
+        task = load_task(task_name)
+        game.check(task)
+        for seed in range(launches):
+            game.launch(task, seed)
+            try:
+                yield _fault(game, task)
+            except SignatureError as error:
+                yield str(error)
+
+
+def _fault(game: Desktop, task: AnyTask) -> str:
+    read = game.find(task.success.names(), seconds=0)
+    if Evaluator(read, task.success).success:
+        return "The task is already solved at its start."
+    return "" if tracks_player(game, read) else "The position did not follow the player."

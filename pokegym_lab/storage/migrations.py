@@ -3,19 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from pokegym_agents.agent import Phase
+from pokegym_lab.storage import settings
 from pokegym_lab.storage.records import EnvRecord, EpisodeRecord, Failure, TrialRecord, derive_seed
-from pokegym_lab.storage.settings import (
-    EDIT,
-    EPISODES,
-    PROMPTS,
-    REVISION,
-    SEED,
-    SOURCE,
-    Scope,
-    Setting,
-    differences,
-    in_scope,
-)
 
 _FIRST_MOVE_METRICS = {
     "FourInARow-v0": ("gvd", "gta", "ear", "cpq", "oci"),
@@ -48,14 +37,14 @@ def family_name(env: EnvRecord) -> str:
     return "PokeGym-v0" if {"nav", "interact", "locate"} >= set(env.tasks.values()) else "Alfred-v0"
 
 
-def changes(old: TrialRecord, new: TrialRecord) -> dict[Setting, str]:
+def changes(old: TrialRecord, new: TrialRecord) -> dict[settings.Setting, str]:
     """Describe each difference in the settings and the code of two trials, of this release or that one."""
-    found = differences(old.settings, new.settings)
+    found = settings.differences(old.settings, new.settings)
     if old.code is not None and new.code is not None:
-        found.pop(SOURCE, None)  # Even a comment changes it.
+        found.pop(settings.SOURCE, None)  # Even a comment changes it.
     before = _assumed_code(new.code or {}) if old.code is None else old.code
     after = _assumed_code(old.code or {}) if new.code is None else new.code
-    return found | in_scope(Scope.CODE, differences(before, after))
+    return found | settings.in_scope(settings.Scope.CODE, settings.differences(before, after))
 
 
 def _assumed_code(now: Mapping[str, str]) -> dict[str, str]:
@@ -64,11 +53,13 @@ def _assumed_code(now: Mapping[str, str]) -> dict[str, str]:
     The built-in agents of that release are known. The user's own file counts among the trial's settings, and
     nothing is known of the modules that it imported.
     """
-    revisions = {name: "1" for name in now if name.startswith(REVISION)}
+    revisions = {name: "1" for name in now if name.startswith(settings.REVISION)}
     prompts = {
-        name: _FIRST_PROMPTS.get(name.removeprefix(PROMPTS), "") for name in now if name.startswith(PROMPTS)
+        name: _FIRST_PROMPTS.get(name.removeprefix(settings.PROMPTS), "")
+        for name in now
+        if name.startswith(settings.PROMPTS)
     }
-    return {name: now[name] for name in now if not name.startswith(EDIT)} | revisions | prompts
+    return {name: now[name] for name in now if not name.startswith(settings.EDIT)} | revisions | prompts
 
 
 def with_lost_episodes(trial: TrialRecord, played: Iterable[EpisodeRecord]) -> Iterator[EpisodeRecord]:
@@ -77,7 +68,7 @@ def with_lost_episodes(trial: TrialRecord, played: Iterable[EpisodeRecord]) -> I
     yield from episodes
     if episodes and episodes[-1].phase == "eval":
         return
-    learning = trial.settings[EPISODES] if episodes or not trial.task else 0
+    learning = trial.settings[settings.EPISODES] if episodes or not trial.task else 0
     for number in range(len(episodes), learning):
         yield _lost(trial, "learn", number)
     yield _lost(trial, "eval", 0)
@@ -87,7 +78,7 @@ def _lost(trial: TrialRecord, phase: Phase, number: int) -> EpisodeRecord:
     has_outcome = bool(trial.task) or trial.env in _FIRST_MOVE_METRICS
     return EpisodeRecord(
         phase=phase,
-        seed=derive_seed(trial.settings[SEED], trial.task, trial.trial, phase, number),
+        seed=derive_seed(trial.settings[settings.SEED], trial.task, trial.trial, phase, number),
         success=False if has_outcome else None,
         score=0 if has_outcome else float("nan"),
         metrics=dict.fromkeys(_FIRST_MOVE_METRICS.get(trial.env, ())),

@@ -9,7 +9,7 @@ import pydantic_core
 
 from pokegym_agents import Episode
 from pokegym_agents.agent import Phase
-from pokegym_agents.configuration.operations import Pipeline
+from pokegym_agents.configuration.vision import Pipeline
 from pokegym_agents.episode import InvalidReply
 from pokegym_agents.models import Usage
 from pokegym_lab.storage.files import digest

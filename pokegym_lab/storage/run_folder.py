@@ -11,17 +11,9 @@ import filelock
 
 from _pokegym.text import printable
 from pokegym_agents import SetupError, Usage
-from pokegym_agents.formats import check_json_version
-from pokegym_lab.storage.calls import read_calls
-from pokegym_lab.storage.files import (
-    DamageError,
-    append_line,
-    lock_for,
-    read_json,
-    read_lines,
-    size_of,
-    write_json,
-)
+from pokegym_agents.errors import check_json_version
+from pokegym_lab.storage import files
+from pokegym_lab.storage.logs import read_calls
 from pokegym_lab.storage.records import FORMAT_VERSION, RunRecord, TrialRecord
 from pokegym_lab.storage.spending import Account, CapChoice, Ledger, read_ledger
 from pokegym_lab.storage.trial_folder import TrialFolder
@@ -44,7 +36,7 @@ class RunFolder:
         self.check_can_hold_a_run()
         self.path.mkdir(parents=True, exist_ok=True)
         try:
-            held = lock_for(self._record).acquire(blocking=False)
+            held = files.lock_for(self._record).acquire(blocking=False)
         except filelock.Timeout:
             raise SetupError(
                 f"Another command is using {self.path}. Wait for it, or stop it first."
@@ -68,10 +60,10 @@ class RunFolder:
             raise SetupError(f"{self.path} is not a run folder: it has no run.json.")
         remedy = "If this is a run folder, put the file back from a copy. Otherwise give another folder."
         check_json_version(self._record, self._record.read_bytes(), FORMAT_VERSION)
-        return read_json(self._record, RunRecord, remedy)
+        return files.read_json(self._record, RunRecord, remedy)
 
     def write_record(self, record: RunRecord) -> None:
-        write_json(self._record, record)
+        files.write_json(self._record, record)
 
     def begun_trials(self) -> Iterator[tuple[TrialFolder, TrialRecord]]:
         for path in sorted(self.path.glob("trials/*/*/*/trial.json")):
@@ -82,15 +74,17 @@ class RunFolder:
         """Return a trial's record, or None if it has not begun."""
         record = folder.read_record()
         if record and self.trial_folder(*record.key).path != folder.path:
-            raise DamageError(folder.path, "It is a copy of another trial's folder. Move it out of the run.")
+            raise files.DamageError(
+                folder.path, "It is a copy of another trial's folder. Move it out of the run."
+            )
         return record
 
     def read_ledger(self) -> tuple[Ledger, str]:
         """Return the ledger and, if spending.json is lost or damaged, a sentence that says so."""
         # The replies are counted first, since a run under way enters each call before it records the reply.
         logs = list(self.path.glob("trials/*/*/*/calls.jsonl"))
-        lines, ledger = sum(len(read_lines(log)) for log in logs), Ledger()
-        with suppress(DamageError):
+        lines, ledger = sum(len(files.read_lines(log)) for log in logs), Ledger()
+        with suppress(files.DamageError):
             ledger = read_ledger(self.spending_path)
         if ledger.spent.calls >= lines:
             return ledger, ""
@@ -110,7 +104,7 @@ class RunFolder:
         """Return the limits that earlier commands chose."""
         if self.exists() and (choice := self.read_record().cap):
             return choice
-        with suppress(DamageError):
+        with suppress(files.DamageError):
             return CapChoice.of(read_ledger(self.spending_path).cap)
         return CapChoice()
 
@@ -129,16 +123,16 @@ class RunLog:
     """The file run.log, to which every worker adds its retries and warnings."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._read = path, size_of(path)
+        self._path, self._read = path, files.size_of(path)
 
     def write(self, text: str) -> None:
         # A server wrote some of this, and a control character in it would be obeyed by the terminal.
-        with lock_for(self._path):
-            append_line(self._path, f"{datetime.now():%Y-%m-%d %H:%M:%S} {printable(text)}")
+        with files.lock_for(self._path):
+            files.append_line(self._path, f"{datetime.now():%Y-%m-%d %H:%M:%S} {printable(text)}")
 
     def new_lines(self) -> list[str]:
         """Return the lines that were written since this was made or last asked."""
-        if size_of(self._path) <= self._read:
+        if files.size_of(self._path) <= self._read:
             return []
         with self._path.open("rb") as file:
             file.seek(self._read)

@@ -14,7 +14,7 @@ import pydantic
 
 from _pokegym import busy_files
 from pokegym_agents import SetupError
-from pokegym_agents.formats import check_json_version
+from pokegym_agents.errors import check_json_version
 from pokegym_lab.storage.files import append_line, lock_for, read_json, write_json, write_whole
 from pokegym_lab.storage.records import EpisodeRecord
 from pokegym_lab.storage.trial_folder import read_episodes

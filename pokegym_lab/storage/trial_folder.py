@@ -12,21 +12,14 @@ from typing import Any, TextIO
 import pydantic
 
 from _pokegym import busy_files
-from pokegym_lab.storage.files import (
-    DamageError,
-    append_line,
-    checksum,
-    flush_folder,
-    lock_for,
-    read_json,
-    read_lines,
-    size_of,
-    write_json,
-)
+from pokegym_lab.storage import files
 from pokegym_lab.storage.migrations import with_lost_episodes
 from pokegym_lab.storage.records import EpisodeRecord, Progress, TrialRecord
 
 _DIED = "The worker process died. If it ran out of memory, use fewer workers."
+_REBUILD = "Repeat the command that played the run, which plays that trial again from its recorded replies."
+_DELETE = "Delete trial.json beside it, and that trial will be played again from its recorded replies."
+_PROGRESS, _STATE = "progress.json", "agent"
 
 
 class CrashLog:
@@ -51,7 +44,7 @@ class CrashLog:
                 if was_enabled and sys.__stderr__:
                     faulthandler.enable(sys.__stderr__)
                 file.close()
-                if not size_of(self._path) or not isinstance(sys.exception(), KeyboardInterrupt):
+                if not files.size_of(self._path) or not isinstance(sys.exception(), KeyboardInterrupt):
                     self.discard()
 
     def discard(self) -> None:
@@ -61,17 +54,12 @@ class CrashLog:
         """Record that a worker has died. Return False if it had not begun the trial."""
         has_begun = self._path.exists() and not self.read().endswith(_DIED)
         if has_begun:
-            append_line(self._path, _DIED)
+            files.append_line(self._path, _DIED)
         return has_begun
 
     def read(self) -> str:
         """Return the traceback, which is empty unless the last process to play the trial died of it."""
         return self._path.read_text("utf-8", errors="replace").strip() if self._path.exists() else ""
-
-
-_REBUILD = "Repeat the command that played the run, which plays that trial again from its recorded replies."
-_DELETE = "Delete trial.json beside it, and that trial will be played again from its recorded replies."
-_PROGRESS, _STATE = "progress.json", "agent"
 
 
 class TrialFolder:
@@ -92,25 +80,30 @@ class TrialFolder:
     def lock(self) -> AbstractContextManager[Any]:
         """Return the lock to hold during play, since a worker that was given up for dead may still run."""
         self.path.mkdir(parents=True, exist_ok=True)
-        return lock_for(self.record_path)
+        return files.lock_for(self.record_path)
 
     def read_record(self) -> TrialRecord | None:
         """Return the record, or None if the trial has not begun."""
         if not self.record_path.exists():
             return None
-        return read_json(self.record_path, TrialRecord, "Delete it, and that trial will be played again.")
+        return files.read_json(
+            self.record_path, TrialRecord, "Delete it, and that trial will be played again."
+        )
 
     def write_record(self, record: TrialRecord) -> None:
-        log = {"log_bytes": size_of(self.episodes_path), "log_checksum": checksum(self.episodes_path)}
-        write_json(self.record_path, record.model_copy(update=log))
+        log = {
+            "log_bytes": files.size_of(self.episodes_path),
+            "log_checksum": files.checksum(self.episodes_path),
+        }
+        files.write_json(self.record_path, record.model_copy(update=log))
 
     def check_episodes(self, record: TrialRecord) -> None:
         """Raise `DamageError` if the episodes of a trial that has ended are not as they were written."""
         path = self.episodes_path
         if record.has_ended and (
-            size_of(path) != record.log_bytes or record.log_checksum not in ("", checksum(path))
+            files.size_of(path) != record.log_bytes or record.log_checksum not in ("", files.checksum(path))
         ):
-            raise DamageError(path, _REBUILD)
+            raise files.DamageError(path, _REBUILD)
 
     def episodes(self, start: int = 0) -> Iterator[EpisodeRecord]:
         record = self.read_record()
@@ -122,10 +115,10 @@ class TrialFolder:
         return read_episodes(self.episodes_path, _DELETE, start)
 
     def count_episodes(self) -> int:
-        return len(read_lines(self.episodes_path))
+        return len(files.read_lines(self.episodes_path))
 
     def add_episode(self, episode: EpisodeRecord) -> None:
-        append_line(self.episodes_path, episode.model_dump_json())
+        files.append_line(self.episodes_path, episode.model_dump_json())
 
     @property
     def has_checkpoint(self) -> bool:
@@ -139,14 +132,14 @@ class TrialFolder:
 
     def end_checkpoint(self, episodes: int, generators: list[Any]) -> None:
         """Put the draft in place. It counts as complete once it has its progress file, written last."""
-        flush_folder(self._draft)
+        files.flush_folder(self._draft)
         progress = Progress(
             episodes=episodes,
-            log_bytes=size_of(self.episodes_path),
+            log_bytes=files.size_of(self.episodes_path),
             generators=generators,
-            state_checksum=checksum(self._draft / _STATE),
+            state_checksum=files.checksum(self._draft / _STATE),
         )
-        write_json(self._draft / _PROGRESS, progress)
+        files.write_json(self._draft / _PROGRESS, progress)
         self._settle_draft()
 
     def rewind(self) -> Progress | None:
@@ -158,15 +151,15 @@ class TrialFolder:
         if not self.has_checkpoint:
             self.clear()
             return None
-        progress = read_json(self._checkpoint / _PROGRESS, Progress, _REBUILD)
-        if progress.state_checksum not in ("", checksum(self.state_path)):
-            raise DamageError(self.state_path, _REBUILD)
-        if size_of(self.episodes_path) < progress.log_bytes:
-            raise DamageError(self.episodes_path, _REBUILD)
+        progress = files.read_json(self._checkpoint / _PROGRESS, Progress, _REBUILD)
+        if progress.state_checksum not in ("", files.checksum(self.state_path)):
+            raise files.DamageError(self.state_path, _REBUILD)
+        if files.size_of(self.episodes_path) < progress.log_bytes:
+            raise files.DamageError(self.episodes_path, _REBUILD)
         os.truncate(self.episodes_path, progress.log_bytes)
         seeds = [episode.seed for episode in read_episodes(self.episodes_path, _REBUILD)]
         if len(seeds) != progress.episodes or any(one == other for one, other in itertools.pairwise(seeds)):
-            raise DamageError(self.episodes_path, _REBUILD)
+            raise files.DamageError(self.episodes_path, _REBUILD)
         return progress
 
     def clear(self) -> None:
@@ -199,7 +192,7 @@ def read_episodes(path: Path, remedy: str, start: int = 0) -> Iterator[EpisodeRe
         try:
             yield from map(EpisodeRecord.model_validate_json, itertools.islice(lines, start, None))
         except pydantic.ValidationError as error:
-            raise DamageError(path, remedy) from error
+            raise files.DamageError(path, remedy) from error
 
 
 def _discard(checkpoint: Path) -> None:

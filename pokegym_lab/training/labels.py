@@ -12,11 +12,10 @@ from pokegym_agents.pilot.percepts import COLUMNS, METRES, RAYS, VIEWS
 from pokegym_env.city.art import terraces
 from pokegym_env.city.art.ground import HALF, TILE
 from pokegym_env.city.art.styles import SHOPS
-from pokegym_env.city.camera import camera_for
 from pokegym_env.city.geometry import Frame, distance
 from pokegym_env.city.kernel import Array
 from pokegym_env.city.looks import Look
-from pokegym_env.city.motion import PERSONAL_SPACE
+from pokegym_env.city.motion import PERSONAL_SPACE, camera_for
 from pokegym_env.city.render.renderer import FOCAL_LENGTH
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.place import CELLS_PER_METRE, STREETS

@@ -12,10 +12,9 @@ from pokegym_agents.frames import find_views
 from pokegym_agents.g_evomac.forecasts import Diagnostics, Forecast, diagnose
 from pokegym_agents.g_evomac.history import History, RolloutRecord, ScoreName
 from pokegym_agents.g_evomac.key_frame import KEY_FRAME, load_frame
-from pokegym_agents.g_evomac.predictor.checkpoint import Checkpoint
 from pokegym_agents.g_evomac.predictor.encoder import load_encoder
-from pokegym_agents.g_evomac.predictor.surrogate import MODALITIES, GATSurrogate, embed
-from pokegym_agents.g_evomac.predictor.training import mc_dropout
+from pokegym_agents.g_evomac.predictor.learned import Checkpoint
+from pokegym_agents.g_evomac.predictor.surrogate import MODALITIES, GATSurrogate, embed, mc_dropout
 from pokegym_agents.g_evomac.settings import Settings
 from pokegym_env.tasks.catalogue import COUNTS, DIFFICULTIES, TASKS_PER_TOWN
 from pokegym_lab.experiment.plan import Trial

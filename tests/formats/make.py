@@ -26,8 +26,8 @@ from pokegym_lab.study.server import make_app
 from pokegym_lab.study.service import StudyService
 from pokegym_lab.study.setup import resolve_study
 
+from ..agents.baselines.babbler import METHODS, Babbler
 from ..agents.tiny_encoder import save_tiny_encoder
-from ..baselines.babbler import METHODS, Babbler
 from ..lab.studies import CONSENT, Simulated
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

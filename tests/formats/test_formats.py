@@ -13,7 +13,7 @@ from fastapi.testclient import TestClient
 
 import pokegym_lab
 from pokegym_agents import Configuration, Context, Model, SetupError, find_agent, play_episode
-from pokegym_agents.g_evomac.predictor.checkpoint import Checkpoint
+from pokegym_agents.g_evomac.predictor.learned import Checkpoint
 from pokegym_agents.models import loading
 from pokegym_env.desktop.profile import load_profile
 from pokegym_env.tasks import load_task
@@ -28,7 +28,7 @@ from pokegym_lab.storage.study_folder import StudyFolder
 from pokegym_lab.study.server import make_app
 from pokegym_lab.study.service import StudyService
 
-from ..baselines.babbler import Babbler
+from ..agents.baselines.babbler import Babbler
 from ..lab.studies import Simulated
 
 HERE = Path(__file__).parent

@@ -4,7 +4,7 @@ import pytest
 
 from pokegym_agents.models import loading
 
-from ..baselines.babbler import Babbler
+from ..agents.baselines.babbler import Babbler
 from .pages import ROOT
 
 

@@ -11,14 +11,14 @@ import typer.main
 from typer.testing import CliRunner
 
 import pokegym_lab
-from pokegym_agents.g_evomac.predictor import training
+from pokegym_agents.g_evomac.predictor import surrogate
 from pokegym_agents.g_evomac.predictor.encoder import Encoder, load_encoder
 from pokegym_agents.pilot.weights import PilotWeights
 from pokegym_lab.cli import app
 from pokegym_lab.experiment.schema import Experiment
 from pokegym_lab.study import server
 
-from ..alfred.homes import install_toy, write_task
+from ..env.alfred.homes import install_toy, write_task
 from .pages import PAGES, ROOT, snippets
 
 NEEDS_MORE = ("signature", "play", "train-pilot", "backend=desktop", "--scheduler")
@@ -85,7 +85,7 @@ def small_predictor(tiny_encoder, monkeypatch):
     """Stand in for SigLIP and cut the fitting short, which are most of the work in the manual."""
     load = Encoder.__init__
     monkeypatch.setattr(Encoder, "__init__", lambda self, name: load(self, tiny_encoder))
-    monkeypatch.setattr(training, "_MAX_EPOCHS", 2)
+    monkeypatch.setattr(surrogate, "_MAX_EPOCHS", 2)
     load_encoder.cache_clear()  # It is kept under the real one's name.
     yield
     load_encoder.cache_clear()

@@ -14,9 +14,8 @@ from scipy.special import softmax
 from pokegym_agents.agent import Agent, Context, Info
 from pokegym_agents.backbone import InspectablePolicy, make_policy
 from pokegym_agents.episode import Episode
-from pokegym_agents.errors import SetupError, needs_extra
+from pokegym_agents.errors import SetupError, UserSettings, needs_extra
 from pokegym_agents.frames import find_views
-from pokegym_agents.settings import UserSettings
 
 _THUMBNAIL = 8, 6
 

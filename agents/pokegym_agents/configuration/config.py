@@ -11,11 +11,8 @@ from _pokegym.documents import read_json
 from _pokegym.user_files import FileError
 from pokegym_agents.agent import Agent, Env
 from pokegym_agents.configuration.macros import MAX_MACROS, Macro, WithMacros
-from pokegym_agents.configuration.operations import Pipeline
-from pokegym_agents.configuration.vision import WithPipelines, with_frames
-from pokegym_agents.errors import SetupError
-from pokegym_agents.formats import check_version
-from pokegym_agents.settings import UserSettings
+from pokegym_agents.configuration.vision import Pipeline, WithPipelines, with_frames
+from pokegym_agents.errors import SetupError, UserSettings, check_version
 from pokegym_agents.wrapped import Wrapped
 
 MAX_STRATEGY = 4000

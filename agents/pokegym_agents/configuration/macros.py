@@ -10,10 +10,9 @@ from pydantic import Field
 
 from pokegym_agents.agent import Description, Env
 from pokegym_agents.agent_env import Transition
-from pokegym_agents.errors import SetupError
+from pokegym_agents.errors import SetupError, UserSettings
 from pokegym_agents.language.adapter import has_command_slots
 from pokegym_agents.sandbox import MAX_CODE, MAX_COMMANDS, CodeError, run
-from pokegym_agents.settings import UserSettings
 
 MAX_MACROS = 5
 

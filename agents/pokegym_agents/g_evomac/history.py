@@ -10,8 +10,7 @@ import pydantic
 
 from pokegym_agents.configuration.config import Configuration
 from pokegym_agents.episode import Episode
-from pokegym_agents.errors import SetupError, explain
-from pokegym_agents.formats import check_json_version
+from pokegym_agents.errors import SetupError, check_json_version, explain
 
 _FILE = "history.json"
 _Remarks = Annotated[list[Annotated[str, pydantic.Field(max_length=400)]], pydantic.Field(max_length=12)]

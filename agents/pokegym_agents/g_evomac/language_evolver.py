@@ -10,13 +10,13 @@ from pokegym_agents import sandbox
 from pokegym_agents.agent import Context
 from pokegym_agents.configuration.config import MAX_STRATEGY, Configuration
 from pokegym_agents.configuration.macros import MAX_MACROS
-from pokegym_agents.configuration.operations import Operation
+from pokegym_agents.configuration.vision import Operation
 from pokegym_agents.episode import Episode
 from pokegym_agents.frames import Views, find_views
 from pokegym_agents.g_evomac.forecasts import Forecast
 from pokegym_agents.g_evomac.history import Check, Review, RolloutRecord, Summary, ranked
 from pokegym_agents.g_evomac.settings import Settings
-from pokegym_agents.language.observations import is_grid_of_codes
+from pokegym_agents.language.adapter import is_grid_of_codes
 from pokegym_agents.language.structured import StructuredCaller, load_prompt
 from pokegym_agents.language.trajectory import outcome, transcript
 from pokegym_agents.models import Part

@@ -14,7 +14,8 @@ import numpy as np
 from pokegym_agents.agent import Context
 from pokegym_agents.configuration.config import Configuration
 from pokegym_agents.configuration.macros import MAX_MACROS, Macro
-from pokegym_agents.configuration.operations import (
+from pokegym_agents.configuration.vision import (
+    EVERY_VIEW,
     Brightness,
     Contrast,
     Gamma,
@@ -24,7 +25,6 @@ from pokegym_agents.configuration.operations import (
     Sharpen,
     WhiteBalance,
 )
-from pokegym_agents.configuration.vision import EVERY_VIEW
 from pokegym_agents.episode import Episode
 from pokegym_agents.errors import SetupError
 from pokegym_agents.frames import Views

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, FilePath, model_validator
 
+from pokegym_agents.errors import UserSettings
 from pokegym_agents.g_evomac.history import ScoreName
-from pokegym_agents.settings import UserSettings
 
 Selector = Literal["dropout", "explore", "exploit", "thompson", "ensemble", "linucb", "random"]
 Network = Literal["gnn", "mlp"]

@@ -11,8 +11,7 @@ import pydantic
 
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.errors import SetupError
-from pokegym_agents.language.adapter import Adapter
-from pokegym_agents.language.observations import check_readable
+from pokegym_agents.language.adapter import Adapter, check_readable
 from pokegym_agents.language.structured import DECISION_KEYS, ask_until_valid, load_prompt, schema_of
 from pokegym_agents.models import Part
 

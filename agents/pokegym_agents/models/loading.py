@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from pokegym_agents.errors import needs_extra
+from pokegym_agents.models.errors import Retrying
 from pokegym_agents.models.interface import Backend, Image, Model, Part, Reply, Request
 from pokegym_agents.models.pricing import price
-from pokegym_agents.models.retrying import Retrying
 from pokegym_agents.models.spec import ModelSpec, default_limit, given_limit, key_in
 
 _LABEL_HEIGHT = 20

@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 from pydantic import Field, JsonValue, field_validator, model_validator
 
 from _pokegym.validation import suggest
+from pokegym_agents.errors import UserSettings
 from pokegym_agents.models.errors import ModelError
-from pokegym_agents.settings import UserSettings
 
 PROVIDERS = ("openai", "anthropic", "google", "local")
 KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY", "google": "GOOGLE_API_KEY"}

@@ -13,8 +13,18 @@ import numpy as np
 
 from pokegym_agents.frames import STILL, shift
 from pokegym_agents.pilot import percepts
-from pokegym_agents.pilot.instruction import InstructionStep, read_steps
-from pokegym_agents.pilot.percepts import CLASSES, COLUMNS, LAYERS, METRES, SHAPES, VIEWS, Array, Percept
+from pokegym_agents.pilot.percepts import (
+    CLASSES,
+    COLUMNS,
+    LAYERS,
+    METRES,
+    SHAPES,
+    VIEWS,
+    Array,
+    InstructionStep,
+    Percept,
+    read_steps,
+)
 
 _KEPT = 14
 """How many of the latest percepts the map holds."""

@@ -7,8 +7,7 @@ from pydantic import Field
 
 from pokegym_agents.agent import Agent, Context, Info
 from pokegym_agents.episode import Episode
-from pokegym_agents.errors import needs_extra
-from pokegym_agents.settings import UserSettings
+from pokegym_agents.errors import UserSettings, needs_extra
 
 _STATE = "ppo.safetensors"
 

@@ -2,24 +2,12 @@
 
 from functools import cache
 
-from pokegym_env.city.art import textures
-from pokegym_env.city.art.palette import (
-    BLOOMS,
-    CREAM,
-    DARK_WOOD,
-    GOLD,
-    INK,
-    IRON,
-    LAMPLIGHT,
-    LEAF,
-    STONE,
-    WOOD,
-)
+from pokegym_env.city.art import palette, textures
 from pokegym_env.city.geometry import Vector
 from pokegym_env.city.render.canvas import Colour, darker, lighter
 from pokegym_env.city.render.mesh import Lamp, Mesh, MeshBuilder, Paint, Solid, around
 
-FOLIAGE = (LEAF, 0x84C04A, 0x4C9E52, 0xE0A23A)
+FOLIAGE = (palette.LEAF, 0x84C04A, 0x4C9E52, 0xE0A23A)
 BUNTING = (0xE8504A, 0xFFD447, 0x4AA8E8, 0xF8F4EA, 0x58BC6A)
 
 
@@ -33,7 +21,7 @@ def _blocking(
 def add_halo(mesh: MeshBuilder, centre: Vector, radius: float) -> None:
     """The glow round a lamp, as two crossed panes."""
     x, y, z = centre
-    glow = Paint(textures.halo, LAMPLIGHT, pane=True)
+    glow = Paint(textures.halo, palette.LAMPLIGHT, pane=True)
     for dx, dz in ((radius, 0.0), (0.0, radius)):
         mesh.wall((x - dx, z - dz), (x + dx, z + dz), y - radius, y + radius, glow)
 
@@ -41,10 +29,10 @@ def add_halo(mesh: MeshBuilder, centre: Vector, radius: float) -> None:
 @cache
 def street_lamp() -> Mesh:
     mesh = MeshBuilder()
-    mesh.lathe((0, 0), [(0.17, 0), (0.07, 0.8), (0.045, 3.3)], IRON, 5)
-    mesh.ball((0, 3.52, 0), (0.22, 0.26, 0.22), LAMPLIGHT)
-    mesh.ball((0, 3.74, 0), (0.24, 0.09, 0.24), IRON)
-    mesh.ball((0, 3.28, 0), (0.13, 0.06, 0.13), IRON)
+    mesh.lathe((0, 0), [(0.17, 0), (0.07, 0.8), (0.045, 3.3)], palette.IRON, 5)
+    mesh.ball((0, 3.52, 0), (0.22, 0.26, 0.22), palette.LAMPLIGHT)
+    mesh.ball((0, 3.74, 0), (0.24, 0.09, 0.24), palette.IRON)
+    mesh.ball((0, 3.28, 0), (0.13, 0.06, 0.13), palette.IRON)
     add_halo(mesh, (0, 3.52, 0), 0.95)
     mesh.lamps.append(Lamp((0, 0), 7, 0.85))
     return _blocking(mesh, 0.15, hide_near=True)
@@ -52,7 +40,10 @@ def street_lamp() -> Mesh:
 
 def add_tree(mesh: MeshBuilder, colour: Colour, scale: float) -> None:
     mesh.lathe(
-        (0, 0), [(0.25 * scale, 0), (0.15 * scale, 0.5 * scale), (0.11 * scale, 3.6 * scale)], DARK_WOOD, 6
+        (0, 0),
+        [(0.25 * scale, 0), (0.15 * scale, 0.5 * scale), (0.11 * scale, 3.6 * scale)],
+        palette.DARK_WOOD,
+        6,
     )
     clumps = (
         (0, 4.9, 0, 1.05),
@@ -90,15 +81,17 @@ def bench() -> Mesh:
     mesh.block((-0.85, -0.22, 0.85, 0.26), 0.42, 0.49, slats)
     mesh.block((-0.85, -0.3, 0.85, -0.24), 0.6, 0.98, slats)
     for x in (-0.7, 0.7):
-        mesh.walls(around(x, 0, 0.035, 0.22), 0, 0.42, IRON)
-        mesh.walls(around(x, -0.32, 0.035, 0.02), 0, 0.9, IRON)
+        mesh.walls(around(x, 0, 0.035, 0.22), 0, 0.42, palette.IRON)
+        mesh.walls(around(x, -0.32, 0.035, 0.02), 0, 0.9, palette.IRON)
     return _blocking(mesh, 0.85, 0.3)
 
 
 @cache
 def planter() -> Mesh:
     mesh = MeshBuilder()
-    mesh.block(around(0, 0, 0.7, 0.32), 0, 0.45, Paint(textures.masonry, STONE, 1), lid=DARK_WOOD)
+    mesh.block(
+        around(0, 0, 0.7, 0.32), 0, 0.45, Paint(textures.masonry, palette.STONE, 1), lid=palette.DARK_WOOD
+    )
     for x in (-0.33, 0.33):
         mesh.ball((x, 0.55, 0), (0.42, 0.3, 0.32), Paint(textures.flowerbed, repeat=0.8))
     return _blocking(mesh, 0.7, 0.32)
@@ -108,7 +101,7 @@ def planter() -> Mesh:
 def litter_bin() -> Mesh:
     mesh = MeshBuilder()
     mesh.lathe((0, 0), [(0.22, 0), (0.27, 0.8)], 0x3C5C50, 6)
-    mesh.ball((0, 0.8, 0), (0.29, 0.11, 0.29), IRON)
+    mesh.ball((0, 0.8, 0), (0.29, 0.11, 0.29), palette.IRON)
     return _blocking(mesh, 0.26)
 
 
@@ -117,8 +110,8 @@ def postbox() -> Mesh:
     mesh = MeshBuilder()
     mesh.lathe((0, 0), [(0.3, 0), (0.27, 0.2), (0.27, 1.25)], 0xB8302C)
     mesh.ball((0, 1.25, 0), (0.32, 0.17, 0.32), 0xB8302C)
-    mesh.panel(0, 0.26, 1.0, 1.06, 0.275, INK)
-    mesh.panel(0, 0.2, 0.6, 0.85, 0.275, CREAM)
+    mesh.panel(0, 0.26, 1.0, 1.06, 0.275, palette.INK)
+    mesh.panel(0, 0.2, 0.6, 0.85, 0.275, palette.CREAM)
     mesh.remark = "Look", "The next collection is at six."
     return _blocking(mesh, 0.28)
 
@@ -127,7 +120,7 @@ def postbox() -> Mesh:
 def notice_board() -> Mesh:
     mesh = MeshBuilder()
     for x in (-0.6, 0.6):
-        mesh.walls(around(x, 0, 0.05), 0, 2, DARK_WOOD)
+        mesh.walls(around(x, 0, 0.05), 0, 2, palette.DARK_WOOD)
     mesh.walls(around(0, 0, 0.56, 0.03), 0.85, 1.95, Paint(textures.notices))
     mesh.hip(around(0, 0, 0.75, 0.2), 1.98, around(0, 0, 0.7, 0), 2.15, 0x4E8A80)
     mesh.remark = "Read", "Choir practice has moved to Thursday. All voices are welcome."
@@ -159,9 +152,11 @@ def crates() -> Mesh:
 @cache
 def barrel() -> Mesh:
     mesh = MeshBuilder()
-    mesh.lathe((0, 0), [(0.3, 0), (0.38, 0.45), (0.3, 0.9), (0, 0.9)], [WOOD, darker(WOOD, 0.12)])
+    mesh.lathe(
+        (0, 0), [(0.3, 0), (0.38, 0.45), (0.3, 0.9), (0, 0.9)], [palette.WOOD, darker(palette.WOOD, 0.12)]
+    )
     for y in (0.2, 0.66):
-        mesh.lathe((0, 0), [(0.36, y), (0.36, y + 0.06)], IRON)
+        mesh.lathe((0, 0), [(0.36, y), (0.36, y + 0.06)], palette.IRON)
     return _blocking(mesh, 0.35)
 
 
@@ -181,43 +176,43 @@ def trestle() -> Mesh:
     for x in (-0.7, 0.7):
         mesh.block(around(x, 0, 0.04, 0.16), -0.09, 0.95, 0x9098A0)
     mesh.block(around(0, 0, 0.85, 0.05), 0.62, 0.9, Paint(textures.hazard, repeat=0.4))
-    mesh.ball((0.7, 1.03, 0), 0.09, LAMPLIGHT)
+    mesh.ball((0.7, 1.03, 0), 0.09, palette.LAMPLIGHT)
     return _blocking(mesh, 0.85, 0.18)
 
 
 def add_table(mesh: MeshBuilder, x: float, z: float, cloth: Colour) -> None:
-    mesh.lathe((x, z), [(0.2, 0), (0.04, 0.1), (0.04, 0.72)], IRON, 5)
+    mesh.lathe((x, z), [(0.2, 0), (0.04, 0.1), (0.04, 0.72)], palette.IRON, 5)
     mesh.lathe((x, z), [(0.5, 0.62), (0.48, 0.76), (0, 0.76)], cloth, 10)
     mesh.ball((x, 0.87, z), (0.1, 0.12, 0.1), Paint(textures.flowerbed, repeat=0.4))
     for side in (-0.8, 0.8):
-        mesh.walls(around(x + side, z, 0.04), 0, 0.44, IRON)
-        mesh.ball((x + side, 0.46, z), (0.22, 0.05, 0.22), WOOD)
-        mesh.ball((x + side * 1.25, 0.76, z), (0.03, 0.22, 0.2), WOOD)
+        mesh.walls(around(x + side, z, 0.04), 0, 0.44, palette.IRON)
+        mesh.ball((x + side, 0.46, z), (0.22, 0.05, 0.22), palette.WOOD)
+        mesh.ball((x + side * 1.25, 0.76, z), (0.03, 0.22, 0.2), palette.WOOD)
     mesh.solids.append(Solid(around(x, z, 1.0, 0.45)))
 
 
 @cache
 def cafe_table(colour: Colour) -> Mesh:
     mesh = MeshBuilder()
-    add_table(mesh, 0, 0, CREAM)
-    mesh.walls(around(0, 0, 0.025), 0.7, 3.1, CREAM)
-    mesh.lathe((0, 0), [(0.02, 3.1), (1.2, 2.85), (0, 3.4)], [colour, CREAM], 10)
+    add_table(mesh, 0, 0, palette.CREAM)
+    mesh.walls(around(0, 0, 0.025), 0.7, 3.1, palette.CREAM)
+    mesh.lathe((0, 0), [(0.02, 3.1), (1.2, 2.85), (0, 3.4)], [colour, palette.CREAM], 10)
     return mesh.build(hide_near=True)
 
 
 @cache
 def stall(colour: Colour) -> Mesh:
     mesh = MeshBuilder()
-    mesh.block(around(0, 0, 1.15, 0.5), 0, 0.85, Paint(textures.planks, WOOD, 1.5))
+    mesh.block(around(0, 0, 1.15, 0.5), 0, 0.85, Paint(textures.planks, palette.WOOD, 1.5))
     pile = (-0.14, 0, 0.2), (0.14, 0, 0.2), (-0.14, 0, -0.12), (0.14, 0, -0.12), (0, 0.17, 0.04)
     for number, x in enumerate((-0.75, 0, 0.75)):
-        fruit = BLOOMS[(number * 4 + colour) % 5] if number != 1 else 0x86C440
+        fruit = palette.BLOOMS[(number * 4 + colour) % 5] if number != 1 else 0x86C440
         for dx, dy, dz in pile:
             mesh.ball((x + dx, 0.96 + dy, dz), 0.15, fruit)
     for x in (-1.12, 1.12):
-        mesh.walls(around(x, 0, 0.04), 0.85, 2.5, DARK_WOOD)
+        mesh.walls(around(x, 0, 0.04), 0.85, 2.5, palette.DARK_WOOD)
     for stripe in range(7):
-        x, paint = -1.2 + stripe * 0.4, CREAM if stripe % 2 else colour
+        x, paint = -1.2 + stripe * 0.4, palette.CREAM if stripe % 2 else colour
         mesh.hip(around(x, 0, 0.2, 0.8), 2.4, around(x, 0, 0.2, 0), 2.85, paint)
         mesh.walls(around(x, 0, 0.2, 0.8), 2.2, 2.4, paint)
     mesh.lamps.append(Lamp((0, 0), 4, 0.6))
@@ -242,10 +237,10 @@ def bunting(half_width: float, height: float) -> Mesh:
 def boat(colour: Colour) -> Mesh:
     mesh = MeshBuilder()
     mesh.ball((0, -0.5, 0), (0.75, 0.36, 2), colour)
-    mesh.ball((0, -0.27, 0), (0.58, 0.16, 1.6), WOOD)
-    mesh.walls(around(0, 0.3, 0.03), -0.2, 2.6, DARK_WOOD)
+    mesh.ball((0, -0.27, 0), (0.58, 0.16, 1.6), palette.WOOD)
+    mesh.walls(around(0, 0.3, 0.03), -0.2, 2.6, palette.DARK_WOOD)
     sail = [(0.0, 0.2, 0.25), (0.35, 0.2, -1.4), (0.0, 2.55, 0.25)]
-    mesh.quad(sail, CREAM)
-    mesh.quad(sail[::-1], CREAM)
-    mesh.ball((0, 2.65, 0.3), 0.07, GOLD)
+    mesh.quad(sail, palette.CREAM)
+    mesh.quad(sail[::-1], palette.CREAM)
+    mesh.ball((0, 2.65, 0.3), 0.07, palette.GOLD)
     return mesh.build()

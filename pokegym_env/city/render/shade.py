@@ -4,15 +4,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from pokegym_env.city.kernel import Array, Record, f32, index, inlined, kernel
-from pokegym_env.city.render.colouring import (
-    Surface,
-    clearness,
-    illuminate,
-    in_average_light,
-    mix,
-    packed,
-    sky_behind,
-)
+from pokegym_env.city.render import colouring, sampling
 from pokegym_env.city.render.lanes import (
     LANES,
     Lanes,
@@ -25,15 +17,6 @@ from pokegym_env.city.render.lanes import (
     where,
 )
 from pokegym_env.city.render.records import DEPTH_BIAS, DEPTH_MASK, DEPTH_SHIFT, FACE_MASK
-from pokegym_env.city.render.sampling import (
-    Lookup,
-    Points,
-    mip_level,
-    mix_bytes,
-    on_light_map,
-    on_texture,
-    sample,
-)
 
 COLUMNS, DEPTH, TINT, FACING, ALBEDO, BAKED = range(6)
 ON_TEXTURE, ON_LIGHT_MAP, SCRATCH_ROWS = 6, 10, 14
@@ -58,27 +41,29 @@ def shade(
     eye, light = camera[0], lighting[0]
     for row in range(len(keys)):
         ray_y = _ray_y(eye, row)
-        sky = sky_behind(light, ray_y)
+        sky = colouring.sky_behind(light, ray_y)
         # Short loops, joined by `scratch`. In one long loop the values do not fit the registers, and the
         # branches of the first part, which are hard to predict, stall the loads of the others.
         count = 0
         for column in range(0, int(eye.width), LANES):
             if bits_of(load(keys[row], column) > 0):
                 points = _find_surfaces(keys[row], column, ray_y, faces, eye, mips, filtered, scratch)
-                lookup = on_light_map(points, eye, light, light_map)
+                lookup = sampling.on_light_map(points, eye, light, light_map)
                 _store_lookup(scratch, ON_LIGHT_MAP, column, lookup, filtered)
                 scratch[COLUMNS, count], count = column, count + 1
             else:  # Sky alone
-                store(pixels[row], column, lane_numbers() & 0 | packed(sky))
+                store(pixels[row], column, lane_numbers() & 0 | colouring.packed(sky))
         for column in scratch[COLUMNS, :count]:
             lookup = _load_lookup(scratch, ON_TEXTURE, column)
-            store(scratch[ALBEDO], column, sample(texels, lookup, filtered))
+            store(scratch[ALBEDO], column, sampling.sample(texels, lookup, filtered))
         for column in scratch[COLUMNS, :count]:
             lookup = _load_lookup(scratch, ON_LIGHT_MAP, column)
-            store(scratch[BAKED], column, sample(light_map, lookup, filtered))
+            store(scratch[BAKED], column, sampling.sample(light_map, lookup, filtered))
         for column in scratch[COLUMNS, :count]:
             surface = _load_surface(scratch, column, f32(eye.y), ray_y)
-            store(pixels[row], column, illuminate(surface, load(scratch[BAKED], column), light, sky))
+            store(
+                pixels[row], column, colouring.illuminate(surface, load(scratch[BAKED], column), light, sky)
+            )
     for number in range(len(spans) - 1, -1, -1):  # farthest first
         _blend_pane(spans[number], keys, faces, eye, light, texels, mips, filtered, pixels)
 
@@ -93,10 +78,10 @@ def _find_surfaces(
     mips: Array,
     filtered: bool,
     scratch: Array,
-) -> Points:
+) -> sampling.Points:
     """Store each pixel's depth, tint, angle to the sun and place on its texture, face by face."""
     numbers, depth = load(keys, column) & FACE_MASK, 1 / _nearness(load(keys, column))
-    points = Points(_ray_x(eye, column) * depth, depth, ray_y)
+    points = sampling.Points(_ray_x(eye, column) * depth, depth, ray_y)
     store(scratch[DEPTH], column, reinterpret(depth))
     facing = u = v = depth * 0
     tint = origin = sizes = numbers & 0
@@ -105,33 +90,33 @@ def _find_surfaces(
         first = index(column + trailing_zeros(waiting))
         face, mine = faces[keys[first] & FACE_MASK], numbers == keys[first] & FACE_MASK
         waiting &= ~bits_of(mine)
-        mip = mips[index(face.texture), mip_level(face, np.uint32(scratch[DEPTH, first]).view(f32))]
+        mip = mips[index(face.texture), sampling.mip_level(face, np.uint32(scratch[DEPTH, first]).view(f32))]
         tint, facing = where(mine, face.colour, tint), where(mine, _apply(face.facing, points), facing)
         u, v = where(mine, _apply(face.u, points), u), where(mine, _apply(face.v, points), v)
         origin, sizes = where(mine, mip[0], origin), where(mine, mip[1], sizes)
     store(scratch[TINT], column, tint)
     store(scratch[FACING], column, reinterpret(facing))
-    _store_lookup(scratch, ON_TEXTURE, column, on_texture(u, v, origin, sizes, filtered), filtered)
+    _store_lookup(scratch, ON_TEXTURE, column, sampling.on_texture(u, v, origin, sizes, filtered), filtered)
     return points
 
 
 @inlined
-def _store_lookup(scratch: Array, first: int, column: int, lookup: Lookup, filtered: bool) -> None:
+def _store_lookup(scratch: Array, first: int, column: int, lookup: sampling.Lookup, filtered: bool) -> None:
     for part in range(len(lookup) if filtered else 1):
         store(scratch[first + part], column, lookup[part])
 
 
 @inlined
-def _load_lookup(scratch: Array, first: int, column: int) -> Lookup:
+def _load_lookup(scratch: Array, first: int, column: int) -> sampling.Lookup:
     upper, lower = load(scratch[first], column), load(scratch[first + 1], column)
-    return Lookup(upper, lower, load(scratch[first + 2], column), load(scratch[first + 3], column))
+    return sampling.Lookup(upper, lower, load(scratch[first + 2], column), load(scratch[first + 3], column))
 
 
 @inlined
-def _load_surface(scratch: Array, column: int, eye_height: f32, ray_y: f32) -> Surface:
+def _load_surface(scratch: Array, column: int, eye_height: f32, ray_y: f32) -> colouring.Surface:
     albedo, tint = load(scratch[ALBEDO], column), load(scratch[TINT], column)
     depth, facing = reinterpret(load(scratch[DEPTH], column)), reinterpret(load(scratch[FACING], column))
-    return Surface(albedo, tint, facing, eye_height + ray_y * depth, depth)
+    return colouring.Surface(albedo, tint, facing, eye_height + ray_y * depth, depth)
 
 
 @inlined
@@ -148,7 +133,7 @@ def _blend_pane(
 ) -> None:
     """One row of glass, railing or blob shadow. It has one colour; its texture gives only the opacity."""
     face, ray_y = faces[index(span.face)], _ray_y(eye, span.row)
-    ahead, sky = face.nearness[1] * ray_y + face.nearness[2], sky_behind(light, ray_y)
+    ahead, sky = face.nearness[1] * ray_y + face.nearness[2], colouring.sky_behind(light, ray_y)
     for column in range(span.start, span.end, LANES):
         at, ray_x = span.row * keys.shape[1] + column, _ray_x(eye, column)
         nearness = ahead + face.nearness[0] * ray_x
@@ -157,21 +142,23 @@ def _blend_pane(
             continue
         depth = 1 / where(shown, nearness, 1)
         middle = (f32(column + min(span.end, column + LANES)) * f32(0.5) - f32(eye.centre)) * f32(eye.pixel)
-        mip = mips[index(face.texture), mip_level(face, f32(1) / (ahead + face.nearness[0] * middle))]
-        points, zero = Points(ray_x * depth, depth, ray_y), lane_numbers() & 0
-        lookup = on_texture(
+        mip = mips[
+            index(face.texture), sampling.mip_level(face, f32(1) / (ahead + face.nearness[0] * middle))
+        ]
+        points, zero = sampling.Points(ray_x * depth, depth, ray_y), lane_numbers() & 0
+        lookup = sampling.on_texture(
             _apply(face.u, points), _apply(face.v, points), zero + mip[0], zero + mip[1], filtered
         )
-        texel = sample(texels, lookup, filtered)
-        colour, clear = texel & 0, clearness(depth, light)
+        texel = sampling.sample(texels, lookup, filtered)
+        colour, clear = texel & 0, colouring.clearness(depth, light)
         for channel in (0, 1, 2):
-            surface = in_average_light(face.colour, channel, light)
-            colour = colour | convert(mix(sky[channel], surface, clear)) << 8 * channel
-        store(pixels, at, mix_bytes(load(pixels, at), colour, where(shown, texel >> 24, 0), 8))
+            surface = colouring.in_average_light(face.colour, channel, light)
+            colour = colour | convert(colouring.mix(sky[channel], surface, clear)) << 8 * channel
+        store(pixels, at, sampling.mix_bytes(load(pixels, at), colour, where(shown, texel >> 24, 0), 8))
 
 
 @inlined
-def _apply(map_: Array, points: Points) -> Lanes:
+def _apply(map_: Array, points: sampling.Points) -> Lanes:
     return map_[0] * points.sideways + (map_[1] * points.ray_y + map_[2]) * points.depth + map_[3]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from pokegym_env.city.geometry import Vector
 from pokegym_env.city.kernel import Array, Record, index, inlined
+from pokegym_env.city.render import screen
 from pokegym_env.city.render.lanes import (
     LANES,
     Lanes,
@@ -20,15 +21,6 @@ from pokegym_env.city.render.lanes import (
 )
 from pokegym_env.city.render.pose import Pose, axis_of, corner_of, dot, turn
 from pokegym_env.city.render.records import DEPTH_MASK
-from pokegym_env.city.render.screen import (
-    FAR_OFF,
-    NEAR,
-    column_lanes,
-    columns_between,
-    keep_nearest,
-    key_of,
-    rows_between,
-)
 
 
 @inlined
@@ -48,7 +40,7 @@ def draw_ellipsoid(shape: Record, pose: Pose, eye: Record, keys: Array, face: Re
     yy, yz, zz = gy * gy - k * dot(my, my), gy * gz - k * dot(my, mz), gz * gz - k * dot(mz, mz)
     # A row's half-width is sqrt(a * ray_y^2 + 2 * b * ray_y + c) / -xx.
     a, b, c = xy * xy - xx * yy, xy * xz - xx * yz, xz * xz - xx * zz
-    if centre[2] < NEAR or xx >= 0 or a >= 0:  # not wholly ahead of the eye
+    if centre[2] < screen.NEAR or xx >= 0 or a >= 0:  # not wholly ahead of the eye
         return False
     middle_y = -b / a
     # On the screen it is an ellipse that leans. These are its half-height and its widest half-row, squared.
@@ -56,8 +48,8 @@ def draw_ellipsoid(shape: Record, pose: Pose, eye: Record, keys: Array, face: Re
     wide = -a * tall / (xx * xx)
     lean, middle_x = -xy / xx, -(xy * middle_y + xz) / xx
     half_width, half_height = math.sqrt(wide + lean * lean * tall), math.sqrt(tall)
-    first, last = rows_between(middle_y - half_height, middle_y + half_height, eye)
-    start, end = columns_between(middle_x - half_width, middle_x + half_width, eye)
+    first, last = screen.rows_between(middle_y - half_height, middle_y + half_height, eye)
+    start, end = screen.columns_between(middle_x - half_width, middle_x + half_width, eye)
 
     face.slant = 0
     taper, bulge, at_middle = -a / (xx * xx), math.sqrt(-xx) / k, (gx * middle_x + gy * middle_y + gz) / k
@@ -68,8 +60,8 @@ def draw_ellipsoid(shape: Record, pose: Pose, eye: Record, keys: Array, face: Re
             y = (eye.horizon - 0.5 - row) * eye.pixel - middle_y
             offset = x - lean * y
             inside = (wide - taper * y * y) - offset * offset
-            key = key_of(level + gy / k * y + bulge * sqrt(maximum(inside, 0)), number)
-            keep_nearest(keys, row, column, where(inside > 0, key, 0))
+            key = screen.key_of(level + gy / k * y + bulge * sqrt(maximum(inside, 0)), number)
+            screen.keep_nearest(keys, row, column, where(inside > 0, key, 0))
     return first < last and start < end
 
 
@@ -86,16 +78,16 @@ def outline_quad(
     r, s = corner_of(shape, 2, pose), corner_of(shape, 3, pose)
     if _beside_view(p, q, r, s, eye.centre * eye.pixel):
         return 0, 0
-    low, high = _widen(_widen(_widen(_widen((FAR_OFF, -FAR_OFF), p, q), q, r), r, s), s, p)
-    first, last = rows_between(low, high, eye)
+    low, high = _widen(_widen(_widen(_widen((screen.FAR_OFF, -screen.FAR_OFF), p, q), q, r), r, s), s, p)
+    first, last = screen.rows_between(low, high, eye)
 
     pq, qr, rs, sp = _edge(p, q), _edge(q, r), _edge(r, s), _edge(s, p)
     covered = 0
     for row in range(first, last, LANES):
         ray_y = (eye.horizon - 0.5 - convert(lane_numbers() + row)) * eye.pixel
-        sides = ray_y * 0 - FAR_OFF, ray_y * 0 + FAR_OFF
+        sides = ray_y * 0 - screen.FAR_OFF, ray_y * 0 + screen.FAR_OFF
         left, right = _narrow(_narrow(_narrow(_narrow(sides, pq, ray_y), qr, ray_y), rs, ray_y), sp, ray_y)
-        start, end = column_lanes(left, eye), column_lanes(right, eye)
+        start, end = screen.column_lanes(left, eye), screen.column_lanes(right, eye)
         store(bounds[0], row, start)
         store(bounds[1], row, end)
         covered |= bits_of((start < end) & (lane_numbers() < last - row))
@@ -120,8 +112,8 @@ def fill_quad(
             # Above any key up to the row's end, and 0 from there. With `where`, LLVM would mask the store,
             # which AMD's processors are slow at.
             ceiling = (columns - end) & DEPTH_MASK
-            key = key_of(at_left + across * convert(columns), number)
-            keep_nearest(keys, row, column, minimum(key, ceiling))
+            key = screen.key_of(at_left + across * convert(columns), number)
+            screen.keep_nearest(keys, row, column, minimum(key, ceiling))
 
 
 @inlined
@@ -150,10 +142,10 @@ def _past(point: Vector, ray_x: float) -> float:
 def _widen(extent: tuple[float, float], p: Vector, q: Vector) -> tuple[float, float]:
     """Widen a range of ray_y to take in the corner `p` and where its edge to `q` passes the near plane."""
     low, high = extent
-    if p[2] >= NEAR:
+    if p[2] >= screen.NEAR:
         low, high = min(low, p[1] / p[2]), max(high, p[1] / p[2])
-    if (p[2] >= NEAR) != (q[2] >= NEAR):
-        crossing = (p[1] + (q[1] - p[1]) * (NEAR - p[2]) / (q[2] - p[2])) / NEAR
+    if (p[2] >= screen.NEAR) != (q[2] >= screen.NEAR):
+        crossing = (p[1] + (q[1] - p[1]) * (screen.NEAR - p[2]) / (q[2] - p[2])) / screen.NEAR
         low, high = min(low, crossing), max(high, crossing)
     return low, high
 
@@ -167,7 +159,7 @@ def _edge(p: Vector, q: Vector) -> tuple[float, float, float]:
     """
     x, y, z = p[1] * q[2] - p[2] * q[1], p[2] * q[0] - p[0] * q[2], p[0] * q[1] - p[1] * q[0]
     if abs(x) < 1e-12:  # level on the screen, so the range of rows already stops there
-        return 0.0, -FAR_OFF, 1.0
+        return 0.0, -screen.FAR_OFF, 1.0
     return -y / x, -z / x, x
 
 
@@ -176,6 +168,6 @@ def _narrow(
     sides: tuple[Lanes, Lanes], edge: tuple[float, float, float], ray_y: Lanes
 ) -> tuple[Lanes, Lanes]:
     slope, start, side = edge
-    left = ray_y * (slope if side > 0 else 0.0) + (start if side > 0 else -FAR_OFF)
-    right = ray_y * (0.0 if side > 0 else slope) + (FAR_OFF if side > 0 else start)
+    left = ray_y * (slope if side > 0 else 0.0) + (start if side > 0 else -screen.FAR_OFF)
+    right = ray_y * (0.0 if side > 0 else slope) + (screen.FAR_OFF if side > 0 else start)
     return maximum(sides[0], left), minimum(sides[1], right)

@@ -10,8 +10,13 @@ from pathlib import Path
 from pokegym_agents import Agent, SetupError, find_agent
 from pokegym_agents.registry import agent_file, registered_agents
 from pokegym_lab.experiment.fingerprint import built_in, loaded
-from pokegym_lab.experiment.fingerprint.digests import file_digest
-from pokegym_lab.experiment.fingerprint.imports import Sources, imported_by, is_installed, is_ours
+from pokegym_lab.experiment.fingerprint.imports import (
+    Sources,
+    file_digest,
+    imported_by,
+    is_installed,
+    is_ours,
+)
 from pokegym_lab.experiment.fingerprint.objects import ClassWalk
 from pokegym_lab.families.reference import LAB_AGENTS
 

@@ -1,4 +1,4 @@
-"""The modules that some code imports at any depth, found without running any of them."""
+"""Reading modules without running them: their digests, and what they import at any depth."""
 
 import ast
 import functools
@@ -6,13 +6,14 @@ import importlib.machinery
 import importlib.util
 import sys
 import sysconfig
+import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import pokegym_agents
 from pokegym_agents.registry import BUILT_IN
-from pokegym_lab.experiment.fingerprint.digests import parse
+from pokegym_lab.storage.files import digest
 
 AGENTS_PACKAGE = "pokegym_agents"
 _OTHER_PACKAGES = {"pokegym_env", "game_envs", "pokegym_lab", "_pokegym"}
@@ -20,9 +21,31 @@ _OTHER_PACKAGES = {"pokegym_env", "game_envs", "pokegym_lab", "_pokegym"}
 IMPORTERS = ("import_module", "__import__")
 COMPUTED = "*"
 """Stands for a module whose name is computed. Any text at hand that names a module may be the one."""
-
 Sources = dict[str, Path]
 """The file of each module, by its name."""
+
+
+def file_digest(path: Path) -> str:
+    """Digest a file, whatever its line endings or Python comments. A missing file has the empty digest."""
+    if not path.is_file():
+        return ""
+    content = path.read_bytes()
+    return source_digest(content) if path.suffix == ".py" else digest(content.replace(b"\r\n", b"\n"))
+
+
+@functools.lru_cache(maxsize=4096)
+def source_digest(source: bytes) -> str:
+    tree = parse(source)
+    return digest(ast.unparse(tree).encode(errors="backslashreplace") if tree else source)
+
+
+def parse(source: bytes) -> ast.Module | None:
+    """Parse a module, or return None if it is not valid Python. Whoever imports it will say why."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (SyntaxError, ValueError):
+        return None
 
 
 def is_ours(module: str) -> bool:

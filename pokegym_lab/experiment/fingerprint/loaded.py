@@ -13,8 +13,7 @@ from pathlib import Path
 from types import ModuleType
 
 from _pokegym import busy_files
-from pokegym_lab.experiment.fingerprint.digests import file_digest
-from pokegym_lab.experiment.fingerprint.imports import Sources
+from pokegym_lab.experiment.fingerprint.imports import Sources, file_digest
 
 _first_seen: dict[str, tuple[ModuleSpec | None, str]] = {}
 """Each module's digest when it was first met. Reloading a module gives it a new spec."""

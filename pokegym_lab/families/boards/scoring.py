@@ -9,8 +9,7 @@ import game_envs
 from game_envs.board import LOST, OPPONENT, PLAYER, WON, Board
 from game_envs.catalog import evaluator_class
 from game_envs.evaluator import Evaluator
-from game_envs.game import Game, Rules
-from game_envs.match import match_of
+from game_envs.game import Game, Rules, match_of
 from game_envs.metrics import Decision, Move, Review
 from pokegym_agents import Step
 from pokegym_agents.agent import Env

@@ -7,7 +7,7 @@ import numpy as np
 
 from game_envs.board import PLAYER, Board
 from game_envs.env import BoardGameEnv
-from game_envs.match import match_of
+from game_envs.game import match_of
 from pokegym_lab.families.boards.family import BoardGame, board_game
 from pokegym_lab.families.boards.scoring import score_moves
 from pokegym_lab.storage.records import EpisodeRecord, StepRecord, derive_seed

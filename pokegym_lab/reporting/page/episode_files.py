@@ -13,9 +13,8 @@ from pokegym_agents import SetupError
 from pokegym_agents.models import Image
 from pokegym_lab.analysis.replay import StoredEpisode
 from pokegym_lab.packing import pack
-from pokegym_lab.reporting.page.sample import try_frames
+from pokegym_lab.reporting.page.replays import describe_episode, try_frames, views_in
 from pokegym_lab.reporting.page.templates import render
-from pokegym_lab.reporting.page.viewer import describe_episode, views_in
 from pokegym_lab.storage.files import write_whole
 
 _NARROWEST = 384

@@ -10,7 +10,7 @@ from pokegym_lab.experiment.sweep import format_value
 from pokegym_lab.packing import data_url, pack
 from pokegym_lab.reporting import notes
 from pokegym_lab.reporting.exports import folder_for, to_csv
-from pokegym_lab.reporting.page import sample
+from pokegym_lab.reporting.page import replays
 from pokegym_lab.reporting.page.templates import render
 from pokegym_lab.reporting.render.charts import Styles, draw_figure, styles_for
 from pokegym_lab.reporting.render.tables import to_latex, to_markdown
@@ -51,7 +51,7 @@ def write_report(
         "differences.csv": to_csv(results.differences(baseline)),
     }
     folders = [run.folder.path for run in results.runs] + [study.folder.path for study in results.studies]
-    taken = sample.take_sample(results)
+    taken = replays.take_sample(results)
     page = render(
         "report.html",
         results=results,
@@ -60,8 +60,8 @@ def write_report(
         headings=headings,
         styles=styles,
         sample=taken,
-        listed=pack(sample.list_episodes(results, taken, out)),
-        most_listed=sample.MOST_LISTED,
+        listed=pack(replays.list_episodes(results, taken, out)),
+        most_listed=replays.MOST_LISTED,
         turnout=notes.turnout(results),
         exclusions=exclusion_table(results.participants),
         settings=list(_settings(results)),

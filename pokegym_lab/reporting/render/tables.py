@@ -86,7 +86,7 @@ def to_markdown(table: Table, about: str) -> str:
 
     def write(cell: Cell) -> str:
         text = f"**{_markdown(cell.text)}**" if cell.is_strong else _markdown(cell.text)
-        return f"{text} {_markdown(', '.join(cell.details))}".rstrip()
+        return f"{text} {_markdown(', '.join(filter(None, cell.details)))}".rstrip()
 
     lines = [
         f"### {_markdown(table.title)}",
@@ -110,7 +110,7 @@ def to_latex(table: Table, about: str) -> str:
 
     def write(cell: Cell) -> str:
         text = rf"\textbf{{{_latex(cell.text)}}}" if cell.is_strong else _latex(cell.text)
-        below = "".join(rf"\\{{\scriptsize {_latex(small)}}}" for small in cell.details)
+        below = "".join(rf"\\{{\scriptsize {_latex(small)}}}" for small in cell.details if small)
         return rf"\shortstack[r]{{{text}{below}}}" if below else text
 
     groups = [rf"\multicolumn{{{width}}}{{c}}{{{_latex(name)}}}" for name, width in column_groups(table)]

@@ -1,22 +1,31 @@
 """A configuration's graph, and the surrogates that score one: the paper's GAT and its ablation's MLP."""
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import mse_loss
 from torch_geometric.data import Batch, Data
 from torch_geometric.nn import GATConv, global_mean_pool
 
 from pokegym_agents.configuration.config import Configuration
 from pokegym_agents.configuration.vision import enhance
 from pokegym_agents.frames import Views
+from pokegym_agents.g_evomac.forecasts import Forecast
 from pokegym_agents.g_evomac.predictor.encoder import Encoder
+from pokegym_agents.g_evomac.settings import Settings
 
 MODALITIES = "VLA"
 
 _HEADS, _WIDTH, _DROPOUT = 4, 64, 0.2
 _GAIN = 8
 """It scales the inputs. Embeddings of unit length differ so little that learning would be slow to start."""
+_MAX_EPOCHS = 200
+_PROGRESS = 1e-4
+"""A smaller fall in the squared error is no improvement."""
 
 
 def embed(configuration: Configuration, key_frame: Views, encoder: Encoder) -> Data:
@@ -101,3 +110,49 @@ class MLPSurrogate(Surrogate):
 
 
 SURROGATES: dict[str, type[GATSurrogate | MLPSurrogate]] = {"gnn": GATSurrogate, "mlp": MLPSurrogate}
+
+
+class Example(NamedTuple):
+    """The graph of a configuration that was played, and the score that it got."""
+
+    graph: Data
+    score: float
+
+
+def fit(
+    surrogate: Surrogate, examples: Sequence[Example], settings: Settings, validation: Sequence[Example] = ()
+) -> None:
+    """Train until the error on `validation` has not fallen for `patience` epochs; keep the best weights.
+
+    A trial has too few examples to set any aside, so by default `examples` are the validation set too.
+    """
+    optimiser = torch.optim.Adam(surrogate.parameters(), settings.learning_rate, fused=True)
+    validation_graphs, validation_scores = _batch(validation or examples)
+    lowest, best_epoch, best = math.inf, 0, surrogate.state_dict()
+    for epoch in range(_MAX_EPOCHS):
+        surrogate.train()
+        for indices in torch.randperm(len(examples)).split(settings.batch):  # type: ignore[no-untyped-call]
+            graphs, scores = _batch([examples[index] for index in indices])
+            optimiser.zero_grad()
+            torch.autograd.backward(mse_loss(surrogate(graphs), scores))
+            optimiser.step()
+        with torch.no_grad():
+            error = mse_loss(surrogate.eval()(validation_graphs), validation_scores).item()
+        if error < lowest - _PROGRESS:
+            lowest, best_epoch = error, epoch
+            best = {name: value.clone() for name, value in surrogate.state_dict().items()}
+        if epoch - best_epoch >= settings.patience:
+            break
+    surrogate.load_state_dict(best)
+
+
+@torch.no_grad()
+def mc_dropout(surrogate: Surrogate, graphs: Sequence[Data], passes: int) -> Forecast:
+    """Forecast by Monte Carlo dropout, from `passes` forward passes with dropout left on."""
+    samples = surrogate.train()(Batch.from_data_list(list(graphs) * passes))
+    return Forecast.of(samples.view(passes, -1).numpy())
+
+
+def _batch(examples: Sequence[Example]) -> tuple[Batch, torch.Tensor]:
+    graphs, scores = zip(*examples, strict=True)
+    return Batch.from_data_list(graphs), torch.tensor(scores, dtype=torch.float32)

@@ -1,0 +1,1 @@
+"""An environment and a board game, each with its family."""

@@ -1,0 +1,194 @@
+"""The replays in a page: which episodes it has room for, and each one as web/viewer.js shows it."""
+
+import copy
+import itertools
+import json
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pokegym_agents import SetupError
+from pokegym_agents.configuration.vision import enhance
+from pokegym_agents.frames import Views
+from pokegym_env.errors import TaskError
+from pokegym_lab.analysis.curves import Learning
+from pokegym_lab.analysis.replay import StoredEpisode
+from pokegym_lab.analysis.result_set import TRIAL_KEY, ResultSet
+from pokegym_lab.packing import pack, picture_url
+from pokegym_lab.reporting.notes import CAUSES
+
+MOST_REPLAYS, MOST_FRAMES, MOST_LISTED = 300, 1500, 50_000
+_TEXT_BYTES, _FRAME_BYTES = 6_000_000, 13_000_000
+_SERIES = ["env", "agent"]
+_FRONT_WIDTH, _SIDE_WIDTH = 320, 160
+"""Dialogue is legible from 256."""
+_LONGEST_OBSERVATION = 1000
+
+
+@dataclass
+class Sample:
+    """The packed replays and frames that a page holds, by their episodes' indices in `ResultSet.episodes`."""
+
+    replays: dict[int, str] = field(default_factory=dict)
+    frames: dict[int, str] = field(default_factory=dict)
+
+
+def take_sample(results: ResultSet) -> Sample:
+    sample, text_left, frames_left, bytes_left = Sample(), _TEXT_BYTES, MOST_FRAMES, _FRAME_BYTES
+    faults: dict[str, str] = {}
+    for row in by_priority(results)[:MOST_REPLAYS]:
+        played = results.episode(row)
+        count = len(played.record.steps) + 1
+        if count <= frames_left and played.family.viewer_needs_frames and played.env not in faults:
+            frames, fault = try_frames(played, small=True)
+            frames_left -= count
+            if fault:
+                faults[played.env] = fault
+            elif len(frames) <= bytes_left:
+                sample.frames[row], bytes_left = frames, bytes_left - len(frames)
+        replay = pack(describe_episode(played) | {"no_frames": faults.get(played.env, "")})
+        if len(replay) <= text_left:
+            sample.replays[row], text_left = replay, text_left - len(replay)
+        else:
+            sample.frames.pop(row, None)
+    return sample
+
+
+def try_frames(played: StoredEpisode, *, small: bool) -> tuple[str, str]:
+    """Return the packed frames, or the reason that there are none. The rest of a replay needs no game."""
+    try:
+        return pack(frames_of(played, small=small)), ""
+    except (SetupError, TaskError) as error:
+        return "", str(error)
+    except Exception as error:  # Someone else's environment may raise anything.
+        return "", f"{played.env} could not be played again: {error!r}"
+
+
+def by_priority(results: ResultSet) -> list[int]:
+    """Return every episode's index. The agents take turns, and none is picked for its score."""
+    by_agent = results.episodes.groupby(_SERIES, sort=False)
+    queues = [_queue(own, results.learning[str(env)]) for (env, _), own in by_agent]
+    turns = itertools.zip_longest(*map(dict.fromkeys, queues))
+    return [int(row) for turn in turns for row in turn if row is not None]
+
+
+def _queue(own: pd.DataFrame, learning: Learning) -> Iterator[int]:
+    own = own.sort_values("scored", ascending=False, kind="stable")
+    first_trial = own.index[(own[["task", "trial"]] == own[["task", "trial"]].iloc[0]).all(axis="columns")]
+    yield from (first_trial[-1], first_trial[0])
+    for label in (label for label in learning.family.failure_labels if label in own):
+        yield from own.index[own[label] == 1][:1]
+    rounds = own[own["phase"] == "learn"]
+    yield from rounds.groupby(rounds["episode"] // learning.block_size).head(1).index
+    yield from own.index
+
+
+def list_episodes(results: ResultSet, sample: Sample, out: Path) -> list[dict[str, Any]]:
+    """Return the rows that the page can search: those with a replay, and the first `MOST_LISTED`."""
+    episodes = results.episodes
+    listed = episodes[(episodes.index < MOST_LISTED) | episodes.index.isin(sample.replays)]
+    folders = {
+        key: _as_argument(results.folders[key], out)
+        for key in set(listed[TRIAL_KEY].itertuples(index=False, name=None))
+    }
+    kept = [*TRIAL_KEY, "participant", "episode", "phase", "success", "score", "steps", "scored"]
+    return [
+        {name: None if pd.isna(episode[name]) else episode[name] for name in kept}
+        | {
+            "row": row,
+            "outcome": family.outcome(episode["score"]),
+            "folder": folders[tuple(episode[name] for name in TRIAL_KEY)],
+            "labels": [label for label in family.failure_labels if episode.get(label) == 1],
+        }
+        for row, episode in listed.to_dict("index").items()
+        for family in [results.families[episode["env"]]]
+    ]
+
+
+def _as_argument(folder: Path, out: Path) -> str:
+    """Quote a folder's path from the report's own, so that the page holds no path of this machine."""
+    with suppress(ValueError):  # On another drive.
+        folder = Path(os.path.relpath(folder.resolve(), out.resolve()))
+    return shlex.quote(f"./{folder.as_posix()}" if str(folder).startswith("-") else folder.as_posix())
+
+
+def describe_episode(played: StoredEpisode) -> dict[str, Any]:
+    """Return all of a replay but its frames, from the log alone."""
+    record, family = played.record, played.family
+    labels = {label: steps for label, steps in family.find_labels(record).items() if steps}
+    shown = {"phase", "success", "score", "instruction", "lesson", "invalid_replies", "seconds"}
+    described: dict[str, Any] = record.model_dump(include=shown) | {
+        "agent": played.agent,
+        "player": played.player,
+        "env": played.env,
+        "number": played.number,
+        "outcome": family.outcome(record.score),
+        # A traceback has paths of this machine, and a page is made to be sent to others.
+        "failure": record.failure and CAUSES[record.failure.cause],
+        "learning_failure": record.learning_failure and CAUSES[record.learning_failure.cause],
+        "labels": labels,
+        "meanings": {label: family.failure_labels.get(label, "") for label in labels},
+        **family.viewer_data(record),
+    }
+    names = described.pop("action_names", record.action_names)
+    described["steps"] = [
+        step.model_dump(exclude={"span"}) | {"action": _format_action(step.action, names), "end": end}
+        for step, end in zip(record.steps, family.step_ends(record), strict=True)
+    ]
+    return described
+
+
+def frames_of(played: StoredEpisode, *, small: bool) -> list[dict[str, str] | str]:
+    """Return the pictures, or else the text, of what each step saw and of what followed the last."""
+
+    def frame(observation: Any) -> dict[str, str] | str:
+        views = views_in(observation, played)
+        widths = [_FRONT_WIDTH, *[_SIDE_WIDTH] * len(views)] if small else [None] * len(views)
+        pictures = {
+            name: picture_url(image, width)
+            for (name, image), width in zip(views.items(), widths, strict=False)
+        }
+        return pictures or _format_observation(observation)
+
+    # Most of the time goes on compressing, which threads can share. A few at once keep the memory small.
+    observations, frames = map(copy.deepcopy, seen_by_steps(played)), list[dict[str, str] | str]()
+    with ThreadPoolExecutor(4) as pool:
+        while some := list(itertools.islice(observations, 32)):
+            frames += pool.map(frame, some)
+    return frames
+
+
+def seen_by_steps(played: StoredEpisode) -> Iterator[Any]:
+    """Yield the observation that each step saw, and leave out those that a macro went past."""
+    starts = np.cumsum([0, *(step.span for step in played.record.steps)])
+    for number, observation in enumerate(played.observations()):
+        yield from [observation] * int(np.count_nonzero(starts == number))
+
+
+def views_in(observation: Any, played: StoredEpisode) -> Views:
+    """Return the pictures of an observation, as the episode's pipelines left them."""
+    views = played.family.draw(observation)
+    for vision in played.record.vision:
+        views = enhance(vision, views)
+    return views
+
+
+def _format_action(action: Any, names: Sequence[str]) -> str:
+    indices = action if isinstance(action, list) else [action]
+    if not all(isinstance(index, int) and 0 <= index < len(names) for index in indices):
+        return action if isinstance(action, str) else json.dumps(action, ensure_ascii=False)
+    # In a list of commands, 0 is padding.
+    return ", ".join(names[index] for index in [each for each in indices if each] or indices[:1])
+
+
+def _format_observation(observation: Any) -> str:
+    with np.printoptions(precision=3, suppress=True):
+        return str(observation)[:_LONGEST_OBSERVATION]

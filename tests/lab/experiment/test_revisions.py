@@ -1,0 +1,67 @@
+"""Recorded episodes guard each built-in agent's revision, on which the carrying on of stored runs depends.
+
+If a change is meant to alter how an agent plays, raise its revision in `fingerprint/built_in.py`, and add the
+recording that the failure shows to recorded_episodes.json. Never alter the recording of an old revision.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+
+import gymnasium as gym
+import pytest
+
+import pokegym_lab
+from pokegym_agents.models import loading
+from pokegym_lab.experiment.fingerprint.built_in import REVISIONS
+
+from ...agents.baselines.babbler import Babbler
+
+RECORDED = json.loads(Path(__file__).with_name("recorded_episodes.json").read_bytes())
+BOARD = {
+    "env": "FourInARow-v0",
+    "env_options": {"max_episode_steps": 2},
+    "episodes": 6,
+    "model": "openai:mine",
+}
+CITY = {
+    "tasks": "train-nav-1-0",
+    "env_options": {"max_episode_steps": 6, "resolution": [128, 72]},
+    "episodes": 3,
+}
+SETTINGS = {
+    **dict.fromkeys(["random", "zero-shot", "oracle", "greedy", "ppo"], ""),
+    "g-evomac": ",predictor=none",
+    "v-gps": ",updates=1",
+    "sb3": ",policy=policy.zip",
+}
+CASES = [
+    *((name, "board") for name in REVISIONS),
+    *((name, "city") for name in ("zero-shot", "g-evomac", "oracle")),
+]
+
+
+def record(name, game, backend):
+    """Each episode's actions, and a digest of every text that the model was sent."""
+    if name == "sb3":
+        from sb3_contrib import MaskablePPO
+
+        MaskablePPO("MlpPolicy", gym.make("FourInARow-v0"), seed=0).save("policy.zip")
+    agent = name + SETTINGS.get(name, ",preset=short")
+    pokegym_lab.run(agents=agent, out="out", **{"board": BOARD, "city": CITY}[game])
+    (log,) = Path("out").rglob("episodes.jsonl")
+    actions = [json.loads(line)["primitive_actions"] for line in log.read_bytes().splitlines()]
+    texts = [
+        [each.system, *(part for part in each.parts if isinstance(part, str))] for each in backend.requests
+    ]
+    digest = hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:12]
+    return f"{json.dumps(actions, separators=(',', ':'))} {digest}"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "game"), CASES)
+def test_an_agent_plays_as_its_revision_did(name, game, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(loading, "_load_hosted", lambda *_: backend)
+    backend = Babbler()
+    assert record(name, game, backend) == RECORDED.get(f"{name} {REVISIONS[name]}, {game}")
