@@ -7,7 +7,7 @@ import itertools
 import tempfile
 
 from pokegym_env.tasks import load_task
-from pokegym_env.tasks.catalogue import COUNTS, DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.catalog import COUNTS, DIFFICULTIES, TASKS_PER_TOWN
 from pokegym_lab import run
 from pokegym_lab.analysis.result_set import ResultSet
 from pokegym_lab.reporting.terminal import format_report

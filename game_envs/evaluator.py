@@ -7,8 +7,9 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from pydantic import PositiveFloat
 
-from game_envs.board import Board
-from game_envs.game import Settings
+from game_envs.board import DRAWN, LOST, OPPONENT, PLAYER, WON, Board
+from game_envs.game import Game, Settings
+from game_envs.rng import randrange, rng_from
 
 Values = Mapping[int, float]
 """A number for each legal action."""
@@ -66,6 +67,27 @@ class SearchEvaluator(Evaluator):
         ranked = sorted(set(values.values()) if self.critical_ties else values.values(), reverse=True)
         critical = len(ranked) > 1 and round_off(ranked[0] - ranked[1]) >= self.critical_threshold
         return float(values[action] == ranked[0]) if critical else None
+
+
+def find_fault(game: Game, evaluator: Evaluator, games: int = 3) -> str:
+    """Play a few games at random, and describe the first way in which the parts do not fit, if any."""
+    (mark_legal, play, scatter), choose = game.rules(), game.make_opponent()
+    rng, mask = rng_from(np.random.default_rng(0)), np.zeros(len(game.action_names), np.int8)
+    for _ in range(games):
+        board, side = game.opening(), PLAYER if game.first else OPPONENT
+        scatter(board, rng)
+        while side in (PLAYER, OPPONENT):
+            mark_legal(board, side, mask)
+            if not (legal := np.flatnonzero(mask).tolist()):
+                return "`mark_legal` marked no move for the side to move. It must fill the mask in place."
+            if side == PLAYER and sorted(evaluator.values(board)) != legal:
+                return f"the evaluator's `values` must have just the legal moves, {legal}, on:\n{board}"
+            move = legal[randrange(rng, len(legal))] if side == PLAYER else choose(board, rng)
+            if move not in legal:
+                return f"the opponent played the illegal move {move} on:\n{board}"
+            if (side := play(board, side, move)) not in (PLAYER, OPPONENT, WON, DRAWN, LOST):
+                return f"`play` returned {side!r}. Return the side to move next, or WON, DRAWN or LOST."
+    return ""
 
 
 def round_off(value: float) -> float:

@@ -57,7 +57,7 @@ class Rules(NamedTuple):
 class Game(Settings):
     """One game with its settings. The fields are the keywords of `gym.make`."""
 
-    opponent: str = "search"
+    opponent: str = pydantic.Field("default", pattern="^default$", description="This game has one opponent")
     first: bool = True
 
     symbols: ClassVar[Mapping[int, str]]

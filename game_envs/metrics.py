@@ -3,10 +3,11 @@
 import math
 import operator
 import statistics
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from game_envs.board import Board
@@ -90,7 +91,7 @@ def _checked(evaluator: Evaluator, decision: Decision) -> tuple[Board, int | Non
 
 
 def _judge(evaluator: Evaluator, board: Board, action: int | None) -> Move:
-    values = evaluator.values(board)
+    values = _plain(evaluator.values(board))
     greedy = evaluator.greedy_action(board, values) if values else None
     if greedy is None or action is None or action not in values:
         return Move(action, values, greedy, dict.fromkeys(metric_names(evaluator)))
@@ -100,7 +101,12 @@ def _judge(evaluator: Evaluator, board: Board, action: int | None) -> Move:
         "gvd": shares[action] - shares[greedy],
         "gta": float(values[action] > values[greedy]) if trap else None,
     }
-    return Move(action, values, greedy, shared | evaluator.move_metrics(board, action, values))
+    return Move(action, values, greedy, shared | _plain(evaluator.move_metrics(board, action, values)))
+
+
+def _plain(numbers: Mapping[Any, Any]) -> dict[Any, Any]:
+    """Replace NumPy's scalars, which neither `statistics` nor JSON takes, with Python's."""
+    return {np.asarray(key).item(): np.asarray(value).item() for key, value in numbers.items()}
 
 
 def _softmax(values: Values, temperature: float | None) -> Values:

@@ -15,7 +15,7 @@ from pokegym_env.errors import TaskError
 from pokegym_env.game import Direction, GoalDistance, Image, PlayerState
 from pokegym_env.memory.conditions import Ranges, Read
 from pokegym_env.memory.values import Reader
-from pokegym_env.metrics import INEFFECTIVE_BELOW
+from pokegym_env.move_stats import INEFFECTIVE_BELOW
 from pokegym_env.tasks import Task
 from pokegym_env.tasks.task import AnyTask
 

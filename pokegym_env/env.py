@@ -15,10 +15,10 @@ from pokegym_env.errors import TaskError
 from pokegym_env.game import Direction, Game, GoalDistance, Image, TrailEntry
 from pokegym_env.keywords import check_choice, checked_resolution, named_task
 from pokegym_env.memory.conditions import Evaluator
-from pokegym_env.metrics import MoveStats
+from pokegym_env.move_stats import MoveStats
+from pokegym_env.play_window import Window
 from pokegym_env.tasks.source import TaskSource
 from pokegym_env.tasks.task import AnyTask, Category, Instructions
-from pokegym_env.window import Window
 
 Observation = dict[str, Image]
 VIEWS = ("previous", "front", "left", "right")

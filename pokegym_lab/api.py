@@ -11,12 +11,12 @@ from pokegym_lab.experiment.plan import Plan
 from pokegym_lab.experiment.schema import Experiment
 from pokegym_lab.reporting.exports import write_tables
 from pokegym_lab.reporting.notes import failures
-from pokegym_lab.reporting.page.report import write_report
+from pokegym_lab.reporting.page.build import write_report
 from pokegym_lab.running.checks import check_plan
-from pokegym_lab.running.conformance import find_faults
 from pokegym_lab.running.dry_run import estimate
 from pokegym_lab.running.ledger import cap_for
 from pokegym_lab.running.runner import run_experiment
+from pokegym_lab.running.save_load_check import find_faults
 from pokegym_lab.running.stops import RESUME, Halt, RunStopped
 from pokegym_lab.storage.spending import CapChoice
 

@@ -113,7 +113,7 @@ def reference_data():
 @pytest.fixture
 def no_page(monkeypatch):
     """Leave out report.html, which takes longer to build than most of these runs take to play."""
-    for module in ("pokegym_lab.reporting.page.report", "pokegym_lab.api"):
+    for module in ("pokegym_lab.reporting.page.build", "pokegym_lab.api"):
         monkeypatch.setattr(f"{module}.write_report", lambda *_: None)
 
 

@@ -9,7 +9,7 @@ from pokegym_env.city.navigation import play_area
 from pokegym_env.city.rng import StableRng
 from pokegym_env.city.town.layout import draw_plan
 from pokegym_env.tasks import Task, suite
-from pokegym_env.tasks.catalogue import BENCHMARK, COUNTS, benchmark_ids
+from pokegym_env.tasks.catalog import BENCHMARK, COUNTS, benchmark_ids
 from pokegym_env.tasks.generation.generator import (
     LONGEST,
     SHORTEST,

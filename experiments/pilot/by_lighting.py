@@ -9,7 +9,7 @@ import pandas as pd
 
 from pokegym_env.tasks import load_task
 from pokegym_lab import Results
-from pokegym_lab.analysis.statistics import Estimate, estimate, paired_difference
+from pokegym_lab.analysis.statistics import Estimate, estimate
 
 
 def in_percent(found: Estimate | None, sign: str = "") -> str:
@@ -25,7 +25,7 @@ def main(folder: str) -> None:
     by_day = {task: load_task(task).save.lighting == "day" for task in episodes["task"].unique()}
     for is_day, part in episodes.groupby(episodes["task"].map(by_day)):
         wins = part.pivot(index=["task", "trial"], columns="agent", values="success").astype(float)
-        leads = [paired_difference(wins[agent], wins[agents[0]], (0, 1)) for agent in agents[1:]]
+        leads = [estimate(wins[agent] - wins[agents[0]], (-1, 1)) for agent in agents[1:]]
         table = {
             "SR %": [in_percent(estimate(wins[agent], (0, 1))) for agent in agents],
             "Lead": ["", *(in_percent(lead, "+") for lead in leads)],

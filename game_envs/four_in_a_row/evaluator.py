@@ -8,7 +8,7 @@ from pydantic import PositiveFloat, PositiveInt
 from game_envs.board import OPPONENT, PLAYER, Board
 from game_envs.evaluator import MetricValues, SearchEvaluator, Values, as_board
 from game_envs.four_in_a_row import rules
-from game_envs.four_in_a_row.bits import is_over
+from game_envs.four_in_a_row.rules import is_over
 from game_envs.four_in_a_row.solver import column_scores
 
 _CENTRE = rules.COLUMNS // 2

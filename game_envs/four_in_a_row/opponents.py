@@ -1,7 +1,7 @@
 """Four in a Row's opponents, weakest first."""
 
 from game_envs.board import OPPONENT, Board
-from game_envs.four_in_a_row import bits
+from game_envs.four_in_a_row import rules
 from game_envs.four_in_a_row.rules import COLUMNS, appeal
 from game_envs.kernel import count_bits, kernel, recursive_kernel
 from game_envs.rng import NO_CHOICE, Rng, consider, randrange
@@ -32,23 +32,23 @@ def greedy(board: Board, rng: Rng) -> int:
 
 @kernel
 def _prospects(discs: int, taken: int) -> int:
-    central = 2 * count_bits(discs & bits.column_of(3)) + count_bits(
-        discs & (bits.column_of(2) | bits.column_of(4))
+    central = 2 * count_bits(discs & rules.column_of(3)) + count_bits(
+        discs & (rules.column_of(2) | rules.column_of(4))
     )
-    return _THREAT * count_bits(bits.completions(discs) & ~taken) + central
+    return _THREAT * count_bits(rules.completions(discs) & ~taken) + central
 
 
 @recursive_kernel("int64(int64, int64, int64, int64, int64)")
 def _negamax(mine: int, taken: int, depth: int, alpha: int, beta: int) -> int:
-    moves = bits.playable(taken)
+    moves = rules.playable(taken)
     if not moves:
         return 0
     if depth == 0:
         return _prospects(mine, taken) - _prospects(mine ^ taken, taken)
-    if bits.completions(mine) & moves:
-        return _WIN + _NOISE * (bits.CELLS - count_bits(taken))
-    for column in bits.CENTRE_OUT:
-        move = moves & bits.column_of(column)
+    if rules.completions(mine) & moves:
+        return _WIN + _NOISE * (rules.CELLS - count_bits(taken))
+    for column in rules.CENTRE_OUT:
+        move = moves & rules.column_of(column)
         if move and alpha < beta:
             alpha = max(alpha, -_negamax(mine ^ taken, taken | move, depth - 1, -beta, -alpha))
     return alpha
@@ -57,11 +57,11 @@ def _negamax(mine: int, taken: int, depth: int, alpha: int, beta: int) -> int:
 @kernel
 def search(board: Board, rng: Rng) -> int:
     """Look four plies ahead, and count threats and central discs there."""
-    mine, taken = bits.position_of(board, OPPONENT)
+    mine, taken = rules.position_of(board, OPPONENT)
     choice = NO_CHOICE
     for column in range(COLUMNS):
-        move = bits.playable(taken) & bits.column_of(column)
-        if move & bits.completions(mine):
+        move = rules.playable(taken) & rules.column_of(column)
+        if move & rules.completions(mine):
             return column
         if move:
             score = -_negamax(mine ^ taken, taken | move, _DEPTH - 1, -2 * _WIN, 2 * _WIN)

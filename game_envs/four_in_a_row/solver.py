@@ -12,9 +12,10 @@ from bitbully_databases import BitBullyDatabases
 from numpy.typing import NDArray
 
 from game_envs.board import Board
-from game_envs.four_in_a_row.bits import (
+from game_envs.four_in_a_row.rules import (
     CELLS,
     CENTRE_OUT,
+    COLUMNS,
     EVERYWHERE,
     FLOOR,
     STRIDE,
@@ -27,7 +28,6 @@ from game_envs.four_in_a_row.bits import (
     position_of,
     safe_moves,
 )
-from game_envs.four_in_a_row.rules import COLUMNS
 from game_envs.kernel import count_bits, kernel, recursive_kernel
 
 DISCS = 12

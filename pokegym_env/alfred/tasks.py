@@ -9,7 +9,7 @@ from pydantic import AliasPath, Field
 
 from _pokegym.user_files import FileError, read_text
 from pokegym_env.errors import TaskError
-from pokegym_env.tasks.catalogue import LITE_PER_CATEGORY, spread
+from pokegym_env.tasks.catalog import LITE_PER_CATEGORY, spread
 
 Kind = Literal[
     "pick_and_place_simple",

@@ -15,7 +15,7 @@ from pokegym_env.city.save import Save
 from pokegym_env.city.view import View
 from pokegym_env.city.world import World
 from pokegym_env.commands import Command
-from pokegym_env.window import KEYS, import_pygame
+from pokegym_env.play_window import KEYS, import_pygame
 
 SIZE = 512, 288
 _KEYS = KEYS | {".": Command.NONE}

@@ -11,7 +11,7 @@ from pokegym_env.city.state import GONE, NOBODY, State
 from pokegym_env.city.town.build import build_town
 from pokegym_env.city.town.place import Fixture, Place
 from pokegym_env.commands import MOVES, Command
-from pokegym_env.metrics import INEFFECTIVE_BELOW
+from pokegym_env.move_stats import INEFFECTIVE_BELOW
 
 TURN = 30
 """Degrees in one rotation."""

@@ -11,7 +11,7 @@ from pokegym_env.commands import ACTION_NAMES
 from pokegym_env.errors import ProfileError
 from pokegym_env.memory.signature import Signature
 from pokegym_env.memory.values import Value, ValueType
-from pokegym_env.metrics import INEFFECTIVE_BELOW
+from pokegym_env.move_stats import INEFFECTIVE_BELOW
 from pokegym_env.record_file import RecordFile
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("profiles").glob("*.toml"))}

@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 
 from pokegym_env.errors import TaskError
-from pokegym_env.tasks.catalogue import COUNTS, DIFFICULTIES, TASKS_PER_TOWN, benchmark_ids, benchmark_task
+from pokegym_env.tasks.catalog import COUNTS, DIFFICULTIES, TASKS_PER_TOWN, benchmark_ids, benchmark_task
 from pokegym_env.tasks.task import AnyTask, Category, read_task
 
 _TRAINING_ID = re.compile(r"train-(nav|interact|locate)-([1-5])-(0|[1-9]\d{0,18})")

@@ -6,7 +6,7 @@ from pokegym_env.city.rng import StableRng
 from pokegym_env.city.save import TimeOfDay
 from pokegym_env.city.town.layout import draw_plan
 from pokegym_env.city.town.plan import Plan
-from pokegym_env.tasks.catalogue import DIFFICULTIES, TASKS_PER_TOWN, benchmark_ids, benchmark_task
+from pokegym_env.tasks.catalog import DIFFICULTIES, TASKS_PER_TOWN, benchmark_ids, benchmark_task
 from pokegym_env.tasks.generation.generator import GeneratedTask, TaskSpec, generate_task, town_size
 from pokegym_env.tasks.task import Category, Task
 

@@ -10,42 +10,11 @@ import pandas as pd
 
 from pokegym_agents.models import Usage
 from pokegym_lab.families import Family, Metric
-from pokegym_lab.storage.records import EpisodeRecord
+from pokegym_lab.storage.records import EPISODE_COLUMNS, METRIC_COLUMNS, EpisodeRecord
 
 _TEXT = pd.Series([""]).dtype
 """What pandas keeps text in. Asked for "str", pandas 2 would turn a missing value into the word "nan"."""
-_COLUMNS = {
-    "agent": _TEXT,
-    "env": _TEXT,
-    "task": _TEXT,
-    "category": _TEXT,
-    "trial": "int64",
-    "episode": "int64",
-    "phase": _TEXT,
-    "seed": "int64",
-    "success": "Int64",
-    "score": "float64",
-    "imr": "float64",
-    "moves": "Int64",
-    "cost_usd": "float64",
-    "calls": "int64",
-    "input_tokens": "int64",
-    "output_tokens": "int64",
-    "cached_tokens": "int64",
-    "estimated_calls": "int64",
-    "steps": "int64",
-    "invalid_replies": "int64",
-    "invalid_learning_replies": "int64",
-    "fallbacks": "int64",
-    "scored": "int64",
-    "privileged": "int64",
-    "participant": _TEXT,
-    "model": _TEXT,
-    "pilot": _TEXT,
-    "warnings": _TEXT,
-    "failure": _TEXT,
-    "learning_failure": _TEXT,
-}
+_COLUMNS = {name: _TEXT if kind == "text" else kind for name, kind in EPISODE_COLUMNS.items()}
 _ROWS_AT_ONCE = 1000
 """A row takes ten times the memory as a dict that it does in a table."""
 
@@ -72,7 +41,7 @@ def episode_row(
 ) -> dict[str, Any]:
     """Return an episode's row. `trial` has the columns that all of a trial's episodes share."""
     return {
-        **{_column_for(name, value): value for name, value in episode.metrics.items()},
+        **{_column_for(name, value, family): value for name, value in episode.metrics.items()},
         **{
             f"{role}_{name}": getattr(usage, name)
             for role, usage in episode.usage.items()
@@ -89,18 +58,21 @@ def episode_row(
         "warnings": "\n".join(episode.warnings),
         "failure": episode.failure.cause if episode.failure else "",
         "learning_failure": episode.learning_failure.cause if episode.learning_failure else "",
-        **{label: int(bool(steps)) for label, steps in family.find_labels(episode).items()},
+        **{label: int(bool(steps)) for label, steps in family.labelled_steps(episode).items()},
     }
 
 
-def _column_for(metric: str, value: Any) -> str:
+def _column_for(metric: str, value: Any, family: Family) -> str:
     """Name a metric's column. Someone else's environment may use one of ours for something else."""
-    is_ours = metric in ("success", "score", "imr") or (metric == "moves" and value % 1 == 0)
-    return f"info_{metric}" if metric in _COLUMNS and not is_ours else metric
+    is_ours = metric in METRIC_COLUMNS and (metric != "moves" or value % 1 == 0)
+    return f"info_{metric}" if (metric in _COLUMNS and not is_ours) or metric in family.labels else metric
 
 
 def with_losses(episodes: pd.DataFrame, families: Mapping[str, Family]) -> pd.DataFrame:
     """Give each episode that its agent failed to finish the worst value of every metric in the summary."""
+    # An environment that reports its successes may report nothing when a time limit cuts an episode short.
+    has_outcome = episodes["participant"].isna() & (episodes.groupby("env")["success"].transform("count") > 0)
+    episodes["success"] = episodes["success"].mask(has_outcome & episodes["success"].isna(), 0)
     has_failed = episodes["failure"] != ""
     for env in episodes.loc[has_failed, "env"].unique():
         is_own = episodes["env"] == env

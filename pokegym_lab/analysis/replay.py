@@ -11,7 +11,7 @@ import gymnasium as gym
 import numpy as np
 
 from pokegym_agents import SetupError
-from pokegym_lab.analysis.participants import episodes_of_participant
+from pokegym_lab.analysis.pooling import episodes_of_participant
 from pokegym_lab.families import Family
 from pokegym_lab.families.registry import family_class, make_env, stored_family
 from pokegym_lab.storage.records import EpisodeRecord

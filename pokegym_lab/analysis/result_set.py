@@ -13,8 +13,16 @@ from pokegym_agents.report import SavedTrial, Section
 from pokegym_lab.analysis.agent_sections import built_in_sections, read_section
 from pokegym_lab.analysis.curves import Learning
 from pokegym_lab.analysis.episodes import episode_row, episodes_frame, in_tables, with_losses
-from pokegym_lab.analysis.participants import PARTICIPANT_COLUMNS, Study, episodes_of_participant
-from pokegym_lab.analysis.pooling import TRIAL_COLUMNS, Run, first_trial_number, participant_rows, trial_rows
+from pokegym_lab.analysis.pooling import (
+    PARTICIPANT_COLUMNS,
+    TRIAL_COLUMNS,
+    Run,
+    Study,
+    episodes_of_participant,
+    first_trial_number,
+    participant_rows,
+    trial_rows,
+)
 from pokegym_lab.analysis.replay import StoredEpisode, open_episode
 from pokegym_lab.analysis.summary import MeasureSample, differences, means, samples_of
 from pokegym_lab.families.registry import stored_family

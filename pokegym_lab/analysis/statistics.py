@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
-from pokegym_lab.families.metrics import Range
+from pokegym_lab.families.metric import Range
 
 _RESAMPLES = 5000
 _TAIL = 0.025
@@ -57,6 +57,7 @@ def estimate(sample: Sample, bounds: Range | None = None, weights: Sample | None
         return None
     values, shares = np.concatenate(tasks), _shares(by_task.size().index, weights).to_numpy()
     mean = float(np.average([trials.mean() for trials in tasks], weights=shares))
+    bounds = bounds if bounds and bounds[0] <= values.min() and values.max() <= bounds[1] else None
     if len(values) == 1:
         return Estimate(mean, None, 1)
     low, high = _bootstrap(tasks, shares) if np.ptp(values) else (mean, mean)
@@ -95,13 +96,6 @@ def standard_error(sample: Sample, weights: Sample | None = None) -> float | Non
         np.linalg.norm(deviations.mul(shares / shares.sum(), level="task").groupby(level="trial").sum())
     )
     return error if error > 1e-12 else None
-
-
-def paired_difference(
-    sample: Sample, baseline: Sample, bounds: Range | None = None, weights: Sample | None = None
-) -> Estimate | None:
-    """Estimate `sample` minus `baseline` over the trials that have a value in both."""
-    return estimate(sample - baseline, bounds and span_of(bounds), weights)
 
 
 def span_of(bounds: Range) -> Range:

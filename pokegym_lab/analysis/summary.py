@@ -12,7 +12,7 @@ import pandas as pd
 from pokegym_lab.analysis.episodes import TRIAL, metric_values
 from pokegym_lab.analysis.statistics import UNKNOWN, Estimate, Sample, estimate, reach, span_of
 from pokegym_lab.families import SCORE, Family, Metric
-from pokegym_lab.families.metrics import Range
+from pokegym_lab.families.metric import Range
 
 ALL = "all"
 """The category that has every task."""

@@ -13,7 +13,7 @@ def agents() -> None:
     from rich.text import Text
 
     from pokegym_agents.registry import registered_agents
-    from pokegym_lab.families.reference import LAB_AGENTS
+    from pokegym_lab.families.reference_agents import LAB_AGENTS
 
     table = Table("Agent", "What it does", box=None, pad_edge=False)
     for name in sorted(registered_agents(LAB_AGENTS)):
@@ -24,7 +24,7 @@ def agents() -> None:
 
 def _summarise(name: str) -> str:
     from pokegym_agents import SetupError, find_agent
-    from pokegym_lab.families.reference import LAB_AGENTS, PrivilegedAgent
+    from pokegym_lab.families.reference_agents import LAB_AGENTS, PrivilegedAgent
 
     try:
         agent_class = find_agent(name, extra=LAB_AGENTS)
@@ -42,7 +42,7 @@ def prompts(
     from pokegym_agents import SetupError, find_agent
     from pokegym_agents.baselines.method import Method
     from pokegym_agents.baselines.templates import built_in_files
-    from pokegym_lab.families.reference import LAB_AGENTS
+    from pokegym_lab.families.reference_agents import LAB_AGENTS
 
     agent_class = find_agent(agent, extra=LAB_AGENTS)
     if not issubclass(agent_class, Method):

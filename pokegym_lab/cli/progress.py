@@ -14,7 +14,7 @@ from pokegym_agents.models import Usage
 from pokegym_agents.report import Cell, Table
 from pokegym_lab.experiment.plan import Trial
 from pokegym_lab.experiment.schema import Experiment
-from pokegym_lab.reporting.render.tables import to_text
+from pokegym_lab.reporting.render.write_tables import to_text
 from pokegym_lab.running.dispatch import Observer
 from pokegym_lab.running.dry_run import ASSUMED_SECONDS, ASSUMED_TOKENS, estimate
 from pokegym_lab.storage.records import TrialRecord

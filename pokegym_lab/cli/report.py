@@ -73,7 +73,7 @@ def report(
 def _build(folders: list[Path], baseline: str | None, out: Path | None, figures: list[str]) -> None:
     from pokegym_lab.analysis.result_set import ResultSet
     from pokegym_lab.reporting.exports import write_tables, write_trends
-    from pokegym_lab.reporting.page.report import PAGE, write_report
+    from pokegym_lab.reporting.page.build import PAGE, write_report
     from pokegym_lab.reporting.terminal import format_report
 
     results = ResultSet.load(*folders)
@@ -98,7 +98,7 @@ def _build(folders: list[Path], baseline: str | None, out: Path | None, figures:
 def _files_of_the_user(out: Path, results: "ResultSet") -> list[Path]:
     """Return the files that have the name of an output, in a folder that holds no earlier report."""
     from pokegym_lab.reporting.exports import TREND_FILES
-    from pokegym_lab.reporting.page.report import PAGE
+    from pokegym_lab.reporting.page.build import PAGE
 
     page = out / PAGE
     is_a_studys = any(out.resolve() == study.folder.report_path.resolve() for study in results.studies)
@@ -108,7 +108,7 @@ def _files_of_the_user(out: Path, results: "ResultSet") -> list[Path]:
 
 
 def _default_out(results: "ResultSet") -> Path:
-    from pokegym_lab.reporting.page.report import PAGE
+    from pokegym_lab.reporting.page.build import PAGE
 
     if len(results.studies) > 1:
         fail("A report of several studies needs --out DIR. Build it again after any withdrawal.")
@@ -165,7 +165,7 @@ def analyze(
     from rich.progress import track
 
     from pokegym_lab.analysis.recorded.games import Analysis
-    from pokegym_lab.families.boards.family import board_game
+    from pokegym_lab.families.boards.base import board_game
     from pokegym_lab.reporting.recorded_games import run_analysis
 
     analysis = Analysis(board_game(env, {}).env_id, files, base, first, parse_settings(settings))

@@ -154,7 +154,7 @@ def _fail_for_now(stop: BaseException) -> NoReturn:
 
 def _report(outcome: "Outcome") -> None:
     from pokegym_lab.reporting.exports import write_trends
-    from pokegym_lab.reporting.page.report import PAGE, write_report
+    from pokegym_lab.reporting.page.build import PAGE, write_report
     from pokegym_lab.reporting.terminal import format_agent_sections, format_report
 
     folder = outcome.results.runs[0].folder

@@ -6,18 +6,12 @@ from typing import Annotated
 import typer
 
 from _pokegym.text import printable_lines
-from pokegym_lab.cli.options import fail, with_plain_errors
-
-app = typer.Typer(
-    help="Set up a game in a window: its profile, its signatures and its tasks.", no_args_is_help=True
-)
+from pokegym_lab.cli.options import fail
 
 _Profile = Annotated[str, typer.Argument(help="A profile's file.")]
 _SAVE_HELP = "A task's folder of saves to start from. Without one, the game's own."
 
 
-@app.command()
-@with_plain_errors
 def new(
     file: Annotated[Path, typer.Argument(help="The profile to write, such as game.toml.")],
     like: Annotated[str, typer.Option(help="The one to start from: ryujinx, doom or city.")] = "ryujinx",
@@ -32,8 +26,6 @@ def new(
     typer.echo(f"Wrote {file}. Edit it, and then run: pokegym signature look {file}")
 
 
-@app.command()
-@with_plain_errors
 def look(
     profile: _Profile,
     save: Annotated[Path | None, typer.Option(help=_SAVE_HELP)] = None,
@@ -46,8 +38,6 @@ def look(
     typer.echo(f"Wrote {out}. If it looks right, run: pokegym signature position {profile}")
 
 
-@app.command()
-@with_plain_errors
 def position(
     profile: _Profile,
     save: Annotated[list[Path] | None, typer.Option(help=f"{_SAVE_HELP} Repeat it for each task.")] = None,
@@ -67,8 +57,6 @@ def position(
     )
 
 
-@app.command()
-@with_plain_errors
 def task(
     profile: _Profile,
     file: Annotated[Path, typer.Argument(help="The task to write, such as fountain.json.")],
@@ -89,8 +77,6 @@ def task(
     typer.echo(f"Wrote {file}. Next: pokegym signature check {profile} {file}")
 
 
-@app.command()
-@with_plain_errors
 def check(
     profile: _Profile,
     task: Annotated[str, typer.Argument(help="A task's file.")],
@@ -107,8 +93,6 @@ def check(
     raise typer.Exit(0 if hits == launches else 1)
 
 
-@app.command()
-@with_plain_errors
 def restore(profile: _Profile) -> None:
     """Put your own saves back after a power cut, without starting the game."""
     from pokegym_lab.signatures.game import restore_saves

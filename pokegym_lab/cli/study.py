@@ -107,7 +107,7 @@ def participants(
     """List a study's participants and their completion codes, as CSV. Or withdraw one."""
     import pandas as pd
 
-    from pokegym_lab.analysis.participants import Study
+    from pokegym_lab.analysis.pooling import Study
     from pokegym_lab.reporting.exports import to_csv
     from pokegym_lab.storage.study_folder import StudyFolder
 

@@ -47,7 +47,7 @@ def _list(name: str) -> None:
     from rich.text import Text
 
     from pokegym_env.tasks import suite
-    from pokegym_env.tasks.catalogue import benchmark_task
+    from pokegym_env.tasks.catalog import benchmark_task
 
     table = Table(
         Column("Task", no_wrap=True),
@@ -65,7 +65,7 @@ def _list(name: str) -> None:
 def _check(file: str) -> None:
     from pokegym_agents import Context, play_episode
     from pokegym_env.tasks import load_task
-    from pokegym_lab.families.reference import Oracle
+    from pokegym_lab.families.reference_agents import Oracle
     from pokegym_lab.families.registry import make_env
 
     task = load_task(file)
@@ -102,12 +102,12 @@ def play(
     """Play the city yourself, with the keyboard."""
     from gymnasium.error import DependencyNotInstalled
 
-    import pokegym_env.window
+    import pokegym_env.play_window
     from pokegym_lab.families.registry import make_env
 
     options = env_options(resolution=resolution, guidance=guidance)
     with make_env("PokeGym-v0", task=task, render_mode=None, **options) as env:
         try:
-            pokegym_env.window.play(env, seed=seed)
+            pokegym_env.play_window.play(env, seed=seed)
         except (DependencyNotInstalled, ValueError) as error:  # No play extra, or no display.
             fail(str(error))

@@ -18,11 +18,11 @@ from pokegym_agents.baselines.templates import files_in
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.pilot.weights import PilotWeights
 from pokegym_agents.registry import agent_file
-from pokegym_agents.wrapped import WithoutLearning, Wrapped
+from pokegym_agents.wrapper_agents import WithoutLearning, Wrapped
 from pokegym_lab.experiment.fingerprint.agents import Fingerprint
 from pokegym_lab.experiment.fingerprint.imports import file_digest
 from pokegym_lab.experiment.schema import read_name
-from pokegym_lab.families.reference import LAB_AGENTS, PrivilegedAgent
+from pokegym_lab.families.reference_agents import LAB_AGENTS, PrivilegedAgent
 from pokegym_lab.storage.files import digest
 from pokegym_lab.storage.settings import SOURCE, Scope, Setting, Settings, in_scope
 

@@ -223,10 +223,8 @@ def _env_configs(name: str, experiment: Experiment) -> list[EnvConfig]:
         family = family_class(family_name)(env_id, options, metric_options)
         tasks = family.select_tasks(env, experiment.tasks, experiment.suite or "all")
         modules = name.rpartition(":")[0], type(env.unwrapped).__module__, type(family).__module__
-    try:
-        metric_options = metric_options if family.metric_settings() else {}
-    except ValueError as error:
-        raise SetupError(f"The metrics of {env_id}: {error}") from error
+    family.check()
+    metric_options = metric_options if family.metric_settings() else {}
     if tasks and "task" in options:
         raise SetupError("A run sets the keyword `task` itself. Use --task, or `tasks` in a file.")
     shared = name, env_id, family_name, options, metric_options, environment_digests(modules)

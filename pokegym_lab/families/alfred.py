@@ -8,7 +8,7 @@ from pokegym_agents.agent import Env
 from pokegym_env.alfred.env import AlfredEnv
 from pokegym_env.alfred.house import POOLED
 from pokegym_lab.families.base import Family, Task
-from pokegym_lab.families.metrics import SCORE, SUCCESS, Metric
+from pokegym_lab.families.metric import SCORE, SUCCESS, Metric
 
 GCS = Metric(
     "gcs",

@@ -2,24 +2,27 @@
 
 import bisect
 import itertools
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, field
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, runtime_checkable
+from typing import Any, ClassVar, Protocol, final, runtime_checkable
 
 import gymnasium as gym
-import numpy as np
+from pydantic import TypeAdapter
+from pydantic.dataclasses import dataclass
 
 from _pokegym.validation import suggest
 from pokegym_agents import SetupError, Step
 from pokegym_agents.agent import Env
-from pokegym_agents.frames import SCREEN, Views
-from pokegym_lab.families.metrics import SCORE, SUCCESS, Metric
-from pokegym_lab.storage.records import EpisodeRecord
+from pokegym_lab.families.metric import SCORE, SUCCESS, Metric
+from pokegym_lab.storage.records import EPISODE_COLUMNS, EpisodeRecord
 
 WEB = Path(__file__).with_name("web")
 """The scripts that draw a board and a map in a browser."""
 
+_INVALID = {"invalid_reply": "A reply could not be played, or a move was illegal."}
+_LABELLED = TypeAdapter(dict[str, list[int]])
 _PIXELS_ONLY = ("resolution", "views", "quality")
 
 
@@ -81,7 +84,8 @@ class Family:
         suites: The ids in each suite besides `all`.
         categories: The title of each category, in the order of the table. Any others follow these.
         metrics: What is measured, in the order of summary.csv.
-        headline: The metric that the table begins with, and that says which of two agents is ahead.
+        headline: The metric that the table begins with, and that says which of two agents is ahead. By
+            default, that is the first one with values.
         failure_labels: The meaning of each label that `find_labels` can give.
         losing_score: The score of an episode that its agent fails to finish. With None, the episode is
             played out at random, since leaving early could otherwise pay.
@@ -96,10 +100,8 @@ class Family:
     suites: ClassVar[Mapping[str, Sequence[str]]] = {}
     categories: ClassVar[Mapping[str, str]] = {}
     metrics: ClassVar[Sequence[Metric]] = SUCCESS, SCORE
-    headline: ClassVar[str] = SUCCESS.name
-    failure_labels: ClassVar[Mapping[str, str]] = {
-        "invalid_reply": "A reply could not be played, or a move was illegal."
-    }
+    headline: ClassVar[str] = ""
+    failure_labels: ClassVar[Mapping[str, str]] = {}
     losing_score: ClassVar[float | None] = None
     has_trends: ClassVar[bool] = False
     has_move_table: ClassVar[bool] = False
@@ -108,6 +110,33 @@ class Family:
 
     def __init__(self, env_id: str, options: Mapping[str, Any], metric_options: Mapping[str, Any]) -> None:
         self.env_id, self.options, self.metric_options = env_id, options, metric_options
+        self.labels = {**self.failure_labels, **_INVALID}
+
+    def __init_subclass__(cls) -> None:
+        """Refuse declarations that would lose or mix up figures, before anything is played."""
+        for name, kind in (("tasks", Task), ("metrics", Metric)):
+            if not (
+                isinstance(own := getattr(cls, name), Sequence) and all(isinstance(x, kind) for x in own)
+            ):
+                raise ValueError(f"{cls.__name__}.{name} must be a list, and each item a {kind.__name__}.")
+        ids, names = [task.id for task in cls.tasks], [metric.name for metric in cls.metrics]
+        categories = {task.category: task.category for task in cls.tasks} | {**cls.categories}
+        for what, each in {
+            "task id": ids,
+            "column": [*{*EPISODE_COLUMNS} - {*names}, *names, *cls.failure_labels, *_INVALID],
+            "metric's label": [metric.label for metric in cls.metrics],
+            "category": [*categories, "all"],
+            "category's title": [*categories.values(), "Average"],
+        }.items():
+            for name in (name for name, count in Counter(each).items() if count > 1):
+                raise ValueError(f"In {cls.__name__}, the {what} {name!r} is taken. Give it another name.")
+        for suite, name in ((suite, x) for suite, own in cls.suites.items() for x in own if x not in ids):
+            raise ValueError(
+                f"The suite {suite!r} names the unknown task {name!r}. {suggest(name, ids):.400}"
+            )
+        shown = [metric.name for metric in cls.metrics if not {"summary", "table"} & {*metric.hidden_from}]
+        if cls.headline not in ("", *shown):
+            raise ValueError(f"The headline must be a metric of the table. {suggest(cls.headline, shown)}")
 
     # Planning a run.
 
@@ -122,12 +151,15 @@ class Family:
             raise SetupError(f"{self.env_id} has no task {name!r:.80}. {suggest(name, known):.400}")
         return [known[name] for name in chosen]
 
+    def check(self) -> None:
+        """Raise `SetupError` for any fault in the environment or its settings that a run would meet."""
+
     def game_settings(self) -> dict[str, Any]:
         """Return the settings of the game with their defaults filled in, where those are known."""
         return {}
 
     def metric_settings(self) -> dict[str, Any]:
-        """Return the settings of the metrics with their defaults filled in, or raise `ValueError`."""
+        """Return the settings of the metrics with their defaults filled in."""
         return {}
 
     def rules(self) -> dict[str, Any]:
@@ -166,11 +198,24 @@ class Family:
 
     def find_labels(self, episode: EpisodeRecord) -> dict[str, list[int]]:
         """Return the steps, counted from 0, that earned each failure label that can apply to the episode."""
+        return {}
+
+    @final
+    def labelled_steps(self, episode: EpisodeRecord) -> dict[str, list[int]]:
+        """Return what `find_labels` does, once that is checked, and the steps with an invalid reply."""
+        try:
+            found = _LABELLED.validate_python(self.find_labels(episode))
+            found = {label: found[label] for label in sorted(found, key=list(self.failure_labels).index)}
+        except Exception as error:
+            raise SetupError(
+                f"{type(self).__name__}.find_labels must return a list of steps for each of some "
+                f"`failure_labels`: {error!r:.300}. Repair it, and run `pokegym report` on the run folder."
+            ) from error
         last = len(episode.steps) - 1 if episode.metrics.get("illegal_move") else None
         invalid = [
             number for number, step in enumerate(episode.steps) if step.invalid_replies or number == last
         ]
-        return {"invalid_reply": invalid}
+        return found | {"invalid_reply": invalid}
 
     def step_ends(self, episode: EpisodeRecord) -> list[int]:
         """Return how far into the episode's trace each decision reached: by default, in primitive actions."""
@@ -187,16 +232,9 @@ class Family:
         """Name the end of an episode, if "success" and "failure" are not the words for it."""
         return ""
 
-    def draw(self, observation: Any) -> Views:
-        """Return a replay's pictures of an observation, the main one first. By default, its RGB images."""
-        parts = observation if isinstance(observation, Mapping) else {SCREEN: observation}
-        views = {
-            name: part
-            for name, part in sorted(parts.items(), key=lambda item: item[0] != "front")
-            if isinstance(part, np.ndarray) and part.dtype == np.uint8 and part.shape[2:] == (3,)
-        }
-        # The previous view is the front view of one step back.
-        return {name: image for name, image in views.items() if name != "previous" or "front" not in views}
+    def draw(self, observation: Any) -> Any:
+        """Return an RGB image of an observation for a replay, or several by name. By default it is itself."""
+        return observation
 
     def viewer_data(self, episode: EpisodeRecord) -> dict[str, Any]:
         """Return what the scripts in `WEB` need to draw the episode's board or map."""

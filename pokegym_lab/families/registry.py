@@ -28,9 +28,9 @@ BUILT_IN = {
         for each in ("", "-Nav", "-Interact", "-Locate")
     },
     "Alfred-v0": "pokegym_lab.families.alfred:Alfred",
-    "FourInARow-v0": "pokegym_lab.families.boards.games:FourInARow",
-    "Othello6-v0": "pokegym_lab.families.boards.games:Othello",
-    "CircleCat-v0": "pokegym_lab.families.boards.games:CircleCat",
+    "FourInARow-v0": "pokegym_lab.families.boards.built_in:FourInARow",
+    "Othello6-v0": "pokegym_lab.families.boards.built_in:Othello",
+    "CircleCat-v0": "pokegym_lab.families.boards.built_in:CircleCat",
 }
 _BY_CLASS = {PokeGymEnv: "PokeGym-v0", AlfredEnv: "Alfred-v0"}
 """A user may register one of these under another id, and it keeps its family."""
@@ -53,10 +53,12 @@ def family_class(name: str) -> type[Family]:
         found = pkgutil.resolve_name(path)
     except Exception as error:
         raise SetupError(
-            f"The family of {name} ({path}) failed to load: {error!r}. Repair or reinstall its package."
+            f"The family of {name} ({path}) failed to load: {type(error).__name__}: {error}. Repair it."
         ) from error
     if not (isinstance(found, type) and issubclass(found, Family)):
         raise SetupError(f"{path} is not a family. Make it a subclass of pokegym_lab.families.Family.")
+    if name not in gym.registry:
+        raise SetupError(f"Importing {path} must register {name}. Call its entry point by the Gymnasium id.")
     return found
 
 
@@ -96,6 +98,8 @@ def _name_nearest_keyword(cause: str, env_id: str) -> str:
     spec = gym.registry.get(env_id.rpartition(":")[2])
     if not (unknown and spec and spec.entry_point):
         return cause
+    if unknown[1] == "task":
+        return "it has no keyword 'task', by which an environment with tasks must take each one's id."
     creator = spec.entry_point if callable(spec.entry_point) else load_env_creator(spec.entry_point)
     known = [*inspect.signature(creator).parameters, "max_episode_steps"]
     return f"it has no keyword {unknown[1]!r}. {suggest(unknown[1], known)}"

@@ -11,7 +11,7 @@ from pokegym_lab.analysis.curves import Learning
 from pokegym_lab.analysis.episodes import in_tables
 from pokegym_lab.analysis.result_set import ResultSet
 from pokegym_lab.reporting.charts import describe_average, learning_figures
-from pokegym_lab.reporting.render.charts import draw_figure, styles_for
+from pokegym_lab.reporting.render.draw_charts import draw_figure, styles_for
 from pokegym_lab.storage.files import open_whole, write_whole
 
 TREND_FILES = ("learning.csv", "curves.csv", "curves.png", "stages.png")

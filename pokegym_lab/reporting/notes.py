@@ -7,11 +7,11 @@ import pandas as pd
 
 from pokegym_lab.analysis.result_set import ResultSet
 from pokegym_lab.experiment.sweep import format_value
+from pokegym_lab.families import SUCCESS, Family
 from pokegym_lab.storage.run_folder import RunFolder
 from pokegym_lab.storage.trial_folder import TrialFolder
 from pokegym_lab.text import counted, format_dollars, format_usage
 
-NO_SCORES = "No task and seed has been finished by every agent."
 CAUSES = {
     "error": "crashed",
     "overflow": "context overflowed",
@@ -61,14 +61,28 @@ def _notes(results: ResultSet, env: str, on_models: Callable[[pd.DataFrame], Ite
         notes += [f"{agent}: {' '.join(remarks)}"] if remarks else []
     warnings = episodes["warnings"][episodes["warnings"] != ""].map(str.splitlines).explode().value_counts()
     notes += [f"Warning, in {counted(count, 'episode')}: {text}" for text, count in warnings.items()]
-    absent = {each.column for each in results.families[env].metrics if len(episodes)} - set(episodes)
-    notes += [f"Warning: no episode reported the metric {name!r}." for name in sorted(absent)]
+    notes += _metric_warnings(results.families[env], episodes) if len(episodes) else []
     for column in ("version", "commit"):
         if len(found := [each[:12] for each in trials.loc[trials["scored"], column].unique() if each]) > 1:
             notes.append(
                 f"Warning: the trials were played by different {column}s of PokeGym: {', '.join(found)}."
             )
     return notes
+
+
+def no_scores(results: ResultSet, env: str) -> str:
+    if len(results.scored_episodes(env)):
+        return "No episode's final info has any of the metrics that the table shows."
+    return "No task and seed has been finished by every agent."
+
+
+def _metric_warnings(family: Family, episodes: pd.DataFrame) -> Iterator[str]:
+    for metric in family.metrics if type(family) is not Family else ():
+        values, (least, most) = episodes.get(metric.column), metric.bounds
+        if values is None or (metric.name == SUCCESS.name and values.isna().all()):
+            yield f"Warning: no episode reported the metric {metric.column!r}."
+        elif ((values < least) | (values > most)).any():
+            yield f"Warning: {metric.label} has values outside its declared bounds, {least:g} to {most:g}."
 
 
 def _left_out(trials: pd.DataFrame) -> Iterator[str]:

@@ -12,7 +12,7 @@ from _pokegym import busy_files
 from pokegym_agents import SetupError
 from pokegym_lab.analysis.curves import Learning
 from pokegym_lab.analysis.recorded.games import Analysis, RecordedGame
-from pokegym_lab.families.boards.family import board_game
+from pokegym_lab.families.boards.base import board_game
 from pokegym_lab.reporting.exports import TREND_FILES, to_csv, write_trend_files
 from pokegym_lab.reporting.terminal import format_trends
 from pokegym_lab.storage.files import write_whole

@@ -11,7 +11,7 @@ from pokegym_lab.analysis.result_set import ResultSet
 from pokegym_lab.analysis.statistics import FEWEST_PAIRS
 from pokegym_lab.analysis.summary import ALL, Measure, measures_of
 from pokegym_lab.families import Metric
-from pokegym_lab.reporting.render.tables import ABSENT
+from pokegym_lab.reporting.render.write_tables import ABSENT
 
 GAINS = "Gain: the evaluation episode minus the first. AUC: the mean of the learning episodes."
 _CELLS = "over trials, a 95% bootstrap interval, and the number of trials counted (and left out)."

@@ -18,7 +18,7 @@ def sections_of(results: ResultSet, env: str, baseline: str | None, names: Names
     if (results.trials["env"] == env).any():
         evaluations = _score_tables(scores, names, is_learning=False)
         findings = [f"{agent} against {other}: {verdict}" for agent, other, verdict in scores.verdicts()]
-        findings = findings if evaluations else [notes.NO_SCORES]
+        findings = findings if evaluations else [notes.no_scores(results, env)]
         yield Section("Results", findings, tables=evaluations, notes=notes.footnotes(results, env))
     if figures := charts.learning_figures(learning):
         found = [*_trend_tables(learning, names), *_score_tables(scores, names, is_learning=True)]
@@ -27,7 +27,7 @@ def sections_of(results: ResultSet, env: str, baseline: str | None, names: Names
     yield from results.agent_sections[env]
     if len(episodes):
         table = tables.label_table(episodes, family, names)
-        terms = {tables.format_label(label): meaning for label, meaning in family.failure_labels.items()}
+        terms = {tables.format_label(label): meaning for label, meaning in family.labels.items()}
         yield Section("Failures", tables=[table], terms={title: terms[title] for title in table.columns[2:]})
     if scores.metrics:
         of_agents = episodes[episodes["participant"].isna()]

@@ -72,7 +72,7 @@ def _number(value: float, form: str) -> str:
 
 
 def label_table(episodes: pd.DataFrame, family: Family, names: Names) -> Table:
-    labels = [label for label in family.failure_labels if label in episodes and episodes[label].notna().any()]
+    labels = [label for label in family.labels if label in episodes and episodes[label].notna().any()]
     rows = []
     for agent, own in episodes.groupby("agent", sort=False):
         rows.append([Cell(names[str(agent)]), Cell(f"{len(own):,}")])

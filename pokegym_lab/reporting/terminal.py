@@ -15,7 +15,7 @@ from pokegym_lab.analysis.result_set import ResultSet
 from pokegym_lab.analysis.summary import ALL
 from pokegym_lab.reporting import notes, tables
 from pokegym_lab.reporting.exports import folder_for
-from pokegym_lab.reporting.render.tables import ABSENT, to_text
+from pokegym_lab.reporting.render.write_tables import ABSENT, to_text
 from pokegym_lab.reporting.score_table import Scores, score_table
 from pokegym_lab.text import WIDTH, counted, wrap, wrap_each
 
@@ -46,7 +46,7 @@ def _score_lines(results: ResultSet, env: str, baseline: str | None) -> list[str
     if not (results.trials["env"] == env).any():
         return heading  # Only people played it.
     if not scores.columns:
-        return [*heading, "", notes.NO_SCORES]
+        return [*heading, "", notes.no_scores(results, env)]
     names = {agent: agent for agent in results.agents}
     names |= {agent: f"{agent} (privileged: reads the game's state)" for agent in results.privileged}
     pairs = {agent: f"{agent} minus {other}, paired" for agent, other, _ in scores.verdicts()}
@@ -93,7 +93,8 @@ def format_agent_sections(results: ResultSet) -> Iterator[str]:
     """Yield the lines in which agents say what each of their first trials learned."""
     for env, sections in results.agent_sections.items():
         for section in (section for section in sections if section.summary and section.panels):
-            yield from ("", *wrap(f"{section.summary} Each learning episode is + if it succeeded."))
+            key = " Each learning episode is + if it succeeded." if section.panels[0].successes else ""
+            yield from ("", *wrap(section.summary + key))
             for panel in section.panels[:_MOST_PANELS]:
                 marks, trial = "".join("+" if each else "." for each in panel.successes), panel.trial
                 yield from ("", printable(f"{trial.agent}, {trial.task or env} #{trial.number}: {marks}"))

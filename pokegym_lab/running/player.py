@@ -4,7 +4,6 @@ import copy
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.seeding import seed_globals
 from pokegym_env.errors import GameError, TaskError
 from pokegym_lab.experiment.plan import Trial
+from pokegym_lab.families import Tracer
 from pokegym_lab.running.gateway import Guarded
 from pokegym_lab.running.stops import CutOffStop, Halt, RunStopped, failure_of
 from pokegym_lab.running.watchdog import Watchdog
@@ -150,11 +150,12 @@ class Player:
 
 
 class _Limits(gym.Wrapper[Any, Any, Any, Any]):
-    """Keeps the game's time off the agent's clock, and truncates an episode at `most_steps`."""
+    """Keeps the game's time off the agent's clock, and truncates an episode that has no limit."""
 
-    def __init__(self, env: Env, watchdog: Watchdog, most_steps: int | None) -> None:
-        super().__init__(env)
-        self._watchdog, self._most_steps = watchdog, most_steps
+    def __init__(self, tracer: Tracer, watchdog: Watchdog) -> None:
+        super().__init__(tracer)
+        self._watchdog, self._game = watchdog, tracer.env
+        self._most_steps = None if (spec := self._game.spec) and spec.max_episode_steps else MOST_STEPS
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
         self._steps, self.is_out_of_steps = 0, False
@@ -164,6 +165,14 @@ class _Limits(gym.Wrapper[Any, Any, Any, Any]):
         self._watchdog.wait()
         try:
             observation, reward, terminated, truncated, info = self.env.step(action)
+        except Exception as error:
+            # The agent may have made the environment raise, but only the family can make its tracer do so.
+            frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+            if isinstance(error, GameError) or any(
+                each.f_locals.get("self") is self._game for each in frames
+            ):
+                raise
+            raise _tracer_failed() from error
         finally:
             self._watchdog.moved()
         self._steps += 1
@@ -177,9 +186,7 @@ class Referee:
     def __init__(self, trial: Trial, env: Env, watchdog: Watchdog) -> None:
         self._trial, self._family = trial, trial.family
         self.tracer = self._family.tracer(env)
-        self.env = _Limits(
-            self.tracer, watchdog, None if env.spec and env.spec.max_episode_steps else MOST_STEPS
-        )
+        self.env = _Limits(self.tracer, watchdog)
 
     def start(self, phase: Phase, number: int) -> Recorder:
         self._phase, self._seed = phase, self._trial.seed(phase, number)
@@ -196,9 +203,12 @@ class Referee:
     def record(self, episode: Episode, failure: Failure | None) -> EpisodeRecord:
         """Return the record of the latest episode, which is lost if there was a failure."""
         failure = failure or self._ended_early()
-        record = EpisodeRecord.of(self._as_lost(episode) if failure else episode, self._phase, self._seed)
-        record = record.model_copy(update={"failure": failure})
-        return record.model_copy(update=self.tracer.traces(record))
+        record = EpisodeRecord.of(episode, self._phase, self._seed).model_copy(update={"failure": failure})
+        try:
+            record = record.with_traces(**self.tracer.traces(record))
+        except Exception as error:
+            raise _tracer_failed() from error
+        return record.model_copy(update=self._loss(episode)) if failure else record
 
     def _ended_early(self) -> Failure | None:
         if self.env.is_out_of_steps:
@@ -209,13 +219,13 @@ class Referee:
         """Return the record of an episode that the agent was not there to play."""
         return self.record(conclude([], None, self.start(phase, number)), failure)
 
-    def _as_lost(self, episode: Episode) -> Episode:
+    def _loss(self, episode: Episode) -> dict[str, Any]:
         if self._family.losing_score is not None:
-            return replace(episode, success=False, score=self._family.losing_score)
+            return {"success": False, "score": float(self._family.losing_score)}
         # Where each step costs, leaving early would pay. So the score is no more than random play ends with.
         rest = self._played_out()
         has_outcome = episode.success is not None or rest.success is not None
-        return replace(episode, success=False if has_outcome else None, score=min(episode.score, rest.score))
+        return {"success": False if has_outcome else None, "score": min(episode.score, rest.score)}
 
     def _played_out(self) -> Episode:
         recorder, actions = self._recorder, copy.deepcopy(self.env.action_space)
@@ -224,3 +234,7 @@ class Referee:
             while not recorder.done:
                 recorder.step(actions.sample())
         return conclude([], None, recorder)
+
+
+def _tracer_failed() -> RunStopped:
+    return RunStopped(f"The family's tracer failed. Repair it.\n{traceback.format_exc()}")

@@ -96,7 +96,7 @@ def _run_in(folder: RunFolder, plan: Plan, workers: Workers, observer: Observer)
         is_real_time = any(trial.family.is_real_time for trial in plan.examples())
         if choice.is_default and shared_ledger.cap.cost_usd and not (ledger.spent.calls or is_real_time):
             observer.default_cap_applies(plan.experiment)
-    return _play(plan, sorted(resume.pending, key=_play_order), anywhere, gateway, workers, observer)
+    return _play(plan, sorted(resume.pending, key=_play_order), gateway, workers, observer)
 
 
 def _store_sections(folder: RunFolder, plan: Plan, results: ResultSet, observer: Observer) -> None:
@@ -116,17 +116,11 @@ def _play_order(trial: Trial) -> tuple[int, str]:
 
 
 def _play(
-    plan: Plan,
-    pending: Sequence[Trial],
-    folder: RunFolder,
-    gateway: ModelGateway,
-    workers: Workers,
-    observer: Observer,
+    plan: Plan, pending: Sequence[Trial], gateway: ModelGateway, workers: Workers, observer: Observer
 ) -> Stop | None:
     def make_job(trial: Trial) -> Job:
-        return Job(
-            trial, folder.trial_folder(*trial.key), gateway, threads_for(trial, plan.experiment.workers)
-        )
+        folder = RunFolder(gateway.ledger.path.parent).trial_folder(*trial.key)
+        return Job(trial, folder, gateway, threads_for(trial, plan.experiment.workers))
 
     observer.run_started(len(plan) - len(pending), len(plan))
     try:

@@ -16,7 +16,7 @@ from pokegym_env.desktop.profile import BUILT_IN, load_profile
 from pokegym_env.memory.conditions import Evaluator, Read
 from pokegym_env.memory.values import SignatureError
 from pokegym_env.tasks import load_task
-from pokegym_env.tasks.catalogue import benchmark_task
+from pokegym_env.tasks.catalog import benchmark_task
 from pokegym_env.tasks.task import AnyTask
 
 PICTURE = 512, 288

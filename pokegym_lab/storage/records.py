@@ -21,6 +21,18 @@ FORMAT_VERSION = 1
 Cells = dict[str, int | float | None]
 """Numbers by name; None where one does not apply."""
 
+EPISODE_COLUMNS = (
+    dict.fromkeys(("agent", "env", "task", "category"), "text")
+    | {"trial": "int64", "episode": "int64", "phase": "text", "seed": "int64"}
+    | {"success": "Int64", "score": "float64", "imr": "float64", "moves": "Int64", "cost_usd": "float64"}
+    | dict.fromkeys(("calls", "input_tokens", "output_tokens", "cached_tokens", "estimated_calls"), "int64")
+    | dict.fromkeys(("steps", "invalid_replies", "invalid_learning_replies", "fallbacks"), "int64")
+    | {"scored": "int64", "privileged": "int64"}
+    | dict.fromkeys(("participant", "model", "pilot", "warnings", "failure", "learning_failure"), "text")
+)
+"""The columns that episodes.csv always begins with, and their types."""
+METRIC_COLUMNS = ("success", "score", "imr", "moves")
+"""The ones among them that come from an environment's `info`."""
 Cause = Literal["error", "overflow", "refusal", "timeout", "step_limit", "quit", "death"]
 
 
@@ -120,6 +132,13 @@ class EpisodeRecord(_Record):
     def crash(self) -> Failure | None:
         """The first failure that broke off the agent's code, and did not merely end the episode early."""
         return next((each for each in self.failures if each.cause not in ("step_limit", "quit")), None)
+
+    def with_traces(self, metrics: Cells | None = None, trace: Any = None, **fields: Any) -> Self:
+        """Return the record with what a tracer kept. Its metrics are added to the environment's."""
+        if unknown := fields.keys() - type(self).model_fields.keys():
+            raise ValueError(f"An episode has no field {unknown.pop()!r}. Return `trace` or `metrics`.")
+        added = {"metrics": self.metrics | _plain(metrics or {}), "trace": _plain(trace)}
+        return self.model_copy(update=fields | added)
 
     @classmethod
     def of(cls, episode: Episode, phase: Phase, seed: int) -> Self:

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
-from pokegym_lab.families.boards.family import board_game
+from pokegym_lab.families.boards.base import board_game
 from pokegym_lab.families.boards.study_game import StudyGame, current_game, play_moves
 from pokegym_lab.storage.study_folder import Answer, Move, Participant, StudyFolder, StudyRecord
 

@@ -11,7 +11,7 @@ from _pokegym.text import printable
 from _pokegym.user_files import FileError, read_text
 from game_envs.catalog import BUILT_IN, game_class
 from pokegym_agents import SetupError
-from pokegym_lab.families.boards.family import board_game
+from pokegym_lab.families.boards.base import board_game
 from pokegym_lab.storage.settings import differences
 from pokegym_lab.storage.study_folder import FORMAT_VERSION, StudyFolder, StudyRecord
 

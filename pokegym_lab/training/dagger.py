@@ -22,7 +22,7 @@ from pokegym_env.city.view import View
 from pokegym_env.city.world import World
 from pokegym_env.commands import ACTION_NAMES, Command
 from pokegym_env.memory.conditions import Ranges
-from pokegym_env.tasks.catalogue import TASKS_PER_TOWN
+from pokegym_env.tasks.catalog import TASKS_PER_TOWN
 from pokegym_env.tasks.generation.directions import Leg
 from pokegym_env.tasks.generation.generator import GeneratedTask
 from pokegym_env.tasks.training import generate_training_task

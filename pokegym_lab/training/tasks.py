@@ -8,7 +8,7 @@ from pokegym_env.city.kernel import Array
 from pokegym_env.city.render.renderer import Renderer
 from pokegym_env.city.view import View
 from pokegym_env.city.world import World
-from pokegym_env.tasks.catalogue import COUNTS, DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.catalog import COUNTS, DIFFICULTIES, TASKS_PER_TOWN
 from pokegym_env.tasks.task import Category, Task
 
 HELD_OUT = 10_000

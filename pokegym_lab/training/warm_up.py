@@ -16,7 +16,7 @@ from pokegym_agents.g_evomac.predictor.encoder import load_encoder
 from pokegym_agents.g_evomac.predictor.learned import Checkpoint
 from pokegym_agents.g_evomac.predictor.surrogate import MODALITIES, GATSurrogate, embed, mc_dropout
 from pokegym_agents.g_evomac.settings import Settings
-from pokegym_env.tasks.catalogue import COUNTS, DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.catalog import COUNTS, DIFFICULTIES, TASKS_PER_TOWN
 from pokegym_lab.experiment.plan import Trial
 from pokegym_lab.storage.run_folder import RunFolder
 

@@ -2,7 +2,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from pokegym_env.metrics import MoveStats
+from pokegym_env.move_stats import MoveStats
 from pokegym_env.tasks import load_task
 
 FREE, BLOCKED, TURN = 0.75, 0.0, None

@@ -7,11 +7,11 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from pokegym_env.window import play
+from pokegym_env.play_window import play
 
 PLAY = """
 import gymnasium as gym
-from pokegym_env.window import play
+from pokegym_env.play_window import play
 info = play(gym.make("PokeGym-v0", task="interact-001"), seed=0)
 print(info["success"], info["commands_used"])
 """

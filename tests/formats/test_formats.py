@@ -23,7 +23,7 @@ from pokegym_lab.analysis.result_set import ResultSet
 from pokegym_lab.experiment.fingerprint import built_in
 from pokegym_lab.experiment.schema import read_name
 from pokegym_lab.reporting.exports import to_csv
-from pokegym_lab.reporting.page.report import write_report
+from pokegym_lab.reporting.page.build import write_report
 from pokegym_lab.storage.study_folder import StudyFolder
 from pokegym_lab.study.server import make_app
 from pokegym_lab.study.service import StudyService

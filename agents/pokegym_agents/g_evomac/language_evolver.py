@@ -8,8 +8,7 @@ import pydantic
 
 from pokegym_agents import sandbox
 from pokegym_agents.agent import Context
-from pokegym_agents.configuration.config import MAX_STRATEGY, Configuration
-from pokegym_agents.configuration.macros import MAX_MACROS
+from pokegym_agents.configuration.config import MAX_MACROS, MAX_STRATEGY, Configuration
 from pokegym_agents.configuration.vision import Operation
 from pokegym_agents.episode import Episode
 from pokegym_agents.frames import Views, find_views

@@ -12,8 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from pokegym_agents.agent import Context
-from pokegym_agents.configuration.config import Configuration
-from pokegym_agents.configuration.macros import MAX_MACROS, Macro
+from pokegym_agents.configuration.config import MAX_MACROS, Configuration, Macro
 from pokegym_agents.configuration.vision import (
     EVERY_VIEW,
     Brightness,

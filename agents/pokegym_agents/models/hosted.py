@@ -14,7 +14,7 @@ from pydantic_ai.profiles import ModelProfile
 from pydantic_ai.providers import infer_provider_class
 
 from pokegym_agents.errors import SetupError
-from pokegym_agents.models.failures import FailedAttempt
+from pokegym_agents.models.classify import FailedAttempt
 from pokegym_agents.models.interface import Part, Reply, Request
 from pokegym_agents.models.pricing import estimate_usage
 from pokegym_agents.models.quirks import CHAT_API, RESPONSES_API, Quirks

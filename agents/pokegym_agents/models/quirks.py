@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Self
 
-from pokegym_agents.models.failures import FailedAttempt
+from pokegym_agents.models.classify import FailedAttempt
 from pokegym_agents.models.spec import ModelSpec
 
 CHAT_API, RESPONSES_API = "openai-chat", "openai-responses"

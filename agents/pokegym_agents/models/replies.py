@@ -8,8 +8,8 @@ from typing import Any
 
 from pydantic_ai.messages import ModelResponse
 
+from pokegym_agents.models.classify import LONGEST_QUOTE
 from pokegym_agents.models.errors import ModelError, PromptError, TransientError
-from pokegym_agents.models.failures import LONGEST_QUOTE
 from pokegym_agents.models.interface import Reply, Request, Usage
 from pokegym_agents.models.pricing import estimate_tokens, estimate_usage, price
 from pokegym_agents.models.spec import ModelSpec, limit_in, without_keys

@@ -70,7 +70,7 @@ class MazeFamily(Family):
     suites = {"smoke": ["room-1", "bend-1"]}
     categories = {"room": "Open rooms", "bend": "Bends"}
     metrics = SUCCESS, BUMPS
-    failure_labels = {"stuck": "Three steps in a row ended in one cell.", **Family.failure_labels}
+    failure_labels = {"stuck": "Three steps in a row ended in one cell."}
     losing_score = 0
 
     def tracer(self, env):
@@ -79,7 +79,7 @@ class MazeFamily(Family):
     def find_labels(self, episode):
         path = episode.trace
         stuck = [step for step in range(2, len(path)) if len(set(path[step - 2 : step + 1])) == 1]
-        return {"stuck": stuck, **super().find_labels(episode)}
+        return {"stuck": stuck}
 
     def draw(self, observation):
         picture = np.array([[COLOURS[cell] for cell in row] for row in MAPS[self.options["task"]]], np.uint8)

@@ -1,7 +1,6 @@
 """Tic-tac-toe. Its rules are plain Python, and PokeGym supplies the environment around them."""
 
 import functools
-from typing import Literal
 
 import numpy as np
 
@@ -39,9 +38,7 @@ def minimax(cells, side, cell):
 
 
 class TicTacToe(game_envs.Game):
-    """The fields are the keywords of `gym.make`."""
-
-    opponent: Literal["random"] = "random"
+    """Any field of this pydantic model would be a keyword of `gym.make`."""
 
     symbols = {PLAYER: "X", OPPONENT: "O", 0: "."}
 

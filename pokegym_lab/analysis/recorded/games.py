@@ -15,7 +15,7 @@ from _pokegym.validation import suggest
 from game_envs.catalog import evaluator_class, game_class
 from pokegym_agents import SetupError
 from pokegym_lab.analysis.recorded.sheets import Row, RowReader
-from pokegym_lab.families.boards.family import board_game
+from pokegym_lab.families.boards.base import board_game
 from pokegym_lab.families.boards.records import RecordReader, Replay, UnknownBaseError, damage_as_number
 from pokegym_lab.families.boards.scoring import game_cells, move_cells
 

@@ -18,7 +18,7 @@ from pokegym_lab.experiment.fingerprint.imports import (
     is_ours,
 )
 from pokegym_lab.experiment.fingerprint.objects import ClassWalk
-from pokegym_lab.families.reference import LAB_AGENTS
+from pokegym_lab.families.reference_agents import LAB_AGENTS
 
 _FILE_MODULE = "<agent file>"
 

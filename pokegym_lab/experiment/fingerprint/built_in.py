@@ -8,7 +8,7 @@ from pathlib import Path
 import pokegym_agents
 from pokegym_agents.registry import BUILT_IN
 from pokegym_lab.experiment.fingerprint.imports import Sources, file_digest, source_digest
-from pokegym_lab.families.reference import LAB_AGENTS
+from pokegym_lab.families.reference_agents import LAB_AGENTS
 from pokegym_lab.storage.files import digest
 from pokegym_lab.storage.settings import EDIT, PROMPTS, REVISION
 

@@ -1,5 +1,5 @@
 """The board games: what they all share, and what each of the three built-in ones adds."""
 
-from pokegym_lab.families.boards.family import BoardGame
+from pokegym_lab.families.boards.base import BoardGame
 
 __all__ = ["BoardGame"]

@@ -1,5 +1,6 @@
 """Scoring a game's moves: their values, their metrics and their blunders."""
 
+import traceback
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from game_envs.metrics import Decision, Move, Review
 from pokegym_agents import Step
 from pokegym_agents.agent import Env
 from pokegym_agents.agent_env import Transition
+from pokegym_env.errors import GameError
 from pokegym_lab.families.base import Tracer
 from pokegym_lab.storage.records import Cells, EpisodeRecord, Position
 
@@ -65,7 +67,7 @@ def score_moves(
         for board, move in zip(boards, review.moves, strict=True)
     ]
     return {
-        "metrics": record.metrics | game_cells(review),
+        "metrics": game_cells(review),
         "move_quality": move_cells(review),
         "positions": [*positions, Position(board=last_board.tolist())],
         "action_names": () if record.action_names == game.action_names else record.action_names,
@@ -87,7 +89,12 @@ class MoveTracer(Tracer):
         return observation, info
 
     def step(self, action: Any) -> Transition:
-        transition = super().step(action)
+        try:
+            transition = super().step(action)
+        except Exception as error:
+            if not self.action_space.contains(action):
+                raise
+            raise GameError(f"{self._id} failed on a valid action.\n{traceback.format_exc()}") from error
         self._decisions.append((self._board, np.asarray(action).item()))
         self._board = transition[0].copy()
         return transition

@@ -8,7 +8,7 @@ import numpy as np
 from game_envs.board import PLAYER, Board
 from game_envs.env import BoardGameEnv
 from game_envs.game import match_of
-from pokegym_lab.families.boards.family import BoardGame, board_game
+from pokegym_lab.families.boards.base import BoardGame, board_game
 from pokegym_lab.families.boards.scoring import score_moves
 from pokegym_lab.storage.records import EpisodeRecord, StepRecord, derive_seed
 from pokegym_lab.storage.study_folder import Move, Participant, StudyRecord
@@ -62,8 +62,8 @@ class StudyGame:
             seconds=[move.seconds for move in self.moves],
         )
         decisions = list(zip(self.boards, actions, strict=False))
-        return record.model_copy(
-            update=score_moves(record, self.family.env_id, self.family.game, decisions, self.boards[-1], {})
+        return record.with_traces(
+            **score_moves(record, self.family.env_id, self.family.game, decisions, self.boards[-1], {})
         )
 
 

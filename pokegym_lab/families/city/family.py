@@ -16,11 +16,11 @@ from pokegym_env.commands import MOVES, Command
 from pokegym_env.desktop.profile import load_profile
 from pokegym_env.env import PokeGymEnv
 from pokegym_env.errors import TaskError
-from pokegym_env.tasks.catalogue import DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.catalog import DIFFICULTIES, TASKS_PER_TOWN
 from pokegym_env.tasks.top_down import top_down
+from pokegym_lab.data_urls import picture_url
 from pokegym_lab.families.base import Family, Task, Tracer
-from pokegym_lab.families.metrics import SCORE, SUCCESS, Metric
-from pokegym_lab.packing import picture_url
+from pokegym_lab.families.metric import SCORE, SUCCESS, Metric
 from pokegym_lab.storage.files import checksum, digest
 from pokegym_lab.storage.records import EpisodeRecord, Trail
 from pokegym_lab.storage.settings import SAVE
@@ -81,7 +81,7 @@ class City(Family):
     categories = {"nav": "Navigation", "interact": "Interaction", "locate": "Localisation"}
     # Here the score is a signal for search, and no result.
     metrics = SUCCESS, IMR, replace(SCORE, hidden_from=["table", "curves"])
-    failure_labels = {**LABELS, **Family.failure_labels}
+    failure_labels = LABELS
     losing_score = 0
 
     @property
@@ -123,7 +123,7 @@ class City(Family):
 
     def find_labels(self, episode: EpisodeRecord) -> dict[str, list[int]]:
         entries = label_entries(episode.trail) if episode.trail else {}
-        return self.steps_at(episode, entries) | super().find_labels(episode)
+        return self.steps_at(episode, entries)
 
     def step_ends(self, episode: EpisodeRecord) -> list[int]:
         """The trail has an entry for each command, and an action holds up to three."""

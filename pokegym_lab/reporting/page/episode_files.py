@@ -12,7 +12,7 @@ import PIL.Image
 from pokegym_agents import SetupError
 from pokegym_agents.models import Image
 from pokegym_lab.analysis.replay import StoredEpisode
-from pokegym_lab.packing import pack
+from pokegym_lab.data_urls import pack
 from pokegym_lab.reporting.page.replays import describe_episode, try_frames, views_in
 from pokegym_lab.reporting.page.templates import render
 from pokegym_lab.storage.files import write_whole

@@ -5,7 +5,7 @@ import itertools
 import json
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,12 +17,12 @@ import pandas as pd
 
 from pokegym_agents import SetupError
 from pokegym_agents.configuration.vision import enhance
-from pokegym_agents.frames import Views
+from pokegym_agents.frames import SCREEN, Views
 from pokegym_env.errors import TaskError
 from pokegym_lab.analysis.curves import Learning
 from pokegym_lab.analysis.replay import StoredEpisode
 from pokegym_lab.analysis.result_set import TRIAL_KEY, ResultSet
-from pokegym_lab.packing import pack, picture_url
+from pokegym_lab.data_urls import pack, picture_url
 from pokegym_lab.reporting.notes import CAUSES
 
 MOST_REPLAYS, MOST_FRAMES, MOST_LISTED = 300, 1500, 50_000
@@ -84,7 +84,7 @@ def _queue(own: pd.DataFrame, learning: Learning) -> Iterator[int]:
     own = own.sort_values("scored", ascending=False, kind="stable")
     first_trial = own.index[(own[["task", "trial"]] == own[["task", "trial"]].iloc[0]).all(axis="columns")]
     yield from (first_trial[-1], first_trial[0])
-    for label in (label for label in learning.family.failure_labels if label in own):
+    for label in (label for label in learning.family.labels if label in own):
         yield from own.index[own[label] == 1][:1]
     rounds = own[own["phase"] == "learn"]
     yield from rounds.groupby(rounds["episode"] // learning.block_size).head(1).index
@@ -106,7 +106,7 @@ def list_episodes(results: ResultSet, sample: Sample, out: Path) -> list[dict[st
             "row": row,
             "outcome": family.outcome(episode["score"]),
             "folder": folders[tuple(episode[name] for name in TRIAL_KEY)],
-            "labels": [label for label in family.failure_labels if episode.get(label) == 1],
+            "labels": [label for label in family.labels if episode.get(label) == 1],
         }
         for row, episode in listed.to_dict("index").items()
         for family in [results.families[episode["env"]]]
@@ -123,7 +123,7 @@ def _as_argument(folder: Path, out: Path) -> str:
 def describe_episode(played: StoredEpisode) -> dict[str, Any]:
     """Return all of a replay but its frames, from the log alone."""
     record, family = played.record, played.family
-    labels = {label: steps for label, steps in family.find_labels(record).items() if steps}
+    labels = {label: steps for label, steps in family.labelled_steps(record).items() if steps}
     shown = {"phase", "success", "score", "instruction", "lesson", "invalid_replies", "seconds"}
     described: dict[str, Any] = record.model_dump(include=shown) | {
         "agent": played.agent,
@@ -135,7 +135,7 @@ def describe_episode(played: StoredEpisode) -> dict[str, Any]:
         "failure": record.failure and CAUSES[record.failure.cause],
         "learning_failure": record.learning_failure and CAUSES[record.learning_failure.cause],
         "labels": labels,
-        "meanings": {label: family.failure_labels.get(label, "") for label in labels},
+        "meanings": {label: family.labels[label] for label in labels},
         **family.viewer_data(record),
     }
     names = described.pop("action_names", record.action_names)
@@ -175,7 +175,16 @@ def seen_by_steps(played: StoredEpisode) -> Iterator[Any]:
 
 def views_in(observation: Any, played: StoredEpisode) -> Views:
     """Return the pictures of an observation, as the episode's pipelines left them."""
-    views = played.family.draw(observation)
+    drawn = played.family.draw(observation)
+    parts = drawn if isinstance(drawn, Mapping) else {SCREEN: drawn}
+    views: Views = {
+        name: part
+        for name, part in sorted(parts.items(), key=lambda item: item[0] != "front")
+        if isinstance(part, np.ndarray) and part.dtype == np.uint8 and part.shape[2:] == (3,)
+        if name != "previous" or "front" not in parts  # That is the front view of one step back.
+    }
+    if not views and drawn is not observation:
+        raise SetupError("The family's `draw` must return uint8 arrays of the shape (height, width, 3).")
     for vision in played.record.vision:
         views = enhance(vision, views)
     return views

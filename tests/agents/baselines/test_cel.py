@@ -1,7 +1,7 @@
 import pytest
 
 from pokegym_agents import Configuration
-from pokegym_agents.wrapped import Wrapped
+from pokegym_agents.wrapper_agents import Wrapped
 
 from .scripted import Track, Trial, act, numbered, played, refusals, then
 

@@ -5,7 +5,7 @@ import pytest
 import pokegym_lab
 from pokegym_agents import Agent, Context, Model, SetupError, find_agent, play_episode
 from pokegym_agents.pilot.rules import read_rules
-from pokegym_agents.wrapped import WithoutLearning
+from pokegym_agents.wrapper_agents import WithoutLearning
 
 from .babbler import Babbler
 from .scripted import Track, Trial, act, numbered

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from pokegym_lab.analysis.statistics import estimate, paired_difference
+from pokegym_lab.analysis.statistics import estimate
 
 
 def sample(**tasks):
@@ -54,11 +54,11 @@ def test_pairing_finds_a_small_steady_lead():
     ahead = baseline + np.random.default_rng(0).uniform(0.01, 0.03, size=16)
 
     assert estimate(ahead).interval[0] < estimate(baseline).mean
-    assert 0.01 < paired_difference(ahead, baseline, (0, 1)).interval[0] < 0.03
+    assert 0.01 < estimate(ahead - baseline, (-1, 1)).interval[0] < 0.03
 
 
 def test_pairs_that_all_tie_leave_room_for_a_difference_either_way():
-    found = paired_difference(sample(a=[0] * 20, b=[1]), sample(a=[0] * 20), (0, 1))
+    found = estimate(sample(a=[0] * 20, b=[1]) - sample(a=[0] * 20), (-1, 1))
     assert (found.mean, found.count) == (0, 20)
     assert found.interval == pytest.approx((-0.168, 0.168), abs=1e-3)
 
@@ -84,12 +84,12 @@ def test_equal_agents_are_seldom_separated_and_a_few_pairs_never_are():
 
     def separated(pairs):
         first, second = (sample(a=rng.random(pairs) < 0.5) for _ in range(2))
-        return paired_difference(first, second, (0, 1)).excludes_zero
+        return estimate(first - second, (-1, 1)).excludes_zero
 
     assert np.mean([separated(10) for _ in range(200)]) <= 0.05
-    assert not paired_difference(sample(a=[5.0, 5.1, 5.2]), sample(a=[0, 0, 0])).excludes_zero
+    assert not estimate(sample(a=[5.0, 5.1, 5.2])).excludes_zero
     four_wins = sample(**{f"task{n}": [n < 4] for n in range(114)})
-    assert not paired_difference(four_wins, 0 * four_wins, (0, 1)).excludes_zero
+    assert not estimate(four_wins, (-1, 1)).excludes_zero
 
 
 def test_weights_reach_the_mean_its_error_and_its_interval():

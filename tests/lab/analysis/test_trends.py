@@ -6,7 +6,7 @@ import pytest
 
 from pokegym_lab.analysis import trends
 from pokegym_lab.analysis.curves import Learning
-from pokegym_lab.families.boards.family import board_game
+from pokegym_lab.families.boards.base import board_game
 
 NAN = np.nan
 

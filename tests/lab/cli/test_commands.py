@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pokegym_env import window
+from pokegym_env import play_window
 from pokegym_env.tasks import suite
 
 
@@ -54,7 +54,7 @@ def test_a_broken_task_file_is_named(pokegym):
 
 def test_play_hands_the_chosen_task_to_the_keyboard(pokegym, monkeypatch):
     starts = []
-    monkeypatch.setattr(window, "play", lambda env, seed: starts.append((seed, *env.reset(seed=seed))))
+    monkeypatch.setattr(play_window, "play", lambda env, seed: starts.append((seed, *env.reset(seed=seed))))
     pokegym("play --task locate-002 --seed 5 --resolution 96x54")
 
     ((seed, observation, info),) = starts

@@ -6,7 +6,7 @@ import pytest
 
 import game_envs
 from pokegym_agents import Agent, Configuration, Context, play_episode
-from pokegym_lab.families.boards.family import board_game
+from pokegym_lab.families.boards.base import board_game
 from pokegym_lab.families.boards.scoring import score_moves
 from pokegym_lab.families.city.family import City, TrailTracer
 from pokegym_lab.storage.records import EpisodeRecord, StepRecord
@@ -37,7 +37,9 @@ def walk(task_on, blind_env):
         record = record.model_copy(update=TrailTracer(env).traces(record))
         assert len(record.trail.blocked) == round(record.metrics["imr"] * record.metrics["moves"])
         return {
-            label: steps for label, steps in City("PokeGym-v0", {}, {}).find_labels(record).items() if steps
+            label: steps
+            for label, steps in City("PokeGym-v0", {}, {}).labelled_steps(record).items()
+            if steps
         }
 
     return play
@@ -96,8 +98,8 @@ def labels_of(env_id, board, action):
     }
     record = EpisodeRecord(primitive_actions=[action], steps=[StepRecord(action=action)], **fields)
     family = board_game(env_id, {})
-    scored = record.model_copy(update=score_moves(record, env_id, family.game, [(board, action)], board, {}))
-    return {label for label, steps in family.find_labels(scored).items() if steps}
+    scored = record.with_traces(**score_moves(record, env_id, family.game, [(board, action)], board, {}))
+    return {label for label, steps in family.labelled_steps(scored).items() if steps}
 
 
 def test_missed_wins_and_blocks_agree_with_the_exact_solver():

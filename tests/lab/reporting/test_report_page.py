@@ -20,7 +20,7 @@ from markdown_it import MarkdownIt
 from pokegym_agents import Configuration
 from pokegym_agents.report import Cell, Table
 from pokegym_lab import Results
-from pokegym_lab.reporting.render.tables import to_latex, to_markdown
+from pokegym_lab.reporting.render.write_tables import to_latex, to_markdown
 
 from ..runs import reply_by_digest
 

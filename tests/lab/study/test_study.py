@@ -19,7 +19,7 @@ from pokegym_agents import SetupError
 from pokegym_lab import Results
 from pokegym_lab.experiment.schema import Experiment
 from pokegym_lab.reporting import exports
-from pokegym_lab.reporting.page import report
+from pokegym_lab.reporting.page import build
 from pokegym_lab.running.runner import run_experiment
 from pokegym_lab.storage.study_folder import ParticipantFolder, StudyFolder
 from pokegym_lab.study import server
@@ -244,7 +244,7 @@ def test_withdrawal_leaves_no_trace_but_a_count(study, pokegym, by_researcher):
 def test_someone_who_withdraws_while_a_report_is_built_is_not_in_it(study, pokegym, monkeypatch, before):
     session = study(f"{CAT} --games 1")
     stays, goes = (session(seed).join().play(1) for seed in range(2))
-    module = {"write_tables": exports, "write_report": report}[before]
+    module = {"write_tables": exports, "write_report": build}[before]
     write = getattr(module, before)
     monkeypatch.setattr(module, before, lambda *arguments: goes.post("withdraw") and write(*arguments))
     pokegym("report study")

@@ -10,7 +10,7 @@ import torch
 from pokegym_agents.g_evomac.predictor.learned import Checkpoint
 from pokegym_agents.pilot.network import Pilot
 from pokegym_agents.pilot.weights import PilotWeights
-from pokegym_env.tasks.catalogue import TASKS_PER_TOWN
+from pokegym_env.tasks.catalog import TASKS_PER_TOWN
 from pokegym_lab.training import dagger, perception
 from pokegym_lab.training.hogwild import Worker
 from pokegym_lab.training.pilot import train

@@ -6,14 +6,14 @@ from typing import Any
 
 from pokegym_agents.report import Section
 from pokegym_lab.analysis.result_set import ResultSet
+from pokegym_lab.data_urls import data_url, pack
 from pokegym_lab.experiment.sweep import format_value
-from pokegym_lab.packing import data_url, pack
 from pokegym_lab.reporting import notes
 from pokegym_lab.reporting.exports import folder_for, to_csv
 from pokegym_lab.reporting.page import replays
 from pokegym_lab.reporting.page.templates import render
-from pokegym_lab.reporting.render.charts import Styles, draw_figure, styles_for
-from pokegym_lab.reporting.render.tables import to_latex, to_markdown
+from pokegym_lab.reporting.render.draw_charts import Styles, draw_figure, styles_for
+from pokegym_lab.reporting.render.write_tables import to_latex, to_markdown
 from pokegym_lab.reporting.sections import sections_of
 from pokegym_lab.reporting.tables import exclusion_table
 from pokegym_lab.storage.files import write_whole

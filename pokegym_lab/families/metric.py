@@ -1,10 +1,14 @@
 """The declaration of a metric, from which its columns, tables, curves and definitions all come."""
 
 import math
-import re
-from collections.abc import Collection
-from dataclasses import KW_ONLY, dataclass
-from typing import Literal
+from collections.abc import Sequence
+from dataclasses import KW_ONLY
+from typing import Annotated, Literal
+
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from pokegym_lab.storage.records import EPISODE_COLUMNS, METRIC_COLUMNS
 
 Range = tuple[float, float]
 
@@ -35,23 +39,19 @@ class Metric:
     _: KW_ONLY
     bounds: Range = (-math.inf, math.inf)
     higher_is_better: bool = True
-    format: str = ".2f"
+    format: Annotated[str, Field(pattern=r"^\.\d[f%]$")] = ".2f"
     title: str = ""
-    hidden_from: Collection[Literal["summary", "table", "curves"]] = ()
+    hidden_from: Sequence[Literal["summary", "table", "curves"]] = ()
     has_gain: bool = True
     nears_bounds: bool = True
     denominator: str = ""
     pools: tuple[str, str] | None = None
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"\.\d[f%]", self.format):
-            raise ValueError(
-                f"The format of {self.name} is {self.format!r}. Give one such as '.2f' or '.1%'."
-            )
         if not self.bounds[0] < self.bounds[1]:
-            raise ValueError(
-                f"The bounds of {self.name} are {self.bounds}. Give the least and then the most."
-            )
+            raise ValueError(f"The bounds of {self.name} are {self.bounds}. Give the least, then the most.")
+        if self.name in EPISODE_COLUMNS.keys() - METRIC_COLUMNS or self.name.endswith(("_gain", "_auc")):
+            raise ValueError(f"The results use the name {self.name!r} already. Give the metric another.")
 
     @property
     def column(self) -> str:

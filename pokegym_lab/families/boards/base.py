@@ -5,19 +5,17 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
-import numpy as np
-
 from game_envs.board import OPPONENT, PLAYER
-from game_envs.catalog import evaluator_class, game_class, plain_id
+from game_envs.catalog import BUILT_IN, evaluator_class, game_class, plain_id
+from game_envs.evaluator import find_fault
 from game_envs.game import Game
 from game_envs.metrics import metric_names
 from pokegym_agents import SetupError
 from pokegym_agents.agent import Env
-from pokegym_agents.frames import SCREEN, Views
 from pokegym_lab.families.base import Family, Tracer
 from pokegym_lab.families.boards.records import RecordReader
 from pokegym_lab.families.boards.scoring import BLUNDERS, MoveTracer
-from pokegym_lab.families.metrics import SCORE, SUCCESS, Metric
+from pokegym_lab.families.metric import SCORE, SUCCESS, Metric
 from pokegym_lab.families.registry import family_class, import_plugins
 from pokegym_lab.storage.records import EpisodeRecord
 
@@ -77,7 +75,7 @@ class BoardGame(Family):
         GVD,
         GTA,
     )
-    failure_labels = {**BLUNDERS, **Family.failure_labels}
+    failure_labels = BLUNDERS
     losing_score = 0
     has_trends = has_move_table = True
     viewer_needs_frames = False
@@ -112,6 +110,16 @@ class BoardGame(Family):
         layout = {"rows": rows, "columns": columns, "drops": game.moves_are_columns}
         return asdict(self.look()) | layout | {"first": game.first, "symbols": game.symbols}
 
+    def check(self) -> None:
+        try:
+            self.metric_settings()
+        except ValueError as error:
+            raise SetupError(f"The metrics of {self.env_id}: {error}") from error
+        if self.env_id not in BUILT_IN:
+            keywords = self.game.model_dump(include=set(evaluator_class(self.env_id).model_fields))
+            if fault := find_fault(self.game, evaluator_class(self.env_id).of(keywords)):
+                raise SetupError(f"In {self.env_id}, {fault}")
+
     def game_settings(self) -> dict[str, Any]:
         return self.game.model_dump()
 
@@ -126,13 +134,13 @@ class BoardGame(Family):
             label: [number for number, each in enumerate(episode.positions, 1) if label in each.blunders]
             for label in (BLUNDERS if episode.positions else ())
         }
-        return self.steps_at(episode, entries) | super().find_labels(episode)
+        return self.steps_at(episode, entries)
 
     def outcome(self, score: float) -> str:
         return {1: "won", 0.5: "drawn", 0: "lost"}.get(score, "unfinished")
 
-    def draw(self, observation: Any) -> Views:
-        return {SCREEN: self.game.draw(np.asarray(observation, np.int8), -1)}
+    def draw(self, observation: Any) -> Any:
+        return self.game.draw(observation, -1)
 
     def viewer_data(self, episode: EpisodeRecord) -> dict[str, Any]:
         return {

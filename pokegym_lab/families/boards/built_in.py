@@ -4,9 +4,9 @@ from typing import Any, cast
 
 from game_envs.circle_cat import game as circle_cat
 from game_envs.circle_cat.rules import CAT, SHIFTS, WALL
-from pokegym_lab.families.boards.family import BoardGame, Look
+from pokegym_lab.families.boards.base import BoardGame, Look
 from pokegym_lab.families.boards.records import CatRecordReader, OthelloRecordReader
-from pokegym_lab.families.metrics import Metric
+from pokegym_lab.families.metric import Metric
 
 _LATEST = "The disc with a spot on it is the computer's latest."
 
