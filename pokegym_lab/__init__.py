@@ -4,20 +4,17 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pokegym_lab.api import check_agent, dry_run, run
-    from pokegym_lab.results import Results
+    from pokegym_lab.api import Results, check_agent, dry_run, run
     from pokegym_lab.running.stops import RunStopped
 
 __all__ = ["Results", "RunStopped", "check_agent", "dry_run", "run"]
-
-_HOMES = {"Results": "results", "RunStopped": "running.stops"}
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, which keeps `pokegym --help` quick."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES.get(name, 'api')}"), name)
+    return getattr(importlib.import_module(f"{__name__}.api"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,12 +1,14 @@
-"""Experiments from Python. Each function takes an experiment file, its keys as keywords, or both."""
+"""Experiments and their results, from Python. A function takes an experiment file, its keys, or both."""
 
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
 from pokegym_agents import Agent
+from pokegym_lab.analysis.result_set import ResultSet
 from pokegym_lab.experiment.plan import Plan
 from pokegym_lab.experiment.schema import Experiment
 from pokegym_lab.reporting.exports import write_tables
@@ -64,3 +66,38 @@ def check_agent(agent: str | type[Agent], **keys: Any) -> None:
         raise halt.cause from None
     if faults:
         raise AssertionError(" ".join(faults))
+
+
+class Results:
+    """The results of some runs and studies, read from their folders alone. Make one with `load`."""
+
+    trials: pd.DataFrame
+    """A row for each trial that was asked for. It is `scored` once it and its block have ended."""
+    episodes: pd.DataFrame
+    """A row for each episode of each finished trial, as in episodes.csv."""
+    participants: pd.DataFrame
+    """A row for each participant of a study. They are `scored` if they pass its filters."""
+
+    def __init__(self, results: ResultSet) -> None:
+        self._results = results
+        self.trials, self.episodes, self.participants = results.trials, results.episodes, results.participants
+
+    @classmethod
+    def load(cls, folder: str | Path, *others: str | Path) -> Self:
+        """Read run and study folders, which may be under way. Raise `SetupError` if they cannot be pooled."""
+        return cls(ResultSet.load(folder, *others))
+
+    def summary(self) -> pd.DataFrame:
+        """Return a row for each environment, agent, category and measure, as in summary.csv."""
+        return self._results.summary()
+
+    def differences(self, baseline: str | None = None) -> pd.DataFrame:
+        """Return each other agent's paired difference from `baseline`, by default the first agent."""
+        return self._results.differences(baseline)
+
+    def replay(self, row: int, **env_options: Any) -> Iterator[Any]:
+        """Yield the observations of the episode with this index in `episodes`, from its seed and actions.
+
+        `env_options`, such as another resolution, replace the run's.
+        """
+        return self._results.episode(row).observations(**env_options)

@@ -113,8 +113,8 @@ def reference_data():
 @pytest.fixture
 def no_page(monkeypatch):
     """Leave out report.html, which takes longer to build than most of these runs take to play."""
-    for module in ("pokegym_lab.reporting.page.build", "pokegym_lab.api"):
-        monkeypatch.setattr(f"{module}.write_report", lambda *_: None)
+    for module in ("api", "cli.run_output", "reporting.page.build"):
+        monkeypatch.setattr(f"pokegym_lab.{module}.write_report", lambda *_: None)
 
 
 @pytest.fixture

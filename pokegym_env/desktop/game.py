@@ -78,10 +78,8 @@ class Desktop:
         with self._with_remedy():
             tracker = self._scan({name: known[name] for name in ("x", "z", *sorted(names))}, seconds)
         if not (tracker.agrees_on("x") and tracker.agrees_on("z")):
-            for command in (
-                Command.MOVE_FORWARD,
-                Command.MOVE_BACKWARD,
-            ):  # Only the live copy position_follows_player.
+            # Only the live copy follows the player.
+            for command in (Command.MOVE_FORWARD, Command.MOVE_BACKWARD):
                 self.press(command)
                 tracker.agrees_on("x")
                 tracker.agrees_on("z")

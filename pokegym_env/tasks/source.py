@@ -3,7 +3,7 @@
 import re
 from difflib import get_close_matches
 from pathlib import Path
-from typing import cast
+from typing import cast, get_args
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from pokegym_env.errors import TaskError
 from pokegym_env.tasks.catalog import COUNTS, DIFFICULTIES, TASKS_PER_TOWN, benchmark_ids, benchmark_task
 from pokegym_env.tasks.task import AnyTask, Category, read_task
 
-_TRAINING_ID = re.compile(r"train-(nav|interact|locate)-([1-5])-(0|[1-9]\d{0,18})")
+_TRAINING_ID = re.compile(rf"train-({'|'.join(get_args(Category))})-([1-5])-(0|[1-9]\d{{0,18}})")
 
 
 def load_task(name: str | Path | AnyTask) -> AnyTask:

@@ -107,13 +107,8 @@ class Learning:
         for agent, metric in self._each():
             histories = self.histories(agent, metric)
             whole = [history for key, history in histories.items() if (agent, *key) not in failed]
-            rows.append(
-                {
-                    "group": agent,
-                    "metric": metric.name,
-                    **summarise([*histories.values()], whole, metric.sign),
-                }
-            )
+            trend = summarise([*histories.values()], whole, metric.sign)
+            rows.append({"group": agent, "metric": metric.name, **trend})
         return pd.DataFrame(rows)
 
     def _each(self) -> Iterator[tuple[str, Metric]]:

@@ -17,6 +17,7 @@ from pokegym_lab.storage.settings import MODEL, SAVE, SEED, TASK, TIME_LIMIT, Sc
 from pokegym_lab.storage.study_folder import Participant, ParticipantFolder, StudyFolder, StudyRecord
 
 PARTICIPANT_COLUMNS = ("agent", "env", "participant", "trial", "games", "scored", "left_out", "folder")
+_MAY_DIFFER = SEED, TASK, TIME_LIMIT
 _PLANNED = ("env", "agent", "task", "category", "trial")
 TRIAL_COLUMNS = (*_PLANNED, "status", "privileged", "model", "pilot", "version", "commit", "folder")
 
@@ -195,17 +196,14 @@ class _Pool:
             )
         self._trials[key] = run
         if record and record.has_ended:
-            own = {
-                key: value for key, value in record.settings.items() if key not in (SEED, TASK, TIME_LIMIT)
-            }
+            own = {key: value for key, value in record.settings.items() if key not in _MAY_DIFFER}
             family = stored_family(record.env, run.record.envs[record.env], record.env_options)
             own |= in_scope(Scope.ENV, family.game_settings())
             code = record.code and {name: each for name, each in record.code.items() if name != SAVE}
             agent = record.model_copy(update={"settings": own, "code": code})
             task = record.model_copy(update={"settings": {TASK: record.settings.get(TASK)}, "code": {}})
-            self._agree(
-                f"agent {record.agent} on {record.env}", agent, run, bool(row["model"] or row["pilot"])
-            )
+            used_backbone = bool(row["model"] or row["pilot"])
+            self._agree(f"agent {record.agent} on {record.env}", agent, run, used_backbone)
             self._agree(f"task {record.task}", task, run, used_backbone=False)
 
     def _agree(self, name: str, record: TrialRecord, run: Run, used_backbone: bool) -> None:

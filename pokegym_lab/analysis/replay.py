@@ -103,9 +103,8 @@ def _open_game(study: StudyRecord, folder: Path, number: int | None) -> StoredEp
     if not (participant := ParticipantFolder(folder).read()):
         raise SetupError(f"The participant in {folder} has just withdrawn.")
     family = family_class(participant.env)(participant.env, study.options, {})
-    return StoredEpisode(
-        episode, number, study.label, f"participant {participant.code}", participant.env, family
-    )
+    player = f"participant {participant.code}"
+    return StoredEpisode(episode, number, study.label, player, participant.env, family)
 
 
 def _holder(folder: Path, levels: int, record: str) -> Path:

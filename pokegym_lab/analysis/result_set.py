@@ -1,6 +1,8 @@
 """All that some runs and studies hold, read once for the tables and the page."""
 
+import pkgutil
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -9,25 +11,16 @@ import pandas as pd
 
 from _pokegym.validation import suggest
 from pokegym_agents import SetupError
+from pokegym_agents.registry import BUILT_IN_REPORTS
 from pokegym_agents.report import SavedTrial, Section
-from pokegym_lab.analysis.agent_sections import built_in_sections, read_section
+from pokegym_lab.analysis import pooling
 from pokegym_lab.analysis.curves import Learning
 from pokegym_lab.analysis.episodes import episode_row, episodes_frame, in_tables, with_losses
-from pokegym_lab.analysis.pooling import (
-    PARTICIPANT_COLUMNS,
-    TRIAL_COLUMNS,
-    Run,
-    Study,
-    episodes_of_participant,
-    first_trial_number,
-    participant_rows,
-    trial_rows,
-)
 from pokegym_lab.analysis.replay import StoredEpisode, open_episode
 from pokegym_lab.analysis.summary import MeasureSample, differences, means, samples_of
 from pokegym_lab.families.registry import stored_family
 from pokegym_lab.storage.records import EnvRecord, EpisodeRecord
-from pokegym_lab.storage.run_folder import RunFolder
+from pokegym_lab.storage.run_folder import RunFolder, file_name
 from pokegym_lab.storage.study_folder import StudyFolder
 from pokegym_lab.storage.trial_folder import TrialFolder
 
@@ -38,17 +31,19 @@ TRIAL_KEY = ["agent", *_BLOCK]
 class ResultSet:
     """The trials, episodes and participants of some runs and studies. `Results` is its public face."""
 
-    def __init__(self, runs: Sequence[Run], studies: Sequence[Study] = ()) -> None:
+    def __init__(self, runs: Sequence[pooling.Run], studies: Sequence[pooling.Study] = ()) -> None:
         self.runs, self.studies = runs, studies
         self.envs: dict[str, EnvRecord] = {}
         for envs in (*(run.record.envs for run in runs), *(study.envs for study in studies)):
             self.envs |= {env: record for env, record in envs.items() if env not in self.envs}
         self.families = {env: stored_family(env, record) for env, record in self.envs.items()}
-        tables = list(in_tables(trial_rows(runs))) or [pd.DataFrame(columns=TRIAL_COLUMNS)]
+        tables = list(in_tables(pooling.trial_rows(runs))) or [pd.DataFrame(columns=pooling.TRIAL_COLUMNS)]
         trials = pd.concat(tables, ignore_index=True)
         is_waiting = (trials["status"] == "unfinished").groupby([trials[name] for name in _BLOCK])
         self.trials = trials.assign(scored=~is_waiting.transform("any"))
-        self.participants = pd.DataFrame(participant_rows(studies, runs), columns=PARTICIPANT_COLUMNS)
+        self.participants = pd.DataFrame(
+            pooling.participant_rows(studies, runs), columns=pooling.PARTICIPANT_COLUMNS
+        )
         rows = (episode_row(*each, self.families[each[0]["env"]]) for each in self.records())
         self.episodes = with_losses(episodes_frame(rows), self.families)
         self._differences: dict[str, pd.DataFrame] = {}
@@ -57,8 +52,8 @@ class ResultSet:
     def load(cls, folder: str | Path, *others: str | Path) -> Self:
         folders = [StudyFolder(Path(path).expanduser()) for path in (folder, *others)]
         runs = (RunFolder(each.path) for each in folders if not each.exists())
-        studies = [Study.of(each) for each in folders if each.exists()]
-        return cls([Run(each, each.read_record()) for each in runs], studies)
+        studies = [pooling.Study.of(each) for each in folders if each.exists()]
+        return cls([pooling.Run(each, each.read_record()) for each in runs], studies)
 
     @property
     def agents(self) -> list[str]:
@@ -105,10 +100,10 @@ class ResultSet:
                 for number, episode in enumerate(TrialFolder(Path(trial["folder"])).episodes()):
                     yield trial, number, episode
         for values in self.participants.itertuples(index=False):
-            row = dict(zip(PARTICIPANT_COLUMNS, values, strict=True))
+            row = dict(zip(pooling.PARTICIPANT_COLUMNS, values, strict=True))
             if row["scored"] and env in (None, row["env"]):
                 trial = {"task": "", "category": "", "privileged": False, **row}
-                for number, episode in enumerate(episodes_of_participant(Path(row["folder"]))):
+                for number, episode in enumerate(pooling.episodes_of_participant(Path(row["folder"]))):
                     yield trial, number, episode
 
     def scored_episodes(self, env: str) -> pd.DataFrame:
@@ -126,16 +121,21 @@ class ResultSet:
     @cached_property
     def agent_sections(self) -> dict[str, list[Section]]:
         """The sections that the agents add to the report, by environment."""
-        return {
-            env: [*built_in_sections(self.saved_trials(env))]
-            + [
-                read_section(path, agent, first_trial_number(run, self.runs))
-                for run in self.runs
-                for agent in run.record.agents
-                if (path := run.folder.section_path(env, agent)).exists()
-            ]
-            for env in self.envs
-        }
+        return {env: list(self._sections_of(env)) for env in self.envs}
+
+    def _sections_of(self, env: str) -> Iterator[Section]:
+        if saved := self.saved_trials(env):
+            yield from filter(None, (pkgutil.resolve_name(report)(saved) for report in BUILT_IN_REPORTS))
+        for run in self.runs:
+            first = pooling.first_trial_number(run, self.runs)
+            for agent in (each for each in run.record.agents if run.folder.section_path(env, each).exists()):
+                section = run.folder.read_section(env, agent)
+                panels = [
+                    replace(each, trial=replace(each.trial, number=each.trial.number + first))
+                    for each in section.panels
+                ]
+                figures = [each._replace(name=file_name(f"{agent}-{each.name}")) for each in section.figures]
+                yield replace(section, panels=panels, figures=figures)
 
     @cached_property
     def learning(self) -> dict[str, Learning]:

@@ -143,9 +143,6 @@ def _row(sample: MeasureSample, bounds: Range) -> tuple[dict[str, Any], Estimate
     least, most = reach(values, is_missing, bounds, weights) if is_missing.any() else (np.nan, np.nan)
     row = {"env": env, "agent": agent, "category": category, "measure": measure.name}
     spread = {"mean": found.mean, "se": found.standard_error or np.nan, "low": low, "high": high}
-    counts = {
-        "n": found.count,
-        "excluded": len(trials) - found.count,
-        "failed": int(trials["has_failed"].sum()),
-    }
-    return row | spread | counts | {"least": least, "most": most}, found
+    counts = {"n": found.count, "excluded": len(trials) - found.count}
+    cautions = {"failed": int(trials["has_failed"].sum()), "least": least, "most": most}
+    return row | spread | counts | cautions, found

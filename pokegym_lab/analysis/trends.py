@@ -142,10 +142,8 @@ def _block_means(
     games = np.zeros((count, width * BLOCK))
     games[:, known] = orders[:, : len(known)]
     sizes = np.bincount(known // BLOCK, minlength=width)
-    means: NDArray[np.float64] = games.reshape(count, width, BLOCK).sum(axis=2) / np.where(
-        sizes, sizes, np.nan
-    )
-    return means
+    sums: NDArray[np.float64] = games.reshape(count, width, BLOCK).sum(axis=2)
+    return sums / np.where(sizes, sizes, np.nan)
 
 
 def mean_of(values: History) -> float:

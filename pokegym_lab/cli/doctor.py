@@ -1,5 +1,6 @@
 """`pokegym doctor`."""
 
+import itertools
 from typing import Annotated
 
 import typer
@@ -21,8 +22,6 @@ def doctor(
     resolution: options.Resolution = None,
 ) -> None:
     """Check the extras and keys; with --model, its endpoint; and with --agent, that saving loses nothing."""
-    import itertools
-
     from pokegym_lab.cli import doctor_checks as checks
 
     keys = options.given(

@@ -29,11 +29,10 @@ class Finding(NamedTuple):
     text: str
 
     def __str__(self) -> str:
-        indents = {
-            "initial_indent": self.verdict.ljust(_VERDICT_WIDTH),
-            "subsequent_indent": " " * _VERDICT_WIDTH,
-        }
-        return textwrap.fill(self.text, WIDTH, break_on_hyphens=False, **indents)  # type: ignore[arg-type]
+        first, rest = self.verdict.ljust(_VERDICT_WIDTH), " " * _VERDICT_WIDTH
+        return textwrap.fill(
+            self.text, WIDTH, initial_indent=first, subsequent_indent=rest, break_on_hyphens=False
+        )
 
 
 def extras() -> Iterator[Finding]:
@@ -52,11 +51,8 @@ def extras() -> Iterator[Finding]:
         elif wrong := [
             each for each, found in needed.items() if not each.specifier.contains(found, prereleases=True)
         ]:
-            first = wrong[0]
-            yield Finding(
-                "FAIL",
-                f"The {extra} extra needs {first.name}{first.specifier}, not {needed[first]}: {remedy}",
-            )
+            wanted = f"{wrong[0].name}{wrong[0].specifier}"
+            yield Finding("FAIL", f"The {extra} extra needs {wanted}, not {needed[wrong[0]]}: {remedy}")
         else:
             yield Finding("ok", f"The {extra} extra is installed.")
 

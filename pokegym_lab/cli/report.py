@@ -3,22 +3,14 @@
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from _pokegym.text import printable_lines
 from pokegym_lab.cli.options import fail, parse_settings
 
-if TYPE_CHECKING:
-    from pokegym_lab.analysis.result_set import ResultSet
-
 _DEFAULT_EPISODE = Path("episode.html")
-_TABLES = (
-    "tables.md",
-    "tables.tex",
-    *(f"{name}.csv" for name in ("episodes", "summary", "differences", "participants", "moves")),
-)
 _DEFAULT_OUT = Path("analysis")
 
 
@@ -72,17 +64,12 @@ def report(
 
 def _build(folders: list[Path], baseline: str | None, out: Path | None, figures: list[str]) -> None:
     from pokegym_lab.analysis.result_set import ResultSet
-    from pokegym_lab.reporting.exports import write_tables, write_trends
-    from pokegym_lab.reporting.page.build import PAGE, write_report
+    from pokegym_lab.reporting.exports import PAGE, report_folder, write_tables, write_trends
+    from pokegym_lab.reporting.page.build import write_report
     from pokegym_lab.reporting.terminal import format_report
 
     results = ResultSet.load(*folders)
-    out = out or _default_out(results)
-    is_own = len(folders) == 1 and results.runs and out.resolve() == folders[0].expanduser().resolve()
-    if not is_own and any((out / name).exists() for name in ("run.json", "study.json")):
-        fail(f"{out} is the folder of a run or a study. Give --out a folder for this report alone.")
-    if not is_own and (taken := _files_of_the_user(out, results)):
-        fail(f"The report would overwrite {taken[0]}. Give --out another folder.")
+    out = report_folder(results, out)
     try:
         typer.echo(format_report(results, out, baseline))
         write_trends(results, out)
@@ -93,33 +80,6 @@ def _build(folders: list[Path], baseline: str | None, out: Path | None, figures:
     except OSError as error:
         fail(f"Cannot write the report to {out}: {error.strerror}. Give --out another folder.")
     typer.echo(f"The report: {out / PAGE}")
-
-
-def _files_of_the_user(out: Path, results: "ResultSet") -> list[Path]:
-    """Return the files that have the name of an output, in a folder that holds no earlier report."""
-    from pokegym_lab.reporting.exports import TREND_FILES
-    from pokegym_lab.reporting.page.build import PAGE
-
-    page = out / PAGE
-    is_a_studys = any(out.resolve() == study.folder.report_path.resolve() for study in results.studies)
-    if is_a_studys or (page.is_file() and b"PokeGym report" in page.read_bytes()):
-        return []
-    return [out / name for name in (PAGE, *_TABLES, *TREND_FILES) if (out / name).exists()]
-
-
-def _default_out(results: "ResultSet") -> Path:
-    from pokegym_lab.reporting.page.build import PAGE
-
-    if len(results.studies) > 1:
-        fail("A report of several studies needs --out DIR. Build it again after any withdrawal.")
-    if results.studies:
-        return results.studies[0].folder.report_path  # A withdrawal deletes it there.
-    if len(results.runs) == 1:
-        return results.runs[0].folder.path
-    out = Path("report")
-    if any(out.glob("[!.]*")) and not (out / PAGE).exists():
-        fail(f"{out} holds something other than a report. Give --out a folder for this one.")
-    return out
 
 
 def replay(

@@ -1,20 +1,11 @@
 """`pokegym run`."""
 
-from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import Annotated
 
 import typer
 
-from _pokegym.text import printable_lines
 from pokegym_lab.cli import options
-from pokegym_lab.cli.options import fail
-
-if TYPE_CHECKING:
-    from pokegym_lab.experiment.schema import Experiment
-    from pokegym_lab.running.runner import Outcome
-
-_STOPPED, _INTERRUPTED = 3, 130
 
 
 def run(
@@ -81,7 +72,8 @@ def run(
 ) -> None:
     """Play trials, print the results, and write episodes.csv and report.html."""
     if not (file or agent):
-        fail("Give an experiment file, or at least one --agent.")
+        options.fail("Give an experiment file, or at least one --agent.")
+    from pokegym_lab.cli import run_output
     from pokegym_lab.experiment.schema import Experiment
 
     keywords = options.env_options(
@@ -110,58 +102,9 @@ def run(
     )
     experiment = Experiment.read(file, **keys)
     if dry_run:
-        from pokegym_lab.cli.progress import format_estimate
-
-        typer.echo(format_estimate(experiment))
+        typer.echo(run_output.format_estimate(experiment))
         return
-    outcome = play(experiment)
+    outcome = run_output.play(experiment)
     if not isinstance(outcome.stop, KeyboardInterrupt):
-        _report(outcome)
-    fail_if_unfinished(outcome)
-
-
-def play(experiment: "Experiment") -> "Outcome":
-    from pokegym_lab.cli.progress import ProgressBar
-    from pokegym_lab.reporting.exports import write_tables
-    from pokegym_lab.running.runner import run_experiment
-    from pokegym_lab.running.stops import RunStopped
-
-    try:
-        with closing(ProgressBar()) as bar:
-            return run_experiment(experiment, bar, write_tables)
-    except (RunStopped, KeyboardInterrupt) as stop:
-        _fail_for_now(stop)
-
-
-def fail_if_unfinished(outcome: "Outcome") -> None:
-    from pokegym_lab.reporting.notes import failures
-
-    crashes = failures(outcome.results)
-    if outcome.stop:
-        typer.echo(printable_lines(crashes), err=True, nl=bool(crashes))
-        _fail_for_now(outcome.stop)
-    if crashes:
-        fail(crashes)
-
-
-def _fail_for_now(stop: BaseException) -> NoReturn:
-    from pokegym_lab.running.stops import RESUME
-
-    if isinstance(stop, KeyboardInterrupt):
-        fail(f"Interrupted. {RESUME}", _INTERRUPTED)
-    fail(f"{stop}\n{RESUME}", _STOPPED)
-
-
-def _report(outcome: "Outcome") -> None:
-    from pokegym_lab.reporting.exports import write_trends
-    from pokegym_lab.reporting.page.build import PAGE, write_report
-    from pokegym_lab.reporting.terminal import format_agent_sections, format_report
-
-    folder = outcome.results.runs[0].folder
-    typer.echo(
-        "\n".join([*format_agent_sections(outcome.results), "", format_report(outcome.results, folder.path)])
-    )
-    write_trends(outcome.results, folder.path)
-    typer.echo(f"Every episode: {folder.path / 'episodes.csv'}")
-    write_report(outcome.results, folder.path)
-    typer.echo(f"The report: {folder.path / PAGE}")
+        run_output.report(outcome.results)
+    run_output.fail_if_unfinished(outcome)

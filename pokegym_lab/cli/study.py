@@ -1,17 +1,11 @@
 """`pokegym study` and `pokegym participants`."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from pokegym_lab.cli.options import EnvSettings, First, Opponent, Seed, fail, given, parse_settings
-
-
-class _Answer(StrEnum):
-    YES = "yes"
-    NO = "no"
 
 
 def study(
@@ -42,7 +36,8 @@ def study(
         ),
     ] = None,
     admit: Annotated[
-        _Answer | None, typer.Option(help="The answer that lets someone take part.", show_default="no")
+        Literal["yes", "no"] | None,
+        typer.Option(help="The answer that lets someone take part.", show_default="no"),
     ] = None,
     label: Annotated[
         str | None,
@@ -78,7 +73,7 @@ def study(
         options=parse_settings(settings) | given(opponent=opponent, first=first) or None,
         games=games,
         question=question,
-        admit=admit and admit.value,
+        admit=admit,
         label=label,
         limit=limit,
         seed=seed,

@@ -100,8 +100,6 @@ def play(
     guidance: Guidance = None,
 ) -> None:
     """Play the city yourself, with the keyboard."""
-    from gymnasium.error import DependencyNotInstalled
-
     import pokegym_env.play_window
     from pokegym_lab.families.registry import make_env
 
@@ -109,5 +107,5 @@ def play(
     with make_env("PokeGym-v0", task=task, render_mode=None, **options) as env:
         try:
             pokegym_env.play_window.play(env, seed=seed)
-        except (DependencyNotInstalled, ValueError) as error:  # No play extra, or no display.
+        except ValueError as error:  # There is no display.
             fail(str(error))

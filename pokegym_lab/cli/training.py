@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 import typer
 
 from pokegym_lab.cli import options
-from pokegym_lab.cli.run import fail_if_unfinished, play
 
 _FOR_PLAY = ("modalities", "candidates", "summaries", "attempts", "frames", "temperature", "score")
 """The other settings only shape the predictor, so changing them plays no episode again."""
@@ -36,6 +35,7 @@ def warm_up(
 
     from pokegym_agents.errors import SetupError, needs_extra
     from pokegym_agents.g_evomac.settings import Settings
+    from pokegym_lab.cli.run_output import fail_if_unfinished, play
     from pokegym_lab.experiment.schema import Experiment
     from pokegym_lab.storage.files import write_whole
     from pokegym_lab.storage.run_folder import RunFolder

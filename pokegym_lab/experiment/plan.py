@@ -214,9 +214,8 @@ class Plan:
 
 
 def _env_configs(name: str, experiment: Experiment) -> list[EnvConfig]:
-    options, metric_options = (
-        _for_env(each, name, experiment) for each in (experiment.env_options, experiment.metrics)
-    )
+    options = _for_env(experiment.env_options, name, experiment)
+    metric_options = _for_env(experiment.metrics, name, experiment)
     with make_env(name, **options) as env:
         assert env.spec is not None
         env_id, family_name = env.spec.id, name_of_family(env)

@@ -174,7 +174,7 @@ class Experiment(UserSettings):
             return cls.checked(keys)
         path = Path(file).expanduser()
         try:
-            given = {"out": Path("runs", path.stem), **_read_toml(path)}
+            given = {"out": Path("runs", path.stem), **read_toml(path)}
             for table in ("env_options", "metrics"):
                 if isinstance(given.get(table), dict):
                     keys[table] = _merged(table, given, keys)
@@ -185,8 +185,8 @@ class Experiment(UserSettings):
             experiment = cls.checked(given | keys)
             experiment._cap_in_file = in_file
             return experiment
-        except SetupError as error:
-            raise SetupError(f"{path}: {error}") from error
+        except (SetupError, FileError) as error:
+            raise SetupError(f"{path}: {error.fault if isinstance(error, FileError) else error}") from error
 
     def revise_cap(self, remembered: CapChoice) -> CapChoice:
         options = {key: limit for key in _CAP_KEYS if (limit := getattr(self, key))}
@@ -213,10 +213,3 @@ def _merged(table: str, file: dict[str, Any], keys: dict[str, Any]) -> Any:
         if isinstance(own[env], dict) and isinstance(given.get(env, {}), dict):
             merged[env] = {key: own[env][key] for key in own[env] if key not in given} | given.get(env, {})
     return merged
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return read_toml(path)
-    except FileError as error:
-        raise SetupError(error.fault) from None

@@ -1,4 +1,4 @@
-"""The CSV files of a report, and the pictures of its trends."""
+"""The folder of a report: where it is, its CSV files, and the pictures of its trends."""
 
 from itertools import zip_longest
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from _pokegym import busy_files
+from pokegym_agents import SetupError
 from pokegym_lab.analysis.curves import Learning
 from pokegym_lab.analysis.episodes import in_tables
 from pokegym_lab.analysis.result_set import ResultSet
@@ -14,8 +15,40 @@ from pokegym_lab.reporting.charts import describe_average, learning_figures
 from pokegym_lab.reporting.render.draw_charts import draw_figure, styles_for
 from pokegym_lab.storage.files import open_whole, write_whole
 
+PAGE = "report.html"
 TREND_FILES = ("learning.csv", "curves.csv", "curves.png", "stages.png")
+_TABLES = ("episodes", "summary", "differences", "participants", "moves")
+_OUTPUTS = (PAGE, "tables.md", "tables.tex", *(f"{name}.csv" for name in _TABLES), *TREND_FILES)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def report_folder(results: ResultSet, out: Path | None) -> Path:
+    """Return `out` or the default folder. Raise `SetupError` if a report there would overwrite other work."""
+    out = out or _default_folder(results)
+    if [source.folder.path.resolve() for source in results.runs] == [out.resolve()] and not results.studies:
+        return out
+    if any((out / name).exists() for name in ("run.json", "study.json")):
+        raise SetupError(
+            f"{out} is the folder of a run or a study. Give --out a folder for this report alone."
+        )
+    is_a_studys = any(out.resolve() == study.folder.report_path.resolve() for study in results.studies)
+    is_a_reports = is_a_studys or ((out / PAGE).is_file() and b"PokeGym report" in (out / PAGE).read_bytes())
+    if not is_a_reports and (taken := [out / name for name in _OUTPUTS if (out / name).exists()]):
+        raise SetupError(f"The report would overwrite {taken[0]}. Give --out another folder.")
+    return out
+
+
+def _default_folder(results: ResultSet) -> Path:
+    if len(results.studies) > 1:
+        raise SetupError("A report of several studies needs --out DIR. Build it again after any withdrawal.")
+    if results.studies:
+        return results.studies[0].folder.report_path  # A withdrawal deletes it there.
+    if len(results.runs) == 1:
+        return results.runs[0].folder.path
+    out = Path("report")
+    if any(out.glob("[!.]*")) and not (out / PAGE).exists():
+        raise SetupError(f"{out} holds something other than a report. Give --out a folder for this one.")
+    return out
 
 
 def write_tables(results: ResultSet, out: Path, baseline: str | None = None) -> None:

@@ -45,10 +45,8 @@ def _score_tables(scores: Scores, names: Names, *, is_learning: bool) -> list[Ta
         score_table(title, scores.means, columns, names, GAINS if is_learning else scores.legend(columns))
     ]
     for baseline in scores.differences["baseline"].unique():
-        paired, note = (
-            f"{title}: paired difference from {baseline}",
-            "In bold, those that the data separate from 0.",
-        )
+        paired = f"{title}: paired difference from {baseline}"
+        note = "In bold, those that the data separate from 0."
         found.append(score_table(paired, scores.differences, columns, names, note))
     return [table for table in found if table.rows]
 

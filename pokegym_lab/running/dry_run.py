@@ -181,13 +181,9 @@ def _invent(schema: Mapping[str, Any], root: Mapping[str, Any], rng: np.random.G
             return [_invent(item, root, rng) for _ in range(count)]
         case {"type": "string"}:
             return _words(rng)[: schema.get("maxLength")]
-    blanks = {
-        "array": [],
-        "integer": schema.get("minimum", 1),
-        "number": schema.get("minimum", 1),
-        "boolean": False,
-    }
-    return blanks.get(str(schema.get("type")))
+        case {"type": "integer" | "number"}:
+            return schema.get("minimum", 1)
+    return {"array": [], "boolean": False}.get(str(schema.get("type")))
 
 
 def _words(rng: np.random.Generator) -> str:

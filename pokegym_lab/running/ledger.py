@@ -108,9 +108,7 @@ class SharedLedger:
     def forfeit(self, trial: str) -> None:
         """Give up the calls that a dead worker had in flight for this trial."""
         with self.edit() as ledger:
-            ledger.forfeit(
-                *[name for name, reservation in ledger.holds.items() if reservation.trial == trial]
-            )
+            ledger.forfeit(*[name for name, held in ledger.holds.items() if held.trial == trial])
 
 
 class Capped:

@@ -10,7 +10,6 @@ from _pokegym.busy_files import FileBusyError
 from pokegym_agents import SetupError
 from pokegym_agents.errors import needs_extra
 from pokegym_agents.models.loading import load_backend
-from pokegym_lab.analysis.agent_sections import store_section
 from pokegym_lab.analysis.result_set import ResultSet
 from pokegym_lab.experiment.plan import Plan, Trial
 from pokegym_lab.experiment.schema import Experiment
@@ -102,10 +101,11 @@ def _run_in(folder: RunFolder, plan: Plan, workers: Workers, observer: Observer)
 def _store_sections(folder: RunFolder, plan: Plan, results: ResultSet, observer: Observer) -> None:
     """Keep each agent's own section of the report as data, so that no report has to run the agent's code."""
     for trial in plan.examples():
-        busy_files.remove(path := folder.section_path(*trial.series))
+        busy_files.remove(folder.section_path(*trial.series))
         if trial.agent.defines("report") and (saved := results.saved_trials(*trial.series)):
             try:
-                store_section(path, trial.agent.agent_class.report(saved))
+                if section := trial.agent.agent_class.report(saved):
+                    folder.write_section(*trial.series, section)
             except Exception as error:  # The run's results matter more than this section does.
                 observer.warned(f"{trial.agent.label}: Its section is left out of the report: {error!r:.400}")
 

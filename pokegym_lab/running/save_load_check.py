@@ -28,6 +28,7 @@ from pokegym_lab.storage.records import EpisodeRecord
 from pokegym_lab.storage.spending import Cap, Ledger
 
 _NOT_STATE = (Context, Model, gym.Env, gym.Space, ModuleType, type)
+_COMPARABLE = (np.ndarray, int, float, str, bytes, dict, set, type(None))
 _PICKLE_STARTS = tuple(b"\x80" + bytes([protocol]) for protocol in range(2, 6))
 
 
@@ -41,7 +42,6 @@ def find_faults(trial: Trial, cap: Cap) -> list[str]:
         return ["It has only one of `save` and `load`. Write the other."]
     with tempfile.TemporaryDirectory() as name, ExitStack() as envs:
         scratch = Path(name)
-
         ledger = SharedLedger.open(scratch / "spending.json", Ledger(), cap, models_of([trial.agent]))
 
         def recorded(spec: ModelSpec) -> Backend:
@@ -116,9 +116,7 @@ def _differences(left: Any, right: Any, name: str, seen: set[int]) -> Iterator[s
         yield from [name + key for key in {**left, **right} if key not in left or key not in right][:1]
         for key in filter(right.__contains__, left):
             yield from _differences(left[key], right[key], name + key, seen)
-    elif isinstance(left, np.ndarray | int | float | str | bytes | dict | set | None) and not _equal(
-        left, right
-    ):
+    elif isinstance(left, _COMPARABLE) and not _equal(left, right):
         yield name
 
 

@@ -3,13 +3,13 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 import pydantic
 import xxhash
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from _pokegym import busy_files
 from pokegym_agents import SetupError
@@ -73,9 +73,8 @@ def digest(content: bytes) -> str:
 def checksum(path: Path) -> str:
     """Return a quick checksum of a file, or of a folder without the hidden files that a desktop may add."""
     total = xxhash.xxh3_64()
-    for file in filter(
-        Path.is_file, sorted(path.rglob("[!.]*"), key=Path.as_posix) if path.is_dir() else [path]
-    ):
+    paths = sorted(path.rglob("[!.]*"), key=Path.as_posix) if path.is_dir() else [path]
+    for file in filter(Path.is_file, paths):
         with file.open("rb") as content:
             total.update(hashlib.file_digest(content, xxhash.xxh3_64).digest())
     return total.hexdigest()
@@ -99,6 +98,14 @@ def size_of(path: Path) -> int:
 def lock_for(path: Path) -> FileLock:
     """Return the lock of a file. The system releases it when its holder dies, however that happens."""
     return FileLock(path.with_name(f".{path.name}.lock"), poll_interval=0.02)
+
+
+def hold(path: Path, refusal: str) -> AbstractContextManager[object]:
+    """Take the lock of a file at once, or raise `SetupError` if another process has it."""
+    try:
+        return lock_for(path).acquire(blocking=False)
+    except Timeout:
+        raise SetupError(refusal) from None
 
 
 def write_json(path: Path, value: pydantic.BaseModel) -> None:

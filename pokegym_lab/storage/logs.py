@@ -66,10 +66,9 @@ class CallLog:
         return self._recorded.get(key)
 
     def add(self, key: str, spec: ModelSpec, request: Request, reply: Reply) -> None:
+        call = Call(key=key, model=spec.name, role=request.role, reply=reply)
         with self._writing:
-            append_line(
-                self._path, Call(key=key, model=spec.name, role=request.role, reply=reply).model_dump_json()
-            )
+            append_line(self._path, call.model_dump_json())
 
     def forget_cut_offs(self) -> None:
         """Drop the last replies if they were cut off, so that a server which allows more is asked again."""

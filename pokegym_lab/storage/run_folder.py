@@ -3,20 +3,25 @@
 import hashlib
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from pathlib import Path
 
-import filelock
+import pydantic
 
 from _pokegym.text import printable
 from pokegym_agents import SetupError, Usage
 from pokegym_agents.errors import check_json_version
+from pokegym_agents.report import Section
 from pokegym_lab.storage import files
 from pokegym_lab.storage.logs import read_calls
 from pokegym_lab.storage.records import FORMAT_VERSION, RunRecord, TrialRecord
 from pokegym_lab.storage.spending import Account, CapChoice, Ledger, read_ledger
 from pokegym_lab.storage.trial_folder import TrialFolder
+
+
+class _StoredSection(pydantic.BaseModel, ser_json_inf_nan="constants", defer_build=True):
+    section: Section
 
 
 class RunFolder:
@@ -30,19 +35,12 @@ class RunFolder:
     def exists(self) -> bool:
         return self._record.exists()
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Reservation the folder for one command."""
+    def locked(self) -> AbstractContextManager[object]:
+        """Hold the folder for one command."""
         self.check_can_hold_a_run()
         self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            held = files.lock_for(self._record).acquire(blocking=False)
-        except filelock.Timeout:
-            raise SetupError(
-                f"Another command is using {self.path}. Wait for it, or stop it first."
-            ) from None
-        with held:
-            yield
+        refusal = f"Another command is using {self.path}. Wait for it, or stop it first."
+        return files.hold(self._record, refusal)
 
     def trial_folder(self, env: str, agent: str, task: str, number: int) -> TrialFolder:
         name = f"{file_name(task or 'trial')}-{number}"
@@ -51,6 +49,17 @@ class RunFolder:
     def section_path(self, env: str, agent: str) -> Path:
         """Return where an agent's own section of the report is kept."""
         return self.trial_folder(env, agent, "", 0).path.with_name("section.json")
+
+    def write_section(self, env: str, agent: str, section: Section) -> None:
+        """Write what `Agent.report` returned, once it is known to read back."""
+        stored = _StoredSection(section=section)
+        text = stored.model_dump_json(warnings=False, fallback=lambda array: array.tolist())
+        _StoredSection.model_validate_json(text)
+        files.write_whole(self.section_path(env, agent), text)
+
+    def read_section(self, env: str, agent: str) -> Section:
+        remedy = "Delete it, or repeat the command that played the run."
+        return files.read_json(self.section_path(env, agent), _StoredSection, remedy).section
 
     def task_path(self, task: str) -> Path:
         return self.path / "tasks" / f"{file_name(task)}.json"

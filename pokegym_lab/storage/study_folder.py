@@ -4,18 +4,17 @@ import logging
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import date, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-import filelock
 import pydantic
 
 from _pokegym import busy_files
 from pokegym_agents import SetupError
 from pokegym_agents.errors import check_json_version
-from pokegym_lab.storage.files import append_line, lock_for, read_json, write_json, write_whole
+from pokegym_lab.storage.files import append_line, hold, lock_for, read_json, write_json, write_whole
 from pokegym_lab.storage.records import EpisodeRecord
 from pokegym_lab.storage.trial_folder import read_episodes
 
@@ -106,15 +105,9 @@ class StudyFolder:
         """Return the lock for a change, since the researcher may withdraw someone while the server runs."""
         return lock_for(self._record)
 
-    @contextmanager
-    def served(self) -> Iterator[None]:
+    def served(self) -> AbstractContextManager[object]:
         """Hold the folder for one server. A second could play by other settings than the stored ones."""
-        try:
-            held = lock_for(self.path / "server").acquire(timeout=0)
-        except filelock.Timeout:
-            raise SetupError(f"{self.path} is being served already. Stop that server first.") from None
-        with held:
-            yield
+        return hold(self.path / "server", f"{self.path} is being served already. Stop that server first.")
 
     def read(self) -> StudyRecord:
         if not self.exists():

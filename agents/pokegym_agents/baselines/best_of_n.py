@@ -7,14 +7,8 @@ from pydantic import Field
 
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.backbone import make_policy
-from pokegym_agents.baselines.method import (
-    Method,
-    MethodSettings,
-    MethodState,
-    Prompt,
-    StateRecord,
-    fitness_of,
-)
+from pokegym_agents.baselines.fitness import Prompt, fitness_of
+from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, StateRecord
 from pokegym_agents.episode import Episode
 from pokegym_agents.pilot.rules import CONDITIONS, RESPONSES, Rule
 

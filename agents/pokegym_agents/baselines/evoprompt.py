@@ -8,16 +8,8 @@ from typing import Literal
 from pydantic import Field
 
 from pokegym_agents.agent import Context
-from pokegym_agents.baselines.method import (
-    MAX_PROMPT,
-    Method,
-    MethodSettings,
-    MethodState,
-    Prompt,
-    fitness_of,
-    format_population,
-    roulette,
-)
+from pokegym_agents.baselines.fitness import MAX_PROMPT, Prompt, fitness_of, format_population, roulette
+from pokegym_agents.baselines.method import Method, MethodSettings, MethodState
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.structured import StructuredReply, text_field
 

@@ -8,14 +8,8 @@ import numpy as np
 from pydantic import Field
 
 from pokegym_agents.agent import Context, Info
-from pokegym_agents.baselines.method import (
-    Method,
-    MethodSettings,
-    MethodState,
-    StateRecord,
-    bullets,
-    fitness_of,
-)
+from pokegym_agents.baselines.fitness import fitness_of
+from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, StateRecord, bullets
 from pokegym_agents.baselines.programs import Function, code_field
 from pokegym_agents.episode import Episode, Step
 from pokegym_agents.errors import SetupError

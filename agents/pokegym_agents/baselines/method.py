@@ -1,12 +1,10 @@
 """The base class of the language baselines, with their common settings and saved state."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal, get_type_hints
 
-import numpy as np
 import pydantic
 from pydantic import Field
 
@@ -18,12 +16,10 @@ from pokegym_agents.language.actor import NO_INSTRUCTION, Actor
 from pokegym_agents.language.adapter import Adapter
 from pokegym_agents.language.parsing import Shape
 from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
-from pokegym_agents.language.structured import StructuredCaller, StructuredReply, reply_format, text_field
+from pokegym_agents.language.structured import StructuredCaller, reply_format
 from pokegym_agents.models import Part
 
 STATE = "state.json"
-MAX_PROMPT = 600
-"""The most characters that a candidate prompt may have."""
 
 
 class MethodSettings(UserSettings):
@@ -192,28 +188,3 @@ class RetrievalMethod(Method):
 def bullets(entries: Iterable[object]) -> str:
     """Format entries as a bulleted list, for a prompt or a note."""
     return "\n".join(f"- {entry}" for entry in entries) or "(none)"
-
-
-class Prompt(StructuredReply):
-    prompt: str = text_field(MAX_PROMPT)
-
-
-def fitness_of(episode: Episode) -> float:
-    """Return the episode's score. NaN becomes -inf, since nothing compares as greater than NaN."""
-    return -math.inf if math.isnan(episode.score) else episode.score
-
-
-def roulette(scores: Sequence[float], count: int, rng: np.random.Generator) -> list[int]:
-    """Draw indices in proportion to their scores, which are shifted if any is negative.
-
-    Where every game was lost they are all 0, and the draw is uniform.
-    """
-    weights = [score - min(*scores, 0) for score in scores]
-    chances = np.divide(weights, sum(weights)) if 0 < sum(weights) < math.inf else None
-    return [int(index) for index in rng.choice(len(scores), count, p=chances)]
-
-
-def format_population(population: Iterable[tuple[str, float]]) -> str:
-    """List each prompt's score and opening words, for a note. Its own episode's note has all of it."""
-    rows = (f"{score:.2f} {' '.join(prompt.split())[:80]}" for prompt, score in population)
-    return "\n".join(["Population:", *rows])

@@ -10,16 +10,13 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from pokegym_agents.agent import Context
+from pokegym_agents.baselines.fitness import Prompt, fitness_of, format_population, roulette
 from pokegym_agents.baselines.method import (
     MethodState,
-    Prompt,
     RetrievalMethod,
     RetrievalSettings,
     StateRecord,
     bullets,
-    fitness_of,
-    format_population,
-    roulette,
 )
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.trajectory import transcript

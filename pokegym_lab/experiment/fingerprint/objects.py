@@ -18,8 +18,8 @@ import pydantic
 from pokegym_lab.experiment.fingerprint.imports import COMPUTED, IMPORTERS
 from pokegym_lab.storage.files import digest
 
-_SPELT_BY_REPR = (bool, int, float, complex, str, bytes, range, PurePath, enum.Enum, np.generic, type(None))
-_BAGS_OF_SETTINGS = (SimpleNamespace, argparse.Namespace, string.Template)
+_PLAIN_VALUES = (bool, int, float, complex, str, bytes, range, PurePath, enum.Enum, np.generic, type(None))
+_NAMESPACES = (SimpleNamespace, argparse.Namespace, string.Template)
 
 
 class ClassWalk:
@@ -42,7 +42,7 @@ class ClassWalk:
 
     def _describe(self, value: Any, path: tuple[int, ...]) -> Any:
         """Return plain data that is equal for equal code. `path` has the objects that hold `value`."""
-        if isinstance(value, _SPELT_BY_REPR):
+        if isinstance(value, _PLAIN_VALUES):
             return repr(value)
         if id(value) in path:
             return "..."
@@ -123,7 +123,7 @@ class ClassWalk:
 
 
 def _holds_settings(value: Any) -> bool:
-    return isinstance(value, _BAGS_OF_SETTINGS) or hasattr(type(value), "__dataclass_fields__")
+    return isinstance(value, _NAMESPACES) or hasattr(type(value), "__dataclass_fields__")
 
 
 def _members_of(owner: type) -> Iterator[tuple[str, Any]]:

@@ -9,7 +9,7 @@ from pokegym_lab.analysis.result_set import ResultSet
 from pokegym_lab.data_urls import data_url, pack
 from pokegym_lab.experiment.sweep import format_value
 from pokegym_lab.reporting import notes
-from pokegym_lab.reporting.exports import folder_for, to_csv
+from pokegym_lab.reporting.exports import PAGE, folder_for, to_csv
 from pokegym_lab.reporting.page import replays
 from pokegym_lab.reporting.page.templates import render
 from pokegym_lab.reporting.render.draw_charts import Styles, draw_figure, styles_for
@@ -20,7 +20,6 @@ from pokegym_lab.storage.files import write_whole
 from pokegym_lab.storage.settings import EPISODES, SEED, TASK, Scope
 from pokegym_lab.storage.trial_folder import TrialFolder
 
-PAGE = "report.html"
 _PREAMBLE = "% In the preamble: \\usepackage{booktabs,adjustbox}\n"
 
 
@@ -108,16 +107,12 @@ def _settings(results: ResultSet) -> Iterator[tuple[str, dict[str, str]]]:
             if key not in (EPISODES, SEED, TASK) and not key.name.endswith("base_url")
             if trial["model"] or trial["pilot"] or not key.is_about_backbone
         }
-        yield (
-            f"{trial['agent']} on {trial['env']}" if len(results.envs) > 1 else trial["agent"],
-            _formatted(own),
-        )
+        title = f"{trial['agent']} on {trial['env']}" if len(results.envs) > 1 else trial["agent"]
+        yield title, _formatted(own)
     for study in results.studies:
         shown = study.record.model_dump(include={"label", "games", "seed", "question", "admit"})
-        yield (
-            f"Study {study.folder.path.resolve().name}",
-            _formatted(shown | study.record.options | {"pokegym-env": study.record.version}),
-        )
+        shown |= study.record.options | {"pokegym-env": study.record.version}
+        yield f"Study {study.folder.path.resolve().name}", _formatted(shown)
 
 
 def _formatted(settings: dict[str, Any]) -> dict[str, str]:

@@ -40,10 +40,8 @@ def _page(played: StoredEpisode) -> bytes:
 
 def _gif(played: StoredEpisode) -> bytes:
     first, *rest = (PIL.Image.fromarray(frame).quantize() for frame in _frames(played))
-    durations, file = (
-        [1000 // played.family.frame_rate] * len(rest) + [1000 * _LAST_FRAME_SECONDS],
-        io.BytesIO(),
-    )
+    durations = [1000 // played.family.frame_rate] * len(rest) + [1000 * _LAST_FRAME_SECONDS]
+    file = io.BytesIO()
     first.save(
         file, "gif", save_all=True, append_images=rest, duration=durations if rest else durations[0], loop=0
     )

@@ -69,10 +69,10 @@ def everything_in(folder):
 
 
 def test_a_participant_goes_from_consent_to_a_completion_code(study, listed):
-    one = study(f"{CAT} --games 2 --question 'StoredEpisode {{game}}? {{0}}'")()
+    one = study(f"{CAT} --games 2 --question 'Played {{game}}? {{0}}'")()
     assert one.view == {"stage": "consent", "consent": CONSENT}
     assert not Path("study/participants").exists()
-    assert one.post("consent")["question"] == "StoredEpisode CircleCat? {0}"
+    assert one.post("consent")["question"] == "Played CircleCat? {0}"
     assert one.post("answer", answer="no")["stage"] == "rules"
     one.play(1)
     assert listed().completion_code.tolist() == [""]

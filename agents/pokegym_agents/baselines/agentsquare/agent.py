@@ -9,7 +9,8 @@ from pydantic import Field
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.baselines.agentsquare import workflow
 from pokegym_agents.baselines.agentsquare.workflow import EMPTY, MAX_REQUESTS, SLOTS, Slot, Workflow
-from pokegym_agents.baselines.method import MethodState, RetrievalSettings, StateRecord, bullets, fitness_of
+from pokegym_agents.baselines.fitness import fitness_of
+from pokegym_agents.baselines.method import MethodState, RetrievalSettings, StateRecord, bullets
 from pokegym_agents.baselines.programs import CodeMethod, Function, TextView, code_field
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.structured import StructuredReply

@@ -1,22 +1,32 @@
-"""What `pokegym run` shows before and during play: the estimate of its cost, and the progress bar."""
+"""What `pokegym run` shows: the estimate of its cost, the progress bar, the results and any failures."""
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from contextlib import closing
+from typing import Any, NoReturn
 
 import pandas as pd
+import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from _pokegym.text import printable
+from _pokegym.text import printable, printable_lines
 from pokegym_agents import SetupError
 from pokegym_agents.models import Usage
 from pokegym_agents.report import Cell, Table
+from pokegym_lab.analysis.result_set import ResultSet
+from pokegym_lab.cli.options import fail
 from pokegym_lab.experiment.plan import Trial
 from pokegym_lab.experiment.schema import Experiment
+from pokegym_lab.reporting.exports import PAGE, write_tables, write_trends
+from pokegym_lab.reporting.notes import failures
+from pokegym_lab.reporting.page.build import write_report
 from pokegym_lab.reporting.render.write_tables import to_text
+from pokegym_lab.reporting.terminal import format_agent_sections, format_report
 from pokegym_lab.running.dispatch import Observer
 from pokegym_lab.running.dry_run import ASSUMED_SECONDS, ASSUMED_TOKENS, estimate
+from pokegym_lab.running.runner import Outcome, run_experiment
+from pokegym_lab.running.stops import RESUME, RunStopped
 from pokegym_lab.storage.records import TrialRecord
 from pokegym_lab.storage.spending import Cap
 from pokegym_lab.text import counted, format_dollars, wrap
@@ -30,6 +40,7 @@ _COLUMNS = {
     "hours": ("Hours", "{:,.2f}"),
 }
 _WIDTHS = (9, 13, 17, 15, 13, 11)
+_STOPPED, _INTERRUPTED = 3, 130
 
 
 def format_estimate(experiment: Experiment) -> str:
@@ -114,3 +125,35 @@ class ProgressBar(Observer):
     def close(self) -> None:
         if self._progress.live.is_started:
             self._progress.stop()
+
+
+def play(experiment: Experiment) -> Outcome:
+    try:
+        with closing(ProgressBar()) as bar:
+            return run_experiment(experiment, bar, write_tables)
+    except (RunStopped, KeyboardInterrupt) as stop:
+        _fail_for_now(stop)
+
+
+def report(results: ResultSet) -> None:
+    out = results.runs[0].folder.path
+    typer.echo("\n".join([*format_agent_sections(results), "", format_report(results, out)]))
+    write_trends(results, out)
+    typer.echo(f"Every episode: {out / 'episodes.csv'}")
+    write_report(results, out)
+    typer.echo(f"The report: {out / PAGE}")
+
+
+def fail_if_unfinished(outcome: Outcome) -> None:
+    crashes = failures(outcome.results)
+    if outcome.stop:
+        typer.echo(printable_lines(crashes), err=True, nl=bool(crashes))
+        _fail_for_now(outcome.stop)
+    if crashes:
+        fail(crashes)
+
+
+def _fail_for_now(stop: BaseException) -> NoReturn:
+    if isinstance(stop, KeyboardInterrupt):
+        fail(f"Interrupted. {RESUME}", _INTERRUPTED)
+    fail(f"{stop}\n{RESUME}", _STOPPED)
