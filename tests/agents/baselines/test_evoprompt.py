@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from pokegym_agents.baselines.method import roulette
+from pokegym_agents.baselines.fitness import roulette
 
 from .scripted import Trial, act, numbered, refusals
 
