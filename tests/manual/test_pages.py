@@ -18,6 +18,7 @@ DOCS = ROOT / "docs"
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if snippets(page, "python")], ids=lambda p: p.name)
+@pytest.mark.slow
 def test_the_python_runs(page):
     for example in snippets(page, "python"):
         exec(example, {})

@@ -25,6 +25,7 @@ class Restless(Agent):
         self.count += 100
 
 
+@pytest.mark.slow
 def test_with_learning_off_any_agent_starts_every_episode_afresh(tmp_path):
     agents = [
         {"name": Restless, "settings": {"learn": learn}, "label": str(learn)} for learn in (True, False)

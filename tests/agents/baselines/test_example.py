@@ -1,12 +1,15 @@
 import json
 from pathlib import Path
 
+import pytest
+
 import pokegym_lab
 
 ROOT = Path(__file__).parents[3]
 EXAMPLE = ROOT / "examples" / "note_taker.py"
 
 
+@pytest.mark.slow
 def test_the_example_plays_with_its_notes_and_loses_none_when_it_is_saved(server, tmp_path):
     def reply(request):
         is_learning = "Rewrite the notes" in str(request)

@@ -182,6 +182,7 @@ def checkpoint(tiny_encoder, tmp_path):
 @pytest.mark.parametrize(
     "ablation", [{}, {"predictor": "mlp"}, {"selector": "linucb"}, {"selector": "ensemble", "passes": 2}]
 )
+@pytest.mark.slow
 def test_a_trial_starts_from_the_checkpoint_and_trains_its_own_copy(checkpoint, tiny_encoder, ablation):
     settings = Settings(encoder=tiny_encoder, checkpoint=checkpoint, **ablation)
     warm = load_checkpoint(checkpoint, tiny_encoder)

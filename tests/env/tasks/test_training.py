@@ -34,6 +34,7 @@ def test_a_benchmark_map_is_passed_over_even_when_it_comes_up_turned(monkeypatch
 
 
 @pytest.mark.parametrize("difficulty", range(1, 6))
+@pytest.mark.slow
 def test_generated_tasks_are_varied_solvable_and_repeatable(difficulty, blind_env, follow_oracle):
     env = blind_env(split="train", difficulty=difficulty)
     tasks = []

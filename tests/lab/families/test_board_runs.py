@@ -28,6 +28,7 @@ def replayed(env_id, episode, **settings):
 
 
 @pytest.mark.parametrize("env_id", GAMES)
+@pytest.mark.slow
 def test_the_reference_agents_play_every_game_and_rank_as_they_should(pokegym, episodes, tmp_path, env_id):
     output = pokegym(
         f"run --agent random --agent greedy --agent oracle --env {env_id} --episodes 11 --out out"

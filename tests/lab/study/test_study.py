@@ -83,6 +83,7 @@ def test_a_participant_goes_from_consent_to_a_completion_code(study, listed):
 
 
 @pytest.mark.parametrize("env_id", GAMES)
+@pytest.mark.slow
 def test_people_meet_an_agents_games_and_are_logged_and_scored_alike(study, pokegym, stored, env_id):
     pokegym(f"run --agent random --env {env_id} --episodes 2 --trials 2 --seed 7 --second --out out")
     session = study(f"--env {env_id} --games 2 --seed 7 --second")
@@ -314,6 +315,7 @@ def test_the_papers_filters_apply_and_exclusions_are_listed(study, pokegym):
         assert why in Path("study/report/report.html").read_text().partition(f">{code}<")[2][:200]
 
 
+@pytest.mark.slow
 def test_a_study_goes_beside_runs_of_the_same_rules(study, pokegym):
     pokegym(f"run --agent random {CAT} --episodes 3 --out out")
     session = study("--games 1")
