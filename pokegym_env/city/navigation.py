@@ -10,7 +10,8 @@ import numpy as np
 from pokegym_env.city.geometry import Point
 from pokegym_env.city.kernel import Array, kernel
 from pokegym_env.city.motion import PERSONAL_SPACE
-from pokegym_env.city.town.build import Town
+from pokegym_env.city.save import Save
+from pokegym_env.city.town.build import Town, build_town
 from pokegym_env.city.town.place import CELLS_PER_METRE, Place
 
 Zone = tuple[int, int]
@@ -91,3 +92,10 @@ def ways_from(town: Town, start: Zone) -> dict[Zone, int | None]:
                 ways[other] = number if zone == start else ways[zone]
                 queue.append(other)
     return ways
+
+
+def play_area(save: Save) -> float:
+    """Return the area, in square metres, that the player can reach."""
+    town = build_town(save.town)
+    zones = ways_from(town, zone_at(town, save.start.place, save.start.at))
+    return sum(int((town[place].zones == label).sum()) for place, label in zones) / CELLS_PER_METRE**2

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from pokegym_env.city.geometry import Frame
+from pokegym_env.city.navigation import play_area
 from pokegym_env.city.state import GONE, VALUES
 from pokegym_env.city.world import World
 from pokegym_env.commands import Command
@@ -12,8 +13,6 @@ from pokegym_env.errors import TaskError
 from pokegym_env.memory.conditions import Evaluator
 from pokegym_env.memory.values import Reader
 from pokegym_env.tasks import load_task, suite
-
-from .towns import play_area
 
 ALL = suite("all")
 QUESTS = [task_id for task_id in ALL if not task_id.startswith("nav")]

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
+from pokegym_env.city.navigation import play_area
 from pokegym_env.city.rng import StableRng
 from pokegym_env.tasks import load_task, suite, training
-
-from .towns import play_area
 
 
 def shapes(rows):
