@@ -45,6 +45,7 @@ lint: .venv/dev-installed
 
 benchmark: .venv/dev-installed .venv/peers
 	$(BIN)/python benchmarks/steps.py
+	$(BIN)/python benchmarks/latent_steps.py
 	PYTHONPATH=.venv/peers $(BIN)/python benchmarks/frames.py
 	$(BIN)/python benchmarks/footprint.py
 	$(BIN)/python benchmarks/tasks.py

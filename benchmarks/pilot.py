@@ -7,7 +7,8 @@ import itertools
 import tempfile
 
 from pokegym_env.tasks import load_task
-from pokegym_env.tasks.catalog import COUNTS, DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.catalog import DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.task import CATEGORIES
 from pokegym_lab import run
 from pokegym_lab.analysis.result_set import ResultSet
 from pokegym_lab.reporting.terminal import format_report
@@ -19,7 +20,7 @@ def main() -> None:
     tasks = tuple(
         f"train-{category}-{difficulty}-{town * TASKS_PER_TOWN}"
         for town, difficulty in zip(range(TOWNS), itertools.cycle(DIFFICULTIES))
-        for category in COUNTS
+        for category in CATEGORIES
     )
     lighting = {task: load_task(task).save.lighting for task in tasks}
     with tempfile.TemporaryDirectory() as out:

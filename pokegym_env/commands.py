@@ -1,8 +1,10 @@
 """The commands that a player can give, and how an action encodes up to three of them."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 
 import numpy as np
+from numpy.typing import NDArray
 
 COMMANDS_PER_ACTION = 3
 
@@ -25,6 +27,11 @@ MOVES = {Command.MOVE_FORWARD: 0, Command.MOVE_RIGHT: 90, Command.MOVE_BACKWARD:
 """Each move's direction, in degrees clockwise from where the player faces."""
 
 _BY_NUMBER = tuple(Command)
+
+
+def action_of(commands: Sequence[Command]) -> NDArray[np.int64]:
+    """Return the action that plays up to three commands."""
+    return np.array([*commands, *[Command.NONE] * (COMMANDS_PER_ACTION - len(commands))], np.int64)
 
 
 def commands_of(action: object) -> list[Command]:

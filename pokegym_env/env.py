@@ -1,8 +1,9 @@
 """The Gymnasium environment for PokeGym's tasks, in the built-in city or in a desktop game."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import Any, ClassVar, cast, get_args
 
 import gymnasium as gym
 import numpy as np
@@ -10,18 +11,24 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from pokegym_env.city_game import City
-from pokegym_env.commands import ACTION_NAMES, COMMANDS_PER_ACTION, MOVES, Command, commands_of
+from pokegym_env.commands import ACTION_NAMES, COMMANDS_PER_ACTION, MOVES, Command, action_of, commands_of
 from pokegym_env.errors import TaskError
 from pokegym_env.game import Direction, Game, GoalDistance, Image, TrailEntry
-from pokegym_env.keywords import check_choice, checked_resolution, named_task
-from pokegym_env.memory.conditions import Evaluator
+from pokegym_env.keywords import check_choice, checked_options, checked_resolution
+from pokegym_env.memory.conditions import Condition, Evaluator
 from pokegym_env.move_stats import MoveStats
 from pokegym_env.play_window import Window
+from pokegym_env.rules import city_rules
+from pokegym_env.tasks.catalog import CITY, TaskSet
+from pokegym_env.tasks.files import AnyTask
 from pokegym_env.tasks.source import TaskSource
-from pokegym_env.tasks.task import AnyTask, Category, Instructions
+from pokegym_env.tasks.task import Instructions, PlayableTask
+from pokegym_env.text_space import TextSpace
 
-Observation = dict[str, Image]
+Observation = dict[str, Any]
 VIEWS = ("previous", "front", "left", "right")
+"""The views that are images, all of which are given by default."""
+TEXT = "text"
 
 
 class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
@@ -29,7 +36,7 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
 
     ## Observation
     A dict of `uint8` images (height, width, 3): `front`, `left`, `right`, and `previous`, which is the
-    front view of the step before.
+    front view of the step before. If `views` names `text`, that is a string of what can be seen and heard.
 
     ## Action
     Three commands, played in order; `action_names` lists them. Zeros are skipped, and an action of only
@@ -40,7 +47,7 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
 
     ## Arguments
     - `task`: an id, the path of a task file, or a `Task`. Without one, each reset draws a task.
-    - `resolution`, `views`, `quality`: these change the pixels and nothing else.
+    - `resolution`, `views`, `quality`: these change what is shown and nothing else.
     - `guidance`: how much the instruction gives away: `visual`, `steps` or `goal`.
     - `split`: `benchmark`, or `train` for endless generated tasks of a `difficulty` from 1 to 5.
     - `backend`, `profile`: which game is played: the built-in `city`, or `desktop`, a game in a window
@@ -50,10 +57,15 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
     metadata = {"render_modes": ["rgb_array", "human"], "render_fps": 8}  # noqa: RUF012
     action_names = ACTION_NAMES
 
+    _task_set: ClassVar[TaskSet] = CITY
+    _failure: ClassVar[Condition | None] = None
+    _options: ClassVar[tuple[str, ...]] = ()
+    """The options of `reset`, besides `task`."""
+
     def __init__(
         self,
         *,
-        category: Category | None = None,
+        category: str | None = None,
         task: str | Path | AnyTask | None = None,
         resolution: tuple[int, int] = (512, 288),
         views: Sequence[str] = VIEWS,
@@ -65,26 +77,37 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         profile: str | Path | None = None,
         render_mode: str | None = None,
     ) -> None:
-        check_choice("category", category, (None, *get_args(Category)))
+        check_choice("category", category, (None, *self._task_set.counts))
         check_choice("quality", quality, ("high", "fast"))
         check_choice("guidance", guidance, tuple(Instructions.model_fields))
         check_choice("split", split, ("benchmark", "train"))
         check_choice("backend", backend, ("city", "desktop"))
         check_choice("render_mode", render_mode, (None, *self.metadata["render_modes"]))
         width, height = checked_resolution(resolution)
-        self._views = _checked_views(views)
+        self._views = checked_views(views)
         self._guidance, self.render_mode = guidance, render_mode
-        self._source = TaskSource(category, task, split == "train", difficulty)
-        self._game = _make_game(backend, profile, width, height, smooth=quality == "high")
+        self._source = TaskSource(self._task_set, category, task, split == "train", difficulty)
+        self._game: Game
+        if backend == "city" and profile is None:
+            pictures, text = self._views != (TEXT,), TEXT in self._views
+            rules = city_rules(pictures=pictures, text=text, latent=self._failure is not None)
+            self._game = City(width, height, quality == "high", rules)
+        else:
+            self._game = _make_desktop(backend, profile, (width, height), self._views)
         if self._source.fixed:
-            self._game.check(self._source.fixed)
+            self._check(self._source.fixed)
         if backend == "desktop" and render_mode == "human":
             raise ValueError("A second window would take the focus from the game's. Leave out render_mode=.")
         self._window = Window() if render_mode == "human" else None
-        self._episode: _Episode | None = None
+        self._episode: Episode | None = None
 
-        images = {view: spaces.Box(0, 255, (height, width, 3), np.uint8) for view in self._views}
-        self.observation_space = cast(gym.Space[Observation], spaces.Dict(list(images.items())))
+        shape = height, width, 3
+        parts = [
+            (view, TextSpace() if view == TEXT else spaces.Box(0, 255, shape, np.uint8))
+            for view in self._views
+        ]
+        self.observation_space = cast(gym.Space[Observation], spaces.Dict(parts))
+        self.describe = itemgetter(TEXT) if TEXT in self._views else None
         self.action_space = spaces.MultiDiscrete([len(ACTION_NAMES)] * COMMANDS_PER_ACTION)
 
     @property
@@ -102,25 +125,27 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
     ) -> tuple[Observation, dict[str, Any]]:
         """Start an episode. `options={"task": ...}` names the task for this episode only."""
         super().reset(seed=seed)
-        named = named_task(options)
+        options = checked_options(options, *self._options)
         # Drawn first, so that a seed gives the same start whether the task is named or drawn.
-        game_seed = int(self.np_random.integers(2**63))
-        task = self._source.next(named, self.np_random, reseeded=seed is not None)
+        game_seed = draw_game_seed(self.np_random)
+        chosen = self._source.next(options.get("task"), self.np_random, reseeded=seed is not None)
         self._episode = None
-        self._game.check(task)
-        evaluator = Evaluator(self._game.load(task, game_seed), task.success)
+        self._check(chosen)
+        task = self._playable(chosen, game_seed, options)
+        evaluator = Evaluator(self._game.load(task, game_seed), task.success, self._failure)
         if evaluator.success:
             raise TaskError(
                 f"Task {task.id} is already solved at its start. Move the start or change `success`."
             )
-        self._episode = _Episode(task, evaluator, MoveStats(self._game.ineffective_below))
+        self._episode = Episode(task, evaluator, MoveStats(self._game.ineffective_below))
         self._extend_trail(self._episode, Command.NONE, None)
         return self._observe(self._episode), self._info(self._episode)
 
     def step(self, action: NDArray[np.int64]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         episode = self._started()
         if episode.over:
-            cause = "in success" if episode.evaluator.success else "with its budget spent"
+            failure = "in a wrong choice" if episode.evaluator.lost else "with its budget spent"
+            cause = "in success" if episode.evaluator.success else failure
             raise gym.error.ResetNeeded(f"The episode has ended {cause}. Call reset() to start another.")
         commands = commands_of(action)[: episode.commands_left]
         self._episode = None  # If the game fails half way, this episode cannot be gone on with.
@@ -130,13 +155,14 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
             displacement = episode.evaluator.observe()
             displacements.append(displacement if command in MOVES else None)
             self._extend_trail(episode, command, displacements[-1])
-            if episode.evaluator.success:
+            if episode.over:
                 break
         episode.stats.add_step(displacements)
         success = episode.evaluator.success
-        truncated = not success and episode.commands_left == 0
+        terminated = success or episode.evaluator.lost
+        truncated = not terminated and episode.commands_left == 0
         observation, self._episode = self._observe(episode), episode
-        return observation, float(success), success, truncated, self._info(episode)
+        return observation, float(success), terminated, truncated, self._info(episode)
 
     def oracle_action(self) -> NDArray[np.int64]:
         """The next action of an expert that reads the game's state. It is privileged: not for agents.
@@ -144,11 +170,9 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         After the end it is all zeros, since a vector env takes one more action on which to reset.
         """
         episode = self._started()
-        action = np.zeros(COMMANDS_PER_ACTION, np.int64)
-        if not episode.over:
-            commands = self._game.expert_commands(episode.evaluator.wanted(), COMMANDS_PER_ACTION)
-            action[: len(commands)] = commands
-        return action
+        if episode.over:
+            return action_of([])
+        return action_of(self._game.expert_commands(episode.evaluator.wanted(), COMMANDS_PER_ACTION))
 
     def way_left(self) -> GoalDistance:
         """Return the oracle's current goal and its distance. It is privileged: not for agents."""
@@ -170,18 +194,28 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         if self._window:
             self._window.close()
 
-    def _started(self) -> "_Episode":
+    def _check(self, task: AnyTask) -> None:
+        """Raise `TaskError` if the game cannot play the task."""
+        self._game.check(cast(PlayableTask, task))
+
+    def _playable(self, task: AnyTask, game_seed: int, options: Mapping[str, Any]) -> PlayableTask:
+        """Return what the game loads for an episode of the task."""
+        return cast(PlayableTask, task)
+
+    def _started(self) -> "Episode":
         if self._episode is None:
             raise gym.error.ResetNeeded("No episode has started. Call reset() first.")
         return self._episode
 
-    def _extend_trail(self, episode: "_Episode", command: Command, displacement: float | None) -> None:
+    def _extend_trail(self, episode: "Episode", command: Command, displacement: float | None) -> None:
         blocked, state = episode.stats.is_ineffective(displacement), self._game.player_state()
         episode.trail.append(TrailEntry(command, *episode.evaluator.position, blocked, state))
 
-    def _observe(self, episode: "_Episode") -> Observation:
+    def _observe(self, episode: "Episode") -> Observation:
         needed = {*self._views, "front"} if "previous" in self._views or self.render_mode else self._views
         frames: Observation = {side: self._game.look(side) for side in _DIRECTIONS if side in needed}
+        if TEXT in self._views:
+            frames[TEXT] = cast(City, self._game).text()
         self._game.pause()
         if "previous" in self._views:
             frames["previous"] = frames["front"].copy() if episode.last_front is None else episode.last_front
@@ -190,10 +224,10 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
             self._window.show(frames["front"], self._instruction(episode), self.metadata["render_fps"])
         return {view: frames[view] for view in self._views}
 
-    def _instruction(self, episode: "_Episode") -> str:
+    def _instruction(self, episode: "Episode") -> str:
         return str(getattr(episode.task.instructions, self._guidance))
 
-    def _info(self, episode: "_Episode") -> dict[str, Any]:
+    def _info(self, episode: "Episode") -> dict[str, Any]:
         return {
             "task": episode.task.id,
             "instruction": self._instruction(episode),
@@ -203,8 +237,10 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         }
 
 
-class _Episode:
-    def __init__(self, task: AnyTask, evaluator: Evaluator, stats: MoveStats) -> None:
+class Episode:
+    """The episode that is under way."""
+
+    def __init__(self, task: PlayableTask, evaluator: Evaluator, stats: MoveStats) -> None:
         self.task, self.evaluator, self.stats = task, evaluator, stats
         self.last_front: Image | None = None
         self.trail: list[TrailEntry] = []
@@ -215,29 +251,36 @@ class _Episode:
 
     @property
     def over(self) -> bool:
-        return self.evaluator.success or self.commands_left == 0
+        return self.evaluator.success or self.evaluator.lost or self.commands_left == 0
 
 
 _DIRECTIONS: tuple[Direction, ...] = get_args(Direction)
 
 
-def _make_game(backend: str, profile: str | Path | None, width: int, height: int, smooth: bool) -> Game:
-    if backend == "city" and profile is not None:
-        raise ValueError("The city takes no profile. Leave out profile=, or set backend='desktop'.")
+def draw_game_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**63))
+
+
+def _make_desktop(
+    backend: str, profile: str | Path | None, size: tuple[int, int], views: Sequence[str]
+) -> Game:
     if backend == "city":
-        return City(width, height, smooth)
+        raise ValueError("The city takes no profile. Leave out profile=, or set backend='desktop'.")
+    if TEXT in views:
+        raise ValueError("Only the built-in city has a text view. Leave it out for a game in a window.")
     if profile is None:
         raise ValueError("A game in a window needs a profile=. `pokegym signature new` starts one.")
     from pokegym_env.desktop.game import Desktop
     from pokegym_env.desktop.profile import load_profile
 
-    return Desktop(load_profile(profile), (width, height))
+    return Desktop(load_profile(profile), size)
 
 
-def _checked_views(views: Sequence[str]) -> tuple[str, ...]:
+def checked_views(views: Sequence[str]) -> tuple[str, ...]:
+    """Return the views that are named, in the order of the observation."""
     names = [views] if isinstance(views, str) else list(views or ())
     if not names:
-        raise ValueError(f"No view is named. Name at least one of {', '.join(VIEWS)}.")
+        raise ValueError(f"No view is named. Name at least one of {', '.join(VIEWS)} and {TEXT}.")
     for name in names:
-        check_choice("view", name, VIEWS)
-    return tuple(view for view in VIEWS if view in names)
+        check_choice("view", name, (*VIEWS, TEXT))
+    return tuple(view for view in (*VIEWS, TEXT) if view in names)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from pokegym_env.commands import Command
 from pokegym_env.memory.conditions import Ranges, Read
-from pokegym_env.tasks.task import AnyTask
+from pokegym_env.tasks.task import PlayableTask
 
 Image = NDArray[np.uint8]
 Direction = Literal["front", "left", "right"]
@@ -53,10 +53,10 @@ class Game(Protocol):
     def ineffective_below(self) -> float:
         """The displacement, in the game's own units, under which a move has failed."""
 
-    def check(self, task: AnyTask) -> None:
+    def check(self, task: PlayableTask) -> None:
         """Raise `TaskError` if the task is not for this game."""
 
-    def load(self, task: AnyTask, seed: int) -> Read:
+    def load(self, task: PlayableTask, seed: int) -> Read:
         """Start from the task's save, and return a way to read `x`, `z` and all that its success names."""
 
     def press(self, command: Command) -> None: ...

@@ -25,8 +25,9 @@ def checked_resolution(resolution: object) -> tuple[int, int]:
     return int(sides[0]), int(sides[1])
 
 
-def named_task(options: dict[str, Any] | None) -> Any:
-    """Return the task that a reset's options name, if any."""
-    if options and (not isinstance(options, dict) or set(options) != {"task"}):
-        raise ValueError(f"The only option is 'task', as in {{'task': 'nav-001'}}, but got {options!r:.80}.")
-    return (options or {}).get("task")
+def checked_options(options: dict[str, Any] | None, *known: str) -> dict[str, Any]:
+    """Return the options of a reset, which may have `task` and any of the other `known` keys."""
+    if options and not (isinstance(options, dict) and options.keys() <= {"task", *known}):
+        names = f"options are 'task' and {', '.join(map(repr, known))}" if known else "option is 'task'"
+        raise ValueError(f"The only {names}, as in {{'task': 'nav-001'}}, but got {options!r:.80}.")
+    return options or {}

@@ -94,7 +94,9 @@ def play(env: gym.Env[Any, Any], seed: int | None = None) -> dict[str, Any]:
         pygame.key.set_repeat(220, 130)
         while (key := _next_key(pygame)) != "escape":
             if key == "r":
-                observation, info = env.reset(options={"task": info["task"]} if _draws_tasks(env) else None)
+                kept = {"task": info["task"]} if _draws_tasks(env) else {}
+                kept |= {"variant": info["variant"]} if "variant" in info else {}
+                observation, info = env.reset(options=kept)
                 ended = False
             elif key in KEYS and not ended:
                 observation, _, terminated, truncated, info = env.step([KEYS[key], 0, 0])
@@ -125,6 +127,8 @@ def _caption(info: dict[str, Any]) -> str:
     status = f"{info['task']}: {info['commands_used']} of {info['budget']} commands"
     if info["success"]:
         status += ". Solved!"
+    elif info.get("lost"):
+        status += ". Wrong choice. What is hidden stays the same when you restart."
     elif info["commands_used"] == info["budget"]:
         status += ". Out of commands."
     return f"{status}\n\n{info['instruction']}\n\n{_HELP}"

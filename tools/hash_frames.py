@@ -17,6 +17,14 @@ EPISODES = (
     ("locate-028", (84, 84), "fast"),
     ("train-interact-2-0", (96, 48), "fast"),
 )
+LATENT_EPISODES = (
+    ("fact-004", 1, 0),
+    ("chain-004", 1, 0),
+    ("rule-009", 2, 2),
+    ("map-002", 3, 0),
+    ("train-rule-2-0", 1, 0),
+)
+"""A task, the variant that the player believes in, and the true one. They end in each of the three ways."""
 
 
 def digest(task: str, resolution: tuple[int, int], quality: str) -> str:
@@ -30,5 +38,21 @@ def digest(task: str, resolution: tuple[int, int], quality: str) -> str:
     return frames.hexdigest()[:16]
 
 
+def latent_digest(task: str, believed: int, true: int) -> str:
+    shown = {"task": task, "resolution": (160, 90), "views": ["front", "left", "text"]}
+    guide, env = (
+        gym.make("pokegym_env:PokeGym-Latent-v0", variant=each, **shown) for each in (believed, true)
+    )
+    guide.reset(seed=0)
+    frames, done, is_guided = hashlib.sha256(env.reset(seed=0)[1]["instruction"].encode()), False, True
+    while not done:
+        action = guide.unwrapped.oracle_action()
+        observation, _, terminated, truncated, _ = env.step(action)
+        frames.update(observation.pop("text").encode() + b"".join(map(bytes, observation.values())))
+        is_guided, done = is_guided and not guide.step(action)[2], terminated or truncated
+    return frames.hexdigest()[:16]
+
+
 if __name__ == "__main__":
-    print(json.dumps({episode[0]: digest(*episode) for episode in EPISODES}, indent=1))
+    digests = {episode[0]: digest(*episode) for episode in EPISODES}
+    print(json.dumps(digests | {each[0]: latent_digest(*each) for each in LATENT_EPISODES}, indent=1))

@@ -9,7 +9,7 @@ from pokegym_env.city.navigation import play_area
 from pokegym_env.city.rng import StableRng
 from pokegym_env.city.town.layout import draw_plan
 from pokegym_env.tasks import Task, suite
-from pokegym_env.tasks.catalog import BENCHMARK, COUNTS, benchmark_ids
+from pokegym_env.tasks.catalog import CITY
 from pokegym_env.tasks.generation.generator import (
     LONGEST,
     SHORTEST,
@@ -18,6 +18,7 @@ from pokegym_env.tasks.generation.generator import (
     oracle_commands,
     town_size,
 )
+from pokegym_env.tasks.task import CATEGORIES
 from pokegym_env.tasks.training import LIGHTINGS
 
 SMALLEST, LARGEST = 190, 2400
@@ -45,13 +46,14 @@ def make(spec: TaskSpec) -> Task:
 
 def main() -> None:
     lightings = {True: cycle(LIGHTINGS), False: cycle(LIGHTINGS)}  # the lite suite gets its own fair share
-    for category, count in COUNTS.items():
-        for number, task_id in enumerate(benchmark_ids(category)):
+    for category in CATEGORIES:
+        count = CITY.counts[category]
+        for number, task_id in enumerate(CITY.ids(category)):
             lighting = next(lightings[task_id in suite("lite")])
             task = make(
                 TaskSpec(task_id, category, number / (count - 1), lighting, dim_rooms=lighting != "day")
             )
-            (BENCHMARK / f"{task_id}.json").write_text(task.to_json(), encoding="utf-8")
+            (CITY.folder / f"{task_id}.json").write_text(task.to_json(), encoding="utf-8")
             print(
                 task_id, round(play_area(task.save)), oracle_commands(task.save, task.success, 0), task.budget
             )

@@ -16,6 +16,8 @@ FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
 ANIMATED = "interact-016"
 SHEET_COLUMNS = 6
 THUMBNAIL = (256, 144)
+LATENT_EXAMPLES = {"fact-007": (1, 3), "chain-001": (1, 3), "rule-004": (1, 3), "map-001": (1, 6)}
+"""The variant that the player believes in, and how many steps before arriving the first picture is."""
 
 
 def animation() -> None:
@@ -52,6 +54,24 @@ def views() -> None:
     observation, _ = gym.make("pokegym_env:PokeGym-v0", task="interact-016").reset(seed=0)
     strip = np.hstack([observation[view] for view in ("left", "front", "right")])
     Image.fromarray(strip).save(FOLDER / "views.jpg", quality=88)
+
+
+def latent_kinds() -> None:
+    """A moment on the way, and the last frame of a player who takes one variant for another."""
+    for task, (taken_for, steps_left) in LATENT_EXAMPLES.items():
+        guide, env = (
+            gym.make("pokegym_env:PokeGym-Latent-v0", task=task, variant=each, views=["front"])
+            for each in (taken_for, 0)
+        )
+        guide.reset(seed=0)
+        frames, done, is_guided = [env.reset(seed=0)[0]["front"]], False, True
+        while not done:
+            action = guide.unwrapped.oracle_action()
+            observation, _, terminated, truncated, _ = env.step(action)
+            frames += [observation["front"]] * is_guided
+            is_guided, done = is_guided and not guide.step(action)[2], terminated or truncated
+        pair = np.hstack([frames[-1 - steps_left], observation["front"]])
+        Image.fromarray(pair).save(FOLDER / f"latent-{task.partition('-')[0]}.jpg", quality=88)
 
 
 def boards() -> None:
@@ -91,5 +111,6 @@ if __name__ == "__main__":
     animation()
     contact_sheet()
     views()
+    latent_kinds()
     boards()
     training()

@@ -19,12 +19,17 @@ class Recorder:
     def __init__(self, env: Env, seed: int | None, options: dict[str, Any] | None) -> None:
         self._env = env
         self.first_observation, self.info = env.reset(seed=seed, options=options)
+        self._secrets = env.get_wrapper_attr("secret_info") if env.has_wrapper_attr("secret_info") else ()
         self.actions: list[Any] = []
         self.rewards: list[float] = []
         self.done = False
 
     def visible_info(self) -> dict[str, Any]:
         return {key: self.info[key] for key in VISIBLE_INFO if key in self.info}
+
+    def outcome_info(self) -> dict[str, Any]:
+        """Return what an agent may know of the latest `info` once the episode is over."""
+        return {key: value for key, value in self.info.items() if key not in self._secrets}
 
     def step(self, action: Any) -> Transition:
         if self.done:

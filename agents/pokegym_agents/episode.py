@@ -42,7 +42,7 @@ class Episode:
     score: float
     """The final `info["score"]`, or the sum of rewards if the environment does not report one."""
     metrics: Mapping[str, float]
-    """Every other number in the final `info`."""
+    """Every other number in the final `info`, less any that the environment names in `secret_info`."""
     final_observation: Any = None
     """What followed the last step; None if the episode was played with `keep_observations=False`."""
     lesson: str = ""
@@ -53,3 +53,5 @@ class Episode:
     """The names that the steps' actions index, macros included."""
     vision: tuple[Mapping[str, Any], ...] = ()
     """The visual pipelines that the observations went through, first to last."""
+    ending: str = ""
+    """The words on the last frame that say why it ended, if the final `info["ending"]` has any."""

@@ -97,7 +97,8 @@ class Rollout:
 def conclude(steps: Sequence[Step], final_observation: Any, recorder: Recorder) -> Episode:
     """Build an episode from its steps, with the outcome that the recorder's latest `info` reports."""
     info = {
-        key: value.item() if isinstance(value, np.generic) else value for key, value in recorder.info.items()
+        key: value.item() if isinstance(value, np.generic) else value
+        for key, value in recorder.outcome_info().items()
     }
     success = info.pop("success", None)
     score = info.pop("score", sum(recorder.rewards))
@@ -108,4 +109,5 @@ def conclude(steps: Sequence[Step], final_observation: Any, recorder: Recorder) 
         score=float(score),
         metrics={key: value for key, value in info.items() if isinstance(value, int | float)},
         final_observation=final_observation,
+        ending=ending if isinstance(ending := info.get("ending"), str) else "",
     )

@@ -18,7 +18,7 @@ from pokegym_env.alfred.tasks import AlfredTask, Split
 from pokegym_env.alfred.thor import SMALLEST_SIDE, Thor, find_build
 from pokegym_env.commands import COMMANDS_PER_ACTION
 from pokegym_env.game import Image
-from pokegym_env.keywords import check_choice, checked_resolution, named_task
+from pokegym_env.keywords import check_choice, checked_options, checked_resolution
 
 Observation = dict[str, Image]
 
@@ -120,7 +120,8 @@ class AlfredEnv(gym.Env[Observation, NDArray[np.int64]]):
     ) -> tuple[Observation, dict[str, Any]]:
         """Start an episode. `options={"task": ...}` names the task for this episode only."""
         super().reset(seed=seed)
-        task = self.tasks.load(named_task(options) or self._task or str(self.np_random.choice(self.task_ids)))
+        named = checked_options(options).get("task")
+        task = self.tasks.load(named or self._task or str(self.np_random.choice(self.task_ids)))
         if not (self._thor and self._thor.is_open):
             scale = math.ceil(SMALLEST_SIDE / min(self._size))
             self._thor = Thor(self._build, self._size[0] * scale, self._size[1] * scale)

@@ -1,15 +1,18 @@
-"""The appearance of people, creatures and things. `str(look)` is how an instruction describes one."""
+"""The appearance of people, creatures, things and devices. `str(look)` is how an instruction names one."""
 
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
 from _pokegym.validation import StrictModel
+from pokegym_env.city.rng import StableRng
 
 Hue = Literal["red", "yellow", "green", "blue", "purple", "white"]
 Hat = Literal["top hat", "straw hat", "cap", "party hat", "no hat"]
 Species = Literal["hopper", "strider", "drifter", "lodger", "curl"]
 Item = Literal["suitcase", "gift box", "umbrella", "watering can", "drum"]
+Mechanism = Literal["gate", "chest", "bell", "lever"]
 
 SPECIES: dict[Species, str] = {
     "hopper": "long-eared creature",
@@ -57,4 +60,33 @@ class Thing(StrictModel):
         return f"the {self.colour} {self.item}"
 
 
-Look = Annotated[Person | Creature | Thing, Field(discriminator="kind")]
+class Device(StrictModel):
+    """The look of an object that is used where it stands, which is told apart by its colour and kind."""
+
+    kind: Literal["device"] = "device"
+    colour: Hue
+    item: Mechanism
+
+    def __str__(self) -> str:
+        return f"the {self.colour} {self.item}"
+
+
+Look = Annotated[Person | Creature | Thing | Device, Field(discriminator="kind")]
+LookKind = Literal["person", "creature", "thing", "device"]
+
+SHAPES: dict[str, tuple[str, tuple[str, ...]]] = {
+    "person": ("hat", get_args(Hat)),
+    "creature": ("species", get_args(Species)),
+    "thing": ("item", get_args(Item)),
+    "device": ("item", get_args(Mechanism)),
+}
+"""For each kind of look, the field that tells two of one colour apart, and its values."""
+_CLASSES: dict[str, type[Look]] = {"person": Person, "creature": Creature, "thing": Thing, "device": Device}
+
+
+def draw_look(kind: str, colours: Sequence[str], shapes: Sequence[str], rng: StableRng) -> Look:
+    """Return a look of this kind, with one of these colours and one of these shapes."""
+    fields: dict[str, object] = {"colour": rng.choice(colours), SHAPES[kind][0]: rng.choice(shapes)}
+    return _CLASSES[kind].model_validate(
+        fields | ({"features": rng.randint(0, 419)} if kind == "person" else {})
+    )

@@ -16,6 +16,7 @@ from pokegym_env.city.geometry import Point, distance
 from pokegym_env.city.kernel import Array
 from pokegym_env.city.motion import STRIDE
 from pokegym_env.city.navigation import Zone, cells_near, distances, ways_from, zone_at, zones_of
+from pokegym_env.city.save import Save
 from pokegym_env.city.state import GONE
 from pokegym_env.city.town.place import Place
 from pokegym_env.city.world import REACH, TURN, World
@@ -42,10 +43,11 @@ class _Leg(NamedTuple):
 
 
 class Oracle:
-    """Plans commands from any state of one save, and caches the distance fields that it computes."""
+    """Plans commands from any state, and keeps its distance fields for as long as the town and cast allow."""
 
     def __init__(self) -> None:
         self._legs: dict[Hashable, _Leg] = {}
+        self._save: Save | None = None
 
     def commands(self, world: World, options: Sequence[Ranges], count: int) -> list[Command]:
         """Return up to `count` commands towards the first of `options` that can be reached."""
@@ -114,6 +116,10 @@ class Oracle:
     def _leg(
         self, world: World, goal: Hashable, use: int | None, cells_in: Callable[[Place, int], Array]
     ) -> _Leg:
+        if world.save is not self._save:
+            if not (self._save and _obstacles(self._save) == _obstacles(world.save)):
+                self._legs.clear()
+            self._save = world.save
         here = zone_at(world.town, world.player.place, world.position)
         if (here, goal) not in self._legs:
             if len(self._legs) == _PLANS_KEPT:
@@ -121,6 +127,10 @@ class Oracle:
             goals = [cells_in(place, number) for number, place in enumerate(world.town)]
             self._legs[here, goal] = _plan_leg(world, here, goals, use)
         return self._legs[here, goal]
+
+
+def _obstacles(save: Save) -> object:
+    return save.town, [(actor.place, actor.at, actor.walks_to) for actor in save.cast]
 
 
 def _first_reachable(options: Sequence[Ranges], answer: Callable[[Ranges], _Answer]) -> _Answer:

@@ -9,7 +9,7 @@ from pokegym_env.city.art.lettering import CHARACTERS
 from pokegym_env.city.geometry import Point, distance
 from pokegym_env.city.looks import Look
 from pokegym_env.city.state import MAX_STAGES
-from pokegym_env.city.town.build import Town, build_town
+from pokegym_env.city.town.build import build_town
 from pokegym_env.city.town.plan import Plan
 
 MAX_CAST = 100
@@ -24,6 +24,7 @@ def _drawable(text: str) -> str:
 
 
 Line = Annotated[str, Field(max_length=220), AfterValidator(_drawable)]
+Label = Annotated[str, Field(max_length=30), AfterValidator(_drawable)]
 _Coordinate = Annotated[float, Field(ge=-1000, le=1000)]
 
 
@@ -38,7 +39,7 @@ class Spot(StrictModel):
 
 
 class Actor(Spot):
-    """A person, creature or thing that blocks the way and answers PressA."""
+    """A person, creature, thing or device that blocks the way and answers PressA."""
 
     name: str
     look: Look
@@ -53,8 +54,19 @@ class Stage(StrictModel):
 
     actor: str
     says: Line
-    carrying: Annotated[str, Field(max_length=30), AfterValidator(_drawable)] | None = None
+    carrying: Label | None = None
     """What the player is shown to hold until the next stage."""
+
+
+class Commitment(Stage):
+    """A stage with several `options`, of which `actor` is the right one. Pressing A at any other loses."""
+
+    options: tuple[str, ...]
+    prompt: Label
+    """The word on the A prompt of every option."""
+    refusal: Line
+    reveals: bool
+    """Whether a wrong commitment is shown the right one."""
 
 
 class Save(StrictModel):
@@ -64,6 +76,8 @@ class Save(StrictModel):
     lighting: TimeOfDay = "day"
     dim_rooms: bool = False
     start: Spot
+    carrying: Label | None = None
+    """What the player is shown to hold until the first stage."""
     cast: tuple[Actor, ...] = Field(default=(), max_length=MAX_CAST)
     quest: tuple[Stage, ...] = Field(default=(), max_length=MAX_STAGES)
 
@@ -80,10 +94,16 @@ class Save(StrictModel):
 
     def check_positions(self) -> None:
         """Raise ValueError unless everyone stands on open ground. This builds the town."""
-        town = build_town(self.town)
-        _check_ground(town, "the start", self.start.place, self.start.at, self.start.at)
+        check_ground(self.town, "the start", self.start, self.start.at)
         for actor in self.cast:
-            _check_ground(town, repr(actor.name), actor.place, actor.at, actor.walks_to or actor.at)
+            check_ground(self.town, repr(actor.name), actor, actor.walks_to or actor.at)
+
+
+class LatentSave(Save):
+    """One variant of a latent task. Its game shows a verdict on each commitment, and on the episode."""
+
+    time_limit: int
+    """The number of commands after which the verdict is that time is up."""
 
 
 def points_between(start: Point, end: Point) -> list[Point]:
@@ -95,12 +115,14 @@ def points_between(start: Point, end: Point) -> list[Point]:
     ]
 
 
-def _check_ground(town: Town, who: str, place: int, start: Point, end: Point) -> None:
+def check_ground(plan: Plan, who: str, spot: Spot, end: Point) -> None:
+    """Raise ValueError unless the ground is open all the way from a spot to `end`."""
+    town, place = build_town(plan), spot.place
     if place >= len(town):
         raise ValueError(
             f"{who} is in place {place}, but the last place is {len(town) - 1}. Add to open_shops"
         )
-    for x, z in points_between(start, end):
+    for x, z in points_between(spot.at, end):
         if not town[place].is_free((x, z)):
             near_x, near_z = town[place].nearest_free((x, z))
             raise ValueError(

@@ -54,6 +54,8 @@ class Quest(ctypes.LittleEndianStructure):
         ("stage", ctypes.c_int32),  # how many are complete
         ("speaker", ctypes.c_int32),  # whose words are on the screen
         ("time_to_read", ctypes.c_int32),  # commands until they go
+        ("commands", ctypes.c_int32),  # played so far
+        ("lost", ctypes.c_uint8),  # 1 after a wrong commitment, to the speaker
     )
 
 
@@ -71,6 +73,9 @@ VALUES = {
         for number in range(MAX_STAGES)
     },
 }
+LOST = "lost"
+LATENT_VALUES = VALUES | {LOST: Value(_QUEST, Quest.lost.offset, "u8")}
+"""Only a latent task can be lost."""
 
 
 def value_names(stages: int) -> list[str]:

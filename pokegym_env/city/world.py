@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from pokegym_env.city.geometry import Frame, Point, distance, heading_towards, sin_cos
-from pokegym_env.city.looks import Thing
+from pokegym_env.city.looks import Device, Look, Thing
 from pokegym_env.city.motion import move_walkers, walk
 from pokegym_env.city.rng import StableRng
-from pokegym_env.city.save import Actor, Save
+from pokegym_env.city.save import Actor, Commitment, Save
 from pokegym_env.city.state import GONE, NOBODY, State
 from pokegym_env.city.town.build import build_town
 from pokegym_env.city.town.place import Fixture, Place
@@ -24,7 +24,7 @@ TIME_TO_READ = 6
 WALKER_PACE = 0.3
 START_SPREAD, START_TURN = 0.6, 12
 
-_VERBS = {"person": "Talk", "creature": "Greet", "thing": "Pick up"}
+_VERBS = {"person": "Talk", "creature": "Greet", "thing": "Pick up", "device": "Use"}
 
 
 class Focus(NamedTuple):
@@ -75,6 +75,7 @@ class World:
 
     def press(self, command: Command) -> None:
         player, quest = self.player, self.quest
+        quest.commands += 1
         if quest.speaker != NOBODY:
             quest.time_to_read -= 1
             if quest.time_to_read == 0:
@@ -103,7 +104,7 @@ class World:
         """Return all that the player could act on from here, by turning."""
         (x, z), y, place, cast = self.position, self.player.y, self.place, self.save.cast
         near = [
-            Focus(number, (there_x, there_z), _VERBS[cast[number].look.kind])
+            Focus(number, (there_x, there_z), self._verb(cast[number]))
             for number, (where, there_x, there_z, *_) in enumerate(self.actor_poses())
             if abs(there_x - x) < REACH
             and abs(there_z - z) < REACH
@@ -141,6 +142,8 @@ class World:
             return ""
         if fixture := self._fixture(speaker):
             return fixture.says
+        if self.quest.lost and (commitment := self.commitment()):
+            return commitment.refusal
         said = [
             stage.says for stage in self.save.quest[: self.quest.stage] if stage.actor == cast[speaker].name
         ]
@@ -149,7 +152,7 @@ class World:
     def distraction(self) -> str:
         """Return the name of what answered the latest command if it is not in the quest, or else ""."""
         speaker = self.quest.speaker
-        if speaker == NOBODY or self.quest.time_to_read < TIME_TO_READ:
+        if speaker == NOBODY or self.quest.time_to_read < TIME_TO_READ or self.quest.lost:
             return ""
         if fixture := self._fixture(speaker):
             return "the scenery at [{:.0f}, {:.0f}]".format(*fixture.at)
@@ -157,13 +160,28 @@ class World:
         return "" if any(stage.actor == actor.name for stage in self.save.quest) else actor.name
 
     def carrying(self) -> str:
-        return (self.save.quest[self.quest.stage - 1].carrying or "") if self.quest.stage else ""
+        latest = self.save.quest[self.quest.stage - 1] if self.quest.stage else self.save
+        return latest.carrying or ""
+
+    def commitment(self) -> Commitment | None:
+        """Return the next stage, if it is a commitment."""
+        stages, done = self.save.quest, self.quest.stage
+        return stage if done < len(stages) and isinstance(stage := stages[done], Commitment) else None
+
+    def look_of(self, name: str) -> Look:
+        return next(actor.look for actor in self.save.cast if actor.name == name)
 
     def next_in_quest(self) -> int | None:
         """The number of the actor who would complete the next stage."""
         if self.quest.stage == len(self.save.quest):
             return None
         return [actor.name for actor in self.save.cast].index(self.save.quest[self.quest.stage].actor)
+
+    def _verb(self, actor: Actor) -> str:
+        commitment = self.commitment()
+        return (
+            commitment.prompt if commitment and actor.name in commitment.options else _VERBS[actor.look.kind]
+        )
 
     def _move(self, heading: float) -> None:
         player, start = self.player, self.position
@@ -188,14 +206,15 @@ class World:
 
     def _meet(self, number: int) -> None:
         actor, record, quest = self.save.cast[number], self.state.actors[number], self.quest
-        is_thing = isinstance(actor.look, Thing)
-        if not is_thing and not record["length"]:
+        if not isinstance(actor.look, Thing | Device) and not record["length"]:
             record["heading"] = heading_towards(actor.at, self.position)
         if number == self.next_in_quest():
             quest.flags[quest.stage] = 1
             quest.stage += 1
-            if is_thing:
+            if isinstance(actor.look, Thing):
                 record["place"] = GONE
+        elif (commitment := self.commitment()) and actor.name in commitment.options:
+            quest.lost = 1
 
 
 def _actor_record(actor: Actor, rng: StableRng) -> tuple[object, ...]:

@@ -13,9 +13,9 @@ from pokegym_env.memory import flags
 from pokegym_env.memory.position import Pair, find_pairs
 from pokegym_env.memory.snapshot import Snapshot
 from pokegym_env.memory.values import Value
-from pokegym_env.tasks import Task
+from pokegym_env.tasks.task import CityTask
 
-Start = Path | Task | None
+Start = Path | CityTask | None
 Notify = Callable[[str], None]
 """Shows the user a line. One that asks for something returns when it is done."""
 

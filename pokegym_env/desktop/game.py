@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-from pokegym_env.city_game import City
 from pokegym_env.commands import ACTION_NAMES, Command
 from pokegym_env.desktop.platform import require_extra
 from pokegym_env.desktop.profile import Profile
@@ -17,7 +16,8 @@ from pokegym_env.errors import TaskError
 from pokegym_env.game import Direction, GoalDistance, Image, PlayerState
 from pokegym_env.memory.conditions import Ranges, Read
 from pokegym_env.memory.values import SignatureError, Tracker, Value
-from pokegym_env.tasks.task import AnyTask, DesktopTask
+from pokegym_env.rules import city_rules
+from pokegym_env.tasks.task import DesktopTask, PlayableTask
 
 if TYPE_CHECKING:
     from pokegym_env.desktop.session import Session
@@ -29,7 +29,7 @@ class Desktop:
     def __init__(self, profile: Profile, size: tuple[int, int]) -> None:
         require_extra()
         self.profile, self._size = profile, size
-        self.rules = profile.rules.strip() or (City.rules if profile.plays_the_city else "")
+        self.rules = profile.rules.strip() or (city_rules() if profile.plays_the_city else "")
         self.ineffective_below = profile.ineffective_below
         self._session: Session | None = None
         self._is_paused = False
@@ -45,7 +45,7 @@ class Desktop:
             self._close_session = weakref.finalize(self, self._session.close)
         return self._session
 
-    def check(self, task: AnyTask) -> None:
+    def check(self, task: PlayableTask) -> None:
         path = self.profile.path
         if isinstance(task, DesktopTask) == self.profile.plays_the_city:
             wanted = (
@@ -64,11 +64,11 @@ class Desktop:
                 f"Task {task.id} starts from the folder {task.save}, which is missing. Put it back."
             )
 
-    def launch(self, task: AnyTask, seed: int) -> None:
+    def launch(self, task: PlayableTask, seed: int) -> None:
         self._is_paused, self._front = False, None
         self.session.launch(task.save if isinstance(task, DesktopTask) else task, seed)
 
-    def load(self, task: AnyTask, seed: int) -> Read:
+    def load(self, task: PlayableTask, seed: int) -> Read:
         self.launch(task, seed)
         return self.find(task.success.names(), self.profile.window.timeout)
 

@@ -20,7 +20,7 @@ from pokegym_env.desktop.profile import Press, Profile
 from pokegym_env.desktop.saves import Saves, empty, fill
 from pokegym_env.desktop.watchdog import Watchdog
 from pokegym_env.errors import GameError
-from pokegym_env.tasks import Task
+from pokegym_env.tasks.task import CityTask
 
 
 class Session(ExitStack):
@@ -39,7 +39,7 @@ class Session(ExitStack):
             self.close()
             raise
 
-    def launch(self, save: Path | Task | None, seed: int = 0) -> None:
+    def launch(self, save: Path | CityTask | None, seed: int = 0) -> None:
         """Start the game afresh from a folder of saves, a task of the city's, or the user's own saves."""
         profile = self.profile
         self.stop()
@@ -119,11 +119,11 @@ class Session(ExitStack):
         self._watchdog.update(saves=str(saves.folder))
         return saves
 
-    def _put_in_place(self, save: Path | Task | None) -> None:
+    def _put_in_place(self, save: Path | CityTask | None) -> None:
         empty(self._scratch)
         for name, content in self.profile.files.items():
             (self._scratch / name).write_text(content, encoding="utf-8")
-        if isinstance(save, Task):
+        if isinstance(save, CityTask):
             Path(self._words["task"]).write_text(save.to_json(), encoding="utf-8")
         folder = save if isinstance(save, Path) else None
         if self._saves:

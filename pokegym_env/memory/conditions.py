@@ -115,10 +115,11 @@ def _overlap(demands: Iterable[Ranges]) -> Ranges:
 
 
 class Evaluator:
-    """The only source of success and displacement. `read` must know `x`, `z` and all `success` names."""
+    """The only source of outcomes and displacement. `read` must know `x`, `z` and all that is tested."""
 
-    def __init__(self, read: Read, success: Condition) -> None:
+    def __init__(self, read: Read, success: Condition, failure: Condition | None = None) -> None:
         self._read = read
+        self._failure = Progress(failure) if failure else None
         self._progress = Progress(success)
         self.position = self._read("x"), self._read("z")
         self._progress.update(self._read)
@@ -127,10 +128,16 @@ class Evaluator:
     def success(self) -> bool:
         return self._progress.met
 
+    @property
+    def lost(self) -> bool:
+        return self._failure is not None and self._failure.met
+
     def observe(self) -> float:
         """Read the game after a command, and return how far the player has moved across the ground."""
         before, self.position = self.position, (self._read("x"), self._read("z"))
         self._progress.update(self._read)
+        if self._failure:
+            self._failure.update(self._read)
         return math.dist(before, self.position)
 
     def wanted(self) -> list[Ranges]:

@@ -1,21 +1,20 @@
-"""The task record, and how it is written to and read from a JSON or TOML file."""
+"""The records of tasks, in the city and in a game in a window."""
 
 import json
 import re
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, StringConstraints, model_validator
 
 from _pokegym.validation import StrictModel
 from pokegym_env.city.save import Save
 from pokegym_env.city.state import value_names
-from pokegym_env.errors import TaskError
 from pokegym_env.memory.conditions import Condition
-from pokegym_env.record_file import RecordFile
 
 MAX_BUDGET = 360
 Category = Literal["nav", "interact", "locate"]
+CATEGORIES: tuple[Category, ...] = get_args(Category)
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
 
 
@@ -28,16 +27,15 @@ class Instructions(StrictModel):
     goal: _Text
 
 
-class _TaskBase(StrictModel):
-    """The fields that every task has: what the player is told, and what counts as success."""
+class TaskBase(StrictModel):
+    """The fields that every task has: its name, what the player is told, and how long they have."""
 
     format: Literal[1] = 1
     id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=80)
-    category: Category
+    category: str
     budget: int = Field(ge=1, le=MAX_BUDGET)
     """The number of commands after which the episode is truncated."""
     instructions: Instructions
-    success: Condition
 
     def to_json(self) -> str:
         """Return the task as the text of a file that `load_task` reads."""
@@ -45,10 +43,17 @@ class _TaskBase(StrictModel):
         return re.sub(r"\[\n\s*([-\d.]+),\n\s*([-\d.]+)\n\s*\]", r"[\1, \2]", text) + "\n"
 
 
-class Task(_TaskBase):
-    """A task in the built-in city, which starts from `save`."""
+class CityTask(TaskBase):
+    """What the built-in city can play: a `Task`, or one variant of a latent task. It starts from `save`."""
 
+    success: Condition
     save: Save
+
+
+class Task(CityTask):
+    """A task in the built-in city that hides nothing."""
+
+    category: Category
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:
@@ -58,27 +63,15 @@ class Task(_TaskBase):
         return self
 
 
-class DesktopTask(_TaskBase):
+class DesktopTask(TaskBase):
     """A task in a game in a window. `success` names values that the game's profile has."""
 
+    category: Category
+    success: Condition
     backend: Literal["desktop"]
     save: Path | None = None
     """A folder that takes the place of the game's saves. In a file, it starts from that file's folder."""
 
 
-AnyTask = Task | DesktopTask
-
-
-_REMEDY = "`pokegym tasks --show nav-001` prints a valid task to compare with."
-_DESKTOP_REMEDY = "`pokegym signature task` writes a valid one."
-
-
-def read_task(path: Path) -> AnyTask:
-    file = RecordFile(path, "task", TaskError, _REMEDY)
-    content = file.parse()
-    if isinstance(content, dict) and content.get("backend") == "city":
-        del content["backend"]  # It is the default, as in `gym.make`.
-    if not (isinstance(content, dict) and "backend" in content):
-        return file.check(content, Task)
-    task = RecordFile(path, "task", TaskError, _DESKTOP_REMEDY).check(content, DesktopTask)
-    return task.model_copy(update={"save": task.save and (path.parent / task.save.expanduser()).resolve()})
+PlayableTask = CityTask | DesktopTask
+"""A task as a game loads it."""

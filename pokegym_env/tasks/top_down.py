@@ -11,9 +11,9 @@ from pokegym_env.city.kernel import Array
 from pokegym_env.city.render.mesh import Box
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.build import build_town
-from pokegym_env.city.town.place import STREETS, Place
+from pokegym_env.city.town.place import STREETS
 from pokegym_env.memory.conditions import Condition
-from pokegym_env.tasks.task import Task
+from pokegym_env.tasks.task import CityTask
 
 _BUILDING, _OBSTACLE, _GROUND = (205, 200, 192), (168, 163, 156), (252, 251, 247)
 _COLOURS = {
@@ -27,9 +27,8 @@ _COLOURS = {
 
 
 class TopDown(NamedTuple):
-    """The map of one place, with its labels and goal regions. Points are metres east and north."""
+    """The labels and goal regions that go on the picture of one place. Points are metres east and north."""
 
-    picture: Array
     bounds: Box
     signs: list[tuple[float, float, str]]
     quest: list[tuple[float, float, str]]
@@ -37,7 +36,7 @@ class TopDown(NamedTuple):
     goals: list[Box]
 
 
-def top_down(task: Task, number: int) -> TopDown:
+def top_down(task: CityTask, number: int) -> TopDown:
     save, plan = task.save, task.save.town
     place, cast = build_town(plan)[number], {actor.name: actor for actor in save.cast}
     stages: dict[str, list[str]] = {}
@@ -47,16 +46,19 @@ def top_down(task: Task, number: int) -> TopDown:
     if number != STREETS:
         west, _, east, north = place.bounds
         sign = (west + east) / 2, north - 0.6, SHOPS[plan.open_shops[number - 1]].sign
-        picture = np.where(place.free[::-1, :, None], _GROUND, _OBSTACLE).astype(np.uint8)
-        return TopDown(picture, place.bounds, [sign], quest, [])
+        return TopDown(place.bounds, [sign], quest, [])
     names = {letter: shop.sign for letter, shop in SHOPS.items()} | tiles.TOWERS
     signs = [
         (*tiles.centre(tile)[:2], names[plan.at(tile)]) for tile in plan.tiles() if plan.at(tile) in names
     ]
-    return TopDown(_paint_streets(plan, place), place.bounds, signs, quest, list(_regions(task.success)))
+    return TopDown(place.bounds, signs, quest, list(_regions(task.success)))
 
 
-def _paint_streets(plan: tiles.Plan, place: Place) -> Array:
+def picture_of(plan: tiles.Plan, number: int) -> Array:
+    """Return an RGB map of one place, with north at the top."""
+    place = build_town(plan)[number]
+    if number != STREETS:
+        return np.where(place.free[::-1, :, None], _GROUND, _OBSTACLE).astype(np.uint8)
     picture = np.full((*place.free.shape, 3), _BUILDING, np.uint8)
     for tile in plan.tiles(margin=1):
         kind, cells = plan.at(tile), place.cells(tiles.centre(tile).box(*WHOLE_TILE))

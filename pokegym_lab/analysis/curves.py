@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from pokegym_lab.analysis.episodes import TRIAL, metric_values
 from pokegym_lab.analysis.statistics import UNKNOWN, estimate
 from pokegym_lab.analysis.trends import BLOCK, FEWEST_GAMES, History, mean_of, summarise
 from pokegym_lab.families import SUCCESS, Family, Metric
+from pokegym_lab.storage.records import CEILING, FLOOR
 
 _MOST_POINTS = 25
 
@@ -89,6 +90,34 @@ class Learning:
         points = [estimate(values, bounds) or UNKNOWN for _, values in trials.items()]
         lows, highs = zip(*(point.interval or (np.nan, np.nan) for point in points), strict=True)
         return Curve([point.mean for point in points], list(lows), list(highs))
+
+    def by_category(self) -> dict[str, Self]:
+        """Return the curves of each category, by its title, if there is more than one."""
+        present = self.episodes["category"].unique()
+        titles = {**self.family.categories} | {
+            each: each for each in present if each not in self.family.categories
+        }
+        parts = {
+            title: self.episodes[self.episodes["category"] == each]
+            for each, title in titles.items()
+            if each in present
+        }
+        return {title: replace(self, episodes=part) for title, part in parts.items() if len(parts) > 1}
+
+    @cached_property
+    def reference_rates(self) -> pd.DataFrame | None:
+        """The tasks' mean floor and ceiling, if they have any, by phase and episode. An evaluation's is 0."""
+        if not any(metric.rescales for metric in self.family.metrics) or FLOOR not in self.episodes:
+            return None
+        own = self.episodes.assign(
+            episode=self.episodes["episode"].where(self.episodes["phase"] == "learn", 0)
+        )
+        return (
+            own.groupby(["phase", "episode", "task"])[[FLOOR, CEILING]]
+            .mean()
+            .groupby(["phase", "episode"])
+            .mean()
+        )
 
     def medians(self) -> pd.DataFrame:
         """Return the rows of curves.csv."""

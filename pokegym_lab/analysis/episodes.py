@@ -48,7 +48,8 @@ def episode_row(
             for name in ("calls", "tokens", "cost_usd")
         },
         **{name: value for name, value in trial.items() if name in _COLUMNS},
-        **episode.model_dump(include={"phase", "seed", "success", "score"}),
+        **({"views": trial["views"]} if trial.get("views") else {}),
+        **episode.model_dump(include={"phase", "seed", "variant", "success", "score"}),
         **vars(sum(episode.usage.values(), Usage())),
         "episode": number,
         "steps": len(episode.steps),

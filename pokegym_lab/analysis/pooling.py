@@ -19,7 +19,7 @@ from pokegym_lab.storage.study_folder import Participant, ParticipantFolder, Stu
 PARTICIPANT_COLUMNS = ("agent", "env", "participant", "trial", "games", "scored", "left_out", "folder")
 _MAY_DIFFER = SEED, TASK, TIME_LIMIT
 _PLANNED = ("env", "agent", "task", "category", "trial")
-TRIAL_COLUMNS = (*_PLANNED, "status", "privileged", "model", "pilot", "version", "commit", "folder")
+TRIAL_COLUMNS = (*_PLANNED, "status", "privileged", "model", "pilot", "views", "version", "commit", "folder")
 
 
 @dataclass(frozen=True)
@@ -108,6 +108,9 @@ def _trials_of(run: Run) -> Iterator[tuple[dict[str, Any], TrialRecord | None]]:
                     "privileged": bool(record and record.privileged),
                     "model": record.settings.get(MODEL, "") if record and folder.calls_path.exists() else "",
                     "pilot": record.pilot if record else "",
+                    "views": stored_family(env, run.record.envs[env], record.env_options).views
+                    if record
+                    else "",
                     "version": record.version if record else "",
                     "commit": record.commit if record else "",
                     "folder": str(folder.path),

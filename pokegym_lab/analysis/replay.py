@@ -14,7 +14,7 @@ from pokegym_agents import SetupError
 from pokegym_lab.analysis.pooling import episodes_of_participant
 from pokegym_lab.families import Family
 from pokegym_lab.families.registry import family_class, make_env, stored_family
-from pokegym_lab.storage.records import EpisodeRecord
+from pokegym_lab.storage.records import EpisodeRecord, reset_options
 from pokegym_lab.storage.run_folder import RunFolder
 from pokegym_lab.storage.study_folder import ParticipantFolder, StudyFolder, StudyRecord
 from pokegym_lab.storage.trial_folder import TrialFolder
@@ -55,7 +55,7 @@ class StoredEpisode:
         self._refuse_if_nondeterministic()  # Before it can ask for a simulator that would be no help.
         with make_env(self.make_name, **{**self.family.options, **env_options}) as env:
             self._refuse_if_nondeterministic()  # Someone else's game has only now been registered.
-            observation, info = env.reset(seed=episode.seed)
+            observation, info = env.reset(seed=episode.seed, options=reset_options(episode.variant))
             yield observation
             rewards, terminated, truncated = 0.0, False, False
             for action in episode.primitive_actions:

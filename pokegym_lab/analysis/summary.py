@@ -13,6 +13,7 @@ from pokegym_lab.analysis.episodes import TRIAL, metric_values
 from pokegym_lab.analysis.statistics import UNKNOWN, Estimate, Sample, estimate, reach, span_of
 from pokegym_lab.families import SCORE, Family, Metric
 from pokegym_lab.families.metric import Range
+from pokegym_lab.storage.records import CEILING, FLOOR
 
 ALL = "all"
 """The category that has every task."""
@@ -62,6 +63,8 @@ class MeasureSample(NamedTuple):
     """The `value`, `is_missing` and `has_failed` of each, by task and trial."""
     weights: Sample | None
     """The weight of each task, if those differ."""
+    scale: Range = (0, 1)
+    """The two means that are reported as 0 and 1."""
 
 
 def samples_of(family: Family, trials: pd.DataFrame, episodes: pd.DataFrame) -> Iterator[MeasureSample]:
@@ -85,7 +88,16 @@ def samples_of(family: Family, trials: pd.DataFrame, episodes: pd.DataFrame) -> 
             weights = evaluations[pools[1]].groupby(level="task").max().fillna(1) if pools else None
             parts = {str(name): part for name, part in sample.groupby("category") if name} | {ALL: sample}
             for category, part in parts.items():
-                yield MeasureSample(family.env_id, str(agent), category, measure, part, weights)
+                scale = _gap(evaluations, part) if measure.metric.rescales else (0, 1)
+                if scale[0] < scale[1]:  # With no learning episodes there is no gap.
+                    yield MeasureSample(family.env_id, str(agent), category, measure, part, weights, scale)
+
+
+def _gap(evaluations: pd.DataFrame, trials: pd.DataFrame) -> Range:
+    """Return the mean floor and the mean ceiling of the tasks in which these trials have values."""
+    tasks = trials["value"].dropna().index.unique("task")
+    rates = evaluations.reindex(columns=[FLOOR, CEILING]).groupby(level="task").mean().reindex(tasks).mean()
+    return rates[FLOOR], rates[CEILING]
 
 
 def _score_trials(episodes: pd.DataFrame, measures: Sequence[Measure]) -> pd.DataFrame:
@@ -130,19 +142,23 @@ def differences(samples: Sequence[MeasureSample], baseline: str) -> pd.DataFrame
             flags = pd.concat([sample.trials, other.trials])[["is_missing", "has_failed"]]
             pairs = (sample.trials["value"] - other.trials["value"]).to_frame()
             pairs = pairs.join(flags.groupby(level=["task", "trial"]).any())
-            row, found = _row(sample._replace(trials=pairs), span_of(sample.measure.bounds))
+            paired = sample._replace(trials=pairs, scale=(0, sample.scale[1] - sample.scale[0]))
+            row, found = _row(paired, span_of(sample.measure.bounds))
             rows.append(row | {"baseline": baseline, "separated": found.excludes_zero})
     return pd.DataFrame(rows, columns=["env", "agent", "baseline", *_CELL, "separated", *_CAUTIONS])
 
 
 def _row(sample: MeasureSample, bounds: Range) -> tuple[dict[str, Any], Estimate]:
-    env, agent, category, measure, trials, weights = sample
+    env, agent, category, measure, trials, weights, (zero, one) = sample
     values, is_missing = trials["value"], trials["is_missing"]
     found = estimate(values, bounds if measure.metric.nears_bounds else None, weights) or UNKNOWN
     low, high = found.interval or (np.nan, np.nan)
     least, most = reach(values, is_missing, bounds, weights) if is_missing.any() else (np.nan, np.nan)
     row = {"env": env, "agent": agent, "category": category, "measure": measure.name}
-    spread = {"mean": found.mean, "se": found.standard_error or np.nan, "low": low, "high": high}
+    mean, low, high, least, most = (
+        (each - zero) / (one - zero) for each in (found.mean, low, high, least, most)
+    )
+    spread = {"mean": mean, "se": (found.standard_error or np.nan) / (one - zero), "low": low, "high": high}
     counts = {"n": found.count, "excluded": len(trials) - found.count}
     cautions = {"failed": int(trials["has_failed"].sum()), "least": least, "most": most}
     return row | spread | counts | cautions, found

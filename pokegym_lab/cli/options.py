@@ -69,7 +69,10 @@ Guidance = Annotated[
 Views = Annotated[
     str | None,
     typer.Option(
-        metavar="A,B", help="Any of previous,front,left,right.", show_default="all", rich_help_panel=_PANEL
+        metavar="A,B",
+        help="Any of previous,front,left,right,text.",
+        show_default="all but text",
+        rich_help_panel=_PANEL,
     ),
 ]
 Opponent = Annotated[

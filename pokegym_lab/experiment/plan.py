@@ -102,6 +102,21 @@ class Trial:
         """Derive a seed. The agent plays no part in it, so all agents meet the same episodes."""
         return derive_seed(self.root_seed, self.env.task_id, self.number, purpose, episode)
 
+    @property
+    def variant(self) -> int | None:
+        """The variant that holds in every episode, if the task has any.
+
+        Each block of trials goes through all of them, in an order of its own. That order comes from hashes
+        which no other seed shares, so nothing that an agent is given is related to it.
+        """
+        if not (count := self.env.task.variants if self.env.task else 0):
+            return None
+        block, place = divmod(self.number, count)
+        keys = [
+            derive_seed(self.root_seed, self.env.task_id, block, "variant", each) for each in range(count)
+        ]
+        return sorted(range(count), key=keys.__getitem__)[place]
+
     def record(self, **fields: Any) -> TrialRecord:
         return TrialRecord(
             env=self.env.id,
@@ -226,6 +241,10 @@ def _env_configs(name: str, experiment: Experiment) -> list[EnvConfig]:
     metric_options = metric_options if family.metric_settings() else {}
     if tasks and "task" in options:
         raise SetupError("A run sets the keyword `task` itself. Use --task, or `tasks` in a file.")
+    if any(task.variants for task in tasks) and "variant" in options:
+        raise SetupError(
+            "A run draws each trial's `variant` itself, or the floor would not hold. Leave it out."
+        )
     shared = name, env_id, family_name, options, metric_options, environment_digests(modules)
     configs = [EnvConfig(*shared, task) for task in tasks]
     for config in configs:

@@ -35,6 +35,7 @@ class Task:
         category: The column of the table that it counts in, besides the average. It may be empty.
         budget: The most steps that an episode can take, for estimates of memory and cost.
         keyword: What `gym.make` is given in place of the id.
+        variants: How many hidden variants it has, if any. `reset` is given a trial's as the option `variant`.
         definition: Its content as JSON. A run keeps a copy of a task that was named by its file.
         identity: The text that tells it from an edited task, if that is not the definition or the id.
         dependencies: The digests of other files that decide how it plays, by name.
@@ -45,6 +46,7 @@ class Task:
     budget: int
     _: KW_ONLY
     keyword: Any = None
+    variants: int = 0
     definition: str = ""
     identity: str = ""
     dependencies: Mapping[str, str] = field(default_factory=dict)
@@ -182,6 +184,13 @@ class Family:
     def tracer(self, env: Env) -> Tracer:
         return Tracer(env)
 
+    def reference_rates(self, task: Task, episodes: int) -> tuple[float, float] | None:
+        """Return a task's floor, and its ceiling after this many learning episodes, if those are known.
+
+        The floor is the best success rate without experience, and the ceiling is that of an ideal learner.
+        """
+        return None
+
     @staticmethod
     def reference_players(env: Env) -> dict[str, Callable[[], Any]]:
         """Return the policies of the privileged agents `oracle` and `greedy`, where there are any."""
@@ -194,6 +203,11 @@ class Family:
     @property
     def caveat(self) -> str:
         """The words that follow the environment's id wherever its figures are shown."""
+        return ""
+
+    @property
+    def views(self) -> str:
+        """The names of what the player is shown, where the keywords offer a choice."""
         return ""
 
     def find_labels(self, episode: EpisodeRecord) -> dict[str, list[int]]:

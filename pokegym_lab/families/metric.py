@@ -31,6 +31,8 @@ class Metric:
         nears_bounds: False if its values stay so far from its bounds that these must not widen an interval.
         denominator: The key of `info` that counts what it is a share of. Where that is 0, it has no value.
         pools: Makes it the mean of the metric with the first name, with tasks weighted by the second key.
+        rescales: Makes it the mean of the metric with this name, as a share of the way from the tasks' mean
+            floor to their mean ceiling. `bounds` are that metric's.
     """
 
     name: str
@@ -46,6 +48,7 @@ class Metric:
     nears_bounds: bool = True
     denominator: str = ""
     pools: tuple[str, str] | None = None
+    rescales: str = ""
 
     def __post_init__(self) -> None:
         if not self.bounds[0] < self.bounds[1]:
@@ -56,7 +59,7 @@ class Metric:
     @property
     def column(self) -> str:
         """The column of episodes.csv that it is read from."""
-        return self.pools[0] if self.pools else self.name
+        return self.pools[0] if self.pools else self.rescales or self.name
 
     @property
     def sign(self) -> int:
@@ -81,3 +84,14 @@ SUCCESS = Metric(
     "success", "SR", "The share of episodes that succeed.", bounds=(0, 1), format=".1%", title="Success rate"
 )
 SCORE = Metric("score", "Score", "The environment's own score, or else the sum of its rewards.")
+GAP_CLOSED = Metric(
+    "gap_closed",
+    "Gap closed",
+    "Where SR lies between the floor (0%), which is the best that can be done without experience, and the "
+    "ceiling (100%), which is what an ideal learner reaches in as many episodes.",
+    bounds=SUCCESS.bounds,
+    format=".1%",
+    hidden_from=["curves"],
+    has_gain=False,
+    rescales=SUCCESS.name,
+)

@@ -6,7 +6,11 @@ from pokegym_agents import Agent, Context, SetupError
 from pokegym_agents.agent import Env, Info
 from pokegym_lab.families.registry import family_class, name_of_family
 
-LAB_AGENTS = {"oracle": f"{__name__}:Oracle", "greedy": f"{__name__}:Greedy"}
+LAB_AGENTS = {
+    "oracle": f"{__name__}:Oracle",
+    "greedy": f"{__name__}:Greedy",
+    "ideal": f"{__package__}.city.ideal:Ideal",
+}
 
 
 class PrivilegedAgent(Agent):

@@ -17,6 +17,7 @@ from pokegym_agents import SetupError
 from pokegym_agents.agent import Env
 from pokegym_env.alfred.env import AlfredEnv
 from pokegym_env.env import PokeGymEnv
+from pokegym_env.latent_env import LatentEnv
 from pokegym_lab.families.base import Family
 from pokegym_lab.storage.migrations import family_name
 from pokegym_lab.storage.records import EnvRecord
@@ -27,12 +28,13 @@ BUILT_IN = {
         f"PokeGym{each}-v0": "pokegym_lab.families.city.family:City"
         for each in ("", "-Nav", "-Interact", "-Locate")
     },
+    "PokeGym-Latent-v0": "pokegym_lab.families.city.latent:Latent",
     "Alfred-v0": "pokegym_lab.families.alfred:Alfred",
     "FourInARow-v0": "pokegym_lab.families.boards.built_in:FourInARow",
     "Othello6-v0": "pokegym_lab.families.boards.built_in:Othello",
     "CircleCat-v0": "pokegym_lab.families.boards.built_in:CircleCat",
 }
-_BY_CLASS = {PokeGymEnv: "PokeGym-v0", AlfredEnv: "Alfred-v0"}
+_BY_CLASS = {LatentEnv: "PokeGym-Latent-v0", PokeGymEnv: "PokeGym-v0", AlfredEnv: "Alfred-v0"}
 """A user may register one of these under another id, and it keeps its family."""
 
 
@@ -101,5 +103,11 @@ def _name_nearest_keyword(cause: str, env_id: str) -> str:
     if unknown[1] == "task":
         return "it has no keyword 'task', by which an environment with tasks must take each one's id."
     creator = spec.entry_point if callable(spec.entry_point) else load_env_creator(spec.entry_point)
-    known = [*inspect.signature(creator).parameters, "max_episode_steps"]
+    # A subclass may pass keywords on to its parent.
+    makers = [each for each in getattr(creator, "__mro__", [creator]) if each is not object]
+    parameters = (each for maker in makers for each in inspect.signature(maker).parameters.values())
+    known = [
+        *dict.fromkeys(each.name for each in parameters if each.default is not each.empty),
+        "max_episode_steps",
+    ]
     return f"it has no keyword {unknown[1]!r}. {suggest(unknown[1], known)}"

@@ -1,6 +1,7 @@
 """The charts of one environment: its learning curves, and its score against its cost."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from pokegym_agents.report import Chart, Figure, Series
 from pokegym_lab.analysis import trends
 from pokegym_lab.analysis.curves import Learning
 from pokegym_lab.analysis.summary import ALL
-from pokegym_lab.families import Metric
+from pokegym_lab.families import SUCCESS, Metric
+from pokegym_lab.reporting.render.draw_charts import REFERENCE_LINES
 
 _STAGES = ("early", "middle", "final")
 _MOST_GREY_LINES = 200
@@ -26,12 +28,31 @@ def learning_figures(learning: Learning) -> list[Figure]:
         caption = "Means over trials, with 95% intervals. Eval is the evaluation episode."
         charts = [_by_round(learning, metric) for metric in learning.metrics]
         drawn = [chart for chart in charts if any(np.isfinite(each.y).any() for each in chart.series)]
-        return [Figure("curves", "By round", caption, drawn)] if drawn else []
+        return (
+            [Figure("curves", "By round", caption, drawn), *_by_category(learning, caption)] if drawn else []
+        )
     caption = f"The {describe_average(learning)}."
     charts = [_by_block(learning, metric) for metric in learning.metrics]
     blocks = Figure("curves", "By group of five games", f"{caption} A last group may be smaller.", charts)
     stages = [_by_stage(learning, metric) for metric in learning.metrics if learning.has_stages]
     return [blocks, Figure("stages", "In three stages", caption, stages)] if stages else [blocks]
+
+
+def _by_category(learning: Learning, caption: str) -> list[Figure]:
+    """Return the success rate in each category, where it has a floor and a ceiling to be read against."""
+    parts = learning.by_category() if learning.reference_rates is not None else {}
+    charts = []
+    for title, part in parts.items():
+        chart = _by_round(part, SUCCESS)
+        # The list of episodes has no filter for a category, so these points lead nowhere.
+        charts.append(
+            replace(chart, title=title, series=[replace(each, episodes=()) for each in chart.series])
+        )
+    return (
+        [Figure("kinds", "Success rate by kind, between the floor and the ceiling", caption, charts)]
+        if charts
+        else []
+    )
 
 
 def describe_average(learning: Learning) -> str:
@@ -51,6 +72,16 @@ def _by_round(learning: Learning, metric: Metric) -> Chart:
             )
         x = evaluation_at + 0.16 * rounds * ((number + 0.5) / len(agents) - 0.5)
         series.append(_curve(learning, agent, metric, learning.blocks(agent, metric, "eval"), [x], [None]))
+    if metric.name == SUCCESS.name and (rates := learning.reference_rates) is not None:
+        places = [
+            evaluation_at + 0.08 * rounds if phase == "eval" else episode + 1
+            for phase, episode in rates.index
+        ]
+        rates = rates.set_axis(places).sort_index()
+        series += [
+            Series(label, rates.index.tolist(), rates[name].tolist())
+            for name, label in REFERENCE_LINES.items()
+        ]
     ticks = {x: f"{x:.0f}" for x in MaxNLocator(5, integer=True).tick_values(1, rounds) if 1 <= x <= rounds}
     x_label = "Round" if size == 1 else f"Round, {size} to a point"
     return _chart(metric, x_label, series, ticks=ticks | {evaluation_at: "Eval"})

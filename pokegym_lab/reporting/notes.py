@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from pokegym_lab.analysis.curves import Learning
 from pokegym_lab.analysis.result_set import ResultSet
 from pokegym_lab.experiment.sweep import format_value
 from pokegym_lab.families import SUCCESS, Family
@@ -35,6 +36,10 @@ def heading(results: ResultSet, env: str) -> list[str]:
     ]
     given = "; ".join(dict.fromkeys(f"{key} {format_value(value)}" for key, value in settings))
     lines = [f"Game: {game}", f"Settings: {given or 'the defaults'}"]
+    shown = results.trials[(results.trials["env"] == env) & (results.trials["views"] != "")]
+    for views, agents in (by_views := shown.groupby("views", sort=False)["agent"]):
+        whose = f" of {'; '.join(agents.unique())}" if by_views.ngroups > 1 else ""
+        lines.append(f"Views{whose}: {str(views).replace(' ', ', ')}")
     on_pilot = results.trials[(results.trials["env"] == env) & (results.trials["pilot"] != "")]
     for weights, agents in on_pilot.groupby("pilot")["agent"]:
         names = "; ".join(agents.unique())
@@ -44,7 +49,17 @@ def heading(results: ResultSet, env: str) -> list[str]:
 
 def footnotes(results: ResultSet, env: str) -> list[str]:
     """Return the cautions, with each agent's use of its models among them."""
-    return _notes(results, env, _model_use)
+    return [*_reference_rates(results.learning[env]), *_notes(results, env, _model_use)]
+
+
+def _reference_rates(learning: Learning) -> Iterator[str]:
+    parts = {**learning.by_category(), "Average": learning}
+    spans = [
+        "{} {:.1%} to {:.1%}".format(title, *part.reference_rates.loc["eval"].iloc[0])
+        for title, part in parts.items()
+        if part.reference_rates is not None
+    ]
+    yield from [f"SR from the floor to the ceiling: {', '.join(spans)}."] if spans else []
 
 
 def cautions(results: ResultSet, env: str) -> list[str]:

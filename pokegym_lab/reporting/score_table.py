@@ -63,6 +63,16 @@ class Scores:
             own = (each for each in self._measures if each.metric is metric)
             yield from (Column(metric.heading, titles[each.kind], ALL, each) for each in own)
 
+    def gaps_closed(self) -> Iterator[str]:
+        """Yield a sentence on each agent, if the headline is read between a floor and a ceiling."""
+        if not (self.metrics and (metric := self.metrics[0]).rescales):
+            return
+        for row in self.means[self.means["measure"] == metric.name].to_dict("records"):
+            if row["category"] == ALL:
+                mean, low, high = (metric.show(row[key]) for key in ("mean", "low", "high"))
+                interval = "" if math.isnan(row["low"]) else f" [{low}, {high}]"
+                yield f"{row['agent']} closed {mean}%{interval} of the gap from the floor to the ceiling."
+
     def verdicts(self) -> Iterator[tuple[str, str, str]]:
         """Yield each other agent, the baseline, and a sentence on which is ahead in the headline."""
         for row in self.differences[self.differences["category"] == ALL].to_dict("records"):

@@ -18,7 +18,7 @@ def sections_of(results: ResultSet, env: str, baseline: str | None, names: Names
     if (results.trials["env"] == env).any():
         evaluations = _score_tables(scores, names, is_learning=False)
         findings = [f"{agent} against {other}: {verdict}" for agent, other, verdict in scores.verdicts()]
-        findings = findings if evaluations else [notes.no_scores(results, env)]
+        findings = [*scores.gaps_closed(), *findings] if evaluations else [notes.no_scores(results, env)]
         yield Section("Results", findings, tables=evaluations, notes=notes.footnotes(results, env))
     if figures := charts.learning_figures(learning):
         found = [*_trend_tables(learning, names), *_score_tables(scores, names, is_learning=True)]

@@ -16,7 +16,7 @@ from pokegym_lab.analysis.summary import ALL
 from pokegym_lab.reporting import notes, tables
 from pokegym_lab.reporting.exports import folder_for
 from pokegym_lab.reporting.render.write_tables import ABSENT, to_text
-from pokegym_lab.reporting.score_table import Scores, score_table
+from pokegym_lab.reporting.score_table import Column, Scores, score_table
 from pokegym_lab.text import WIDTH, counted, wrap, wrap_each
 
 _LABEL_WIDTH, _CELL_WIDTH = 14, 16
@@ -50,20 +50,31 @@ def _score_lines(results: ResultSet, env: str, baseline: str | None) -> list[str
     names = {agent: agent for agent in results.agents}
     names |= {agent: f"{agent} (privileged: reads the game's state)" for agent in results.privileged}
     pairs = {agent: f"{agent} minus {other}, paired" for agent, other, _ in scores.verdicts()}
-    means = score_table("", scores.means, scores.columns, names)
-    rows = [*means.rows, *score_table("", scores.differences, scores.columns, pairs).rows]
-    table = _with_denominators(replace(means, rows=rows), scores, results.scored_episodes(env))
     verdicts = {pairs[agent]: verdict for agent, _, verdict in scores.verdicts()}
-    lines = to_text(table, itertools.chain([_LABEL_WIDTH], itertools.repeat(_CELL_WIDTH)), verdicts)
+    lines = [*gaps, ""] if (gaps := wrap_each(list(scores.gaps_closed()))) else []
+    for columns in (parts := _parts_that_fit(scores)):
+        means = score_table("", scores.means, columns, names)
+        rows = [*means.rows, *score_table("", scores.differences, columns, pairs).rows]
+        table = _with_denominators(replace(means, rows=rows), scores, columns, results.scored_episodes(env))
+        widths = itertools.chain([_LABEL_WIDTH], itertools.repeat(_CELL_WIDTH))
+        lines += to_text(table, widths, verdicts if columns is parts[-1] else {})
     footnotes = (line for note in notes.footnotes(results, env) for line in (*wrap(note), ""))
     return [*heading, "", *lines, *footnotes, *wrap(scores.legend(scores.columns))]
 
 
-def _with_denominators(table: Table, scores: Scores, episodes: pd.DataFrame) -> Table:
+def _parts_that_fit(scores: Scores) -> list[list[Column]]:
+    """Split the columns, if there are more categories than the terminal has room for side by side."""
+    categories = list(dict.fromkeys(each.category for each in scores.columns))
+    most = (WIDTH - _LABEL_WIDTH) // _CELL_WIDTH
+    parts = (categories[start : start + most] for start in range(0, len(categories), most))
+    return [[each for each in scores.columns if each.category in part] for part in parts]
+
+
+def _with_denominators(table: Table, scores: Scores, columns: list[Column], episodes: pd.DataFrame) -> Table:
     """Follow each rate with the total that it is a share of, in the rows of the agents' own means."""
     played, agents = episodes[episodes["phase"] == "eval"], scores.means["agent"].unique()
     groups, titles, rows = list(table.groups), list(table.columns), list(map(list, table.rows))
-    for place, column in reversed(list(enumerate(scores.columns, 2))):
+    for place, column in reversed(list(enumerate(columns, 2))):
         if (key := column.measure.metric.denominator) in episodes and not column.measure.kind:
             own = played if column.category == ALL else played[played["category"] == column.category]
             totals = (Cell(f"{own.loc[own['agent'] == agent, key].sum():,.0f}") for agent in agents)

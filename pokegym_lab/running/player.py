@@ -24,7 +24,7 @@ from pokegym_lab.families import Tracer
 from pokegym_lab.running.gateway import Guarded
 from pokegym_lab.running.stops import CutOffStop, Halt, RunStopped, failure_of
 from pokegym_lab.running.watchdog import Watchdog
-from pokegym_lab.storage.records import EpisodeRecord, Failure
+from pokegym_lab.storage.records import CEILING, FLOOR, EpisodeRecord, Failure, reset_options
 
 Connect = Callable[[ModelSpec], Backend]
 MOST_STEPS = 30_000
@@ -190,8 +190,9 @@ class Referee:
 
     def start(self, phase: Phase, number: int) -> Recorder:
         self._phase, self._seed = phase, self._trial.seed(phase, number)
+        self._learned_from = number if phase == "learn" else self._trial.episodes
         try:
-            self._recorder = Recorder(self.env, self._seed, None)
+            self._recorder = Recorder(self.env, self._seed, reset_options(self._trial.variant))
         except TaskError:
             raise
         except GameError as error:
@@ -203,12 +204,23 @@ class Referee:
     def record(self, episode: Episode, failure: Failure | None) -> EpisodeRecord:
         """Return the record of the latest episode, which is lost if there was a failure."""
         failure = failure or self._ended_early()
-        record = EpisodeRecord.of(episode, self._phase, self._seed).model_copy(update={"failure": failure})
+        record = EpisodeRecord.of(episode, self._phase, self._seed)
+        added = {
+            "failure": failure,
+            "variant": self._trial.variant,
+            "metrics": record.metrics | self._rates(),
+        }
+        record = record.model_copy(update=added)
         try:
             record = record.with_traces(**self.tracer.traces(record))
         except Exception as error:
             raise _tracer_failed() from error
         return record.model_copy(update=self._loss(episode)) if failure else record
+
+    def _rates(self) -> dict[str, float]:
+        task = self._trial.env.task
+        rates = self._family.reference_rates(task, self._learned_from) if task else None
+        return dict(zip((FLOOR, CEILING), rates, strict=True)) if rates else {}
 
     def _ended_early(self) -> Failure | None:
         if self.env.is_out_of_steps:

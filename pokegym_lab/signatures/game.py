@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import cast
 
 import PIL.Image
 import PIL.ImageDraw
@@ -15,9 +16,9 @@ from pokegym_env.desktop.game import Desktop
 from pokegym_env.desktop.profile import BUILT_IN, load_profile
 from pokegym_env.memory.conditions import Evaluator, Read
 from pokegym_env.memory.values import SignatureError
-from pokegym_env.tasks import load_task
+from pokegym_env.tasks import LatentTask, load_task
 from pokegym_env.tasks.catalog import benchmark_task
-from pokegym_env.tasks.task import AnyTask
+from pokegym_env.tasks.task import CityTask, PlayableTask
 
 PICTURE = 512, 288
 
@@ -34,7 +35,7 @@ def start_of(game: Desktop, save: Path | None) -> Start:
     if game.profile.plays_the_city and save:
         raise SetupError("The city has no folders of saves. Leave out --save.")
     if game.profile.plays_the_city:
-        return benchmark_task("nav-001")
+        return cast(CityTask, benchmark_task("nav-001"))
     return save and checked_save(save)
 
 
@@ -90,6 +91,10 @@ def misses(profile: str, task_name: str, launches: int) -> Iterator[str]:
     """
     with open_game(profile) as game:
         task = load_task(task_name)
+        if isinstance(task, LatentTask):
+            raise SetupError(
+                f"{task.id} is a latent task, and those play only in the built-in city. Name another."
+            )
         game.check(task)
         for seed in range(launches):
             game.launch(task, seed)
@@ -99,7 +104,7 @@ def misses(profile: str, task_name: str, launches: int) -> Iterator[str]:
                 yield str(error)
 
 
-def _fault(game: Desktop, task: AnyTask) -> str:
+def _fault(game: Desktop, task: PlayableTask) -> str:
     read = game.find(task.success.names(), seconds=0)
     if Evaluator(read, task.success).success:
         return "The task is already solved at its start."

@@ -33,6 +33,8 @@ EPISODE_COLUMNS = (
 """The columns that episodes.csv always begins with, and their types."""
 METRIC_COLUMNS = ("success", "score", "imr", "moves")
 """The ones among them that come from an environment's `info`."""
+FLOOR, CEILING = "floor", "ceiling"
+"""The names under which an episode's metrics hold its task's reference rates."""
 Cause = Literal["error", "overflow", "refusal", "timeout", "step_limit", "quit", "death"]
 
 
@@ -93,6 +95,8 @@ class EpisodeRecord(_Record):
 
     phase: Phase
     seed: int
+    variant: int | None = pydantic.Field(default=None, exclude_if=lambda variant: variant is None)
+    """Which of its task's variants was played, if that has any."""
     success: bool | None
     score: float
     metrics: Cells
@@ -255,6 +259,10 @@ class RunRecord(_Record):
     seed: int
     cap: CapChoice | None = None
     """The first release kept only the cap in force, in spending.json."""
+
+
+def reset_options(variant: int | None) -> dict[str, Any] | None:
+    return None if variant is None else {"variant": variant}
 
 
 def derive_seed(root: int, task: str, trial: int, purpose: str, episode: int) -> int:

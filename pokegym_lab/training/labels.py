@@ -18,10 +18,10 @@ from pokegym_env.city.looks import Look
 from pokegym_env.city.motion import PERSONAL_SPACE, camera_for
 from pokegym_env.city.render.renderer import FOCAL_LENGTH
 from pokegym_env.city.town import plan as tiles
+from pokegym_env.city.town.features import SIGHTS
 from pokegym_env.city.town.place import CELLS_PER_METRE, STREETS
 from pokegym_env.city.town.plan import Plan, centre, tile_at
 from pokegym_env.city.world import World
-from pokegym_env.tasks.generation.sites import SIGHTS
 
 _SLOPES = ((np.arange(COLUMNS) + 0.5) / COLUMNS - 0.5) / FOCAL_LENGTH
 """The metres to the right for each metre ahead, along the middle of each column."""

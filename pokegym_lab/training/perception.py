@@ -20,7 +20,7 @@ from pokegym_env.city.state import NOBODY
 from pokegym_env.city.view import View
 from pokegym_env.city.world import World
 from pokegym_env.tasks.generation.casting import CastBuilder
-from pokegym_env.tasks.training import training_task
+from pokegym_env.tasks.training import generate_training_task
 from pokegym_lab.training.hogwild import Worker, bfloat16
 from pokegym_lab.training.labels import ViewLabeller
 from pokegym_lab.training.tasks import RESOLUTIONS, by_day, draw_tint, draw_town, render_views, tinted
@@ -85,7 +85,7 @@ def _examples(rng: np.random.Generator, every_lighting: bool) -> Iterator[Exampl
     """Yield single views with their labels, without end."""
     renderers = [Renderer(*size, smooth=True) for size in RESOLUTIONS] + [Renderer(160, 90, smooth=False)]
     while True:
-        tasks = [training_task(*key) for key in draw_town(rng, _TASKS_PER_TOWN)]
+        tasks = [generate_training_task(*key).task for key in draw_town(rng, _TASKS_PER_TOWN)]
         for task in tasks if every_lighting else map(by_day, tasks):
             save = _crowded(task.save, StableRng(rng.random()))
             view, labeller = View(save), ViewLabeller(save.town)

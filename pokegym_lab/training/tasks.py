@@ -8,8 +8,8 @@ from pokegym_env.city.kernel import Array
 from pokegym_env.city.render.renderer import Renderer
 from pokegym_env.city.view import View
 from pokegym_env.city.world import World
-from pokegym_env.tasks.catalog import COUNTS, DIFFICULTIES, TASKS_PER_TOWN
-from pokegym_env.tasks.task import Category, Task
+from pokegym_env.tasks.catalog import DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.task import CATEGORIES, Category, Task
 
 HELD_OUT = 10_000
 """Generated tasks with a lower number, and their towns, are never trained on."""
@@ -21,7 +21,9 @@ def draw_town(rng: np.random.Generator, tasks: int) -> list[tuple[Category, int,
     """Draw the category, difficulty and number of some training tasks that share a town."""
     first = int(rng.integers(HELD_OUT, 2**40)) * TASKS_PER_TOWN
     difficulty = int(rng.choice(DIFFICULTIES))
-    return [(list(COUNTS)[rng.integers(len(COUNTS))], difficulty, first + number) for number in range(tasks)]
+    return [
+        (CATEGORIES[rng.integers(len(CATEGORIES))], difficulty, first + number) for number in range(tasks)
+    ]
 
 
 def by_day(task: Task) -> Task:

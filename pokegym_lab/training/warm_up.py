@@ -16,7 +16,8 @@ from pokegym_agents.g_evomac.predictor.encoder import load_encoder
 from pokegym_agents.g_evomac.predictor.learned import Checkpoint
 from pokegym_agents.g_evomac.predictor.surrogate import MODALITIES, GATSurrogate, embed, mc_dropout
 from pokegym_agents.g_evomac.settings import Settings
-from pokegym_env.tasks.catalog import COUNTS, DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.catalog import DIFFICULTIES, TASKS_PER_TOWN
+from pokegym_env.tasks.task import CATEGORIES
 from pokegym_lab.experiment.plan import Trial
 from pokegym_lab.storage.run_folder import RunFolder
 
@@ -34,7 +35,7 @@ class EmbeddedTrial(NamedTuple):
 
 def warm_up_tasks(count: int) -> tuple[str, ...]:
     """Name `count` tasks, each from a town of its own, with the categories and difficulties in turn."""
-    kinds = zip(itertools.cycle(COUNTS), itertools.cycle(DIFFICULTIES), range(count))
+    kinds = zip(itertools.cycle(CATEGORIES), itertools.cycle(DIFFICULTIES), range(count))
     return tuple(
         f"train-{kind}-{level}-{_FIRST_TASK + number * TASKS_PER_TOWN}" for kind, level, number in kinds
     )

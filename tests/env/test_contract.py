@@ -11,17 +11,23 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 
 from pokegym_env.errors import TaskError
 
-IDS = {"PokeGym-v0": 114, "PokeGym-Nav-v0": 36, "PokeGym-Interact-v0": 45, "PokeGym-Locate-v0": 33}
+IDS = {
+    "PokeGym-v0": 114,
+    "PokeGym-Nav-v0": 36,
+    "PokeGym-Interact-v0": 45,
+    "PokeGym-Locate-v0": 33,
+    "PokeGym-Latent-v0": 48,
+}
 SMALL = {"resolution": (64, 36)}
 FORWARD = [1, 1, 1]
 
 
-@pytest.mark.parametrize("split", ["benchmark", "train"])
+@pytest.mark.parametrize("keywords", [{}, {"split": "train"}, {"views": ["text"]}], ids=str)
 @pytest.mark.parametrize("env_id", IDS)
-def test_gymnasium_checker(env_id, split, monkeypatch):
+def test_gymnasium_checker(env_id, keywords, monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     with warnings.catch_warnings(action="error"):
-        check_env(gym.make(env_id, split=split, **SMALL).unwrapped)
+        check_env(gym.make(env_id, **keywords, **SMALL).unwrapped)
 
 
 @pytest.mark.parametrize("env_id", IDS)
@@ -111,9 +117,10 @@ def test_a_copy_carries_on_from_the_middle_of_an_episode(clone):
     assert data_equivalence(twin.reset(), env.reset(), exact=True)
 
 
-def test_vector_envs_agree_across_processes():
+@pytest.mark.parametrize("env_id", ["PokeGym-v0", pytest.param("PokeGym-Latent-v0", marks=pytest.mark.slow)])
+def test_vector_envs_agree_across_processes(env_id):
     def play(mode, **options):
-        envs = gym.make_vec("pokegym_env:PokeGym-v0", 2, mode, options, **SMALL)
+        envs = gym.make_vec(f"pokegym_env:{env_id}", 2, mode, options, **SMALL)
         envs.action_space.seed(0)
         steps = [envs.reset(seed=[1, 2]), *(envs.step(envs.action_space.sample()) for _ in range(40))]
         envs.close()

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState
+from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.actor import Decision
 from pokegym_agents.language.structured import StructuredReply, list_field, text_field
@@ -77,12 +78,12 @@ class CEL(Method):
         return action
 
     def learn(self, episode: Episode) -> None:
-        state, trajectory = self.state, transcript(episode, self.context)
+        state, trajectory = self.state, self.with_last_frame(transcript(episode, self.context), episode)
         state.rulebook = self._revise("induce_rules", trajectory) or state.rulebook
         state.playbook = self._revise("summarise_strategy", trajectory) or state.playbook
         self.context.note(f"Rulebook: {state.rulebook}\nPlaybook: {state.playbook}")
 
-    def _revise(self, template: str, trajectory: str) -> str | None:
+    def _revise(self, template: str, trajectory: Value) -> str | None:
         books = {"rulebook": self.state.rulebook or "(empty)", "playbook": self.state.playbook or "(empty)"}
         answer = self.ask(template, _book(self.settings.length), {"trajectory": trajectory, **books})
         return answer.book if answer else None

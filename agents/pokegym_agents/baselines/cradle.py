@@ -92,7 +92,8 @@ class Cradle(CodeMethod):
         return action
 
     def learn(self, episode: Episode) -> None:
-        """Cradle learns as it plays. It is never told the outcome."""
+        """Cradle learns as it plays. It is told no outcome but what the last frame showed."""
+        self.keep_ending(episode)
         self.state.summary = self._summary
         for skill in self._gained:
             self.context.note(f"New skill:\n{skill.code}")

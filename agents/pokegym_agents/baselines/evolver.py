@@ -132,7 +132,8 @@ class EvolveR(RetrievalMethod):
 
     def _distil(self, episode: Episode, won: bool) -> Principle | None:
         kind: Literal["guiding", "cautionary"] = "guiding" if won else "cautionary"
-        answer = self.ask(f"distil_{kind}", Distilled, {"trajectory": transcript(episode, self.context)})
+        trajectory = self.with_last_frame(transcript(episode, self.context), episode)
+        answer = self.ask(f"distil_{kind}", Distilled, {"trajectory": trajectory})
         return Principle(kind=kind, description=answer.principle, triples=answer.triples) if answer else None
 
     def _integrate(self, new: Principle, won: bool) -> None:

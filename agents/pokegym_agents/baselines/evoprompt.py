@@ -67,6 +67,7 @@ class EvoPrompt(Method):
         self.start(prompt)
 
     def learn(self, episode: Episode) -> None:
+        self.keep_ending(episode)
         state, size = self.state, self.settings.population
         if self._candidate is None:
             return

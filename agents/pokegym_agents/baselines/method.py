@@ -17,9 +17,11 @@ from pokegym_agents.language.adapter import Adapter
 from pokegym_agents.language.parsing import Shape
 from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
 from pokegym_agents.language.structured import StructuredCaller, reply_format
+from pokegym_agents.language.trajectory import last_frame
 from pokegym_agents.models import Part
 
 STATE = "state.json"
+_ENDINGS_KEPT = 10
 
 
 class MethodSettings(UserSettings):
@@ -56,6 +58,8 @@ class MethodState(StateRecord):
     """All that a method keeps from one episode to the next. It is saved as `state.json`."""
 
     format_version: Literal[1] = 1
+    endings: list[str] = Field(default=[], exclude_if=lambda endings: not endings)
+    """How the latest episodes ended, for a method whose requests hold no account of a lost episode."""
 
 
 class Method(Agent):
@@ -125,6 +129,18 @@ class Method(Agent):
         """Whether the episode was a success, judged by its score if the environment does not say."""
         return episode.score > self.settings.success_above if episode.success is None else episode.success
 
+    def with_last_frame(self, account: str, episode: Episode) -> list[Part]:
+        """Follow an account of an episode with the frame that says why it ended, if there is one.
+
+        A separate evolver's model may be unable to see, so it has only that frame's words, in the account.
+        """
+        return [account] if self.context.evolver_model else [account, *last_frame(episode, self.context)]
+
+    def keep_ending(self, episode: Episode) -> None:
+        """Add the words on an episode's last frame, if it has any, to the briefing of later requests."""
+        if episode.ending:
+            self.state.endings = [*self.state.endings, " ".join(episode.ending.split())][-_ENDINGS_KEPT:]
+
     def warn(self, warning: str) -> None:
         self.context.warn(f"{self.name}: {warning}")
 
@@ -153,6 +169,8 @@ class Method(Agent):
         assert model is not None
         commands = ", ".join(self.context.action_names)
         briefing = self.templates.text("briefing", rules=self.rules, commands=commands, instruction=self.task)
+        if self.state.endings:
+            briefing += f"\n\nHow your latest episodes ended, oldest first:\n{bullets(self.state.endings)}"
         if role == "actor" and self.context.strategy:
             briefing += f"\n\n{self.context.strategy}"
         if role == "actor" and temperature is None:

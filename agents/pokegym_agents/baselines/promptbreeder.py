@@ -90,6 +90,7 @@ class PromptBreeder(RetrievalMethod):
         self.start("\n\n".join([unit.task_prompt, *examples]))
 
     def learn(self, episode: Episode) -> None:
+        self.keep_ending(episode)
         if self._trial is None:
             return
         slot, unit = self._trial

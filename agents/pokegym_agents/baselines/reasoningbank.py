@@ -76,7 +76,8 @@ class ReasoningBank(RetrievalMethod):
         trajectory = format_steps(episode, self.context)
         verdict = self._judge(episode, trajectory)
         template = "extract_success" if verdict.success else "extract_failure"
-        values = {"trajectory": trajectory, "explanation": verdict.explanation}
+        account = self.with_last_frame(trajectory, episode)
+        values: dict[str, Value] = {"trajectory": account, "explanation": verdict.explanation}
         self.context.note(f"Judged a {'success' if verdict.success else 'failure'}. {verdict.explanation}")
         if answer := self.ask(template, Extraction, values, temperature=self.settings.extraction_temperature):
             self.state.bank.append(Experience(query=self._query, success=verdict.success, items=answer.items))

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from pokegym_agents.agent import Context
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, bullets
+from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.structured import StructuredReply, text_field
 from pokegym_agents.language.trajectory import transcript
@@ -41,7 +42,8 @@ class Reflexion(Method):
         if self.won(episode) and self.settings.reflect_on == "failure":
             self.context.note("A success, so there was no reflection.")
             return
-        values = {"trajectory": transcript(episode, self.context), "reflections": self._memory}
+        trajectory = self.with_last_frame(transcript(episode, self.context), episode)
+        values: dict[str, Value] = {"trajectory": trajectory, "reflections": self._memory}
         if answer := self.ask("reflect", Reflection, values, temperature=0):
             self.state.reflections.append(answer.reflection)
             self.context.note(f"Reflection: {answer.reflection}")

@@ -90,6 +90,7 @@ class Voyager(CodeMethod):
         self._review(
             [*ending, f"\nThe episode has ended: {outcome(episode.success, episode.score)}."], "judge"
         )
+        self.keep_ending(episode)
         for skill in self._gained:
             self.context.note(f"New skill: {skill.description}\n{skill.code}")
         self.context.note(f"Skills in the library: {len(self.state.skills)}.")

@@ -17,7 +17,7 @@ from pokegym_agents.g_evomac.history import Check, Review, RolloutRecord, Summar
 from pokegym_agents.g_evomac.settings import Settings
 from pokegym_agents.language.adapter import is_grid_of_codes
 from pokegym_agents.language.structured import StructuredCaller, load_prompt
-from pokegym_agents.language.trajectory import outcome, transcript
+from pokegym_agents.language.trajectory import last_frame, outcome, transcript
 from pokegym_agents.models import Part
 from pokegym_agents.pilot.rules import GUIDE, Status
 
@@ -58,6 +58,7 @@ class LanguageEvolver:
             for view, image in frame.items():
                 if not is_grid_of_codes(view, image):
                     parts += [f"\nMoment {number} of {len(shown)}, view {view!r}:", image]
+        parts += last_frame(episode, context) if self._settings.frames else []
         return self._caller.ask(parts, Summary, system=_SUMMARISE.substitute(rules=context.rules)), None
 
     def propose(self, rollouts: Sequence[RolloutRecord], check: Check) -> list[Configuration]:

@@ -8,7 +8,9 @@ import numpy as np
 
 from pokegym_agents.agent import Context
 from pokegym_agents.episode import Episode
+from pokegym_agents.frames import find_views, view_of
 from pokegym_agents.language.adapter import has_command_slots
+from pokegym_agents.models import Part
 
 _LIMIT = 24_000
 """The default for the most characters that an episode's steps may take."""
@@ -24,7 +26,7 @@ def format_steps(episode: Episode, context: Context, limit: int = _LIMIT) -> str
     """Return each step's action, reasoning and any text form of its state, in at most `limit` characters.
 
     States get up to half of that, the latest first, since the end is where an episode is decided. The
-    more steps there are, the less of each one's reasoning is kept.
+    more steps there are, the less of each one's reasoning is kept. The words of the ending come last.
     """
     seen = [*(step.observation for step in episode.steps), episode.final_observation]
     texts = [context.describe(each) + "\n" if context.describe and each is not None else "" for each in seen]
@@ -35,7 +37,17 @@ def format_steps(episode: Episode, context: Context, limit: int = _LIMIT) -> str
         for number, step in enumerate(episode.steps, 1)
     )
     story = "".join(state + move for state, move in zip(states, [*moves, ""], strict=True))
-    return abridge(story.removesuffix("\n"), limit)
+    ending = "" if episode.ending in states[-1] else f"\nThe last frame showed:\n{episode.ending}"
+    return abridge(story.removesuffix("\n") + ending, limit)
+
+
+def last_frame(episode: Episode, context: Context) -> list[Part]:
+    """Return a label and the picture that says why the episode ended, if it has an `ending`."""
+    views = find_views(context.observation_space)
+    if not (episode.ending and views) or episode.final_observation is None:
+        return []
+    view = "front" if "front" in views else views[-1]
+    return [f"\nThe last frame, view {view!r}:", view_of(episode.final_observation, view)]
 
 
 def outcome(success: bool | None, score: float) -> str:

@@ -1,4 +1,4 @@
-"""The meshes of the player and the cast: people, creatures and things.
+"""The meshes of the player and the cast: people, creatures, things and devices.
 
 People are about 1.75 m tall, with large heads so that hats and faces read from afar. Things are a little
 larger than life, so that they can be told apart across a street.
@@ -8,8 +8,9 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 
 from pokegym_env.city.art import textures
+from pokegym_env.city.art.devices import DEVICES
 from pokegym_env.city.art.palette import CREAM, DARK_WOOD, GOLD, HUES, INK, IRON, LAMPLIGHT, WOOD
-from pokegym_env.city.looks import Creature, Hat, Item, Look, Person, Species
+from pokegym_env.city.looks import Creature, Device, Hat, Item, Look, Person, Species
 from pokegym_env.city.render.canvas import GLOW, Colour, darker, lighter, mix
 from pokegym_env.city.render.mesh import Mesh, MeshBuilder, Paint, around
 
@@ -28,6 +29,8 @@ def figure(look: Look | None, stride: float = 0.0) -> Mesh:
         _add_person(mesh, look, stride)
     elif isinstance(look, Creature):
         _CREATURES[look.species](mesh, HUES[look.colour], stride)
+    elif isinstance(look, Device):
+        DEVICES[look.item](mesh, HUES[look.colour])
     else:
         _THINGS[look.item](mesh, HUES[look.colour])
     mesh.ground(around(0, 0, 0.58), 0.035, Paint(textures.blob, INK, pane=True))

@@ -12,9 +12,14 @@ BUNTING = (0xE8504A, 0xFFD447, 0x4AA8E8, 0xF8F4EA, 0x58BC6A)
 
 
 def _blocking(
-    mesh: MeshBuilder, half_x: float, half_z: float | None = None, top: float = 0, hide_near: bool = False
+    mesh: MeshBuilder,
+    name: str,
+    half_x: float,
+    half_z: float | None = None,
+    top: float = 0,
+    hide_near: bool = False,
 ) -> Mesh:
-    mesh.solids.append(Solid(around(0, 0, half_x, half_z), top))
+    mesh.solids.append(Solid(around(0, 0, half_x, half_z), top, name=name))
     return mesh.build(hide_near)
 
 
@@ -35,7 +40,7 @@ def street_lamp() -> Mesh:
     mesh.ball((0, 3.28, 0), (0.13, 0.06, 0.13), palette.IRON)
     add_halo(mesh, (0, 3.52, 0), 0.95)
     mesh.lamps.append(Lamp((0, 0), 7, 0.85))
-    return _blocking(mesh, 0.15, hide_near=True)
+    return _blocking(mesh, "lamp post", 0.15, hide_near=True)
 
 
 def add_tree(mesh: MeshBuilder, colour: Colour, scale: float) -> None:
@@ -62,7 +67,7 @@ def add_tree(mesh: MeshBuilder, colour: Colour, scale: float) -> None:
 def tree(colour: Colour, scale: float = 1.0) -> Mesh:
     mesh = MeshBuilder()
     add_tree(mesh, colour, scale)
-    return _blocking(mesh, 0.22 * scale, hide_near=True)
+    return _blocking(mesh, "tree", 0.22 * scale, hide_near=True)
 
 
 @cache
@@ -71,7 +76,7 @@ def bush(flowering: bool) -> Mesh:
     paint = Paint(textures.flowerbed, repeat=1.1) if flowering else Paint(textures.leaves, 0x4C9E46, 1.3)
     for x, z, radius in ((0, 0, 0.62), (0.5, 0.1, 0.45), (-0.48, -0.05, 0.48)):
         mesh.ball((x, radius * 0.6, z), radius, paint)
-    return _blocking(mesh, 0.85, 0.5)
+    return _blocking(mesh, "bush", 0.85, 0.5)
 
 
 @cache
@@ -83,7 +88,7 @@ def bench() -> Mesh:
     for x in (-0.7, 0.7):
         mesh.walls(around(x, 0, 0.035, 0.22), 0, 0.42, palette.IRON)
         mesh.walls(around(x, -0.32, 0.035, 0.02), 0, 0.9, palette.IRON)
-    return _blocking(mesh, 0.85, 0.3)
+    return _blocking(mesh, "bench", 0.85, 0.3)
 
 
 @cache
@@ -94,7 +99,7 @@ def planter() -> Mesh:
     )
     for x in (-0.33, 0.33):
         mesh.ball((x, 0.55, 0), (0.42, 0.3, 0.32), Paint(textures.flowerbed, repeat=0.8))
-    return _blocking(mesh, 0.7, 0.32)
+    return _blocking(mesh, "planter", 0.7, 0.32)
 
 
 @cache
@@ -102,7 +107,7 @@ def litter_bin() -> Mesh:
     mesh = MeshBuilder()
     mesh.lathe((0, 0), [(0.22, 0), (0.27, 0.8)], 0x3C5C50, 6)
     mesh.ball((0, 0.8, 0), (0.29, 0.11, 0.29), palette.IRON)
-    return _blocking(mesh, 0.26)
+    return _blocking(mesh, "bin", 0.26)
 
 
 @cache
@@ -113,7 +118,7 @@ def postbox() -> Mesh:
     mesh.panel(0, 0.26, 1.0, 1.06, 0.275, palette.INK)
     mesh.panel(0, 0.2, 0.6, 0.85, 0.275, palette.CREAM)
     mesh.remark = "Look", "The next collection is at six."
-    return _blocking(mesh, 0.28)
+    return _blocking(mesh, "postbox", 0.28)
 
 
 @cache
@@ -124,7 +129,7 @@ def notice_board() -> Mesh:
     mesh.walls(around(0, 0, 0.56, 0.03), 0.85, 1.95, Paint(textures.notices))
     mesh.hip(around(0, 0, 0.75, 0.2), 1.98, around(0, 0, 0.7, 0), 2.15, 0x4E8A80)
     mesh.remark = "Read", "Choir practice has moved to Thursday. All voices are welcome."
-    return _blocking(mesh, 0.65, 0.15)
+    return _blocking(mesh, "notice board", 0.65, 0.15)
 
 
 @cache
@@ -134,7 +139,7 @@ def drinks_machine() -> Mesh:
     mesh.panel(0, 0.94, 0.05, 1.85, 0.36, Paint(textures.drinks))
     mesh.lamps.append(Lamp((0, 0.6), 2.2, 0.4))
     mesh.remark = "Use", "The machine hums. Everything is sold out."
-    return _blocking(mesh, 0.5, 0.35)
+    return _blocking(mesh, "drinks machine", 0.5, 0.35)
 
 
 @cache
@@ -146,7 +151,7 @@ def crates() -> Mesh:
         (around(-0.26, 0, 0.24), 0.66, 1.12),
     ):
         mesh.block(box, bottom, top, Paint(textures.crate))
-    return _blocking(mesh, 0.65, 0.33)
+    return _blocking(mesh, "crates", 0.65, 0.33)
 
 
 @cache
@@ -157,7 +162,7 @@ def barrel() -> Mesh:
     )
     for y in (0.2, 0.66):
         mesh.lathe((0, 0), [(0.36, y), (0.36, y + 0.06)], palette.IRON)
-    return _blocking(mesh, 0.35)
+    return _blocking(mesh, "barrel", 0.35)
 
 
 @cache
@@ -167,7 +172,7 @@ def traffic_cones() -> Mesh:
         mesh.block(around(x, 0, 0.2), -0.09, -0.03, 0xE8601E)
         mesh.lathe((x, 0), [(0.16, -0.03), (0.02, 0.6)], 0xFF7424, 6)
         mesh.lathe((x, 0), [(0.11, 0.24), (0.08, 0.37)], 0xFFFFFF, 6)
-    return _blocking(mesh, 0.6, 0.2)
+    return _blocking(mesh, "cones", 0.6, 0.2)
 
 
 @cache
@@ -177,7 +182,7 @@ def trestle() -> Mesh:
         mesh.block(around(x, 0, 0.04, 0.16), -0.09, 0.95, 0x9098A0)
     mesh.block(around(0, 0, 0.85, 0.05), 0.62, 0.9, Paint(textures.hazard, repeat=0.4))
     mesh.ball((0.7, 1.03, 0), 0.09, palette.LAMPLIGHT)
-    return _blocking(mesh, 0.85, 0.18)
+    return _blocking(mesh, "road barrier", 0.85, 0.18)
 
 
 def add_table(mesh: MeshBuilder, x: float, z: float, cloth: Colour) -> None:
@@ -188,7 +193,7 @@ def add_table(mesh: MeshBuilder, x: float, z: float, cloth: Colour) -> None:
         mesh.walls(around(x + side, z, 0.04), 0, 0.44, palette.IRON)
         mesh.ball((x + side, 0.46, z), (0.22, 0.05, 0.22), palette.WOOD)
         mesh.ball((x + side * 1.25, 0.76, z), (0.03, 0.22, 0.2), palette.WOOD)
-    mesh.solids.append(Solid(around(x, z, 1.0, 0.45)))
+    mesh.solids.append(Solid(around(x, z, 1.0, 0.45), name="table"))
 
 
 @cache
@@ -216,7 +221,7 @@ def stall(colour: Colour) -> Mesh:
         mesh.hip(around(x, 0, 0.2, 0.8), 2.4, around(x, 0, 0.2, 0), 2.85, paint)
         mesh.walls(around(x, 0, 0.2, 0.8), 2.2, 2.4, paint)
     mesh.lamps.append(Lamp((0, 0), 4, 0.6))
-    return _blocking(mesh, 1.15, 0.5, top=3, hide_near=True)
+    return _blocking(mesh, "stall", 1.15, 0.5, top=3, hide_near=True)
 
 
 @cache

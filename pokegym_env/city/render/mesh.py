@@ -49,6 +49,8 @@ class Solid(NamedTuple):
     round: bool = False
     shades: bool = False
     """Whether it is a building, whose shadow falls on walls and people as well as on the ground."""
+    name: str = ""
+    """What the text view calls it, if it is a piece of furniture."""
 
 
 class Floor(NamedTuple):

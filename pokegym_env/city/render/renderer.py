@@ -13,6 +13,7 @@ from pokegym_env.city.render.lanes import LANES
 from pokegym_env.city.render.lighting import Lighting
 from pokegym_env.city.render.mesh import Box, Mesh, Placed
 from pokegym_env.city.render.raster import rasterise
+from pokegym_env.city.render.screen import NEAR
 from pokegym_env.city.render.shade import SCRATCH_ROWS, antialias, shade
 from pokegym_env.city.render.texture import Atlas
 
@@ -87,15 +88,34 @@ class Renderer:
     def draw(self, scene: Scene, eye: Frame) -> Array:
         """Return a new RGB image of the scene as seen from `eye`."""
         camera, keys, faces, pixels = self._camera, self._keys, self._faces, self._pixels
-        shapes, instances, spans, smooth = scene.shapes, scene.instances, self._spans, self._smooth
-        camera[0] = eye.x, eye.y, eye.z, *sin_cos(eye.heading), *self._lens, scene.towards_sun
-        smallest = 0.7 if smooth else 1.0
-        count = rasterise(shapes, instances, camera, smallest, keys, faces, spans, scene.order, self._bounds)
+        spans, smooth = self._spans[: self._rasterise(scene, eye)], self._smooth
         light_and_textures = scene.light, scene.light_map, *scene.atlas
-        shade(keys, faces, spans[:count], camera, *light_and_textures, smooth, self._scratch, pixels)
+        shade(keys, faces, spans, camera, *light_and_textures, smooth, self._scratch, pixels)
         if smooth:
             antialias(keys, pixels, self._lens[0], self._smoothed)
         return cv2.cvtColor(self._rgba, cv2.COLOR_RGBA2RGB)
+
+    def sees(self, scene: Scene, eye: Frame, points: Array, margins: Array) -> Array:
+        """Return whether each (x, y, z) is in the picture, and behind nothing solid by over its margin."""
+        self._rasterise(scene, eye)
+        (width, height, focal, _, centre, horizon), (sine, cosine) = self._lens, sin_cos(eye.heading)
+        east, up, north = (points - (eye.x, eye.y, eye.z)).T
+        depth = east * sine + north * cosine
+        scale = focal / np.maximum(depth, NEAR)
+        rows, columns = horizon - up * scale, centre + (east * cosine - north * sine) * scale
+        inside = (depth > NEAR) & (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
+        keys = self._keys[(rows * inside).astype(int), (columns * inside).astype(int)]
+        nearness = (((keys & records.DEPTH_MASK) >> records.DEPTH_SHIFT) + records.DEPTH_BIAS).view(
+            np.float32
+        )
+        return np.asarray(inside & (1 / nearness > depth - margins))
+
+    def _rasterise(self, scene: Scene, eye: Frame) -> int:
+        """Find the nearest face at every pixel, and return the number of see-through spans."""
+        self._camera[0] = eye.x, eye.y, eye.z, *sin_cos(eye.heading), *self._lens, scene.towards_sun
+        smallest = 0.7 if self._smooth else 1.0
+        outputs = self._keys, self._faces, self._spans, scene.order, self._bounds
+        return rasterise(scene.shapes, scene.instances, self._camera, smallest, *outputs)
 
 
 def _rows_of_words(rows: int, length: int) -> Array:

@@ -27,7 +27,9 @@ def draw_plan(size: int, rng: StableRng) -> Plan:
     if not plazas:
         town[rng.choice([tile for tile, kind in town.items() if kind == tiles.STREET])] = sights[0]
     shops = _line_streets(town, size, rng)
-    return Plan(rows=_rows(town), open_shops="".join(shops[: (size + 5) // 12]), seed=rng.randint(0, 999_999))
+    if max(len(rows := _rows(town)), len(rows[0])) > tiles.MAX_TILES:
+        return draw_plan(size, rng)
+    return Plan(rows=rows, open_shops="".join(shops[: (size + 5) // 12]), seed=rng.randint(0, 999_999))
 
 
 def _grow_streets(lines: list[list[int]], size: int, rng: StableRng) -> _Map:

@@ -1,11 +1,11 @@
 """Populate a town: choose each actor's look, and a spot to stand on or a path to walk."""
 
-from typing import get_args
+from collections.abc import Iterable
 
 from pokegym_env.city.art.ground import SIDES
 from pokegym_env.city.art.palette import HUES
 from pokegym_env.city.geometry import Point, distance, heading_towards
-from pokegym_env.city.looks import SPECIES, Creature, Hat, Item, Look, Person, Thing
+from pokegym_env.city.looks import SHAPES, Look, draw_look
 from pokegym_env.city.render.mesh import Box, around
 from pokegym_env.city.rng import StableRng
 from pokegym_env.city.save import Actor, Spot, points_between
@@ -18,11 +18,6 @@ from pokegym_env.tasks.generation.sites import Site
 MIN_SPACING = 2.3
 """Metres between those who stand, and from doors and the like, so that it is plain whom PressA would mean."""
 
-_SHAPES = {
-    "person": ("hat", get_args(Hat)),
-    "creature": ("species", tuple(SPECIES)),
-    "thing": ("item", get_args(Item)),
-}
 _SMALL_TALK = {
     "person": (
         "Sorry, I think you have the wrong person.",
@@ -35,6 +30,7 @@ _SMALL_TALK = {
         "It yawns. It is not the one you want just now.",
     ),
     "thing": ("This is not what you need just now. You leave it where it is.",),
+    "device": ("Nothing happens.",),
 }
 
 
@@ -57,9 +53,13 @@ class CastBuilder:
         self._described.add(str(look))
         return look
 
+    def reserve(self, looks: Iterable[Look]) -> None:
+        """See that no actor who is added later at random gets one of these looks."""
+        self._described |= set(map(str, looks))
+
     def look_alike(self, look: Look, same_colour: bool) -> Look:
         """Return a distractor that differs from `look` only in shape if `same_colour`, else in colour."""
-        shape = _SHAPES[look.kind][0]
+        shape = SHAPES[look.kind][0]
         while True:
             other = self._look(look.kind)
             shared = "colour" if same_colour else shape
@@ -68,7 +68,10 @@ class CastBuilder:
                 return other
 
     def stand(self, name: str, look: Look, site: Site, says: str | None = None) -> None:
-        if not self._try_to_stand(name, look, site.place, site.standing, says):
+        self.stand_in(name, look, site.place, site.standing, says)
+
+    def stand_in(self, name: str, look: Look, place: int, box: Box, says: str | None = None) -> None:
+        if not self._try_to_stand(name, look, place, box, says):
             raise NoRoomError
 
     def stand_near(self, look: Look, site: Site) -> None:
@@ -96,19 +99,18 @@ class CastBuilder:
             if walkers < 1 + len(streets) // 5:
                 walkers += self._try_to_walk(tile)
 
+    def is_clear(self, at: Point) -> bool:
+        """Whether a point in the streets is well away from everyone, and from every walk."""
+        outdoors = (actor for actor in self.cast if actor.place == STREETS)
+        taken = (
+            point for actor in outdoors for point in points_between(actor.at, actor.walks_to or actor.at)
+        )
+        return all(distance(at, point) > 1.6 for point in taken)
+
     def _look(self, kind: str) -> Look:
-        rng = self._rng
-        while True:
-            colour, shape = rng.choice(list(HUES)), rng.choice(_SHAPES[kind][1])
-            look: Look
-            if kind == "person":
-                look = Person(colour=colour, hat=shape, features=rng.randint(0, 419))
-            elif kind == "creature":
-                look = Creature(colour=colour, species=shape)
-            else:
-                look = Thing(colour=colour, item=shape)
-            if str(look) not in self._described:
-                return look
+        while str(look := draw_look(kind, list(HUES), SHAPES[kind][1], self._rng)) in self._described:
+            pass
+        return look
 
     def _try_to_stand(self, name: str, look: Look, place: int, box: Box, says: str | None = None) -> bool:
         ground = self._town[place]

@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 
 from pokegym_env.city.art.ground import SIDES
 from pokegym_env.city.town import plan as tiles
+from pokegym_env.city.town.features import landmark
 from pokegym_env.city.town.plan import Plan, Tile, beside
-from pokegym_env.tasks.generation.sites import Site, landmark
+from pokegym_env.tasks.generation.sites import Site
 
 Route = tuple[int, ...]
 """The heading of each step to the next tile."""

@@ -4,13 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pokegym_env.city.art.ground import SIDES
 from pokegym_env.city.oracle import NoPathError, Oracle
 from pokegym_env.city.rng import StableRng
 from pokegym_env.city.save import Save, Spot, TimeOfDay
 from pokegym_env.city.state import VALUES
-from pokegym_env.city.town import plan as tiles
-from pokegym_env.city.town.build import build_town
 from pokegym_env.city.town.plan import Plan, centre
 from pokegym_env.city.world import World
 from pokegym_env.commands import Command
@@ -20,18 +17,14 @@ from pokegym_env.tasks.generation import stories
 from pokegym_env.tasks.generation.casting import CastBuilder, NoRoomError
 from pokegym_env.tasks.generation.directions import (
     Leg,
-    TilePose,
     UnclearError,
-    directions,
-    pose_after,
-    routes_from,
 )
-from pokegym_env.tasks.generation.sites import Site, sites_of
+from pokegym_env.tasks.generation.sites import Site
+from pokegym_env.tasks.generation.tours import best_tour, legs_of, numbered
 from pokegym_env.tasks.task import MAX_BUDGET, Category, Instructions, Task
 
 SHORTEST, LONGEST = 20, 220
 """The bounds on how many commands the oracle may need for a task."""
-_TOURS_TRIED = 40
 _COMMANDS_PER_LEVEL = {"interact": 180, "nav": 165, "locate": 125}
 
 
@@ -65,17 +58,14 @@ def town_size(level: float) -> int:
 def generate_task(spec: TaskSpec, plan: Plan, rng: StableRng) -> GeneratedTask | None:
     """Make one attempt. Return None if the town has no room for the cast, or no clear route that fits."""
     plot = _plot(spec, rng)
-    starts, everywhere = _starts(plan), sites_of(plan)
-    tries = (_tour(plan, rng.choice(starts), everywhere, plot, rng) for _ in range(_TOURS_TRIED) if starts)
-    tours = [tour for tour in tries if tour]
-    if not tours:
+    if not (tour := best_tour(plan, plot, spec.commands, rng)):
         return None
-    start, sites, _ = min(tours, key=lambda tour: abs(tour.commands - spec.commands))
+    start, sites, _ = tour
     spot = Spot(at=centre(start.tile)[:2], heading=start.heading)
     casting = CastBuilder(plan, spot, rng)
     try:
         story = _story(spec, plot, sites, casting, rng)
-        visual, steps = (_legs(plan, start, sites, story, landmarks) for landmarks in (True, False))
+        visual, steps = (legs_of(plan, start, sites, story.at_each_site, each) for each in (True, False))
     except (NoRoomError, UnclearError):
         return None
     casting.fill_town()
@@ -86,7 +76,7 @@ def generate_task(spec: TaskSpec, plan: Plan, rng: StableRng) -> GeneratedTask |
         return None
     budget = min(10 * math.ceil((2.5 * needed + 30) / 10), MAX_BUDGET)
     instructions = Instructions(
-        visual=_numbered(story, visual), steps=_numbered(story, steps), goal=story.goal
+        visual=numbered(story.goal, visual), steps=numbered(story.goal, steps), goal=story.goal
     )
     task = Task(
         id=spec.id,
@@ -99,9 +89,9 @@ def generate_task(spec: TaskSpec, plan: Plan, rng: StableRng) -> GeneratedTask |
     return GeneratedTask(task, visual)
 
 
-def oracle_commands(save: Save, success: Condition, seed: int) -> int | None:
+def oracle_commands(save: Save, success: Condition, seed: int, oracle: Oracle | None = None) -> int | None:
     """Return how many commands the oracle needs, or None if it cannot succeed. Nothing is rendered."""
-    world, oracle = World.load(save, seed), Oracle()
+    world, oracle = World.load(save, seed), oracle or Oracle()
     evaluator = Evaluator(Reader(world.state, VALUES), success)
     for used in range(MAX_BUDGET):
         if evaluator.success:
@@ -125,45 +115,6 @@ def _plot(spec: TaskSpec, rng: StableRng) -> Sequence[str]:
     return ("end",)
 
 
-class _Tour(NamedTuple):
-    start: TilePose
-    sites: list[Site]
-    commands: int
-    """A guess at what the oracle will need."""
-
-
-def _tour(
-    plan: Plan, start: TilePose, unused: list[Site], plot: Sequence[str], rng: StableRng
-) -> _Tour | None:
-    pose = start
-    sites: list[Site] = []
-    commands = 0
-    for role in plot:
-        options = (
-            [sites[-2]] if role == "return" else [site for site in unused if site.way or role != "waypoint"]
-        )
-        options = [site for site in options if routes_from(plan, pose).get(site.tile)]
-        if not options:
-            return None
-        site = rng.choice(options)
-        route = routes_from(plan, pose)[site.tile]
-        commands += 10 * len(route) + 2 + (12 if site.way else 0) + (12 if sites and sites[-1].way else 0)
-        pose, unused = pose_after(pose, route, site), [other for other in unused if other.name != site.name]
-        sites.append(site)
-    return _Tour(start, sites, commands)
-
-
-def _starts(plan: Plan) -> list[TilePose]:
-    streets = build_town(plan)[0]
-    return [
-        TilePose(tile, side)
-        for tile in plan.tiles()
-        if plan.at(tile) in tiles.OPEN and streets.is_free(centre(tile)[:2], room=0.9)
-        for side in SIDES
-        if plan.leads(tile, side)
-    ]
-
-
 def _story(
     spec: TaskSpec, plot: Sequence[str], sites: list[Site], casting: CastBuilder, rng: StableRng
 ) -> stories.Story:
@@ -172,21 +123,3 @@ def _story(
     if spec.category == "locate":
         return stories.localisation(sites[0], casting, 1 + round(4 * spec.level), rng)
     return stories.interaction(plot, sites, casting, rng)
-
-
-def _legs(plan: Plan, pose: TilePose, sites: list[Site], story: stories.Story, landmarks: bool) -> list[Leg]:
-    legs: list[Leg] = []
-    for before, site, deed in zip([None, *sites], sites, story.at_each_site, strict=False):
-        if before and before.way:
-            legs.append(Leg(before.way.leave, "leave", before))
-        legs += directions(plan, pose, site, landmarks, leaving=before)
-        if site.way:
-            legs.append(Leg(site.way.enter, "enter", site))
-        if deed:
-            legs.append(Leg(deed, "deed", site))
-        pose = pose_after(pose, routes_from(plan, pose)[site.tile], site)
-    return legs
-
-
-def _numbered(story: stories.Story, legs: list[Leg]) -> str:
-    return "\n".join([story.goal, *(f"{number}. {leg.text}" for number, leg in enumerate(legs, 1))])

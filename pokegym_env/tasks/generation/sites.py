@@ -10,18 +10,11 @@ from pokegym_env.city.geometry import Frame
 from pokegym_env.city.render.mesh import Box, around
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.build import ROOM
+from pokegym_env.city.town.features import SIGHTS, landmark
 from pokegym_env.city.town.place import STREETS
 from pokegym_env.city.town.plan import Plan, Tile, beside, centre
 from pokegym_env.memory.conditions import Condition
 
-SIGHTS = tiles.SQUARE_SIGHTS | tiles.PARK_SIGHTS
-_LANDMARKS = {
-    **{kind: f"the {name}" for kind, name in (SIGHTS | tiles.TOWERS).items()},
-    **{letter: shop.name for letter, shop in SHOPS.items()},
-    tiles.GLASSHOUSE: "the glasshouse",
-    tiles.STAIRS: "the outdoor staircase",
-    tiles.LADDER: "the red ladder",
-}
 _TERRACES = {
     tiles.STAIRS: "roof terrace at the top of the stairs",
     tiles.LADDER: "roof terrace at the top of the red ladder",
@@ -52,11 +45,6 @@ class Site(NamedTuple):
     """Where someone who is said to be there may stand."""
     place: int = STREETS
     way: Entrance | None = None
-
-
-def landmark(plan: Plan, tile: Tile) -> str | None:
-    """Return the name of the landmark on a tile, or None if it has no name that is unique in the town."""
-    return _LANDMARKS.get(plan.at(tile))
 
 
 def sites_of(plan: Plan) -> list[Site]:

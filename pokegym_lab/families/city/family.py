@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,12 +12,15 @@ from scipy.spatial.distance import cdist
 
 from pokegym_agents.agent import Env
 from pokegym_env import tasks
+from pokegym_env.city.town.plan import Plan
 from pokegym_env.commands import MOVES, Command
 from pokegym_env.desktop.profile import load_profile
-from pokegym_env.env import PokeGymEnv
+from pokegym_env.env import TEXT, VIEWS, PokeGymEnv, checked_views
 from pokegym_env.errors import TaskError
-from pokegym_env.tasks.catalog import DIFFICULTIES, TASKS_PER_TOWN
-from pokegym_env.tasks.top_down import top_down
+from pokegym_env.tasks.catalog import CITY, DIFFICULTIES, TASKS_PER_TOWN, TaskSet
+from pokegym_env.tasks.files import AnyTask
+from pokegym_env.tasks.task import CityTask
+from pokegym_env.tasks.top_down import picture_of, top_down
 from pokegym_lab.data_urls import picture_url
 from pokegym_lab.families.base import Family, Task, Tracer
 from pokegym_lab.families.metric import SCORE, SUCCESS, Metric
@@ -80,9 +83,10 @@ class City(Family):
 
     categories = {"nav": "Navigation", "interact": "Interaction", "locate": "Localisation"}
     # Here the score is a signal for search, and no result.
-    metrics = SUCCESS, IMR, replace(SCORE, hidden_from=["table", "curves"])
+    metrics: ClassVar[Sequence[Metric]] = SUCCESS, IMR, replace(SCORE, hidden_from=["table", "curves"])
     failure_labels = LABELS
     losing_score = 0
+    task_set: ClassVar[TaskSet] = CITY
 
     @property
     def preload(self) -> Sequence[str]:
@@ -98,9 +102,21 @@ class City(Family):
         window = f"in a window, with the profile {profile}"
         return city if not profile else f"{window}, {city}" if profile == "city" else window
 
+    @property
+    def views(self) -> str:
+        return " ".join(checked_views(self.options.get("views", VIEWS)))
+
+    def rules(self) -> dict[str, Any]:
+        """The text view does the seeing for the player, so it makes another game."""
+        return super().rules() | ({"views": self.views} if TEXT in self.views else {})
+
     def select_tasks(self, env: Env, names: Sequence[str], suite: str) -> Sequence[Task]:
         if not names:
-            names = [each for each in tasks.suite(suite) if each in cast(PokeGymEnv, env.unwrapped).task_ids]
+            names = [
+                each
+                for each in self.task_set.suite(suite)
+                if each in cast(PokeGymEnv, env.unwrapped).task_ids
+            ]
             names = (
                 list(map(self._training_task_like, names)) if self.options.get("split") == "train" else names
             )
@@ -114,7 +130,7 @@ class City(Family):
 
     def _training_task_like(self, benchmark_task: str) -> str:
         """Name a training task of the same category, in a town of its own. The difficulties take turns."""
-        place = tasks.suite("all").index(benchmark_task)
+        place = self.task_set.ids().index(benchmark_task)
         level = self.options.get("difficulty") or DIFFICULTIES[place % len(DIFFICULTIES)]
         return f"train-{benchmark_task.partition('-')[0]}-{level}-{place * TASKS_PER_TOWN}"
 
@@ -138,16 +154,27 @@ class City(Family):
         places = set(episode.trail.places) if episode.trail and not self.is_real_time else set()
         return {
             "trail": episode.trail,
-            "maps": {place: _map(self.options["task"], place) for place in places},
+            "maps": {place: self._map(episode, place) for place in places},
         }
 
+    def _map(self, episode: EpisodeRecord, place: int) -> dict[str, Any] | None:
+        try:
+            task = self._played(episode)
+        except TaskError:
+            return None  # The path is still worth seeing.
+        return top_down(task, place)._asdict() | {"picture": _picture_url(task.save.town, place)}
 
-def _describe(task: tasks.Task | tasks.DesktopTask, dependencies: dict[str, str]) -> Task:
+    def _played(self, episode: EpisodeRecord) -> CityTask:
+        return cast(CityTask, tasks.load_task(self.options["task"]))
+
+
+def _describe(task: AnyTask, dependencies: dict[str, str]) -> Task:
     described = Task(
         task.id,
         task.category,
         task.budget,
         keyword=task,
+        variants=task.variant_count if isinstance(task, tasks.LatentTask) else 0,
         definition=task.to_json(),
         dependencies=dependencies,
     )
@@ -159,17 +186,9 @@ def _describe(task: tasks.Task | tasks.DesktopTask, dependencies: dict[str, str]
     )
 
 
-def _map(task: str | Path, place: int) -> dict[str, Any] | None:
-    try:
-        return _draw_map(tasks.load_task(task).model_dump_json(), place)
-    except TaskError:
-        return None  # The path is still worth seeing.
-
-
 @functools.lru_cache(maxsize=512)
-def _draw_map(task: str, place: int) -> dict[str, Any]:
-    found = top_down(tasks.Task.model_validate_json(task), place)
-    return found._asdict() | {"picture": picture_url(found.picture, exact=True)}
+def _picture_url(town: Plan, place: int) -> str:
+    return picture_url(picture_of(town, place), exact=True)
 
 
 def label_entries(trail: Trail) -> dict[str, list[int]]:

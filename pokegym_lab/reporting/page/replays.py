@@ -30,7 +30,7 @@ _TEXT_BYTES, _FRAME_BYTES = 6_000_000, 13_000_000
 _SERIES = ["env", "agent"]
 _FRONT_WIDTH, _SIDE_WIDTH = 320, 160
 """Dialogue is legible from 256."""
-_LONGEST_OBSERVATION = 1000
+_LONGEST_OBSERVATION, _LONGEST_TEXT = 1000, 6000
 
 
 @dataclass
@@ -199,5 +199,7 @@ def _format_action(action: Any, names: Sequence[str]) -> str:
 
 
 def _format_observation(observation: Any) -> str:
+    if isinstance(observation, Mapping) and all(isinstance(part, str) for part in observation.values()):
+        return "\n".join(observation.values())[:_LONGEST_TEXT]
     with np.printoptions(precision=3, suppress=True):
         return str(observation)[:_LONGEST_OBSERVATION]

@@ -17,10 +17,13 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter, StrMe
 
 from _pokegym.text import printable
 from pokegym_agents.report import Chart, Series
+from pokegym_lab.storage.records import CEILING, FLOOR
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 """Okabe and Ito's colours, which colour-blind readers can tell apart."""
 _PEOPLE = ("#000000", "#6b6b6b", "#a3a3a3")
+REFERENCE_LINES = {FLOOR: "the floor", CEILING: "the ceiling"}
+"""The labels of the lines that stand for no agent."""
 _MARKERS = "os^Dv"
 _LABEL_WIDTH = 50
 _CHART_SIZE = 4.0, 3.0
@@ -63,7 +66,10 @@ def styles_for(
         styles[group] = Style(label, _COLOURS[colour], _MARKERS[turn % len(_MARKERS)])
     for number, group in enumerate(each for each in groups if each in people):
         styles[group] = Style(f"{group} (study)", _PEOPLE[number % len(_PEOPLE)], dashes="--")
-    return styles
+    return styles | {
+        REFERENCE_LINES[FLOOR]: Style("floor (no experience)", "#8c8c8c", "", ":"),
+        REFERENCE_LINES[CEILING]: Style("ceiling (an ideal learner)", "#000000", "", "--"),
+    }
 
 
 def draw_chart(chart: Chart, styles: Styles) -> tuple[bytes, list[list[tuple[float, float]]]]:

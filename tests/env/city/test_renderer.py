@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
+from pokegym_env.city.art.atlas import atlas
 from pokegym_env.city.geometry import Frame
 from pokegym_env.city.render.canvas import GLOW
 from pokegym_env.city.render.lighting import LIGHTINGS
 from pokegym_env.city.render.mesh import MeshBuilder
 from pokegym_env.city.render.renderer import FOCAL_LENGTH, HORIZON, Renderer, Scene
-from pokegym_env.city.view import atlas
 
 WIDTH, HEIGHT = 150, 90
 

@@ -29,14 +29,15 @@ CITY = {
     "env_options": {"max_episode_steps": 6, "resolution": [128, 72]},
     "episodes": 3,
 }
+LATENT = {"env": "PokeGym-Latent-v0", "tasks": "rule-001", "env_options": {"views": ["text"]}, "episodes": 3}
 SETTINGS = {
-    **dict.fromkeys(["random", "zero-shot", "oracle", "greedy", "ppo"], ""),
+    **dict.fromkeys(["random", "zero-shot", "oracle", "greedy", "ideal", "ppo"], ""),
     "g-evomac": ",predictor=none",
     "v-gps": ",updates=1",
     "sb3": ",policy=policy.zip",
 }
 CASES = [
-    *((name, "board") for name in REVISIONS),
+    *((name, "latent" if name == "ideal" else "board") for name in REVISIONS),
     *((name, "city") for name in ("zero-shot", "g-evomac", "oracle")),
 ]
 
@@ -48,7 +49,7 @@ def record(name, game, backend):
 
         MaskablePPO("MlpPolicy", gym.make("FourInARow-v0"), seed=0).save("policy.zip")
     agent = name + SETTINGS.get(name, ",preset=short")
-    pokegym_lab.run(agents=agent, out="out", **{"board": BOARD, "city": CITY}[game])
+    pokegym_lab.run(agents=agent, out="out", **{"board": BOARD, "city": CITY, "latent": LATENT}[game])
     (log,) = Path("out").rglob("episodes.jsonl")
     actions = [json.loads(line)["primitive_actions"] for line in log.read_bytes().splitlines()]
     texts = [

@@ -102,6 +102,7 @@ class AgentSquare(CodeMethod):
         return self._workflow.act(observation, info)
 
     def learn(self, episode: Episode) -> None:
+        self.keep_ending(episode)
         state = self.state
         if self.won(episode):
             case = Case(task=self.task, trajectory=transcript(episode, self.context, _CASE_LENGTH))

@@ -1,0 +1,148 @@
+"""What the player can see and hear, in words.
+
+Something is named only if the renderer finds it in the left, front or right view, and the haze leaves enough
+of it. Bearings and distances are rough, and are measured from the player, so the text holds no coordinates.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from pokegym_env.city.art.figures import figure
+from pokegym_env.city.art.lettering import CHARACTERS
+from pokegym_env.city.art.styles import SHOPS
+from pokegym_env.city.geometry import Frame, Point, distance
+from pokegym_env.city.motion import STRIDE
+from pokegym_env.city.render.renderer import Renderer
+from pokegym_env.city.town import plan as tiles
+from pokegym_env.city.town.features import SIGHTS, Feature, features_of, furniture_of
+from pokegym_env.city.town.place import STREETS
+from pokegym_env.city.verdict import verdict_of
+from pokegym_env.city.view import TURNS, View, eye_of
+from pokegym_env.city.world import TURN, World
+
+ALPHABET = CHARACTERS + "\n"
+LONGEST = 6000
+"""More characters than `_MOST_NAMED` features, a line of dialogue and a verdict on every stage can take."""
+
+_SIZE = 256, 144
+"""The pictures that decide what is in sight have this size, whatever the environment's resolution."""
+_MOST_NAMED = 30
+_HAZE = 1.5
+"""At this multiple of a light's visibility, the haze leaves little over a quarter of a colour."""
+_MOST_STEPS = 15
+_LIGHTS = {"day": "", "dusk": " It is dusk.", "night": " It is night.", "fog": " It is foggy."}
+_GROUNDS = {
+    **dict.fromkeys(tiles.ALLEYS, "in an alley"),
+    **dict.fromkeys(tiles.PAVED, "in a square"),
+    **dict.fromkeys(tiles.LAWNS, "in a park"),
+    tiles.BRIDGE: "on a bridge",
+}
+_BARRIERS = {tiles.CANAL: "water", tiles.GARDEN: "fence", tiles.CLOSED_STREET: "barrier", **SIGHTS}
+"""What stops the player on these tiles, which have no street furniture."""
+
+
+class TextView:
+    """Describes a world from the scene of its `View`, which must be up to date."""
+
+    def __init__(self) -> None:
+        self._renderer = Renderer(*_SIZE, smooth=False)
+
+    def describe(self, world: World, view: View) -> str:
+        seen = [f"- {each.name}: {_position(world, each.at)}" for each in self._in_sight(world, view)]
+        lines = [
+            _whereabouts(world),
+            *(["You see:", *seen] if seen else ["You see nothing of note."]),
+            f"Free steps: {'; '.join(_room(world, turn) for turn in range(-90, 91, TURN))}.",
+        ]
+        if carried := world.carrying():
+            lines.append(f"You are carrying: {carried}.")
+        if focus := view.focus:
+            cast = world.save.cast
+            target = f" ({cast[focus.number].look})" if focus.number < len(cast) else ""
+            lines.append(f"PressA now: {focus.verb}{target}.")
+        return "\n".join(filter(None, [*lines, message(world)]))
+
+    def _in_sight(self, world: World, view: View) -> list[Feature]:
+        """Return the features that are seen, nearest first."""
+        scene, here = view.scene(world), world.position
+        limit = _HAZE * float(scene.light["visibility"][0])
+        features = [*_actors(world), *features_of(world.save.town, world.player.place)]
+        features = [each for each in features if distance(here, each.at) <= min(each.reach, limit)]
+        if not features:
+            return []
+        owners = np.array([number for number, each in enumerate(features) for _ in each.points])
+        points = np.array([point for each in features for point in each.points])
+        margins = np.array([each.margin for each in features])[owners]
+        shown = [self._renderer.sees(scene, eye_of(world, turn), points, margins) for turn in TURNS.values()]
+        seen = [features[number] for number in np.unique(owners[np.any(shown, axis=0)])]
+        return _without_repeats(sorted(seen, key=lambda each: distance(here, each.at)))[:_MOST_NAMED]
+
+
+def message(world: World) -> str:
+    """Return the dialogue and the verdict that are on the screen."""
+    words, verdict = world.dialogue(), verdict_of(world)
+    return "\n".join(filter(None, [words and f'On screen: "{words}"', verdict and f"Verdict: {verdict}"]))
+
+
+def _actors(world: World) -> Iterator[Feature]:
+    for actor, (place, x, z, *_) in zip(world.save.cast, world.actor_poses(), strict=True):
+        if place == world.player.place:
+            floor, height = world.place.height((x, z)), figure(actor.look).high[1]
+            points = tuple((x, floor + share * height, z) for share in (0.25, 0.5, 0.75))
+            yield Feature(f"{actor.look}{', walking' if actor.walks_to else ''}", (x, z), points, margin=0.9)
+
+
+def _without_repeats(features: Sequence[Feature]) -> list[Feature]:
+    """Name each shop once: by its door if that is in sight, and otherwise by the first of its signs."""
+    doors_first = sorted(features, key=lambda each: each.name == each.shop)
+    best = {each.shop: each for each in reversed(doors_first)}
+    return [each for each in features if not each.shop or each is best[each.shop]]
+
+
+def _whereabouts(world: World) -> str:
+    plan, place = world.save.town, world.player.place
+    if place != STREETS:
+        return f"You are inside {SHOPS[plan.open_shops[place - 1]].name}."
+    ground = _GROUNDS.get(kind := plan.at(tiles.tile_at(world.position)), "in a street")
+    if kind in tiles.TERRACES:
+        ground = "on a roof terrace" if world.player.y > 3.3 else "on the stairs"
+    return f"You are {ground}.{_LIGHTS[world.save.lighting]}"
+
+
+def _position(world: World, at: Point) -> str:
+    """Return the bearing to the nearest 15 degrees, and the distance to the nearest step or, if far, five."""
+    (x, z), steps = world.position, distance(world.position, at) / STRIDE
+    turn = math.degrees(math.atan2(at[0] - x, at[1] - z)) - world.player.heading
+    rounded = max(round(steps), 1) if steps < 12.5 else 5 * round(steps / 5)
+    return f"{_bearing(15 * round(turn / 15))}, {rounded} step{'s' * (rounded > 1)}"
+
+
+def _bearing(turn: int) -> str:
+    turn = (turn + 180) % 360 - 180
+    return {0: "ahead", -180: "behind"}.get(turn) or f"{abs(turn)} {'right' if turn > 0 else 'left'}"
+
+
+def _room(world: World, turn: int) -> str:
+    """Say how many whole steps can be taken in a straight line, and what then stands in the way."""
+    ray = Frame(*world.position, world.player.heading + turn)
+    for steps in range(_MOST_STEPS):
+        start, end = ray.point(0, steps * STRIDE), ray.point(0, (steps + 1) * STRIDE)
+        if distance(world.stride(start, ray.heading), end) > 0.01:
+            return f"{_bearing(turn)} {steps} ({_obstacle(world, ray.moved(z=(steps + 1) * STRIDE))})"
+    return f"{_bearing(turn)} {_MOST_STEPS}+"
+
+
+def _obstacle(world: World, end: Frame) -> str:
+    """Name what stopped a step that would have ended here."""
+    place, (x, z), beyond = world.place, end[:2], end.point(0, STRIDE)
+    for actor, (where, *at, _, _) in zip(world.save.cast, world.actor_poses(), strict=True):
+        if where == world.player.place and distance((x, z), (at[0], at[1])) < 1.1:
+            return getattr(actor.look, "item", actor.look.kind)
+    for (west, south, east, north), name in furniture_of(place):
+        if west - STRIDE < x < east + STRIDE and south - STRIDE < z < north + STRIDE:
+            return name
+    if world.player.place == STREETS and (kind := world.save.town.at(tiles.tile_at(beyond))) in _BARRIERS:
+        return _BARRIERS[kind]
+    return "wall" if place.tops[place.cell(beyond)] > world.player.y + 3 else "obstacle"

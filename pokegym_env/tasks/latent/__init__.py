@@ -1,0 +1,1 @@
+"""Latent tasks, whose variants look alike and differ in one hidden truth."""
