@@ -30,7 +30,7 @@ class City:
     def __init__(self, width: int, height: int, smooth: bool, rules: str) -> None:
         self._settings, self.rules = (width, height, smooth, rules), rules
         self._renderer = Renderer(width, height, smooth)
-        self._view: View | None = None
+        self._view = View()
         self._task: CityTask | None = None
         self.oracle = Oracle()
         self._drawn = False
@@ -44,8 +44,6 @@ class City:
         if task is not self._task:
             with checking_positions(task.id):
                 task.save.check_positions()
-        if self._view and not self._view.suits(task.save):
-            self._view = None
         self._task, self._world, self._drawn = task, World.load(task.save, seed), False
         return Reader(self._world.state, LATENT_VALUES)
 
@@ -72,7 +70,6 @@ class City:
         return TextView()
 
     def _updated_view(self) -> View:
-        self._view = self._view or View(self._world.save)
         if not self._drawn:
             self._view.update(self._world)
             self._drawn = True

@@ -108,6 +108,6 @@ def _portrait(look: Look, side: int) -> Array:
     height = 1.15 * max(mesh.high[1], 1.3 * mesh.high[2] + 0.6, 1.5)
     eye = Frame(0, -FOCAL_LENGTH * _ZOOM * height, 0, (0.92 - HORIZON) * height)
     light_map = bake([], bounds, _STUDIO.towards_sun)
-    scene = Scene([(mesh, Frame(0, 0, 150))], [], atlas(_STUDIO.lights_on), _STUDIO, light_map, bounds)
+    scene = Scene([(mesh, Frame(0, 0, 150))], atlas(_STUDIO.lights_on), _STUDIO, light_map, bounds)
     left = (_ZOOM - 1) * side // 2
     return Renderer(_ZOOM * side, side, smooth=True).draw(scene, eye)[:, left : left + side]

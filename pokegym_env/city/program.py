@@ -26,7 +26,7 @@ _SWINGS = {"j": -90, "l": 90}
 def main(save: Save, seed: int) -> None:
     save.check_positions()
     pygame, world = import_pygame(), World.load(save, seed)
-    view, renderer = View(save), Renderer(*SIZE, smooth=True)
+    view, renderer = View(), Renderer(*SIZE, smooth=True)
     view.update(world)
     swing, is_paused, frame = 0, False, view.draw(world, renderer, 0)
     # With OpenGL, SDL opens a window and then replaces it, and a key that is pressed in between is lost.

@@ -5,7 +5,7 @@ of it. Bearings and distances are rough, and are measured from the player, so th
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,8 +15,9 @@ from pokegym_env.city.art.styles import SHOPS
 from pokegym_env.city.geometry import Frame, Point, distance
 from pokegym_env.city.motion import STRIDE
 from pokegym_env.city.render.renderer import Renderer
+from pokegym_env.city.save import Actor
 from pokegym_env.city.town import plan as tiles
-from pokegym_env.city.town.features import SIGHTS, Feature, features_of, furniture_of
+from pokegym_env.city.town.features import NEARBY, SIGHTS, Feature, features_of, furniture_of
 from pokegym_env.city.town.place import STREETS
 from pokegym_env.city.verdict import verdict_of
 from pokegym_env.city.view import TURNS, View, eye_of
@@ -42,6 +43,9 @@ _GROUNDS = {
 _BARRIERS = {tiles.CANAL: "water", tiles.GARDEN: "fence", tiles.CLOSED_STREET: "barrier", **SIGHTS}
 """What stops the player on these tiles, which have no street furniture."""
 
+_Actors = list[tuple[Actor, Point]]
+"""Some of the cast, and where each is now."""
+
 
 class TextView:
     """Describes a world from the scene of its `View`, which must be up to date."""
@@ -50,11 +54,16 @@ class TextView:
         self._renderer = Renderer(*_SIZE, smooth=False)
 
     def describe(self, world: World, view: View) -> str:
-        seen = [f"- {each.name}: {_position(world, each.at)}" for each in self._in_sight(world, view)]
+        limit = _HAZE * float(view.scene(world).light["visibility"][0])
+        actors = _actors_within(world, min(NEARBY, limit))
+        features = [_feature_of(world, *each) for each in actors] + _features_within(world, limit)
+        seen = [
+            f"- {each.name}: {_position(world, each.at)}" for each in self._in_sight(world, view, features)
+        ]
         lines = [
             _whereabouts(world),
             *(["You see:", *seen] if seen else ["You see nothing of note."]),
-            f"Free steps: {'; '.join(_room(world, turn) for turn in range(-90, 91, TURN))}.",
+            f"Free steps: {'; '.join(_room(world, turn, actors) for turn in range(-90, 91, TURN))}.",
         ]
         if carried := world.carrying():
             lines.append(f"You are carrying: {carried}.")
@@ -64,12 +73,9 @@ class TextView:
             lines.append(f"PressA now: {focus.verb}{target}.")
         return "\n".join(filter(None, [*lines, message(world)]))
 
-    def _in_sight(self, world: World, view: View) -> list[Feature]:
+    def _in_sight(self, world: World, view: View, features: Sequence[Feature]) -> list[Feature]:
         """Return the features that are seen, nearest first."""
         scene, here = view.scene(world), world.position
-        limit = _HAZE * float(scene.light["visibility"][0])
-        features = [*_actors(world), *features_of(world.save.town, world.player.place)]
-        features = [each for each in features if distance(here, each.at) <= min(each.reach, limit)]
         if not features:
             return []
         owners = np.array([number for number, each in enumerate(features) for _ in each.points])
@@ -86,12 +92,24 @@ def message(world: World) -> str:
     return "\n".join(filter(None, [words and f'On screen: "{words}"', verdict and f"Verdict: {verdict}"]))
 
 
-def _actors(world: World) -> Iterator[Feature]:
-    for actor, (place, x, z, *_) in zip(world.save.cast, world.actor_poses(), strict=True):
-        if place == world.player.place:
-            floor, height = world.place.height((x, z)), figure(actor.look).high[1]
-            points = tuple((x, floor + share * height, z) for share in (0.25, 0.5, 0.75))
-            yield Feature(f"{actor.look}{', walking' if actor.walks_to else ''}", (x, z), points, margin=0.9)
+def _actors_within(world: World, reach: float) -> _Actors:
+    here, own_place = world.position, world.player.place
+    return [
+        (actor, (x, z))
+        for actor, (place, x, z, _, _) in zip(world.save.cast, world.actor_poses(), strict=True)
+        if place == own_place and math.dist(here, (x, z)) <= reach
+    ]
+
+
+def _features_within(world: World, limit: float) -> list[Feature]:
+    here, features = world.position, features_of(world.save.town, world.player.place)
+    return [each for each in features if (apart := math.dist(here, each.at)) <= each.reach and apart <= limit]
+
+
+def _feature_of(world: World, actor: Actor, at: Point) -> Feature:
+    floor, height = world.place.height(at), figure(actor.look, 0.0).high[1]
+    points = tuple((at[0], floor + share * height, at[1]) for share in (0.25, 0.5, 0.75))
+    return Feature(f"{actor.look}{', walking' if actor.walks_to else ''}", at, points, margin=0.9)
 
 
 def _without_repeats(features: Sequence[Feature]) -> list[Feature]:
@@ -124,25 +142,25 @@ def _bearing(turn: int) -> str:
     return {0: "ahead", -180: "behind"}.get(turn) or f"{abs(turn)} {'right' if turn > 0 else 'left'}"
 
 
-def _room(world: World, turn: int) -> str:
+def _room(world: World, turn: int, actors: _Actors) -> str:
     """Say how many whole steps can be taken in a straight line, and what then stands in the way."""
     ray = Frame(*world.position, world.player.heading + turn)
     for steps in range(_MOST_STEPS):
         start, end = ray.point(0, steps * STRIDE), ray.point(0, (steps + 1) * STRIDE)
         if distance(world.stride(start, ray.heading), end) > 0.01:
-            return f"{_bearing(turn)} {steps} ({_obstacle(world, ray.moved(z=(steps + 1) * STRIDE))})"
+            return f"{_bearing(turn)} {steps} ({_obstacle(world, ray.moved(z=(steps + 1) * STRIDE), actors)})"
     return f"{_bearing(turn)} {_MOST_STEPS}+"
 
 
-def _obstacle(world: World, end: Frame) -> str:
+def _obstacle(world: World, end: Frame, actors: _Actors) -> str:
     """Name what stopped a step that would have ended here."""
     place, (x, z), beyond = world.place, end[:2], end.point(0, STRIDE)
-    for actor, (where, *at, _, _) in zip(world.save.cast, world.actor_poses(), strict=True):
-        if where == world.player.place and distance((x, z), (at[0], at[1])) < 1.1:
+    for actor, at in actors:
+        if math.dist((x, z), at) < 1.1:
             return getattr(actor.look, "item", actor.look.kind)
-    for (west, south, east, north), name in furniture_of(place):
-        if west - STRIDE < x < east + STRIDE and south - STRIDE < z < north + STRIDE:
-            return name
+    names, boxes = furniture_of(place)
+    if (is_near := (np.abs(np.clip((x, z), boxes[:, :2], boxes[:, 2:]) - (x, z)) < STRIDE).all(axis=1)).any():
+        return names[int(is_near.argmax())]
     if world.player.place == STREETS and (kind := world.save.town.at(tiles.tile_at(beyond))) in _BARRIERS:
         return _BARRIERS[kind]
     return "wall" if place.tops[place.cell(beyond)] > world.player.y + 3 else "obstacle"

@@ -31,6 +31,8 @@ def verdict_of(world: World) -> Verdict | None:
     save, quest = world.save, world.quest
     if not isinstance(save, LatentSave):
         return None
+    if quest.speaker == NOBODY and quest.commands < save.time_limit:
+        return None  # Every other verdict comes with a reply.
     chosen = [stage.actor for stage in save.quest[: quest.stage] if isinstance(stage, Commitment)]
     right: tuple[tuple[Mark, Look], ...] = tuple(("Right", world.look_of(name)) for name in chosen)
     speaker = save.cast[quest.speaker] if NOBODY < quest.speaker < len(save.cast) else None

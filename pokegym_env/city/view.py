@@ -23,34 +23,35 @@ TURNS = {"front": 0, "left": -90, "right": 90}
 
 
 class View:
-    """Draws the worlds of one save. Call `update` after the state changes, then `draw` for each direction."""
+    """Draws worlds. Call `update` after the state changes, then `draw` for each direction.
 
-    def __init__(self, save: Save) -> None:
-        self._save = save
+    It keeps its scenes for as long as the town and the light stay the same.
+    """
+
+    def __init__(self) -> None:
         self._player = [figure(None, stride) for stride in (*WALK_CYCLE, 0.0)]
-        self._cast = [
-            [figure(actor.look, stride) for stride in (WALK_CYCLE if actor.walks_to else [0.0])]
-            for actor in save.cast
-        ]
         self._marks = arrow(), ring()
+        self._save: Save | None = None
         self._scenes: dict[int, Scene] = {}
-        self._placed: dict[int, tuple[object, Placed]] = {}
         self.focus: Focus | None = None
         """What the prompt offers. Once the verdict is final there is none."""
         self._verdict: Verdict | None = None
 
-    def suits(self, save: Save) -> bool:
-        """Whether it can draw the worlds of this save too, as it can those of most variants of one task."""
-        return save is self._save or _appearance(save) == _appearance(self._save)
-
     def update(self, world: World) -> None:
         player, place, pose = world.player, world.place, world.pose
+        if world.save is not self._save:
+            self._change_to(world.save)
         if player.place not in self._scenes:
-            self._scenes[player.place] = self._build_scene(player.place, place)
+            self._scenes[player.place] = _build_scene(world.save, player.place, place)
+        if player.place not in self._has_cast:
+            cast = (mesh for poses in self._cast for mesh in poses)
+            self._scenes[player.place].set_movable([*self._marks, *self._player, *cast])
+            self._has_cast.add(player.place)
+        own_place = player.place
         moving: list[Placed] = [(self._player[player.paces % len(WALK_CYCLE) if player.paces else -1], pose)]
         for number, now in enumerate(world.actor_poses()):
             where, x, z, heading, paces = now
-            if where != player.place:
+            if where != own_place:
                 continue
             if number not in self._placed or self._placed[number][0] != now:  # most of the cast stands still
                 cycle, frame = self._cast[number], Frame(x, z, heading, place.height((x, z)))
@@ -82,20 +83,16 @@ class View:
             spot, height = spot.moved(z=-0.4), 2.1
         return [(self._marks[0], spot.moved(y=height)), (self._marks[1], spot)]
 
-    def _build_scene(self, number: int, place: Place) -> Scene:
-        scenery = list(place.scenery)
-        if number == STREETS:
-            name: str = self._save.lighting
-            west, south, east, north = place.bounds
-            middle = Frame((west + east) / 2, (south + north) / 2)
-            scenery += [(mesh, middle.moved(at.x, at.z, at.heading, at.y)) for mesh, at in backdrop(name)]
-        else:
-            name = "dim" if self._save.dim_rooms else "indoors"
-        lighting = LIGHTINGS[name]
-        movable = [*self._marks, *self._player, *(mesh for poses in self._cast for mesh in poses)]
-        return Scene(
-            scenery, movable, atlas(lighting.lights_on), lighting, _light_map(place, name), place.bounds
-        )
+    def _change_to(self, save: Save) -> None:
+        if not (self._save and _setting(self._save) == _setting(save)):
+            self._scenes.clear()
+        self._save = save
+        self._cast = [
+            [figure(actor.look, stride) for stride in (WALK_CYCLE if actor.walks_to else [0.0])]
+            for actor in save.cast
+        ]
+        self._has_cast: set[int] = set()
+        self._placed: dict[int, tuple[object, Placed]] = {}
 
 
 def eye_of(world: World, turn: int) -> Frame:
@@ -104,8 +101,21 @@ def eye_of(world: World, turn: int) -> Frame:
     return camera_for(world.place, Frame(x, z, heading + turn, y))
 
 
-def _appearance(save: Save) -> object:
-    return save.town, save.lighting, save.dim_rooms, [(actor.look, actor.walks_to) for actor in save.cast]
+def _setting(save: Save) -> object:
+    return save.town, save.lighting, save.dim_rooms
+
+
+def _build_scene(save: Save, number: int, place: Place) -> Scene:
+    scenery = list(place.scenery)
+    if number == STREETS:
+        name: str = save.lighting
+        west, south, east, north = place.bounds
+        middle = Frame((west + east) / 2, (south + north) / 2)
+        scenery += [(mesh, middle.moved(at.x, at.z, at.heading, at.y)) for mesh, at in backdrop(name)]
+    else:
+        name = "dim" if save.dim_rooms else "indoors"
+    lighting = LIGHTINGS[name]
+    return Scene(scenery, atlas(lighting.lights_on), lighting, _light_map(place, name), place.bounds)
 
 
 @lru_cache(maxsize=16)

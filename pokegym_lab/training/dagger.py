@@ -116,7 +116,7 @@ class DaggerEpisode:
 
     def __init__(self, generated: GeneratedTask, every_lighting: bool, rng: np.random.Generator) -> None:
         task = generated.task if every_lighting else by_day(generated.task)
-        self._world, self._view = World.load(task.save, int(rng.integers(2**32))), View(task.save)
+        self._world, self._view = World.load(task.save, int(rng.integers(2**32))), View()
         self._expert = Expert(self._world, generated.legs)
         self._tint, self._commands_left = draw_tint(rng), task.budget
         self.memory = EpisodeMemory(task.instructions.visual)

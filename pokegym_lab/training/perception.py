@@ -88,7 +88,7 @@ def _examples(rng: np.random.Generator, every_lighting: bool) -> Iterator[Exampl
         tasks = [generate_training_task(*key).task for key in draw_town(rng, _TASKS_PER_TOWN)]
         for task in tasks if every_lighting else map(by_day, tasks):
             save = _crowded(task.save, StableRng(rng.random()))
-            view, labeller = View(save), ViewLabeller(save.town)
+            view, labeller = View(), ViewLabeller(save.town)
             renderer = renderers[rng.integers(len(renderers))]
             for _ in range(_SPOTS_PER_TASK):
                 world = _anywhere(World.load(save, int(rng.integers(2**32))), rng)

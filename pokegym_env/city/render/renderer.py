@@ -31,7 +31,6 @@ class Scene:
     def __init__(
         self,
         scenery: Sequence[Placed],
-        movable: Iterable[Mesh],
         atlas: Atlas,
         lighting: Lighting,
         light_map: Array,
@@ -42,20 +41,36 @@ class Scene:
         light = *lighting[:3], *sky, lighting.visibility, *bounds[:2]
         self.light = np.array([light], records.LIGHT)
 
-        meshes = dict.fromkeys([*(mesh for mesh, _ in scenery), *movable])
-        self.shapes = np.frombuffer(bytearray().join(mesh.shapes.data for mesh in meshes), records.SHAPE)
+        self.shapes = np.zeros(0, records.SHAPE)
         self._heads: dict[Mesh, tuple[object, ...]] = {}
-        first = 0
-        for mesh in meshes:
-            self._heads[mesh] = first, first + len(mesh.shapes), mesh.low, mesh.high, mesh.hide_near
-            first += len(mesh.shapes)
-
-        self._fixed = len(scenery)
+        self._fixed_shapes = self._store((mesh for mesh, _ in scenery), first=0)
+        self._fixed_heads, self._fixed = self._heads, len(scenery)
         self._slots = np.zeros(self._fixed + MAX_MOVING, records.INSTANCE)
         self._slots[: self._fixed] = [self._instance(*placed) for placed in scenery]
+        self.order = _rows_of_words(2, len(self._slots))
+        self.set_movable(())
+
+    def set_movable(self, meshes: Iterable[Mesh]) -> None:
+        """Make ready the meshes that `show` may be given, in place of any earlier ones."""
+        self._heads = dict(self._fixed_heads)
+        self._store(meshes, first=self._fixed_shapes)
         self._shown: list[Placed | None] = [None] * MAX_MOVING
         self.instances = self._slots[: self._fixed]
-        self.order = _rows_of_words(2, len(self._slots))
+
+    def _store(self, meshes: Iterable[Mesh], first: int) -> int:
+        """Write the shapes of these meshes from index `first` on, and return the index after them."""
+        new = [mesh for mesh in dict.fromkeys(meshes) if mesh not in self._heads]
+        added, start = bytearray().join(mesh.shapes.data for mesh in new), first * records.SHAPE.itemsize
+        for mesh in new:
+            self._heads[mesh] = first, first + len(mesh.shapes), mesh.low, mesh.high, mesh.hide_near
+            first += len(mesh.shapes)
+        # As bytes, since NumPy copies records field by field.
+        stored = self.shapes.view(np.uint8)
+        if first > len(self.shapes):
+            stored = np.concatenate([stored[:start], np.zeros(len(added), np.uint8)])
+        stored[start : start + len(added)] = np.frombuffer(added, np.uint8)
+        self.shapes = stored.view(records.SHAPE)
+        return first
 
     def show(self, moving: Sequence[Placed]) -> None:
         """Put these movable meshes in the scene, in place of those shown before."""

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from pokegym_env.city.art import rooms, terraces
 from pokegym_env.city.art.ground import HALF, SIDES
 from pokegym_env.city.art.styles import SHOPS
 from pokegym_env.city.geometry import Frame, Point, Vector
-from pokegym_env.city.render.mesh import Box
+from pokegym_env.city.kernel import Array
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.build import ROOM
 from pokegym_env.city.town.place import STREETS, Place
@@ -57,10 +59,11 @@ def features_of(plan: Plan, place: int) -> tuple[Feature, ...]:
 
 
 @lru_cache(maxsize=32)
-def furniture_of(place: Place) -> tuple[tuple[Box, str], ...]:
-    """Return the ground that each piece of furniture covers, and its name."""
-    solids = ((frame, solid) for mesh, frame in place.scenery for solid in mesh.solids)
-    return tuple((frame.box(*solid.box), solid.name) for frame, solid in solids if solid.name)
+def furniture_of(place: Place) -> tuple[list[str], Array]:
+    """Return the name of each piece of furniture, and a row with the box that it covers."""
+    named = [(frame, solid) for mesh, frame in place.scenery for solid in mesh.solids if solid.name]
+    boxes = np.reshape([frame.box(*solid.box) for frame, solid in named], (-1, 4))
+    return [solid.name for _, solid in named], boxes
 
 
 def _landmarks(plan: Plan, tile: Tile) -> Iterator[Feature]:

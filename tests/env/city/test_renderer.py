@@ -59,7 +59,7 @@ def test_each_pixel_shows_the_nearest_shape(seed):
         placed.append((mesh.build(), frame))
 
     clear_night = LIGHTINGS["night"]._replace(zenith=0, haze=0, visibility=1e9)
-    scene = Scene(placed, [], atlas(True), clear_night, np.zeros((8, 8), np.uint32), (0, 0, 1, 1))
+    scene = Scene(placed, atlas(True), clear_night, np.zeros((8, 8), np.uint32), (0, 0, 1, 1))
     drawn = Renderer(WIDTH, HEIGHT, smooth=False).draw(scene, eye)[..., 2] // 4
     expected = np.argmin(depths, axis=0)
     assert len(np.unique(expected)) > 5

@@ -80,7 +80,7 @@ def test_the_free_steps_can_be_taken_and_no_more():
 @pytest.mark.parametrize("task_id", ["locate-020", "interact-030"])
 def test_it_names_an_actor_if_and_only_if_taking_them_away_changes_the_pictures(task_id):
     save, rng = load_task(task_id).save.model_copy(update={"lighting": "day"}), np.random.default_rng(0)
-    world, view, renderer, text_view = World.load(save, 0), View(save), Renderer(256, 144, False), TextView()
+    world, view, renderer, text_view = World.load(save, 0), View(), Renderer(256, 144, False), TextView()
 
     def pictures():
         view.update(world)
