@@ -49,6 +49,7 @@ benchmark: .venv/dev-installed .venv/peers
 	PYTHONPATH=.venv/peers $(BIN)/python benchmarks/frames.py
 	$(BIN)/python benchmarks/footprint.py
 	$(BIN)/python benchmarks/tasks.py
+	$(BIN)/python benchmarks/latent_tasks.py
 	$(BIN)/python benchmarks/pilot.py
 	$(BIN)/python benchmarks/board_steps.py
 	PYTHONPATH=.venv/peers $(BIN)/python benchmarks/solver.py

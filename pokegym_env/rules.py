@@ -10,11 +10,13 @@ _PICTURES = (
     "Where a wall is behind it, the camera moves in, and you may drop out of the picture."
 )
 _TEXT = (
-    "You are on foot in a town. The text lists what you can see ahead and to both sides, nearest first, "
-    "and not what is behind you or behind something else. Each has a rough bearing, in degrees from the way "
-    'you face, and a rough distance: "60 left, 8 steps" is ahead of you after two RotateLeft. "Free steps" '
-    "says how far you could walk in each direction, and what would stop you. People and street furniture "
-    "are small enough to walk round. A street runs where there are many free steps."
+    "You are on foot in a town. The text lists what you can see ahead and to both sides, nearest first. "
+    "It has little of what is behind you, and nothing that is behind something else. "
+    "Each thing has a rough bearing, in degrees from the way you face, and a rough distance: "
+    '"60 left, 8 steps" is ahead of you after two RotateLeft. '
+    '"Free steps" says how far you could walk in each direction, and what would stop you. '
+    "People and street furniture are small enough to walk round. "
+    "A street runs where there are many free steps."
 )
 _MOVES = (
     f"MoveForward, MoveBackward, MoveLeft and MoveRight each take a step of {STRIDE} m without turning. "
