@@ -68,6 +68,8 @@ def generate_latent_task(spec: LatentSpec, plan: Plan, rng: StableRng) -> Latent
         save=save,
         **draft.secret,
     )
+    if _commits_on_arrival(task):
+        return None
     needed = 0
     try:
         for commands in _oracle_commands(task):
@@ -76,6 +78,19 @@ def generate_latent_task(spec: LatentSpec, plan: Plan, rng: StableRng) -> Latent
     except NoPathError:
         return None
     return task.model_copy(update={"budget": max(10 * math.ceil(design.slack * needed / 10), _LEAST_BUDGET)})
+
+
+def _commits_on_arrival(task: LatentTask) -> bool:
+    """Whether pressing A twice at some door or ladder would choose an option on its other side, unseen."""
+    options = {name for choice in task.choices or () for name in choice.options}
+    numbers = {number for number, actor in enumerate(task.save.cast) if actor.name in options}
+    world = World.load(task.variant(0, seed=0).save, 0)
+    fixtures = (fixture for place in world.town for fixture in place.fixtures)
+    for place, pose in filter(None, (fixture.leads_to for fixture in fixtures)):
+        world.put_player(place, pose)
+        if (focus := world.focus(pose.heading)) and focus.number in numbers:
+            return True
+    return False
 
 
 def _oracle_commands(task: LatentTask) -> Iterator[int | None]:

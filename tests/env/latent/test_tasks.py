@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from pokegym_env.city.oracle import Oracle
+from pokegym_env.city.world import World
+from pokegym_env.commands import Command
 from pokegym_env.tasks import load_task, suite
 from pokegym_env.tasks.latent.ceiling import ceiling_of, measure_ceiling, play_ideally
 
@@ -31,6 +33,20 @@ def test_the_oracle_wins_every_variant_on_three_seeds_and_soon(task_id):
     for seed in (100, 101, 102):  # None of them had a part in choosing the tasks.
         for variant in range(task.variant_count):
             assert len(oracle_commands(task, variant, seed, oracle)) <= 1.1 * LONGEST[task.category]
+
+
+@pytest.mark.parametrize("task_id", tasks_of("fact", "chain"))
+def test_pressing_a_twice_at_a_door_chooses_nothing(task_id):
+    task = load_task(task_id)
+    for variant in range(4):
+        world = World.load(task.variant(variant, 0).save, 0)
+        for command in oracle_commands(task, variant, 0):
+            position = world.position
+            world.press(command)
+            if command == Command.PRESS_A and world.position != position:
+                again = World(world.save, world.state.copy())
+                again.press(command)
+                assert (again.quest.stage, again.quest.lost) == (world.quest.stage, False)
 
 
 @pytest.mark.parametrize(
