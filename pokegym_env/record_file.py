@@ -18,6 +18,7 @@ _READERS = {".json": read_json, ".toml": read_toml}
 _PLAIN_WORDS = {
     "extra_forbidden": "unknown key. Check its spelling and its place",
     "missing": "this key is missing",
+    "tuple_type": "this must be a list. In TOML, a list of tables has double brackets: [[name]]",
     "string_pattern_mismatch": "use only A to Z, digits, dots, hyphens and underscores, as it names files",
 }
 
@@ -45,10 +46,15 @@ class RecordFile:
         try:
             return kind.model_validate(content)
         except ValidationError as error:
-            # A list whose item is wrong is also reported as too short, which would only mislead.
-            errors = [each for each in error.errors() if each["type"] != "too_short"] or error.errors()
+            errors = _causes(error.errors())
             problems = "".join(f"\n  {printable(_describe(each))}" for each in errors[:10])
             raise self.error(f"{self.path} is not a valid {self.noun}:{problems}\n{self.remedy}") from None
+
+
+def _causes(errors: list[ErrorDetails]) -> list[ErrorDetails]:
+    """A list whose item is wrong is also reported as too short, which would only mislead."""
+    parents = {each["loc"][:depth] for each in errors for depth in range(len(each["loc"]))}
+    return [each for each in errors if each["type"] != "too_short" or each["loc"] not in parents]
 
 
 def _describe(error: ErrorDetails) -> str:

@@ -22,6 +22,9 @@ class TextSpace(spaces.Text):
     def __init__(self) -> None:
         super().__init__(LONGEST, charset=ALPHABET)
 
+    def __repr__(self) -> str:
+        return "TextSpace()"  # Gymnasium's would list the whole alphabet, line break and all.
+
 
 class _SharedTexts(Sequence[str]):
     """A view of each environment's latest text. A copy of it, which is what a step returns, is a tuple."""

@@ -63,8 +63,16 @@ class MeasureSample(NamedTuple):
     """The `value`, `is_missing` and `has_failed` of each, by task and trial."""
     weights: Sample | None
     """The weight of each task, if those differ."""
-    scale: Range = (0, 1)
-    """The two means that are reported as 0 and 1."""
+    rates: pd.DataFrame | None = None
+    """Each task's floor and ceiling, if the measure is read between them."""
+
+    @property
+    def scale(self) -> Range:
+        """The means that are reported as 0 and 1, over the tasks in which the trials have values."""
+        if self.rates is None:
+            return 0, 1
+        floor, ceiling = self.rates.reindex(self.trials["value"].dropna().index.unique("task")).mean()
+        return floor, ceiling
 
 
 def samples_of(family: Family, trials: pd.DataFrame, episodes: pd.DataFrame) -> Iterator[MeasureSample]:
@@ -78,6 +86,7 @@ def samples_of(family: Family, trials: pd.DataFrame, episodes: pd.DataFrame) -> 
         lost_evaluation=table.index.isin(evaluations.index[evaluations["failure"] != ""]),
         has_failed=table.index.isin(failures.index),
     )
+    task_rates = evaluations.reindex(columns=[FLOOR, CEILING]).groupby(level="task").mean()
     for agent, own in table.groupby(level="agent", sort=False):
         for measure in (measure for measure in measures if measure.name in values):
             failed = own["has_failed" if measure.kind else "lost_evaluation"]
@@ -86,18 +95,18 @@ def samples_of(family: Family, trials: pd.DataFrame, episodes: pd.DataFrame) -> 
                 continue  # The agent has no learning episodes.
             pools = measure.metric.pools
             weights = evaluations[pools[1]].groupby(level="task").max().fillna(1) if pools else None
+            rates = task_rates if measure.metric.rescales else None
             parts = {str(name): part for name, part in sample.groupby("category") if name} | {ALL: sample}
             for category, part in parts.items():
-                scale = _gap(evaluations, part) if measure.metric.rescales else (0, 1)
-                if scale[0] < scale[1]:  # With no learning episodes there is no gap.
-                    yield MeasureSample(family.env_id, str(agent), category, measure, part, weights, scale)
+                found = MeasureSample(family.env_id, str(agent), category, measure, part, weights, rates)
+                if _has_gap(found):
+                    yield found
 
 
-def _gap(evaluations: pd.DataFrame, trials: pd.DataFrame) -> Range:
-    """Return the mean floor and the mean ceiling of the tasks in which these trials have values."""
-    tasks = trials["value"].dropna().index.unique("task")
-    rates = evaluations.reindex(columns=[FLOOR, CEILING]).groupby(level="task").mean().reindex(tasks).mean()
-    return rates[FLOOR], rates[CEILING]
+def _has_gap(sample: MeasureSample) -> bool:
+    """Whether the scale has any length. With no learning episodes, the ceiling is the floor."""
+    zero, one = sample.scale
+    return zero < one
 
 
 def _score_trials(episodes: pd.DataFrame, measures: Sequence[Measure]) -> pd.DataFrame:
@@ -142,14 +151,16 @@ def differences(samples: Sequence[MeasureSample], baseline: str) -> pd.DataFrame
             flags = pd.concat([sample.trials, other.trials])[["is_missing", "has_failed"]]
             pairs = (sample.trials["value"] - other.trials["value"]).to_frame()
             pairs = pairs.join(flags.groupby(level=["task", "trial"]).any())
-            paired = sample._replace(trials=pairs, scale=(0, sample.scale[1] - sample.scale[0]))
-            row, found = _row(paired, span_of(sample.measure.bounds))
-            rows.append(row | {"baseline": baseline, "separated": found.excludes_zero})
+            # In a difference, the floors cancel.
+            rates = None if sample.rates is None else sample.rates.sub(sample.rates[FLOOR], axis="index")
+            if _has_gap(paired := sample._replace(trials=pairs, rates=rates)):
+                row, found = _row(paired, span_of(sample.measure.bounds))
+                rows.append(row | {"baseline": baseline, "separated": found.excludes_zero})
     return pd.DataFrame(rows, columns=["env", "agent", "baseline", *_CELL, "separated", *_CAUTIONS])
 
 
 def _row(sample: MeasureSample, bounds: Range) -> tuple[dict[str, Any], Estimate]:
-    env, agent, category, measure, trials, weights, (zero, one) = sample
+    (env, agent, category, measure, trials, weights, _), (zero, one) = sample, sample.scale
     values, is_missing = trials["value"], trials["is_missing"]
     found = estimate(values, bounds if measure.metric.nears_bounds else None, weights) or UNKNOWN
     low, high = found.interval or (np.nan, np.nan)

@@ -37,7 +37,7 @@ def tasks(
     elif check is not None:
         _check(check)
     else:
-        _list(suite or "all", env or "PokeGym-v0")
+        _list(suite or "all", (env or "PokeGym-v0").removeprefix("pokegym_env:"))
 
 
 def _in_ascii(document: str) -> str:
@@ -104,7 +104,10 @@ def _check(file: str) -> None:
         )
     typer.echo(f"{task.id} is valid and can be solved.")
     if isinstance(task, LatentTask):
-        typer.echo(f"It has {task.variant_count} variants, and its floor is {ceiling_of(task).floor:.1%}.")
+        floor = ceiling_of(task).floor
+        typer.echo(f"It has {task.variant_count} variants, and its floor is {floor:.1%}.")
+        if floor == 1:
+            typer.echo("That leaves nothing to learn. Lower the budget, or spread the options out.")
 
 
 def play(

@@ -164,6 +164,8 @@ class Plan:
             raise SetupError(f"{experiment.env[0]} has no tasks. Leave out the tasks and the suite.")
         if experiment.metrics and not any(env.metric_options for env in envs):
             raise SetupError("Only the board games' metrics have settings. Leave out metrics.")
+        for agent in agents:
+            _refuse_keywords_of_the_run(agent.env_options, [env.task for env in envs if env.task])
         _refuse_repeats("agent", [agent.label for agent in agents])
         _refuse_repeats("task or environment", [env.task_id or env.id for env in envs])
         if (count := len(envs) * len(agents) * experiment.trials) > _MAX_TRIALS:
@@ -239,17 +241,21 @@ def _env_configs(name: str, experiment: Experiment) -> list[EnvConfig]:
         modules = name.rpartition(":")[0], type(env.unwrapped).__module__, type(family).__module__
     family.check()
     metric_options = metric_options if family.metric_settings() else {}
+    _refuse_keywords_of_the_run(options, tasks)
+    shared = name, env_id, family_name, options, metric_options, environment_digests(modules)
+    configs = [EnvConfig(*shared, task) for task in tasks]
+    for config in configs:
+        config.make(options).close()  # It may refuse the task.
+    return configs or [EnvConfig(*shared, None)]
+
+
+def _refuse_keywords_of_the_run(options: Mapping[str, Any], tasks: Sequence[Task]) -> None:
     if tasks and "task" in options:
         raise SetupError("A run sets the keyword `task` itself. Use --task, or `tasks` in a file.")
     if any(task.variants for task in tasks) and "variant" in options:
         raise SetupError(
             "A run draws each trial's `variant` itself, or the floor would not hold. Leave it out."
         )
-    shared = name, env_id, family_name, options, metric_options, environment_digests(modules)
-    configs = [EnvConfig(*shared, task) for task in tasks]
-    for config in configs:
-        config.make(options).close()  # It may refuse the task.
-    return configs or [EnvConfig(*shared, None)]
 
 
 def _for_env(options: Mapping[str, Any], name: str, experiment: Experiment) -> dict[str, Any]:

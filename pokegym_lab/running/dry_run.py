@@ -135,8 +135,8 @@ def _rehearse(trial: Trial, ledger: Ledger, stretch: float) -> _Tally:
 
 def _crash(trial: Trial, failure: Failure) -> SetupError:
     return SetupError(
-        f"{trial.agent.label} crashed in a rehearsal, where its model replies at random: "
-        f"{failure.summary}. A real model can reply as badly, so the agent must cope with it."
+        f"{trial.agent.label} crashed in a rehearsal: {failure.summary}. If it has a model, that replied at "
+        "random. A real one can reply as badly, so the agent must cope with it."
     )
 
 

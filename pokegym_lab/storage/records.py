@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from typing import Any, Literal, Self
 
 import pydantic
@@ -87,7 +88,9 @@ class Failure(_Record):
 
     @property
     def summary(self) -> str:
-        return self.message.strip().rpartition("\n")[2][:400]
+        """On one line, the error that follows a traceback's frames, or the end of any other message."""
+        *frames, error = re.split(r'^  File ".*\n(?:    .*\n)*', self.message, flags=re.MULTILINE)
+        return " ".join((error if frames else error.strip().rpartition("\n")[2]).split())[:400]
 
 
 class EpisodeRecord(_Record):

@@ -1,5 +1,7 @@
 """V-GPS (Nakamoto et al., 2024): a frozen policy proposes actions, and a value function chooses one."""
 
+import re
+import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,7 @@ from pokegym_agents.errors import SetupError, UserSettings, needs_extra
 from pokegym_agents.frames import find_views
 
 _THUMBNAIL = 8, 6
+_WORD_BINS = 256
 
 
 class _Settings(UserSettings):
@@ -107,9 +110,15 @@ class VGPS(Agent):
 
 
 def _features(space: gym.Space[Any], observation: Any) -> NDArray[np.float32]:
-    """Flatten an observation, with thumbnails of its images, for a policy that exposes no features."""
+    """Flatten an observation, for a policy that exposes no features.
+
+    An image becomes a thumbnail, and a text becomes hashed counts of its words.
+    """
     if isinstance(space, gym.spaces.Dict):
         return np.concatenate([_features(part, observation[key]) for key, part in space.items()])
+    if isinstance(space, gym.spaces.Text):
+        bins = [zlib.crc32(word.encode()) % _WORD_BINS for word in re.findall(r"\w+", observation)]
+        return np.log1p(np.bincount(bins, minlength=_WORD_BINS), dtype=np.float32)
     if find_views(space):
         observation = cv2.resize(observation, _THUMBNAIL, interpolation=cv2.INTER_AREA) / 255
         return np.asarray(observation, np.float32).ravel()

@@ -105,6 +105,8 @@ def new_policy(context: Context) -> BasePolicy:
     kind: Any = MaskableActorCriticCnnPolicy if is_image_space(space) else MaskableActorCriticPolicy
     kind = MaskableMultiInputActorCriticPolicy if isinstance(space, spaces.Dict) else kind
     parts = space.values() if isinstance(space, spaces.Dict) else [space]
+    if any(isinstance(part, spaces.Text) for part in parts):
+        raise SetupError("PPO has no network that reads text. Give it views that are all pictures.")
     if (inputs := sum(math.prod(part.shape or ()) for part in parts)) > _MOST_INPUTS:
         raise SetupError(
             f"An observation has {inputs:,} numbers, and the limit for a new network is {_MOST_INPUTS:,}. "

@@ -4,9 +4,10 @@ That is what fixes the floor. In a `Choice` and in a `Rule`, a variant sets noth
 `Commitment` and the words that follow one, and the game reads neither until the player has committed.
 """
 
-from typing import Self
+import re
+from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from _pokegym.validation import StrictModel, suggest
 from pokegym_env.city.art.palette import HUES
@@ -18,27 +19,38 @@ RIGHT = "{right}"
 """In a line, this stands for the description of the right option."""
 
 
+def _fill(text: str, right: Actor) -> str:
+    return text.replace(RIGHT, str(right.look))
+
+
+def _check_placeholders(text: str) -> str:
+    for found in set(re.findall(r"\{[\w ]+\}", text)) - {RIGHT}:
+        raise ValueError(f"{found} stands for nothing. Did you mean {RIGHT}?")
+    return text
+
+
+_Line = Annotated[Line, AfterValidator(_check_placeholders)]
+_Label = Annotated[Label, AfterValidator(_check_placeholders)]
+
+
 class _Replies(StrictModel):
     """What the game shows before and after a commitment."""
 
     prompt: Label = "Choose"
-    says: Line
+    says: _Line
     """The reply to the right option."""
     refusal: Line
     """The reply to any other, with which the episode ends."""
-    carrying: Label | None = None
+    carrying: _Label | None = None
 
     def _commitment(self, options: tuple[str, ...], right: Actor, hint: str | None = None) -> Commitment:
-        def fill(text: str) -> str:
-            return text.replace(RIGHT, str(right.look))
-
         return Commitment.model_construct(
             actor=right.name,
-            says=fill(self.says),
-            carrying=self.carrying and fill(self.carrying),
+            says=_fill(self.says, right),
+            carrying=self.carrying and _fill(self.carrying, right),
             options=options,
             prompt=self.prompt,
-            refusal=f"{self.refusal} {fill(hint)}" if hint else self.refusal,
+            refusal=f"{self.refusal} {_fill(hint, right)}" if hint else self.refusal,
             reveals=bool(hint),
         )
 
@@ -53,7 +65,7 @@ class Choice(_Replies):
     """Some of the cast, of whom one is right."""
 
     options: tuple[str, ...] = Field(min_length=2, max_length=MAX_CAST)
-    hint: Line | None = None
+    hint: _Line | None = None
     """Follows the refusal. With one, the verdict also shows the right option."""
 
     def commitment(self, right: Actor) -> Commitment:
@@ -111,8 +123,8 @@ class Hiding(StrictModel):
     """Some of the cast, of whom one is the goal. Trying another costs only the time that it takes."""
 
     options: tuple[str, ...] = Field(min_length=2, max_length=MAX_CAST)
-    says: Line
-    carrying: Label | None = None
+    says: _Line
+    carrying: _Label | None = None
     look: Look | None = None
     """The look that the goal has in place of its own. Without one, only PressA tells it from the others."""
     starts: tuple[Spot, ...] = Field(default=(), max_length=MAX_CAST)
@@ -120,5 +132,6 @@ class Hiding(StrictModel):
 
     def goal(self, option: Actor) -> tuple[Actor, Stage]:
         """Return an option as the goal, and the stage that finding it completes."""
-        stage = Stage(actor=option.name, says=self.says, carrying=self.carrying)
-        return option.model_copy(update={"look": self.look or option.look}), stage
+        goal = option.model_copy(update={"look": self.look or option.look})
+        says, carrying = _fill(self.says, goal), self.carrying and _fill(self.carrying, goal)
+        return goal, Stage.model_construct(actor=goal.name, says=says, carrying=carrying)

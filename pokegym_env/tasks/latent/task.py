@@ -1,11 +1,13 @@
 """The record of a latent task, from which a variant and a seed make a task that the city can play."""
 
 import math
+from itertools import combinations
 from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from pokegym_env.city.geometry import distance
 from pokegym_env.city.looks import Thing
 from pokegym_env.city.rng import StableRng
 from pokegym_env.city.save import MAX_CAST, LatentSave, Save, Spot, Stage, check_ground
@@ -19,6 +21,7 @@ SECRETS = {"fact": "choices", "chain": "choices", "rule": "rule", "map": "hiding
 """The key that holds the hidden truth of each kind."""
 MAX_VARIANTS = 256
 FAILURE = Condition(flag=LOST)
+_LEAST_APART = 0.5
 
 
 class LatentTask(TaskBase):
@@ -120,4 +123,24 @@ class LatentTask(TaskBase):
         for name in (name for name in named if isinstance(cast[name].look, Thing)):
             if [*named, *later].count(name) > 1:
                 raise ValueError(f"{name!r} may be picked up, so it can be in only one stage. Add another")
+        return self
+
+    @model_validator(mode="after")
+    def _check_options_differ(self) -> Self:
+        cast = {actor.name: actor for actor in self.save.cast}
+        groups: list[dict[str, Spot]] = [
+            {repr(name): cast[name] for name in options} for options in self._option_lists()
+        ]
+        spots = {f"rule.spots[{n}]": spot for n, spot in enumerate(self.rule.spots if self.rule else ())}
+        for group in (*groups, spots):
+            for (a, here), (b, there) in combinations(group.items(), 2):
+                if here.place == there.place and distance(here.at, there.at) < _LEAST_APART:
+                    raise ValueError(f"{a} and {b} overlap. Put them at least {_LEAST_APART} m apart")
+        for choice in (choice for choice in self.choices or () if choice.hint):
+            for a, b in combinations(choice.options, 2):
+                if str(cast[a].look) == str(cast[b].look):
+                    raise ValueError(
+                        f"{a!r} and {b!r} are both {cast[a].look}, so the hint could not say which is right. "
+                        "Change one's look, or leave out the hint"
+                    )
         return self

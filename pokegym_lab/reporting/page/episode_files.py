@@ -68,9 +68,7 @@ def _mp4(played: StoredEpisode) -> bytes:
 def _frames(played: StoredEpisode) -> Iterator[Image]:
     for observation in played.observations():
         if not (views := views_in(observation, played)):
-            raise SetupError(
-                f"The observations of {played.env} are not pictures. Write an .html file instead."
-            )
+            raise SetupError("This episode was played without pictures. Write an .html file instead.")
         frame = next(iter(views.values()))
         scale = -(-_NARROWEST // frame.shape[1])
         yield frame.repeat(scale, axis=0).repeat(scale, axis=1)

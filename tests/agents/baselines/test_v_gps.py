@@ -6,6 +6,7 @@ import pytest
 
 from pokegym_agents import Context, SetupError, find_agent, play_episode
 from pokegym_agents.baselines.cal_ql import HORIZON
+from pokegym_agents.baselines.v_gps import _features
 
 VGPS = find_agent("v-gps")
 LEFT, RIGHT = 0, 2
@@ -80,6 +81,14 @@ def test_a_language_model_is_sampled_k_times_and_its_prompt_never_changes(corrid
         ("MoveForward", 1, 0, 0),
         ("MoveBackward", 2, 0, 0),
     }
+
+
+def test_the_critic_reads_a_text_as_its_words_wherever_they_stand():
+    def features(text):
+        return _features(gym.spaces.Text(50), text)
+
+    np.testing.assert_array_equal(features("a gate: ahead"), features("ahead, a gate"))
+    assert np.count_nonzero(features("a gate: ahead") != features("a lever: ahead")) == 2
 
 
 def test_continuous_actions_can_be_steered():

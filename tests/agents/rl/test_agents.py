@@ -149,6 +149,7 @@ def test_ppo_loses_nothing_by_being_saved(game):
         ("ppo --env Pendulum-v1", "needs discrete actions"),
         ("ppo --task nav-001", "smaller --resolution"),
         ("ppo --task nav-001 --resolution 32x18", "at least 36x36"),
+        ("ppo --task nav-001 --resolution 64x36 --views front,text", "no network that reads text"),
     ],
 )
 def test_refusals(pokegym, line, message):

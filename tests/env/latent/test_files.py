@@ -13,6 +13,8 @@ from pokegym_env.tasks.latent.ceiling import ceiling_of
 from .play import follow, make
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "whose_cake.toml"
+SAVE = tomllib.loads(EXAMPLE.read_text())["save"]
+SAILOR = SAVE["cast"][2]
 PEOPLE = ["baker", "gardener", "sailor", "clown"]
 REPLIES = {"says": "Yes.", "refusal": "No."}
 SPOTS = [{"at": [x, 12]} for x in (16, 22.5, 27.5, 32.5)]
@@ -61,6 +63,16 @@ def rule(**keys):
     return {"category": "rule", "choices": None, "rule": RULE | keys}
 
 
+def with_clown(**keys):
+    *others, clown = SAVE["cast"]
+    return {"save": SAVE | {"cast": [*others, clown | keys]}}
+
+
+def test_a_found_goal_can_be_named_in_its_reply(written):
+    task = load_task(written(category="map", choices=None, hiding=HIDING | {"says": "It is {right}."}))
+    assert task.variant(2, seed=0).save.quest[0].says == "It is the person in a blue coat and a cap."
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
@@ -73,7 +85,12 @@ def rule(**keys):
         ({"category": "chain", "choices": choice()["choices"] * 5}, "1,024 variants, and the limit is 256"),
         (choice(options=["baker", "bakr"]), "an option is 'bakr', but the cast is: baker"),
         (choice(options=["baker", "baker"]), "given twice"),
-        (choice(options=["baker"]), "at least 2"),
+        (choice(options=["baker"]), "at least 2[^\n]*\n`pokegym tasks"),
+        ({"choices": choice()["choices"][0]}, r"double brackets: \[\[name"),
+        (choice(hint="Try {Right}."), "{Right} stands for nothing. Did you mean {right}"),
+        (choice(hint="Try {right}.") | with_clown(look=SAILOR["look"]), "the hint could not say which"),
+        (with_clown(at=SAILOR["at"]), "'sailor' and 'clown' overlap"),
+        (rule(spots=[*SPOTS, SPOTS[0]]), r"rule.spots\[0\] and rule.spots\[4\] overlap"),
         (choice(refusal="Try {right}."), "only `says`, `carrying` and a choice's `hint`"),
         (choice(hint="Привет"), "the game's font has no"),
         (rule(marks=["red", "hoper"]), "cannot have the mark 'hoper'. Did you mean 'hopper'"),

@@ -96,6 +96,14 @@ def test_the_gap_closed_runs_from_the_floor_to_the_ceiling_of_as_many_episodes()
     assert paired["gap_closed"] == pytest.approx(paired["success"] / (31 / 54 - 31 / 216))
 
 
+@pytest.mark.parametrize(("baseline", "sign"), [("random", 1), ("oracle", -1)])
+def test_a_difference_in_the_gap_closed_is_on_the_scale_of_the_tasks_that_are_paired(baseline, sign):
+    run(["random"], ["fact-001"], "one", episodes=1)
+    run(["oracle"], ["fact-001", "chain-002"], "both", episodes=1)
+    differences = pokegym_lab.Results.load("one", "both").differences(baseline)
+    assert differences.query("measure == 'gap_closed'")["mean"].tolist() == pytest.approx([sign / 0.75] * 2)
+
+
 def test_with_no_learning_episodes_there_is_no_gap_to_close():
     run(["oracle"], ["fact-001"], episodes=0)
     assert "gap_closed" not in set(pokegym_lab.Results.load("out").summary()["measure"])
@@ -117,6 +125,8 @@ def test_ideal_keeps_what_it_has_learned_through_save_and_load():
 def test_what_makes_no_sense_is_refused():
     with pytest.raises(SetupError, match="draws each trial's `variant` itself"):
         run(["random"], ["fact-001"], env_options={"variant": 0})
+    with pytest.raises(SetupError, match="draws each trial's `variant` itself"):
+        run([{"name": "random", "env_options": {"variant": 0}}], ["fact-001"])
     with pytest.raises(SetupError, match="Only the latent tasks have an ideal learner"):
         pokegym_lab.run(agents="ideal", tasks="nav-001", out="out")
     with pytest.raises(SetupError, match="Did you mean 'resolution'"):

@@ -207,7 +207,7 @@ def test_a_film_has_a_frame_for_each_step(pokegym, stored, game):
         ("copy", "Copy the whole run"),
         ("{} --episode 1", "from 0 to 0"),
         ("{} --out a.avi", ".html, .gif or .mp4"),
-        ("{} --out a.gif", "not pictures"),
+        ("{} --out a.gif", "without pictures"),
     ],
 )
 def test_a_replay_that_cannot_be_written_says_why(pokegym, stored, line, message):

@@ -372,3 +372,8 @@ def test_early_failures_do_not_pass_for_a_learning_curve(pokegym, write_agent):
     pokegym(f"run --agent {agent} --env Othello6-v0 --opponent random --episodes 15 --trials 3 --out out", 1)
     trend = pd.read_csv("out/learning.csv").set_index("metric").loc["gvd"]
     assert (trend["mean"] < -0.4, trend["improved"], pd.isna(trend["slope"])) == (True, 0, True)
+
+
+def test_an_error_of_several_lines_is_reported_from_its_start(toss):
+    printed = toss(WINS_HALF.format(loss="raise ValueError('the cause' + chr(10) + 'a detail')")).output
+    assert "is lost. ValueError: the cause a detail" in " ".join(printed.split())
