@@ -64,6 +64,7 @@ def test_even_the_densest_walls_leave_a_way_out():
 
 @pytest.mark.parametrize("shifted", ["odd", "even"])
 @pytest.mark.parametrize("opponent", ["random", "search"])
+@pytest.mark.slow
 def test_games_follow_the_rules_as_a_graph_library_works_them_out(shifted, opponent):
     env, rewards = gym.make(CAT, size=7, walls=22, shifted=shifted, opponent=opponent), set()
     for seed in range(150):
@@ -84,6 +85,7 @@ def test_in_the_second_seat_the_cat_has_taken_one_step():
     assert {env.reset(seed=seed)[0].argmax() for seed in range(60)} == set(np.flatnonzero(touching(11)[60]))
 
 
+@pytest.mark.slow
 def test_the_lookahead_cat_prefers_two_exits_to_one():
     # On a board of 7, with the cat at (3, 4): (3, 5) touches three exits, and (2, 5) only one once walled.
     walls = [(2, 4), (3, 3), (4, 4), (4, 5), (1, 5), (1, 4)]

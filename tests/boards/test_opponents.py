@@ -26,6 +26,7 @@ def quickly_greedy(_, board):
 
 
 @pytest.mark.parametrize("env_id", GAMES)
+@pytest.mark.slow
 def test_each_opponent_is_harder_than_the_one_before(env_id):
     def wins(opponent):
         env = gym.make(env_id, opponent=opponent).unwrapped

@@ -22,7 +22,9 @@ SMALL = {"resolution": (64, 36)}
 FORWARD = [1, 1, 1]
 
 
-@pytest.mark.parametrize("keywords", [{}, {"split": "train"}, {"views": ["text"]}], ids=str)
+@pytest.mark.parametrize(
+    "keywords", [{}, pytest.param({"split": "train"}, marks=pytest.mark.slow), {"views": ["text"]}], ids=str
+)
 @pytest.mark.parametrize("env_id", IDS)
 def test_gymnasium_checker(env_id, keywords, monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")

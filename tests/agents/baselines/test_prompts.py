@@ -93,6 +93,7 @@ def test_the_command_copies_every_prompt_and_the_agent_takes_back_the_edits(poke
     assert "may hold your edits" in pokegym(f"prompts {method} mine", 1).output
 
 
+@pytest.mark.slow
 def test_an_edited_prompt_is_a_changed_setting(pokegym, server, tmp_path):
     server.script = ['{"actions": ["0"], "reflection": "Hmm."}']
     pokegym("prompts reflexion mine")

@@ -51,6 +51,7 @@ def trained():
     return agent
 
 
+@pytest.mark.slow
 def test_it_learns_the_chain_and_a_quick_loss_is_no_bargain(trained):
     states, actions = np.eye(4, dtype=np.float32), np.eye(4, dtype=np.float32)[[LEFT, RIGHT]]
     (into_the_hole, onward), (back, to_the_goal) = (

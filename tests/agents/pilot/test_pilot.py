@@ -40,6 +40,7 @@ def test_weights_are_written_under_the_keys_of_the_built_in_file():
 
 
 @pytest.mark.parametrize("category", ["nav", "interact", "locate"])
+@pytest.mark.slow
 def test_it_solves_easy_tasks_that_it_never_trained_on(category):
     assert sum(play(city(by_day(f"train-{category}-1-{number}"))).success for number in range(5)) >= 2
 

@@ -30,7 +30,9 @@ def test_suites():
         suite("light")
 
 
-@pytest.mark.parametrize("task_id", ALL)
+@pytest.mark.parametrize(
+    "task_id", [pytest.param(each, marks=() if each in suite("lite") else pytest.mark.slow) for each in ALL]
+)
 def test_the_oracle_wins_with_commands_to_spare_and_idling_does_not(task_id, blind_env, follow_oracle):
     env = blind_env(task_id)
     assert 190 <= play_area(load_task(task_id).save) <= 2400

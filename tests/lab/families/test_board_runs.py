@@ -61,6 +61,7 @@ def test_the_reference_agents_play_every_game_and_rank_as_they_should(pokegym, e
         ),
     ],
 )
+@pytest.mark.slow
 def test_stored_metrics_are_those_of_the_replayed_game(
     pokegym, write_agent, tmp_path, env_id, flags, settings
 ):

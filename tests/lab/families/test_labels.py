@@ -81,6 +81,7 @@ def test_fixation_is_on_someone_with_no_part_in_the_task(walk):
     assert walk([A] * 4) == {}
 
 
+@pytest.mark.slow
 def test_the_oracle_earns_no_label(run, episodes):
     run("--agent oracle --suite lite")
     assert episodes()[["deadlock", "circling", "fixation", "invalid_reply"]].sum(skipna=False).eq(0).all()

@@ -112,6 +112,7 @@ def test_a_replay_has_what_the_agent_saw_said_did_and_learned(run, write_agent, 
         assert (errors.argmin(), errors.min() < 6) == (number, True)
 
 
+@pytest.mark.slow
 def test_the_sample_is_fair_and_stated_and_the_rest_are_one_command_away(pokegym, page, monkeypatch):
     monkeypatch.setattr("pokegym_lab.reporting.page.replays.MOST_REPLAYS", 6)
     pokegym("run --agent random --agent 'greedy' --env Othello6-v0 --episodes 5 --trials 2 --out 'my run'")

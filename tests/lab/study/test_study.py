@@ -221,6 +221,7 @@ def test_a_shared_browser_can_be_handed_over(study, listed):
 
 
 @pytest.mark.parametrize("by_researcher", [False, True])
+@pytest.mark.slow
 def test_withdrawal_leaves_no_trace_but_a_count(study, pokegym, by_researcher):
     session = study(f"{CAT} --games 1")
     stays, goes = (session(seed).join().play(1) for seed in range(2))
@@ -242,6 +243,7 @@ def test_withdrawal_leaves_no_trace_but_a_count(study, pokegym, by_researcher):
 
 
 @pytest.mark.parametrize("before", ["write_tables", "write_report"])
+@pytest.mark.slow
 def test_someone_who_withdraws_while_a_report_is_built_is_not_in_it(study, pokegym, monkeypatch, before):
     session = study(f"{CAT} --games 1")
     stays, goes = (session(seed).join().play(1) for seed in range(2))
