@@ -106,8 +106,6 @@ def _name_nearest_keyword(cause: str, env_id: str) -> str:
     # A subclass may pass keywords on to its parent.
     makers = [each for each in getattr(creator, "__mro__", [creator]) if each is not object]
     parameters = (each for maker in makers for each in inspect.signature(maker).parameters.values())
-    known = [
-        *dict.fromkeys(each.name for each in parameters if each.default is not each.empty),
-        "max_episode_steps",
-    ]
+    named = (each.name for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD))
+    known = [*dict.fromkeys(named), "max_episode_steps"]
     return f"it has no keyword {unknown[1]!r}. {suggest(unknown[1], known)}"
