@@ -10,7 +10,7 @@ from typing import Any
 
 import gymnasium as gym
 import pandas as pd
-from tasks import play
+from tasks import outcomes
 
 from pokegym_env.tasks import load_task, suite
 from pokegym_env.tasks.latent.ceiling import ceiling_of
@@ -22,23 +22,11 @@ SEEDS = range(100, 103)
 
 def measure(task_id: str) -> Iterator[dict[str, Any]]:
     task = load_task(task_id)
+    about = {"category": task.category, "floor": ceiling_of(task).floor, "budget": task.budget}
     for variant in range(task.variant_count):
         env = gym.make(ENV, task=task, variant=variant, resolution=(16, 16), views=["front"], quality="fast")
         for seed in SEEDS:
-            about = {"category": task.category, "task": task_id, "floor": ceiling_of(task).floor}
-            yield about | {"budget": task.budget} | outcomes(env.unwrapped, seed)
-
-
-def outcomes(env: Any, seed: int) -> dict[str, Any]:
-    env.action_space.seed(seed)
-    actions, info = play(env, seed, env.oracle_action)
-    memorised = iter(actions)
-    return {
-        "commands": info["commands_used"],
-        "oracle": info["success"],
-        "random": play(env, seed, env.action_space.sample)[1]["success"],
-        "replay": play(env, seed + len(SEEDS), lambda: next(memorised, [0, 0, 0]))[1]["success"],
-    }
+            yield about | outcomes(env.unwrapped, seed)
 
 
 def main() -> None:

@@ -24,22 +24,29 @@ def play(env: gym.Env[Any, Any], seed: int, choose: Any) -> tuple[list[Any], dic
     return actions, info
 
 
-def measure(task_id: str, seed: int) -> dict[str, Any]:
-    task = load_task(task_id)
-    env = gym.make("PokeGym-v0", task=task, resolution=(16, 16), views=["front"], quality="fast").unwrapped
+def outcomes(env: Any, seed: int) -> dict[str, Any]:
+    """The oracle's commands, and whether it, random actions and its actions on another seed win."""
     env.action_space.seed(seed)
     actions, info = play(env, seed, env.oracle_action)
     memorised = iter(actions)
     return {
+        "commands": info["commands_used"],
+        "oracle": info["success"],
+        "random": play(env, seed, env.action_space.sample)[1]["success"],
+        "replay": play(env, seed + len(SEEDS), lambda: next(memorised, [0, 0, 0]))[1]["success"],
+    }
+
+
+def measure(task_id: str, seed: int) -> dict[str, Any]:
+    task = load_task(task_id)
+    env = gym.make("PokeGym-v0", task=task, resolution=(16, 16), views=["front"], quality="fast").unwrapped
+    found = outcomes(env, seed)
+    return found | {
         "category": task.category,
         "area": play_area(task.save),
         "budget": task.budget,
-        "commands": info["commands_used"],
-        "slack": task.budget / info["commands_used"],
-        "oracle": info["success"],
+        "slack": task.budget / found["commands"],
         "idle": play(env, seed, lambda: [0, 0, 0])[1]["success"],
-        "random": play(env, seed, env.action_space.sample)[1]["success"],
-        "replay": play(env, seed + len(SEEDS), lambda: next(memorised, [0, 0, 0]))[1]["success"],
     }
 
 

@@ -7,6 +7,7 @@ import hashlib
 import json
 
 import gymnasium as gym
+from misled_play import misled_episode
 
 EPISODES = (
     ("interact-008", (512, 288), "high"),
@@ -39,17 +40,11 @@ def digest(task: str, resolution: tuple[int, int], quality: str) -> str:
 
 
 def latent_digest(task: str, believed: int, true: int) -> str:
-    shown = {"task": task, "resolution": (160, 90), "views": ["front", "left", "text"]}
-    guide, env = (
-        gym.make("pokegym_env:PokeGym-Latent-v0", variant=each, **shown) for each in (believed, true)
-    )
-    guide.reset(seed=0)
-    frames, done, is_guided = hashlib.sha256(env.reset(seed=0)[1]["instruction"].encode()), False, True
-    while not done:
-        action = guide.unwrapped.oracle_action()
-        observation, _, terminated, truncated, _ = env.step(action)
+    views = ["front", "left", "text"]
+    start, *steps = misled_episode(believed, true, task=task, resolution=(160, 90), views=views)
+    frames = hashlib.sha256(start.info["instruction"].encode())
+    for observation, _, _ in steps:
         frames.update(observation.pop("text").encode() + b"".join(map(bytes, observation.values())))
-        is_guided, done = is_guided and not guide.step(action)[2], terminated or truncated
     return frames.hexdigest()[:16]
 
 

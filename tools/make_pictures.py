@@ -6,6 +6,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pandas as pd
+from misled_play import misled_episode
 from PIL import Image, ImageDraw
 
 from pokegym_agents.report import Chart, Series
@@ -59,18 +60,9 @@ def views() -> None:
 def latent_kinds() -> None:
     """A moment on the way, and the last frame of a player who takes one variant for another."""
     for task, (taken_for, steps_left) in LATENT_EXAMPLES.items():
-        guide, env = (
-            gym.make("pokegym_env:PokeGym-Latent-v0", task=task, variant=each, views=["front"])
-            for each in (taken_for, 0)
-        )
-        guide.reset(seed=0)
-        frames, done, is_guided = [env.reset(seed=0)[0]["front"]], False, True
-        while not done:
-            action = guide.unwrapped.oracle_action()
-            observation, _, terminated, truncated, _ = env.step(action)
-            frames += [observation["front"]] * is_guided
-            is_guided, done = is_guided and not guide.step(action)[2], terminated or truncated
-        pair = np.hstack([frames[-1 - steps_left], observation["front"]])
+        moments = list(misled_episode(taken_for, 0, task=task, views=["front"]))
+        on_the_way = [each for each in moments if each.is_guided][-1 - steps_left]
+        pair = np.hstack([each.observation["front"] for each in (on_the_way, moments[-1])])
         Image.fromarray(pair).save(FOLDER / f"latent-{task.partition('-')[0]}.jpg", quality=88)
 
 

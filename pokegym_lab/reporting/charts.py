@@ -40,7 +40,8 @@ def learning_figures(learning: Learning) -> list[Figure]:
 
 def _by_category(learning: Learning, caption: str) -> list[Figure]:
     """Return the success rate in each category, where it has a floor and a ceiling to be read against."""
-    parts = learning.by_category() if learning.reference_rates is not None else {}
+    if learning.reference_rates is None or not (parts := learning.by_category()):
+        return []
     charts = []
     for title, part in parts.items():
         chart = _by_round(part, SUCCESS)
@@ -48,11 +49,7 @@ def _by_category(learning: Learning, caption: str) -> list[Figure]:
         charts.append(
             replace(chart, title=title, series=[replace(each, episodes=()) for each in chart.series])
         )
-    return (
-        [Figure("kinds", "Success rate by kind, between the floor and the ceiling", caption, charts)]
-        if charts
-        else []
-    )
+    return [Figure("kinds", "Success rate by kind, between the floor and the ceiling", caption, charts)]
 
 
 def describe_average(learning: Learning) -> str:

@@ -53,13 +53,15 @@ def footnotes(results: ResultSet, env: str) -> list[str]:
 
 
 def _reference_rates(learning: Learning) -> Iterator[str]:
+    if learning.reference_rates is None:
+        return
     parts = {**learning.by_category(), "Average": learning}
     spans = [
         "{} {:.1%} to {:.1%}".format(title, *part.reference_rates.loc["eval"].iloc[0])
         for title, part in parts.items()
         if part.reference_rates is not None
     ]
-    yield from [f"SR from the floor to the ceiling: {', '.join(spans)}."] if spans else []
+    yield f"SR from the floor to the ceiling: {', '.join(spans)}."
 
 
 def cautions(results: ResultSet, env: str) -> list[str]:

@@ -6,21 +6,18 @@ from typing import NamedTuple
 
 from pokegym_env.city.oracle import NoPathError, Oracle
 from pokegym_env.city.rng import StableRng
-from pokegym_env.city.save import Save, Spot, TimeOfDay
+from pokegym_env.city.save import Save, TimeOfDay
 from pokegym_env.city.state import VALUES
-from pokegym_env.city.town.plan import Plan, centre
+from pokegym_env.city.town.plan import Plan
 from pokegym_env.city.world import World
 from pokegym_env.commands import Command
 from pokegym_env.memory.conditions import Condition, Evaluator
 from pokegym_env.memory.values import Reader
 from pokegym_env.tasks.generation import stories
 from pokegym_env.tasks.generation.casting import CastBuilder, NoRoomError
-from pokegym_env.tasks.generation.directions import (
-    Leg,
-    UnclearError,
-)
+from pokegym_env.tasks.generation.directions import Leg, UnclearError
 from pokegym_env.tasks.generation.sites import Site
-from pokegym_env.tasks.generation.tours import best_tour, legs_of, numbered
+from pokegym_env.tasks.generation.tours import best_tour, legs_of, numbered, spot_of
 from pokegym_env.tasks.task import MAX_BUDGET, Category, Instructions, Task
 
 SHORTEST, LONGEST = 20, 220
@@ -61,7 +58,7 @@ def generate_task(spec: TaskSpec, plan: Plan, rng: StableRng) -> GeneratedTask |
     if not (tour := best_tour(plan, plot, spec.commands, rng)):
         return None
     start, sites, _ = tour
-    spot = Spot(at=centre(start.tile)[:2], heading=start.heading)
+    spot = spot_of(start)
     casting = CastBuilder(plan, spot, rng)
     try:
         story = _story(spec, plot, sites, casting, rng)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pokegym_env.city.art.ground import SIDES
 from pokegym_env.city.rng import StableRng
+from pokegym_env.city.save import Spot
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.build import build_town
 from pokegym_env.city.town.plan import Plan, centre
@@ -60,6 +61,10 @@ def starts_of(plan: Plan) -> list[TilePose]:
         for side in SIDES
         if plan.leads(tile, side)
     ]
+
+
+def spot_of(pose: TilePose) -> Spot:
+    return Spot(at=centre(pose.tile)[:2], heading=pose.heading)
 
 
 def legs_of(

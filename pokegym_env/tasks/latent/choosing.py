@@ -15,7 +15,7 @@ from pokegym_env.city.town.plan import Plan, centre
 from pokegym_env.tasks.generation.casting import CastBuilder, NoRoomError
 from pokegym_env.tasks.generation.directions import TilePose, routes_from
 from pokegym_env.tasks.generation.sites import Site, sites_of
-from pokegym_env.tasks.generation.tours import Tour, best_tour, legs_of, numbered, starts_of
+from pokegym_env.tasks.generation.tours import Tour, best_tour, legs_of, numbered, spot_of, starts_of
 from pokegym_env.tasks.latent.drafts import Draft, LatentSpec, draw_lineup
 from pokegym_env.tasks.latent.secrets import Choice, Rule
 from pokegym_env.tasks.latent.stories import CHAINS, CROWDS, FACTS, Crowd
@@ -28,7 +28,7 @@ _SPARE_SPOTS = 4
 def draft_fact(spec: LatentSpec, plan: Plan, rng: StableRng) -> Draft:
     story = FACTS[spec.story % len(FACTS)]
     pose = rng.choice(starts_of(plan))
-    casting = CastBuilder(plan, start := _spot(pose), rng)
+    casting = CastBuilder(plan, start := spot_of(pose), rng)
     # An option that must be brought back has to be half as far away.
     sites = _sites_near(plan, pose, 2 if story.thanks else 3 + (spec.level > 0.5), rng)
     if len(sites) < FACT_OPTIONS + bool(story.thanks):
@@ -67,7 +67,7 @@ def draft_fact(spec: LatentSpec, plan: Plan, rng: StableRng) -> Draft:
 def draft_chain(spec: LatentSpec, plan: Plan, rng: StableRng) -> Draft:
     story = CHAINS[spec.story % len(CHAINS)]
     tour = _tour(plan, len(story.links), 20 * len(story.links) + 15 * spec.level, rng)
-    casting = CastBuilder(plan, start := _spot(tour.start), rng)
+    casting = CastBuilder(plan, start := spot_of(tour.start), rng)
     if any(distance(a.tile, b.tile) < 2 for a, b in combinations(tour.sites, 2) if not (a.way or b.way)):
         raise NoRoomError  # One link's options would mingle with another's.
     choices, deeds = [], []
@@ -92,7 +92,7 @@ def draft_chain(spec: LatentSpec, plan: Plan, rng: StableRng) -> Draft:
 def draft_rule(spec: LatentSpec, plan: Plan, rng: StableRng) -> Draft:
     story = CROWDS[spec.story % len(CROWDS)]
     tour = _tour(plan, 1, 15 + 20 * spec.level, rng)
-    (site,), casting = tour.sites, CastBuilder(plan, start := _spot(tour.start), rng)
+    (site,), casting = tour.sites, CastBuilder(plan, start := spot_of(tour.start), rng)
     if site.way:
         raise NoRoomError
     marks = *rng.shuffled(HUES)[: story.colours], *rng.shuffled(SHAPES[story.kind][1])[: story.shapes]
@@ -124,10 +124,6 @@ def _explain(story: Crowd) -> str:
 
 def _plural(kind: str) -> str:
     return "people" if kind == "person" else f"{kind}s"
-
-
-def _spot(pose: TilePose) -> Spot:
-    return Spot(at=centre(pose.tile)[:2], heading=pose.heading)
 
 
 def _tour(plan: Plan, stops: int, commands: float, rng: StableRng) -> Tour:
