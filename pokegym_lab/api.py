@@ -9,11 +9,13 @@ import pandas as pd
 
 from pokegym_agents import Agent
 from pokegym_lab.analysis.result_set import ResultSet
+from pokegym_lab.analysis.verdicts import as_table
 from pokegym_lab.experiment.plan import Plan
 from pokegym_lab.experiment.schema import Experiment
 from pokegym_lab.reporting.exports import write_tables
 from pokegym_lab.reporting.notes import failures
 from pokegym_lab.reporting.page.build import write_report
+from pokegym_lab.reporting.verdicts import format_verdicts
 from pokegym_lab.running.checks import check_plan
 from pokegym_lab.running.dry_run import estimate
 from pokegym_lab.running.ledger import cap_for
@@ -46,7 +48,7 @@ def run(file: str | Path | None = None, /, **keys: Any) -> pd.DataFrame:
 
 
 def dry_run(file: str | Path | None = None, /, **keys: Any) -> pd.DataFrame:
-    """Estimate each agent's calls, tokens, dollars and hours. Nothing is written, and no model is asked."""
+    """Estimate each agent's episodes, calls, tokens, dollars and hours, and ask no model."""
     return estimate(Experiment.read(file, **keys)).table
 
 
@@ -86,6 +88,18 @@ class Results:
     def load(cls, folder: str | Path, *others: str | Path) -> Self:
         """Read run and study folders, which may be under way. Raise `SetupError` if they cannot be pooled."""
         return cls(ResultSet.load(folder, *others))
+
+    def __repr__(self) -> str:
+        """Say in plain words whether each agent learned."""
+        return format_verdicts(self._results) or super().__repr__()
+
+    def verdicts(self) -> pd.DataFrame:
+        """Return a row for each environment and agent, as in verdicts.csv."""
+        return as_table(self._results.verdicts)
+
+    def transfer(self) -> pd.DataFrame:
+        """Return the figures of a stream, as in transfer.csv. Any other run has no rows."""
+        return self._results.transfer.copy()
 
     def summary(self) -> pd.DataFrame:
         """Return a row for each environment, agent, category and measure, as in summary.csv."""

@@ -1,7 +1,7 @@
 """Formatting words and numbers, for messages and for an 80-column terminal."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from _pokegym.text import printable
 from pokegym_agents.models import Usage
@@ -9,8 +9,8 @@ from pokegym_agents.models import Usage
 WIDTH = 78
 
 
-def wrap(text: str, width: int = WIDTH) -> list[str]:
-    return textwrap.wrap(printable(text), width, break_on_hyphens=False)
+def wrap(text: str, width: int = WIDTH, hanging: str = "") -> list[str]:
+    return textwrap.wrap(printable(text), width, break_on_hyphens=False, subsequent_indent=hanging)
 
 
 def wrap_each(sentences: Iterable[str]) -> list[str]:
@@ -19,6 +19,10 @@ def wrap_each(sentences: Iterable[str]) -> list[str]:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def format_dollars(amount: float) -> str:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 
 from pokegym_agents.models import Usage
 from pokegym_lab.families import Family, Metric
-from pokegym_lab.storage.records import EPISODE_COLUMNS, METRIC_COLUMNS, EpisodeRecord
+from pokegym_lab.storage.records import EPISODE_COLUMNS, METRIC_COLUMNS, STREAM, EpisodeRecord
 
 _TEXT = pd.Series([""]).dtype
 """What pandas keeps text in. Asked for "str", pandas 2 would turn a missing value into the word "nan"."""
@@ -51,7 +51,10 @@ def episode_row(
         **({"views": trial["views"]} if trial.get("views") else {}),
         **episode.model_dump(include={"phase", "seed", "variant", "success", "score"}),
         **vars(sum(episode.usage.values(), Usage())),
+        **({"task": episode.task, "category": trial["categories"][episode.task]} if episode.task else {}),
         "episode": number,
+        "learned_from": number if episode.learned_from is None else episode.learned_from,
+        "decoy": int(bool(episode.decoy)),
         "steps": len(episode.steps),
         "invalid_replies": sum(len(step.invalid_replies) for step in episode.steps),
         "invalid_learning_replies": len(episode.invalid_replies),
@@ -67,6 +70,31 @@ def _column_for(metric: str, value: Any, family: Family) -> str:
     """Name a metric's column. Someone else's environment may use one of ours for something else."""
     is_ours = metric in METRIC_COLUMNS and (metric != "moves" or value % 1 == 0)
     return f"info_{metric}" if (metric in _COLUMNS and not is_ours) or metric in family.labels else metric
+
+
+def by_trial(episodes: pd.DataFrame, streams: Collection[str]) -> pd.DataFrame:
+    """Return the episodes with the `task` that their trial is filed under, and their own as `played`.
+
+    The two differ in the environments that are among `streams`.
+    """
+    is_streamed = episodes["env"].isin(streams) & episodes["participant"].isna()
+    return episodes.assign(
+        played=episodes["task"],
+        task=episodes["task"].mask(is_streamed, STREAM),
+        category=episodes["category"].mask(is_streamed, ""),
+    )
+
+
+def final_evaluations(episodes: pd.DataFrame) -> pd.DataFrame:
+    """Return the episodes of each trial's last evaluation."""
+    evaluations = episodes[episodes["phase"] == "eval"]
+    last = evaluations.groupby(TRIAL)["learned_from"].transform("max")
+    return evaluations[evaluations["learned_from"] == last]
+
+
+def real_learning(episodes: pd.DataFrame) -> pd.DataFrame:
+    """Return the learning episodes that were played in the real game, and not in a decoy."""
+    return episodes[(episodes["phase"] == "learn") & (episodes["decoy"] == 0)]
 
 
 def with_losses(episodes: pd.DataFrame, families: Mapping[str, Family]) -> pd.DataFrame:

@@ -13,11 +13,21 @@ from pokegym_lab.families.registry import stored_family
 from pokegym_lab.storage.migrations import changes
 from pokegym_lab.storage.records import EnvRecord, EpisodeRecord, RunRecord, TrialRecord
 from pokegym_lab.storage.run_folder import RunFolder
-from pokegym_lab.storage.settings import MODEL, SAVE, SEED, TASK, TIME_LIMIT, Scope, differences, in_scope
+from pokegym_lab.storage.settings import (
+    EVAL_AT,
+    MODEL,
+    SAVE,
+    SEED,
+    TASK,
+    TIME_LIMIT,
+    Scope,
+    differences,
+    in_scope,
+)
 from pokegym_lab.storage.study_folder import Participant, ParticipantFolder, StudyFolder, StudyRecord
 
 PARTICIPANT_COLUMNS = ("agent", "env", "participant", "trial", "games", "scored", "left_out", "folder")
-_MAY_DIFFER = SEED, TASK, TIME_LIMIT
+_MAY_DIFFER = SEED, TASK, TIME_LIMIT, EVAL_AT
 _PLANNED = ("env", "agent", "task", "category", "trial")
 TRIAL_COLUMNS = (*_PLANNED, "status", "privileged", "model", "pilot", "views", "version", "commit", "folder")
 
@@ -179,7 +189,17 @@ def _rules(record: RunRecord) -> dict[str, Any]:
         for name, env in record.envs.items()
         for key, value in stored_family(name, env).rules().items()
     }
+    for name, env in record.envs.items():
+        stream = env.stream.model_dump(include={"learn_on", "eval_on"}) if env.stream else {}
+        rules |= {f"{name} eval_episodes": env.eval_episodes, **stream}
     return rules | {"episodes": record.episodes}
+
+
+def agent_part(record: TrialRecord) -> TrialRecord:
+    """Return a record with only the settings and the code that all of its agent's trials must share."""
+    settings = {key: value for key, value in record.settings.items() if key not in _MAY_DIFFER}
+    code = record.code and {name: each for name, each in record.code.items() if name != SAVE}
+    return record.model_copy(update={"settings": settings, "code": code})
 
 
 class _Pool:
@@ -199,11 +219,9 @@ class _Pool:
             )
         self._trials[key] = run
         if record and record.has_ended:
-            own = {key: value for key, value in record.settings.items() if key not in _MAY_DIFFER}
+            agent = agent_part(record)
             family = stored_family(record.env, run.record.envs[record.env], record.env_options)
-            own |= in_scope(Scope.ENV, family.game_settings())
-            code = record.code and {name: each for name, each in record.code.items() if name != SAVE}
-            agent = record.model_copy(update={"settings": own, "code": code})
+            agent.settings.update(in_scope(Scope.ENV, family.game_settings()))
             task = record.model_copy(update={"settings": {TASK: record.settings.get(TASK)}, "code": {}})
             used_backbone = bool(row["model"] or row["pilot"])
             self._agree(f"agent {record.agent} on {record.env}", agent, run, used_backbone)

@@ -38,6 +38,10 @@ class StoredEpisode:
     def env(self) -> str:
         return self.family.env_id
 
+    @property
+    def learned_from(self) -> int:
+        return self.number if self.record.learned_from is None else self.record.learned_from
+
     def observations(self, **env_options: Any) -> Iterator[Any]:
         """Yield the first observation, and one after each primitive action.
 
@@ -53,7 +57,8 @@ class StoredEpisode:
         )
         episode = self.record
         self._refuse_if_nondeterministic()  # Before it can ask for a simulator that would be no help.
-        with make_env(self.make_name, **{**self.family.options, **env_options}) as env:
+        real = make_env(self.make_name, **{**self.family.options, **env_options})
+        with self.family.disguised(real, episode.decoy) as env:
             self._refuse_if_nondeterministic()  # Someone else's game has only now been registered.
             observation, info = env.reset(seed=episode.seed, options=reset_options(episode.variant))
             yield observation
@@ -91,9 +96,9 @@ def open_episode(folder: Path, number: int | None) -> StoredEpisode:
     found = list(itertools.islice(own.episodes(number), 1)) if number is not None else []
     number, episode = (number or 0, found[0]) if found else _pick(list(own.episodes()), number, folder)
     options = trial.env_options
-    if trial.task:
-        options["task"] = file if (file := run.task_path(trial.task)).exists() else trial.task
-    player = f"{trial.task}, trial {trial.trial}".removeprefix(", ")
+    if task := episode.task or trial.task:
+        options["task"] = file if (file := run.task_path(task)).exists() else task
+    player = f"{task}, trial {trial.trial}".removeprefix(", ")
     family = stored_family(trial.env, envs[trial.env], options)
     return StoredEpisode(episode, number, trial.agent, player, envs[trial.env].name, family)
 

@@ -13,11 +13,13 @@ from _pokegym.validation import suggest
 from pokegym_agents import SetupError
 from pokegym_agents.registry import BUILT_IN_REPORTS
 from pokegym_agents.report import SavedTrial, Section
-from pokegym_lab.analysis import pooling
+from pokegym_lab.analysis import pooling, transfer
+from pokegym_lab.analysis.controls import Role, roles_of
 from pokegym_lab.analysis.curves import Learning
-from pokegym_lab.analysis.episodes import episode_row, episodes_frame, in_tables, with_losses
+from pokegym_lab.analysis.episodes import by_trial, episode_row, episodes_frame, in_tables, with_losses
 from pokegym_lab.analysis.replay import StoredEpisode, open_episode
 from pokegym_lab.analysis.summary import MeasureSample, differences, means, samples_of
+from pokegym_lab.analysis.verdicts import Evidence, Verdict, judge
 from pokegym_lab.families.registry import stored_family
 from pokegym_lab.storage.records import EnvRecord, EpisodeRecord
 from pokegym_lab.storage.run_folder import RunFolder, file_name
@@ -46,6 +48,8 @@ class ResultSet:
         )
         rows = (episode_row(*each, self.families[each[0]["env"]]) for each in self.records())
         self.episodes = with_losses(episodes_frame(rows), self.families)
+        self.filed = by_trial(self.episodes, [env for env, record in self.envs.items() if record.stream])
+        """The episodes, each with the task that its trial is filed under."""
         self._differences: dict[str, pd.DataFrame] = {}
 
     @classmethod
@@ -82,7 +86,7 @@ class ResultSet:
 
     def episode(self, row: int) -> StoredEpisode:
         """Open the episode with this index in `episodes`."""
-        episode = self.episodes.loc[[row]].iloc[0]
+        episode = self.filed.loc[[row]].iloc[0]
         return open_episode(self.folders[tuple(episode[TRIAL_KEY])], int(episode["episode"]))
 
     @cached_property
@@ -97,6 +101,8 @@ class ResultSet:
         for values in self.trials.itertuples(index=False):
             trial = dict(zip(self.trials.columns, values, strict=True))
             if trial["status"] != "unfinished" and env in (None, trial["env"]):
+                if stream := self.envs[trial["env"]].stream:
+                    trial["categories"] = stream.categories
                 for number, episode in enumerate(TrialFolder(Path(trial["folder"])).episodes()):
                     yield trial, number, episode
         for values in self.participants.itertuples(index=False):
@@ -107,7 +113,46 @@ class ResultSet:
                     yield trial, number, episode
 
     def scored_episodes(self, env: str) -> pd.DataFrame:
-        return self.episodes[(self.episodes["scored"] == 1) & (self.episodes["env"] == env)]
+        return self.filed[(self.filed["scored"] == 1) & (self.filed["env"] == env)]
+
+    @cached_property
+    def evidence(self) -> dict[str, Evidence]:
+        """What the verdicts rest on, by environment."""
+        return {
+            env: Evidence(family, self.scored_episodes(env), self._roles(env))
+            for env, family in self.families.items()
+        }
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        return judge(list(self.evidence.values()))
+
+    def verdicts_in(self, env: str) -> list[Verdict]:
+        return [each for each in self.verdicts if each.env == env]
+
+    def _roles(self, env: str) -> dict[str, Role]:
+        own = self.trials[self.trials["env"] == env]
+        # A trial in which the agent could not even be built does not know whether it learns.
+        ended = pd.concat([own[own["status"] == status] for status in ("finished", "failed")])
+        folders = ended.drop_duplicates("agent").set_index("agent")["folder"]
+        found = {
+            agent: record
+            for agent in own["agent"].unique()
+            if agent in folders and (record := TrialFolder(Path(folders[agent])).read_record())
+        }
+        roles = roles_of(found, set(own.loc[(own["model"] != "") | (own["pilot"] != ""), "agent"]))
+        return {agent: roles.get(agent, Role()) for agent in own["agent"].unique()}
+
+    @cached_property
+    def transfer(self) -> pd.DataFrame:
+        """The rows of transfer.csv, which has none unless a stream was played."""
+        streams = (
+            transfer.Transfer(env, record.stream, self.runs[0].record.episodes, found.metric, found.episodes)
+            for env, record in self.envs.items()
+            if record.stream and (found := self.evidence[env])
+        )
+        rows = [row for stream in streams for row in stream.rows()]
+        return pd.DataFrame(rows, columns=transfer.COLUMNS).astype({"learned_from": "Int64"})
 
     def saved_trials(self, env: str, agent: str | None = None) -> list[SavedTrial]:
         """Return the scored trials in which an agent, or any agent, saved its state."""

@@ -133,11 +133,16 @@ def _allow_for_few(mean: float, interval: Range, count: int) -> Range:
     return mean + factor * (interval[0] - mean), mean + factor * (interval[1] - mean)
 
 
+def unseen_share(count: float, chance: float) -> float:
+    """Return how common an outcome can be, and still be missed in `count` draws with this chance."""
+    return float(1 - chance ** (1 / count))
+
+
 def _allow_for_unseen(mean: float, count: int, bounds: Range) -> Range:
     """Return how far the mean could be moved by an outcome too rare to have shown up.
 
-    A bootstrap can only redraw what it has seen, so it calls 0 wins of 20 exactly 0%. An outcome with the
-    share below would be missed 2.5% of the time, which makes this the Clopper-Pearson bound in that case.
+    A bootstrap can only redraw what it has seen, so it calls 0 wins of 20 exactly 0%. In that case, this is
+    the Clopper-Pearson bound.
     """
-    share = 1 - _TAIL ** (1 / count)
+    share = unseen_share(count, _TAIL)
     return mean + share * (bounds[0] - mean), mean + share * (bounds[1] - mean)

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pokegym_lab.analysis.episodes import TRIAL, metric_values
+from pokegym_lab.analysis.episodes import TRIAL, final_evaluations, metric_values, real_learning
 from pokegym_lab.analysis.statistics import UNKNOWN, Estimate, Sample, estimate, reach, span_of
 from pokegym_lab.families import SCORE, Family, Metric
 from pokegym_lab.families.metric import Range
@@ -25,7 +25,7 @@ _CAUTIONS = ["failed", "least", "most"]
 class Measure(NamedTuple):
     """One way to get a number for a trial from a metric.
 
-    With no `kind`, it is the evaluation episode's value. The gain is that minus the first learning
+    With no `kind`, it is the final evaluation's mean. The gain is that minus the first learning
     episode's. The AUC is the area under the learning curve over its length: the learning episodes' mean.
     """
 
@@ -79,7 +79,7 @@ def samples_of(family: Family, trials: pd.DataFrame, episodes: pd.DataFrame) -> 
     """Yield a sample for each agent, measure and category that one environment has values for."""
     measures, table = measures_of(family), trials.set_index(TRIAL)[["category", "scored"]]
     values = _score_trials(episodes, measures).reindex(table.index).dropna(axis="columns", how="all")
-    evaluations = episodes[episodes["phase"] == "eval"].set_index(TRIAL)
+    evaluations = final_evaluations(episodes).set_index(TRIAL)
     failures = episodes[(episodes["failure"] != "") | (episodes["learning_failure"] != "")].set_index(TRIAL)
     table = table.assign(
         is_missing=~table["scored"].astype(bool),
@@ -111,11 +111,12 @@ def _has_gap(sample: MeasureSample) -> bool:
 
 def _score_trials(episodes: pd.DataFrame, measures: Sequence[Measure]) -> pd.DataFrame:
     """Return a column for each measure, by agent, task and trial."""
-    values = metric_values(episodes, [measure.metric for measure in measures if not measure.kind])
-    is_learning = (episodes["phase"] == "learn").to_numpy()
-    final, learning = values[~is_learning], values[is_learning]
-    is_first = ~learning.index.duplicated()
-    first_has_failed = (episodes["failure"] != "").to_numpy()[is_learning][is_first]
+    metrics, lessons = [measure.metric for measure in measures if not measure.kind], real_learning(episodes)
+    final = metric_values(final_evaluations(episodes), metrics).groupby(level=TRIAL).mean()
+    values, learning = metric_values(episodes, metrics), metric_values(lessons, metrics)
+    # A stream's first episode is on another task than most of its evaluation.
+    is_first = ((lessons["learned_from"] == 0) & (lessons["task"] == lessons["played"])).to_numpy()
+    first_has_failed = (lessons["failure"] != "").to_numpy()[is_first]
 
     def score(metric: Metric, kind: str) -> Sample:
         if kind == "AUC":

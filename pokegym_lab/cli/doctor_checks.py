@@ -13,8 +13,9 @@ from pokegym_agents import Actor, Context, Model, ModelError, SetupError
 from pokegym_agents.models.loading import load_backend
 from pokegym_agents.models.spec import KEY_VARIABLES, ModelSpec
 from pokegym_lab.api import check_agent
-from pokegym_lab.experiment.plan import Plan, Trial
+from pokegym_lab.experiment.plan import Plan
 from pokegym_lab.experiment.schema import Experiment
+from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.running.gateway import GREETING
 from pokegym_lab.running.stops import RunStopped
 from pokegym_lab.text import WIDTH, format_usage

@@ -67,11 +67,14 @@ def _build(folders: list[Path], baseline: str | None, out: Path | None, figures:
     from pokegym_lab.reporting.exports import PAGE, report_folder, write_tables, write_trends
     from pokegym_lab.reporting.page.build import write_report
     from pokegym_lab.reporting.terminal import format_report
+    from pokegym_lab.reporting.verdicts import format_verdicts
 
     results = ResultSet.load(*folders)
     out = report_folder(results, out)
     try:
-        typer.echo(format_report(results, out, baseline))
+        typer.echo(
+            "\n\n".join(filter(None, [format_verdicts(results), format_report(results, out, baseline)]))
+        )
         write_trends(results, out)
         write_tables(results, out, baseline)
         write_report(results, out, baseline, figures)

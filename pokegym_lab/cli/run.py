@@ -33,11 +33,41 @@ def run(
     evolver_url: options.EvolverUrl = None,
     episodes: Annotated[
         int | None,
-        typer.Option(min=0, metavar="N", help="Learning episodes in each trial.", show_default="10"),
+        typer.Option(min=0, metavar="N", help="Learning episodes on each task.", show_default="10"),
+    ] = None,
+    controls: Annotated[
+        bool, typer.Option("--controls", help="Add each learner's two controls, which a verdict needs.")
+    ] = False,
+    eval_episodes: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            metavar="N",
+            help="Episodes in each evaluation.",
+            show_default="1, or 4 on latent tasks with controls",
+        ),
+    ] = None,
+    eval_at: Annotated[
+        str | None, typer.Option(metavar="N,N", help="Evaluate after so many learning episodes too.")
+    ] = None,
+    learn_on: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TASK", help="A task of a stream that one agent learns on in order. Repeatable."
+        ),
+    ] = None,
+    eval_on: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TASK", help="A task to evaluate it on. Repeatable.", show_default="the same"),
     ] = None,
     trials: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="Trials for each agent on each task.", show_default="1"),
+        typer.Option(
+            min=1,
+            metavar="N",
+            help="Trials for each agent on each task.",
+            show_default="1, or 4 on latent tasks with controls",
+        ),
     ] = None,
     seed: options.Seed = None,
     workers: options.Workers = None,
@@ -90,6 +120,11 @@ def run(
         evolver_model=evolver_model,
         evolver_url=evolver_url,
         episodes=episodes,
+        controls=controls or None,
+        eval_episodes=eval_episodes,
+        eval_at=options.parse_counts(eval_at, "--eval-at"),
+        learn_on=learn_on,
+        eval_on=eval_on,
         trials=trials,
         seed=seed,
         out=out,

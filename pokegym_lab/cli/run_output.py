@@ -16,13 +16,14 @@ from pokegym_agents.models import Usage
 from pokegym_agents.report import Cell, Table
 from pokegym_lab.analysis.result_set import ResultSet
 from pokegym_lab.cli.options import fail
-from pokegym_lab.experiment.plan import Trial
 from pokegym_lab.experiment.schema import Experiment
+from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.reporting.exports import PAGE, write_tables, write_trends
 from pokegym_lab.reporting.notes import failures
 from pokegym_lab.reporting.page.build import write_report
 from pokegym_lab.reporting.render.write_tables import to_text
 from pokegym_lab.reporting.terminal import format_agent_sections, format_report
+from pokegym_lab.reporting.verdicts import format_verdicts
 from pokegym_lab.running.dispatch import Observer
 from pokegym_lab.running.dry_run import ASSUMED_SECONDS, ASSUMED_TOKENS, estimate
 from pokegym_lab.running.runner import Outcome, run_experiment
@@ -33,13 +34,14 @@ from pokegym_lab.text import counted, format_dollars, wrap
 
 _COLUMNS = {
     "trials": ("Trials", "{:,.0f}"),
+    "episodes": ("Episodes", "{:,.0f}"),
     "calls": ("Calls", "{:,.0f}"),
     "input_tokens": ("Tokens in", "{:,.0f}"),
     "output_tokens": ("Tokens out", "{:,.0f}"),
     "cost_usd": ("Dollars", "{:,.2f}"),
     "hours": ("Hours", "{:,.2f}"),
 }
-_WIDTHS = (9, 13, 17, 15, 13, 11)
+_WIDTHS = (8, 11, 11, 15, 13, 11, 9)
 _STOPPED, _INTERRUPTED = 3, 130
 
 
@@ -137,7 +139,11 @@ def play(experiment: Experiment) -> Outcome:
 
 def report(results: ResultSet) -> None:
     out = results.runs[0].folder.path
-    typer.echo("\n".join([*format_agent_sections(results), "", format_report(results, out)]))
+    typer.echo(
+        "\n".join(
+            [format_verdicts(results), *format_agent_sections(results), "", format_report(results, out)]
+        )
+    )
     write_trends(results, out)
     typer.echo(f"Every episode: {out / 'episodes.csv'}")
     write_report(results, out)

@@ -17,16 +17,16 @@ from pokegym_agents.agent_env import AgentEnv
 from pokegym_agents.baselines.templates import files_in
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.pilot.weights import PilotWeights
-from pokegym_agents.registry import agent_file
+from pokegym_agents.registry import BUILT_IN, agent_file
 from pokegym_agents.wrapper_agents import WithoutLearning, Wrapped
 from pokegym_lab.experiment.fingerprint.agents import Fingerprint
 from pokegym_lab.experiment.fingerprint.imports import file_digest
 from pokegym_lab.experiment.schema import read_name
 from pokegym_lab.families.reference_agents import LAB_AGENTS, PrivilegedAgent
 from pokegym_lab.storage.files import digest
-from pokegym_lab.storage.settings import SOURCE, Scope, Setting, Settings, in_scope
+from pokegym_lab.storage.settings import LEARN, PLACEBO, SOURCE, Scope, Setting, Settings, in_scope
 
-_CONFIGURATION, _LEARN = "configuration", "learn"
+_CONFIGURATION, _LEARN, _PLACEBO = "configuration", LEARN.name, PLACEBO.name
 """The keys that every agent has. They never reach the constructor."""
 
 
@@ -58,7 +58,7 @@ class ResolvedAgent:
     def is_privileged(self) -> bool:
         return issubclass(self.agent_class, PrivilegedAgent)
 
-    def defines(self, method: Literal["learn", "save", "load", "report"]) -> bool:
+    def defines(self, method: Literal["learns", "learn", "save", "load", "report"]) -> bool:
         """Whether its class overrides one of the optional methods of `Agent`."""
         return inspect.getattr_static(self.agent_class, method) is not inspect.getattr_static(Agent, method)
 
@@ -77,7 +77,25 @@ class ResolvedAgent:
     @property
     def may_learn(self) -> bool:
         """Whether it learns, as far as can be told without an instance."""
-        return self.defines("learn") and self.settings.get(_LEARN) is not False
+        is_declared = self.defines("learns") and inspect.getattr_static(self.agent_class, "learns")
+        return bool(self.defines("learn") or is_declared) and self.settings.get(_LEARN) is not False
+
+    @property
+    def is_placebo(self) -> bool:
+        return self.settings.get(_PLACEBO) is True
+
+    @property
+    def is_ours(self) -> bool:
+        return self.name in BUILT_IN.keys() | LAB_AGENTS.keys()
+
+    def controls(self) -> list[Self]:
+        """Return its `learn=false` and `placebo=true` twins, if it is a learner and no control itself."""
+        if not self.may_learn or self.is_placebo:
+            return []
+        return [
+            replace(self, label=f"{self.label},{key}={text}", settings={**self.settings, key: value})
+            for key, value, text in ((_LEARN, False, "false"), (_PLACEBO, True, "true"))
+        ]
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "identity", self._identify())
@@ -114,15 +132,15 @@ class ResolvedAgent:
         return {text: file_digest(Path(path)) for text, path in paths.items() if os.path.isfile(path)}  # noqa: PTH113
 
     def make(self, context: Context, env: Env) -> Agent:
-        learns = self.settings.get(_LEARN, True)
-        if not isinstance(learns, bool):
-            raise SetupError(f"{_LEARN} must be true or false, in lower case, not {learns!r:.40}.")
+        for key in (_LEARN, _PLACEBO):
+            if not isinstance(value := self.settings.get(key, False), bool):
+                raise SetupError(f"{key} must be true or false, in lower case, not {value!r:.40}.")
         make = functools.partial(self._make, env=env)
-        return make(context) if learns else WithoutLearning(context, make)
+        return make(context) if self.settings.get(_LEARN, True) else WithoutLearning(context, make)
 
     def _make(self, context: Context, env: Env) -> Agent:
-        settings, agent_class = dict(self.settings), self.agent_class
-        settings.pop(_LEARN, None)
+        settings = {key: value for key, value in self.settings.items() if key not in (_LEARN, _PLACEBO)}
+        agent_class = self.agent_class
         file = settings.pop(_CONFIGURATION, None)
         if file is not None and agent_class.evolves_configuration:
             raise SetupError("It evolves its own configuration. Give the file to zero-shot instead.")
@@ -189,6 +207,6 @@ def texts_in(value: Any) -> Iterator[str]:
 def _refuse_unknown(settings: dict[str, Any], parameters: list[inspect.Parameter]) -> None:
     if any(each.kind is each.VAR_KEYWORD for each in parameters):
         return
-    known = [_CONFIGURATION, _LEARN, *(each.name for each in parameters)]
+    known = [_CONFIGURATION, _LEARN, _PLACEBO, *(each.name for each in parameters)]
     for key in settings.keys() - known:
         raise SetupError(f"It has no setting called {key!r}. {suggest(key, known)}")

@@ -21,6 +21,12 @@ from pokegym_lab.storage.spending import CapChoice, Limit
 
 DEFAULT_TIME_LIMIT = 1800
 _CAP_KEYS = ("max_cost", "max_total_tokens")
+_REPLACES = {
+    "tasks": ("suite", "learn_on", "eval_on"),
+    "suite": ("tasks", "learn_on", "eval_on"),
+    "learn_on": ("tasks", "suite"),
+}
+"""The keys of a file that an option does away with, because they choose the tasks in another way."""
 
 
 def read_pairs(pairs: Iterable[str]) -> dict[str, Any]:
@@ -69,6 +75,13 @@ def _as_agent(given: Any) -> str | type[Agent]:
     if isinstance(given, str) or (isinstance(given, type) and issubclass(given, Agent)):
         return given
     raise ValueError("Give an agent's name, file.py:Class, or a subclass of pokegym_agents.Agent.")
+
+
+def _as_counts(given: Any) -> Any:
+    counts = pydantic_core.to_jsonable_python(given, fallback=list) if not isinstance(given, int) else [given]
+    if isinstance(counts, list) and all(type(each) is int and each >= 0 for each in counts):
+        return tuple(counts)
+    raise ValueError(f"Give a list of numbers of learning episodes, such as [0, 5], not {given!r:.40}.")
 
 
 def _as_limit(given: Any) -> Limit:
@@ -139,6 +152,10 @@ class Experiment(UserSettings):
     tasks: _Names = ()
     """Task ids or task files. With neither these nor a suite, all of the environment's tasks."""
     suite: str | None = None
+    learn_on: _Names = ()
+    """A stream of tasks, on each of which one agent plays `episodes` learning episodes."""
+    eval_on: _Names = ()
+    """The tasks of a stream's evaluations. By default, those that it learns on."""
     env_options: Options = {}  # noqa: RUF012
     """Keywords for `gym.make`. A table under an environment's id is for that one alone."""
     metrics: Options = {}  # noqa: RUF012
@@ -150,9 +167,15 @@ class Experiment(UserSettings):
     sweep: Sweep = Sweep()
     """The sweep that applies to every agent."""
     episodes: int = Field(default=10, ge=0, le=1_000_000, strict=True)
-    """Learning episodes in each trial."""
-    trials: int = Field(default=1, ge=1, strict=True)
-    """Trials for each agent on each task."""
+    """Learning episodes on each task of a trial."""
+    eval_episodes: int | None = Field(default=None, ge=1, le=1_000_000, strict=True)
+    """Episodes on each task of an evaluation. The default is 1 or, with controls, the family's."""
+    eval_at: Annotated[tuple[int, ...], PlainValidator(_as_counts)] = ()
+    """The numbers of learning episodes after which there is an evaluation, besides the last."""
+    controls: bool = Field(default=False, strict=True)
+    """Whether each learner gets its `learn=false` and `placebo=true` twins."""
+    trials: int | None = Field(default=None, ge=1, strict=True)
+    """Trials for each agent on each task. The default is 1 or, with controls, the family's."""
     seed: int = Field(default=0, strict=True)
     time_limit: _Limit = DEFAULT_TIME_LIMIT
     """Seconds of its own that an agent may take over one decision, or one call of `learn`."""
@@ -178,8 +201,8 @@ class Experiment(UserSettings):
             for table in ("env_options", "metrics"):
                 if isinstance(given.get(table), dict):
                     keys[table] = _merged(table, given, keys)
-            if keys.keys() & {"tasks", "suite"}:
-                given = {key: value for key, value in given.items() if key not in ("tasks", "suite")}
+            replaced = {each for key in keys for each in _REPLACES.get(key, ())}
+            given = {key: value for key, value in given.items() if key not in replaced}
             in_file = {key: given.pop(key) for key in _CAP_KEYS if key in given}
             cls.checked(given | keys | in_file)  # Only to refuse a bad limit in the file.
             experiment = cls.checked(given | keys)
@@ -196,6 +219,12 @@ class Experiment(UserSettings):
     def _check_together(self) -> Self:
         if self.tasks and self.suite:
             raise ValueError("Give either tasks or a suite, not both.")
+        if self.learn_on and (self.tasks or self.suite):
+            raise ValueError("learn_on names the tasks of one stream. Leave out the tasks and the suite.")
+        if self.learn_on and len(self.env) > 1:
+            raise ValueError("The tasks of learn_on must be those of one environment. Give one env.")
+        if self.eval_on and not self.learn_on:
+            raise ValueError("eval_on needs learn_on, which names the tasks to learn on first.")
         if isinstance(self.max_total_tokens, float) and not self.max_total_tokens.is_integer():
             raise ValueError("max_total_tokens must be a whole number.")
         return self

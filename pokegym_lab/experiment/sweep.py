@@ -12,6 +12,7 @@ from pokegym_lab.experiment.agent import ResolvedAgent, texts_in
 from pokegym_lab.experiment.fingerprint.agents import fingerprint_of
 from pokegym_lab.experiment.fingerprint.imports import Sources
 from pokegym_lab.experiment.schema import AgentSpec, Experiment, Sweep, read_name
+from pokegym_lab.storage.settings import without_idle_switches
 
 _MAX_SWEEP = 1000
 
@@ -25,6 +26,7 @@ class _Key(NamedTuple):
 
 def resolve_agents(experiment: Experiment) -> list[ResolvedAgent]:
     agents = [agent for spec in experiment.agents for agent in _variants(spec, experiment)]
+    agents = _with_controls(agents) if experiment.controls else agents
     roles = {role for agent in agents for role in agent.models}
     if experiment.base_url and "model" not in roles:
         raise SetupError("--base-url needs the name of the model to ask for. Add --model openai:NAME.")
@@ -35,6 +37,20 @@ def resolve_agents(experiment: Experiment) -> list[ResolvedAgent]:
         raise SetupError("A setting holds an API key, and settings are stored. Read it from the environment.")
     _refuse_module_clashes(agents)
     return agents
+
+
+def _with_controls(agents: Sequence[ResolvedAgent]) -> list[ResolvedAgent]:
+    """Follow each learner with those of its two controls that are not named already, under any label."""
+
+    def meaning(agent: ResolvedAgent) -> object:
+        return without_idle_switches(agent.identity), agent.code, agent.env_options
+
+    named = list(map(meaning, agents))
+    return [
+        each
+        for agent in agents
+        for each in (agent, *(twin for twin in agent.controls() if meaning(twin) not in named))
+    ]
 
 
 def _refuse_module_clashes(agents: Sequence[ResolvedAgent]) -> None:

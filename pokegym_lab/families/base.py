@@ -9,14 +9,15 @@ from pathlib import Path
 from typing import Any, ClassVar, Protocol, final, runtime_checkable
 
 import gymnasium as gym
-from pydantic import TypeAdapter
+from pydantic import PositiveInt, TypeAdapter
 from pydantic.dataclasses import dataclass
 
 from _pokegym.validation import suggest
 from pokegym_agents import SetupError, Step
 from pokegym_agents.agent import Env
 from pokegym_lab.families.metric import SCORE, SUCCESS, Metric
-from pokegym_lab.storage.records import EPISODE_COLUMNS, EpisodeRecord
+from pokegym_lab.families.scrambled import ScrambledActions
+from pokegym_lab.storage.records import EPISODE_COLUMNS, Decoy, EpisodeRecord
 
 WEB = Path(__file__).with_name("web")
 """The scripts that draw a board and a map in a browser."""
@@ -50,6 +51,14 @@ class Task:
     definition: str = ""
     identity: str = ""
     dependencies: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """The trials on each task, and the episodes on each task of an evaluation."""
+
+    trials: PositiveInt = 1
+    eval_episodes: PositiveInt = 1
 
 
 class Tracer(gym.Wrapper[Any, Any, Any, Any]):
@@ -88,6 +97,10 @@ class Family:
         metrics: What is measured, in the order of summary.csv.
         headline: The metric that the table begins with, and that says which of two agents is ahead. By
             default, that is the first one with values.
+        primary: The metric that a verdict rests on. By default, that is the headline if one is named, then
+            the success rate, and then the first metric with values.
+        least_gain: The least gain in that metric that is worth having. By default, it is 5% of its range.
+        verdict_sizes: The default trials and evaluation episodes on each task, in a run with controls.
         failure_labels: The meaning of each label that `find_labels` can give.
         losing_score: The score of an episode that its agent fails to finish. With None, the episode is
             played out at random, since leaving early could otherwise pay.
@@ -103,6 +116,9 @@ class Family:
     categories: ClassVar[Mapping[str, str]] = {}
     metrics: ClassVar[Sequence[Metric]] = SUCCESS, SCORE
     headline: ClassVar[str] = ""
+    primary: ClassVar[str] = ""
+    least_gain: ClassVar[float | None] = None
+    verdict_sizes: ClassVar[Sizes] = Sizes()
     failure_labels: ClassVar[Mapping[str, str]] = {}
     losing_score: ClassVar[float | None] = None
     has_trends: ClassVar[bool] = False
@@ -139,6 +155,11 @@ class Family:
         shown = [metric.name for metric in cls.metrics if not {"summary", "table"} & {*metric.hidden_from}]
         if cls.headline not in ("", *shown):
             raise ValueError(f"The headline must be a metric of the table. {suggest(cls.headline, shown)}")
+        measured = [metric.name for metric in cls.metrics if metric.column == metric.name]
+        if cls.primary not in ("", *measured):
+            raise ValueError(f"The primary measure must be a metric. {suggest(cls.primary, measured)}")
+        if cls.least_gain is not None and not cls.least_gain > 0:
+            raise ValueError(f"{cls.__name__}.least_gain must be above 0, even where lower is better.")
 
     # Planning a run.
 
@@ -184,6 +205,20 @@ class Family:
     def tracer(self, env: Env) -> Tracer:
         return Tracer(env)
 
+    def decoy(self, env: Env) -> Env:
+        """Return what a placebo learns in: an environment like this one that holds nothing useful for it.
+
+        Its episodes must follow from their seeds and actions. A task's variant is redrawn for each anyway.
+        """
+        return ScrambledActions(env)
+
+    @final
+    def disguised(self, env: Env, decoy: Decoy | None) -> Env:
+        """Return the environment in which an episode with this `decoy` is played."""
+        if decoy is None:
+            return env
+        return self.decoy(env) if decoy == "family" else ScrambledActions(env)
+
     def reference_rates(self, task: Task, episodes: int) -> tuple[float, float] | None:
         """Return a task's floor, and its ceiling after this many learning episodes, if those are known.
 
@@ -209,6 +244,10 @@ class Family:
     def views(self) -> str:
         """The names of what the player is shown, where the keywords offer a choice."""
         return ""
+
+    def reference_span(self) -> tuple[float, float] | None:
+        """Return a floor and a ceiling of the primary measure, for a game with no `reference_rates`."""
+        return None
 
     def find_labels(self, episode: EpisodeRecord) -> dict[str, list[int]]:
         """Return the steps, counted from 0, that earned each failure label that can apply to the episode."""

@@ -20,7 +20,12 @@ class PrivilegedAgent(Agent):
     refusal: ClassVar[str]
 
     def __init__(self, context: Context, env: Env) -> None:
-        if not (policy := family_class(name_of_family(env)).reference_players(env).get(self.name)):
+        self._source, self._family = env, family_class(name_of_family(env))
+        self.begin(context)
+
+    def begin(self, context: Context) -> None:
+        # The environment within `env` changes from task to task.
+        if not (policy := self._family.reference_players(self._source).get(self.name)):
             raise SetupError(self.refusal)
         self._policy = policy
 

@@ -10,32 +10,60 @@ from matplotlib.ticker import MaxNLocator
 
 from pokegym_agents.report import Chart, Figure, Series
 from pokegym_lab.analysis import trends
-from pokegym_lab.analysis.curves import Learning
+from pokegym_lab.analysis.curves import Curve, Learning, Span
 from pokegym_lab.analysis.summary import ALL
 from pokegym_lab.families import SUCCESS, Metric
 from pokegym_lab.reporting.render.draw_charts import REFERENCE_LINES
 
 _STAGES = ("early", "middle", "final")
 _MOST_GREY_LINES = 200
-_Spans = Sequence[tuple[int, int] | None]
 
 
 def learning_figures(learning: Learning) -> list[Figure]:
-    """Return the learning curves, if any agent has learning episodes."""
+    """Return the learning curves, if any agent has learning episodes, and those of the evaluations."""
     if not (learning.agents and learning.metrics):
         return []
-    if not learning.family.has_trends:
-        caption = "Means over trials, with 95% intervals. Eval is the evaluation episode."
-        charts = [_by_round(learning, metric) for metric in learning.metrics]
-        drawn = [chart for chart in charts if any(np.isfinite(each.y).any() for each in chart.series)]
-        return (
-            [Figure("curves", "By round", caption, drawn), *_by_category(learning, caption)] if drawn else []
-        )
+    caption = "Means over trials, with 95% intervals. Eval is the final evaluation."
+    shown = [each for each in learning.metrics if not learning.family.has_trends or _is_summarised(each)]
+    charts = [_by_round(learning, metric) for metric in shown]
+    drawn = [chart for chart in charts if any(np.isfinite(each.y).any() for each in chart.series)]
+    name = "rounds" if learning.family.has_trends else "curves"
+    figures = [Figure(name, "By round", caption, drawn), *_by_category(learning, caption)] if drawn else []
+    return [*figures, *trend_figures(learning)]
+
+
+def _is_summarised(metric: Metric) -> bool:
+    return "summary" not in metric.hidden_from
+
+
+def trend_figures(learning: Learning) -> list[Figure]:
+    """Return the game-learning paper's curves, in a family that has them."""
+    if not (learning.family.has_trends and learning.metrics):
+        return []
     caption = f"The {describe_average(learning)}."
     charts = [_by_block(learning, metric) for metric in learning.metrics]
     blocks = Figure("curves", "By group of five games", f"{caption} A last group may be smaller.", charts)
     stages = [_by_stage(learning, metric) for metric in learning.metrics if learning.has_stages]
     return [blocks, Figure("stages", "In three stages", caption, stages)] if stages else [blocks]
+
+
+def evaluation_figures(learning: Learning, metric: Metric) -> list[Figure]:
+    """Return every agent's evaluations against its experience, if any agent has several."""
+    tests = learning.episodes[learning.episodes["phase"] == "eval"]
+    if not (tests.groupby("agent")["learned_from"].nunique() > 1).any():
+        return []
+    series, ends = [], [0, tests["learned_from"].max()]
+    for agent in tests["agent"].unique():
+        trials = learning.evaluations(agent, metric)
+        centre, low, high = Curve.of_means(trials, metric)
+        if len(centre) == 1:  # It has no learning episodes, and so would be the same at every point.
+            series.append(Series(agent, ends, centre * 2, (low * 2, high * 2), episodes=[None] * 2))
+        else:
+            series.append(
+                Series(agent, [*map(int, trials.columns)], centre, (low, high), episodes=[None] * len(centre))
+            )
+    caption = "Each evaluation is on the same held-out seeds. Means over trials, with 95% intervals."
+    return [Figure("evaluations", "Evaluations", caption, [_chart(metric, "Learning episodes", series)])]
 
 
 def _by_category(learning: Learning, caption: str) -> list[Figure]:
@@ -58,17 +86,20 @@ def describe_average(learning: Learning) -> str:
 
 
 def _by_round(learning: Learning, metric: Metric) -> Chart:
-    rounds, size, agents = learning.length, learning.block_size, list(learning.episodes["agent"].unique())
-    evaluation_at, series = rounds + max(0.2 * rounds, 1), []
-    for number, agent in enumerate(agents):
-        if agent in learning.agents:
-            blocks = learning.blocks(agent, metric)
-            spans = [(first, min(first + size, rounds) - 1) for first in map(int, blocks.columns)]
-            series.append(
-                _curve(learning, agent, metric, blocks, [sum(span) / 2 + 1 for span in spans], spans)
-            )
-        x = evaluation_at + 0.16 * rounds * ((number + 0.5) / len(agents) - 0.5)
-        series.append(_curve(learning, agent, metric, learning.blocks(agent, metric, "eval"), [x], [None]))
+    rounds, series = learning.length, []
+    tested = list(learning.episodes.loc[learning.episodes["phase"] == "eval", "agent"].unique())
+    evaluation_at = rounds + max(0.2 * rounds, 1)
+    for agent in learning.agents:
+        blocks = learning.blocks(agent, metric, learning.rounds)
+        spans = learning.rounds[: len(blocks.columns)]
+        centre, low, high = Curve.of_means(blocks, metric)
+        series.append(
+            Series(agent, [sum(span) / 2 + 1 for span in spans], centre, (low, high), episodes=spans)
+        )
+    for number, agent in enumerate(tested):
+        x = evaluation_at + 0.16 * rounds * ((number + 0.5) / len(tested) - 0.5)
+        centre, low, high = Curve.of_means(learning.evaluations(agent, metric).iloc[:, -1:], metric)
+        series.append(Series(agent, [x], centre, (low, high), is_line=False, episodes=[None]))
     if metric.name == SUCCESS.name and (rates := learning.reference_rates) is not None:
         places = [
             evaluation_at + 0.08 * rounds if phase == "eval" else episode + 1
@@ -80,35 +111,35 @@ def _by_round(learning: Learning, metric: Metric) -> Chart:
             for name, label in REFERENCE_LINES.items()
         ]
     ticks = {x: f"{x:.0f}" for x in MaxNLocator(5, integer=True).tick_values(1, rounds) if 1 <= x <= rounds}
-    x_label = "Round" if size == 1 else f"Round, {size} to a point"
-    return _chart(metric, x_label, series, ticks=ticks | {evaluation_at: "Eval"})
+    x_label = "Round" if len(learning.rounds) == rounds else "Round (the later ones in groups)"
+    return _chart(metric, x_label, series, ticks=ticks | ({evaluation_at: "Eval"} if tested else {}))
 
 
 def _by_block(learning: Learning, metric: Metric) -> Chart:
     series = []
     for agent in learning.agents:
-        blocks = learning.blocks(agent, metric)
-        spans = [(first, first + learning.block_size - 1) for first in map(int, blocks.columns)]
-        series.append(_curve(learning, agent, metric, blocks, range(1, len(spans) + 1), spans))
-    return _chart(metric, f"Group of {learning.block_size} games", series)
+        blocks = learning.blocks(agent, metric, learning.groups)
+        spans = learning.groups[: len(blocks.columns)]
+        series.append(_medians(learning, agent, blocks, range(1, len(spans) + 1), spans))
+    return _chart(metric, f"Group of {trends.BLOCK} games", series)
 
 
 def _by_stage(learning: Learning, metric: Metric) -> Chart:
     ticks, series = {float(place): stage.title() for place, stage in enumerate(_STAGES, 1)}, []
     for agent in learning.agents:
         stages = trends.by_stage([*learning.histories(agent, metric).values()])
-        series.append(_curve(learning, agent, metric, stages[list(_STAGES)], list(ticks), ()))
+        series.append(_medians(learning, agent, stages[list(_STAGES)], list(ticks), ()))
     return _chart(metric, "First 3, middle 5 and last 3 games", series, ticks=ticks)
 
 
-def _curve(
-    learning: Learning, agent: str, metric: Metric, trials: pd.DataFrame, x: Sequence[float], spans: _Spans
+def _medians(
+    learning: Learning, agent: str, trials: pd.DataFrame, x: Sequence[float], spans: Sequence[Span]
 ) -> Series:
     """Return an agent's curve. `trials` has a row for each trial and a column for each point."""
-    centre, low, high = learning.average(trials, metric)
-    if learning.family.has_trends and len(learning.agents) == 1:
+    centre, low, high = Curve.of_medians(trials)
+    if len(learning.agents) == 1:
         return Series(agent, x, centre, trials=trials[:_MOST_GREY_LINES].to_numpy().tolist(), episodes=spans)
-    return Series(agent, x, centre, (low, high), is_line=None not in spans, episodes=spans)
+    return Series(agent, x, centre, (low, high), episodes=spans)
 
 
 def cost_figure(episodes: pd.DataFrame, means: pd.DataFrame, metric: Metric) -> Figure:
@@ -125,7 +156,7 @@ def cost_figure(episodes: pd.DataFrame, means: pd.DataFrame, metric: Metric) -> 
         for agent, mean, low, high in headline[["agent", "mean", "low", "high"]].itertuples(index=False)
     ]
     chart = _chart(metric, f"{unit} in a trial", series, x_is_count=unit != "Dollars", x_from_zero=True)
-    caption = "The evaluation episodes, with 95% intervals, against the mean cost of a whole trial."
+    caption = "The final evaluation, with 95% intervals, against the mean cost of a whole trial."
     return Figure("cost", "Score against cost", caption, [chart])
 
 

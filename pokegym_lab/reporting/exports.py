@@ -11,13 +11,14 @@ from pokegym_agents import SetupError
 from pokegym_lab.analysis.curves import Learning
 from pokegym_lab.analysis.episodes import in_tables
 from pokegym_lab.analysis.result_set import ResultSet
-from pokegym_lab.reporting.charts import describe_average, learning_figures
+from pokegym_lab.analysis.verdicts import as_table
+from pokegym_lab.reporting.charts import describe_average, trend_figures
 from pokegym_lab.reporting.render.draw_charts import draw_figure, styles_for
 from pokegym_lab.storage.files import open_whole, write_whole
 
 PAGE = "report.html"
 TREND_FILES = ("learning.csv", "curves.csv", "curves.png", "stages.png")
-_TABLES = ("episodes", "summary", "differences", "participants", "moves")
+_TABLES = ("verdicts", "transfer", "episodes", "summary", "differences", "participants", "moves")
 _OUTPUTS = (PAGE, "tables.md", "tables.tex", *(f"{name}.csv" for name in _TABLES), *TREND_FILES)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -52,7 +53,10 @@ def _default_folder(results: ResultSet) -> Path:
 
 
 def write_tables(results: ResultSet, out: Path, baseline: str | None = None) -> None:
-    """Write the episodes, the summary, the differences, and any participants and moves."""
+    """Write the verdicts, episodes, summary and differences, and any transfer, participants and moves."""
+    write_whole(out / "verdicts.csv", to_csv(as_table(results.verdicts)))
+    if len(results.transfer):
+        write_whole(out / "transfer.csv", to_csv(results.transfer))
     write_whole(out / "episodes.csv", to_csv(results.episodes))
     write_whole(out / "summary.csv", to_csv(results.summary()))
     write_whole(out / "differences.csv", to_csv(results.differences(baseline)))
@@ -77,7 +81,7 @@ def write_trend_files(learning: Learning, out: Path) -> None:
     write_whole(out / "curves.csv", to_csv(learning.medians()))
     busy_files.remove(out / "stages.png")  # It may be that of other games.
     styles = styles_for(learning.agents, learning.privileged, learning.people)
-    for figure in learning_figures(learning):
+    for figure in trend_figures(learning):
         title = f"{learning.family.env_id}: {describe_average(learning)}"
         write_whole(out / f"{figure.name}.png", draw_figure(title, figure.charts, styles, "png"))
 

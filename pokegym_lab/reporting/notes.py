@@ -9,6 +9,7 @@ from pokegym_lab.analysis.curves import Learning
 from pokegym_lab.analysis.result_set import ResultSet
 from pokegym_lab.experiment.sweep import format_value
 from pokegym_lab.families import SUCCESS, Family
+from pokegym_lab.storage.records import EnvRecord
 from pokegym_lab.storage.run_folder import RunFolder
 from pokegym_lab.storage.trial_folder import TrialFolder
 from pokegym_lab.text import counted, format_dollars, format_usage
@@ -32,6 +33,7 @@ def heading(results: ResultSet, env: str) -> list[str]:
     settings = [
         *(pair for each in envs for pair in (each.options | each.metrics).items()),
         *(pair for record in records for models in record.agents.values() for pair in models.items()),
+        *(pair for each in envs for pair in _protocol(each).items()),
         *(("seed", record.seed) for record in records),
     ]
     given = "; ".join(dict.fromkeys(f"{key} {format_value(value)}" for key, value in settings))
@@ -45,6 +47,12 @@ def heading(results: ResultSet, env: str) -> list[str]:
         names = "; ".join(agents.unique())
         lines.append(f"Backbone of {names}: the pilot ({weights}), a small network and not a language model.")
     return lines
+
+
+def _protocol(env: EnvRecord) -> dict[str, object]:
+    stream = env.stream.model_dump(include={"learn_on", "eval_on"}) if env.stream else {}
+    size = {"eval_episodes": env.eval_episodes} if env.eval_episodes > 1 else {}
+    return {**{key: " ".join(tasks) for key, tasks in stream.items()}, **size}
 
 
 def footnotes(results: ResultSet, env: str) -> list[str]:

@@ -13,7 +13,11 @@ from pokegym_lab.analysis.summary import ALL, Measure, measures_of
 from pokegym_lab.families import Metric
 from pokegym_lab.reporting.render.write_tables import ABSENT
 
-GAINS = "Gain: the evaluation episode minus the first. AUC: the mean of the learning episodes."
+DESCRIPTIVE = "These figures are descriptive: they have no control, so they are no evidence of learning."
+GAINS = (
+    "Gain: the final evaluation minus the first episode. AUC: the mean of the learning episodes. "
+    "Both are descriptive, and no evidence of learning."
+)
 _CELLS = "over trials, a 95% bootstrap interval, and the number of trials counted (and left out)."
 _FAILED = (
     "Failed: the counted trials in which the agent failed. An episode that it did not finish has the worst "
@@ -73,11 +77,11 @@ class Scores:
                 interval = "" if math.isnan(row["low"]) else f" [{low}, {high}]"
                 yield f"{row['agent']} closed {mean}%{interval} of the gap from the floor to the ceiling."
 
-    def verdicts(self) -> Iterator[tuple[str, str, str]]:
+    def leads(self) -> Iterator[tuple[str, str, str]]:
         """Yield each other agent, the baseline, and a sentence on which is ahead in the headline."""
         for row in self.differences[self.differences["category"] == ALL].to_dict("records"):
             if self.metrics and row["measure"] == self.metrics[0].name:
-                yield row["agent"], row["baseline"], _verdict(row, self.metrics[0])
+                yield row["agent"], row["baseline"], _lead(row, self.metrics[0])
 
     def legend(self, columns: Sequence[Column]) -> str:
         """Explain the cells of these columns, and define their metrics."""
@@ -108,7 +112,7 @@ def score_table(
     return Table(title, ["Agent", *(each.title for each in columns)], rows, note, groups=groups)
 
 
-def _verdict(row: Mapping[Any, Any], metric: Metric) -> str:
+def _lead(row: Mapping[Any, Any], metric: Metric) -> str:
     if row["separated"]:
         return f"{row['agent' if metric.sign * row['mean'] > 0 else 'baseline']} is ahead in {metric.label}."
     too_few = f" That takes at least {FEWEST_PAIRS} pairs that differ." if row["n"] < FEWEST_PAIRS else ""

@@ -7,23 +7,29 @@ from pokegym_agents.report import Section, Table
 from pokegym_lab.analysis.curves import Learning
 from pokegym_lab.analysis.result_set import ResultSet
 from pokegym_lab.reporting import charts, notes, tables
-from pokegym_lab.reporting.score_table import GAINS, Scores, score_table
+from pokegym_lab.reporting.score_table import DESCRIPTIVE, GAINS, Scores, score_table
 from pokegym_lab.reporting.tables import Names
+from pokegym_lab.reporting.transfer import transfer_section
+from pokegym_lab.reporting.verdicts import verdict_section
 
 
 def sections_of(results: ResultSet, env: str, baseline: str | None, names: Names) -> Iterator[Section]:
-    """Yield the results, the learning, the agents' own sections, the failures and the cost."""
+    """Yield the verdicts, the results, the learning, the agents' own sections, the failures and the cost."""
     scores, learning = Scores(results, env, baseline), results.learning[env]
     episodes, family = learning.episodes, learning.family
     if (results.trials["env"] == env).any():
+        figures = charts.evaluation_figures(learning, results.evidence[env].metric)
+        yield replace(verdict_section(results, env, names), figures=figures)
+        if (results.transfer["env"] == env).any():
+            yield transfer_section(results, env, names)
         evaluations = _score_tables(scores, names, is_learning=False)
-        findings = [f"{agent} against {other}: {verdict}" for agent, other, verdict in scores.verdicts()]
+        findings = [f"{agent} against {other}: {lead}" for agent, other, lead in scores.leads()]
         findings = [*scores.gaps_closed(), *findings] if evaluations else [notes.no_scores(results, env)]
         yield Section("Results", findings, tables=evaluations, notes=notes.footnotes(results, env))
     if figures := charts.learning_figures(learning):
         found = [*_trend_tables(learning, names), *_score_tables(scores, names, is_learning=True)]
         terms = {metric.label: metric.definition for metric in learning.metrics}
-        yield Section("Learning", figures=figures, tables=found, terms=terms)
+        yield Section("Learning", introduction=DESCRIPTIVE, figures=figures, tables=found, terms=terms)
     yield from results.agent_sections[env]
     if len(episodes):
         table = tables.label_table(episodes, family, names)

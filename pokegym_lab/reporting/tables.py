@@ -38,9 +38,8 @@ def trend_table(learning: Learning, names: Names, player: str) -> Table:
     if not learning.has_stages:
         stages = f"The empty columns need {FEWEST_GAMES} games or more from a {player}."
     titles = "Mean", "Early", "Middle", "Final", "Improved", f"Slope in {SLOPE_GAMES} games", "Kept"
-    return Table(
-        "Move quality", ("Agent", "Metric", *titles), rows, f"{stages} Slopes have 95% intervals.", 2
-    )
+    note = f"{stages} Slopes have 95% intervals. All are descriptive: a timer or chance can move them."
+    return Table("Move quality", ("Agent", "Metric", *titles), rows, note, 2)
 
 
 def _trend_cells(row: Mapping[Any, Any], metric: Metric) -> list[str]:

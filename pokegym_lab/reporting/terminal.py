@@ -11,12 +11,14 @@ import pandas as pd
 from _pokegym.text import printable, printable_lines
 from pokegym_agents.report import Cell, Table
 from pokegym_lab.analysis.curves import Learning
+from pokegym_lab.analysis.episodes import final_evaluations
 from pokegym_lab.analysis.result_set import ResultSet
 from pokegym_lab.analysis.summary import ALL
 from pokegym_lab.reporting import notes, tables
 from pokegym_lab.reporting.exports import folder_for
 from pokegym_lab.reporting.render.write_tables import ABSENT, to_text
 from pokegym_lab.reporting.score_table import Column, Scores, score_table
+from pokegym_lab.reporting.transfer import transfer_section
 from pokegym_lab.text import WIDTH, counted, wrap, wrap_each
 
 _LABEL_WIDTH, _CELL_WIDTH = 14, 16
@@ -29,6 +31,8 @@ def format_report(results: ResultSet, out: Path | None = None, baseline: str | N
     parts = []
     for env, learning in results.learning.items():
         parts.append("\n".join(_score_lines(results, env, baseline)))
+        if (results.transfer["env"] == env).any():
+            parts.append("\n".join(_transfer_lines(results, env)))
         if learning.family.has_trends and learning.agents:
             folder = out and folder_for(env, results, out)
             parts += ["Learning episodes:", format_trends(learning, "trial", folder)]
@@ -49,17 +53,31 @@ def _score_lines(results: ResultSet, env: str, baseline: str | None) -> list[str
         return [*heading, "", notes.no_scores(results, env)]
     names = {agent: agent for agent in results.agents}
     names |= {agent: f"{agent} (privileged: reads the game's state)" for agent in results.privileged}
-    pairs = {agent: f"{agent} minus {other}, paired" for agent, other, _ in scores.verdicts()}
-    verdicts = {pairs[agent]: verdict for agent, _, verdict in scores.verdicts()}
+    pairs = {agent: f"{agent} minus {other}, paired" for agent, other, _ in scores.leads()}
+    leads = {pairs[agent]: lead for agent, _, lead in scores.leads()}
     lines = [*gaps, ""] if (gaps := wrap_each(list(scores.gaps_closed()))) else []
     for columns in (parts := _parts_that_fit(scores)):
         means = score_table("", scores.means, columns, names)
         rows = [*means.rows, *score_table("", scores.differences, columns, pairs).rows]
         table = _with_denominators(replace(means, rows=rows), scores, columns, results.scored_episodes(env))
         widths = itertools.chain([_LABEL_WIDTH], itertools.repeat(_CELL_WIDTH))
-        lines += to_text(table, widths, verdicts if columns is parts[-1] else {})
+        lines += to_text(table, widths, leads if columns is parts[-1] else {})
     footnotes = (line for note in notes.footnotes(results, env) for line in (*wrap(note), ""))
     return [*heading, "", *lines, *footnotes, *wrap(scores.legend(scores.columns))]
+
+
+def _transfer_lines(results: ResultSet, env: str) -> list[str]:
+    section = transfer_section(results, env, {agent: agent for agent in results.agents})
+    lines, most = wrap_each(section.findings), (WIDTH - _LABEL_WIDTH) // _CELL_WIDTH
+    for table in section.tables:
+        lines += ["", *wrap(f"{table.title}. {table.note}")]
+        for start in range(2, len(table.columns), most):
+            rows = [[*row[:2], *row[start : start + most]] for row in table.rows]
+            part = replace(
+                table, columns=[*table.columns[:2], *table.columns[start : start + most]], rows=rows
+            )
+            lines += to_text(part, itertools.chain([_LABEL_WIDTH], itertools.repeat(_CELL_WIDTH)), {})
+    return [*lines, *wrap(" ".join(f"{term}: {text}" for term, text in section.terms.items()))]
 
 
 def _parts_that_fit(scores: Scores) -> list[list[Column]]:
@@ -72,7 +90,7 @@ def _parts_that_fit(scores: Scores) -> list[list[Column]]:
 
 def _with_denominators(table: Table, scores: Scores, columns: list[Column], episodes: pd.DataFrame) -> Table:
     """Follow each rate with the total that it is a share of, in the rows of the agents' own means."""
-    played, agents = episodes[episodes["phase"] == "eval"], scores.means["agent"].unique()
+    played, agents = final_evaluations(episodes), scores.means["agent"].unique()
     groups, titles, rows = list(table.groups), list(table.columns), list(map(list, table.rows))
     for place, column in reversed(list(enumerate(columns, 2))):
         if (key := column.measure.metric.denominator) in episodes and not column.measure.kind:

@@ -11,8 +11,9 @@ from pokegym_agents import Model, ModelError, SetupError
 from pokegym_agents.models import Backend, Reply, Request
 from pokegym_agents.models.pricing import price
 from pokegym_agents.models.spec import ModelSpec
-from pokegym_lab.experiment.plan import Plan, Trial
+from pokegym_lab.experiment.plan import Plan
 from pokegym_lab.experiment.sweep import models_of
+from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.running.gateway import GREETING, ModelGateway
 from pokegym_lab.running.player import TrialResources
 from pokegym_lab.running.stops import RunStopped, Unwinding
@@ -65,8 +66,8 @@ def _check_trial(trial: Trial) -> None:
 
 def _check_frames(trial: Trial, plan: Plan) -> None:
     """Refuse frames that cannot fit in memory, since a learner is handed all those of an episode."""
-    budgets = [each.task.budget for each in plan.envs if each.task and each.id == trial.env.id]
-    if not (budgets and trial.episodes and trial.agent.may_learn):
+    budgets = [task.budget for each in plan.envs if each.id == trial.env.id for task in each.tasks]
+    if not (budgets and trial.env.schedule.episodes and trial.agent.may_learn):
         return
     with trial.make_env() as env:
         steps = min(max(budgets), (env.spec and env.spec.max_episode_steps) or max(budgets))

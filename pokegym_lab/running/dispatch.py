@@ -8,8 +8,8 @@ from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import contextmanager, suppress
 
 from pokegym_agents.models import Usage
-from pokegym_lab.experiment.plan import Trial
 from pokegym_lab.experiment.schema import Experiment
+from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.running.gateway import ModelGateway
 from pokegym_lab.running.ledger import SharedLedger
 from pokegym_lab.running.stops import RunStopped
@@ -164,6 +164,7 @@ class Pacer:
         if trial.series in self._seen:
             total, count = self._seen[trial.series]
             return ledger.cap.share(total) / count
-        calls = (trial.episodes + 1) * (trial.env.task.budget if trial.env.task else _STEPS)
+        budget = max((task.budget for task in trial.env.tasks), default=_STEPS)
+        calls = sum(trial.env.schedule.counts()) * budget
         backbone = trial.agent.models.get("model")
         return calls * ledger.cap.share(ledger.account_of(backbone).largest) if backbone else 0

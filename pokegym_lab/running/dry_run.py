@@ -18,12 +18,16 @@ from pokegym_agents.models import Reply, Request, Usage
 from pokegym_agents.models.loading import as_sent
 from pokegym_agents.models.pricing import estimate_tokens, price
 from pokegym_agents.models.spec import ModelSpec
-from pokegym_lab.experiment.plan import Plan, Trial
+from pokegym_lab.experiment.plan import Plan
+from pokegym_lab.experiment.schedule import PlannedEpisode
 from pokegym_lab.experiment.schema import Experiment
+from pokegym_lab.experiment.trial import Trial
+from pokegym_lab.families import Task
 from pokegym_lab.running.checks import check_plan
 from pokegym_lab.running.ledger import cap_for
 from pokegym_lab.running.player import Player, TrialResources
-from pokegym_lab.running.resume import follow_servers, plan_resume
+from pokegym_lab.running.referee import TrialEnv
+from pokegym_lab.running.resume import plan_for, plan_resume
 from pokegym_lab.running.stops import failure_of
 from pokegym_lab.storage.records import Failure
 from pokegym_lab.storage.run_folder import RunFolder
@@ -32,7 +36,17 @@ from pokegym_lab.storage.spending import Cap, CapChoice, Ledger
 ASSUMED_TOKENS, ASSUMED_SECONDS = 200, 5
 """These are assumed of each reply of a model that has not yet answered in the run folder."""
 _TEXT_LENGTH = 200
-_COLUMNS = ["env", "agent", "trials", "calls", "input_tokens", "output_tokens", "cost_usd", "hours"]
+_COLUMNS = [
+    "env",
+    "agent",
+    "trials",
+    "episodes",
+    "calls",
+    "input_tokens",
+    "output_tokens",
+    "cost_usd",
+    "hours",
+]
 
 
 class RandomModel:
@@ -66,7 +80,7 @@ class CostEstimate(NamedTuple):
 
 def estimate(experiment: Experiment) -> CostEstimate:
     folder = RunFolder(experiment.out) if experiment.out else None
-    plan = follow_servers(folder, Plan.of(experiment)) if folder else Plan.of(experiment)
+    plan = plan_for(folder, experiment) if folder else Plan.of(experiment)
     pending = plan_resume(folder, plan).pending if folder else list(plan.trials())
     ledger = folder.read_ledger()[0] if folder else Ledger()
     choice = experiment.revise_cap(folder.read_cap() if folder else CapChoice())
@@ -83,6 +97,7 @@ def estimate(experiment: Experiment) -> CostEstimate:
 
 @dataclass
 class _Tally:
+    episodes: int = 0
     calls: float = 0
     input_tokens: float = 0
     output_tokens: float = 0
@@ -101,28 +116,35 @@ class _Tally:
 
 
 def _total(trials: Sequence[Trial], ledger: Ledger, workers: int) -> tuple[Any, ...]:
-    typical = sorted(trials, key=_budget)[len(trials) // 2]
+    typical = sorted(trials, key=lambda trial: _budget(trial.env.schedule.learn_on))[len(trials) // 2]
+    budgets: dict[Phase, float] = {
+        "learn": fmean(_budget(trial.env.schedule.learn_on) for trial in trials),
+        "eval": fmean(_budget(trial.env.schedule.eval_on) for trial in trials),
+    }
     try:
-        one = _rehearse(typical, ledger, stretch=fmean(map(_budget, trials)) / _budget(typical))
+        one = _rehearse(typical, ledger, budgets)
     except BaseException as error:
         if isinstance(error, SetupError):
             raise
         raise _crash(typical, failure_of(error)) from error
     seconds = one.waiting / workers + one.working / min(workers, os.cpu_count() or 1)
-    counts = (round(len(trials) * each) for each in (one.calls, one.input_tokens, one.output_tokens))
+    counts = (
+        round(len(trials) * each) for each in (one.episodes, one.calls, one.input_tokens, one.output_tokens)
+    )
     return *counts, len(trials) * one.cost_usd, len(trials) * seconds / 3600
 
 
-def _rehearse(trial: Trial, ledger: Ledger, stretch: float) -> _Tally:
-    """Return one trial's needs. `stretch` is how much longer than this one the average task is."""
+def _rehearse(trial: Trial, ledger: Ledger, budgets: Mapping[Phase, float]) -> _Tally:
+    """Return one trial's needs. `budgets` has the length of the average task in each phase."""
     tally, models = _Tally(), trial.agent.models
-    with trial.make_env() as env:
+    with TrialEnv(trial) as env:
         env.reset(seed=0)  # Compiling is no part of an episode's time.
         resources = TrialResources(trial, env, lambda spec: _random_model_for(spec, ledger))
         player = Player(trial, env, resources)
-        for phase, number, times in _episodes(player.learning_episodes):
-            start = time.perf_counter()
-            episode = player.play(phase, number)
+        for planned, times in _samples(trial.planned(learns=player.learns)):
+            stretch, start = budgets[planned.phase] / _budget([planned.task]), time.perf_counter()
+            episode = player.play(planned)
+            tally.episodes += times
             if failure := episode.crash:
                 raise _crash(trial, failure)
             tally.working += times * stretch * (time.perf_counter() - start)
@@ -146,10 +168,10 @@ def _random_model_for(spec: ModelSpec, ledger: Ledger) -> RandomModel:
     return RandomModel(spec, round(_average_reply(spec, ledger)[0]), correction)
 
 
-def _episodes(learning: int) -> list[tuple[Phase, int, int]]:
+def _samples(planned: Sequence[PlannedEpisode]) -> list[tuple[PlannedEpisode, int]]:
     """Return each episode to rehearse, and how many it stands for. The first is often unlike the rest."""
-    rehearsed: list[tuple[Phase, int, int]] = [("learn", 0, 1), ("learn", 1, learning - 1)]
-    return [*rehearsed[:learning], ("eval", 0, 1)]
+    lessons, tests = ([each for each in planned if each.phase == phase] for phase in ("learn", "eval"))
+    return [*zip(lessons, (1, len(lessons) - 1), strict=False), (tests[0], len(tests))]
 
 
 def _average_reply(spec: ModelSpec, ledger: Ledger) -> tuple[float, float]:
@@ -160,8 +182,8 @@ def _average_reply(spec: ModelSpec, ledger: Ledger) -> tuple[float, float]:
     return ASSUMED_TOKENS, ASSUMED_SECONDS
 
 
-def _budget(trial: Trial) -> int:
-    return trial.env.task.budget if trial.env.task else 1
+def _budget(tasks: Sequence[Task | None]) -> float:
+    return fmean(task.budget if task else 1 for task in tasks)
 
 
 def _invent(schema: Mapping[str, Any], root: Mapping[str, Any], rng: np.random.Generator) -> Any:

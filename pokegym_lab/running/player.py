@@ -1,42 +1,34 @@
-"""One trial's agent at play, and the referee that starts its episodes. This knows no files and no money."""
+"""One trial's agent at play. This knows no files and no money."""
 
-import copy
-import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-import gymnasium as gym
 import numpy as np
 
-from pokegym_agents import Context, Episode, Model, Step
-from pokegym_agents.agent import Env, Phase
-from pokegym_agents.agent_env import Recorder, Transition
-from pokegym_agents.loop import Rollout, conclude
+from pokegym_agents import Context, Model, Step
+from pokegym_agents.agent import Env
+from pokegym_agents.agent_env import Recorder
+from pokegym_agents.loop import Rollout
 from pokegym_agents.models import Backend, Usage
 from pokegym_agents.models.spec import ModelSpec
+from pokegym_agents.pilot.weights import PilotWeights
 from pokegym_agents.seeding import seed_globals
-from pokegym_env.errors import GameError, TaskError
-from pokegym_lab.experiment.plan import Trial
-from pokegym_lab.families import Tracer
+from pokegym_agents.wrapper_agents import WithoutLearning
+from pokegym_lab.experiment.agent import ResolvedAgent
+from pokegym_lab.experiment.schedule import PlannedEpisode
+from pokegym_lab.experiment.trial import Trial
+from pokegym_lab.running.copying import deep_copy
 from pokegym_lab.running.gateway import Guarded
-from pokegym_lab.running.stops import CutOffStop, Halt, RunStopped, failure_of
+from pokegym_lab.running.referee import Referee, TrialEnv
+from pokegym_lab.running.stops import CutOffStop, Halt, failure_of
 from pokegym_lab.running.watchdog import Watchdog
-from pokegym_lab.storage.records import CEILING, FLOOR, EpisodeRecord, Failure, reset_options
+from pokegym_lab.storage.records import EpisodeRecord, Failure
 
 Connect = Callable[[ModelSpec], Backend]
-MOST_STEPS = 30_000
-"""The limit in an environment that has no `max_episode_steps`. Atari's own comes to 27,000."""
-_OUT_OF_STEPS = Failure(
-    cause="step_limit",
-    message=f"It had not ended after {MOST_STEPS:,} steps. --set max_episode_steps=N allows more.",
-)
-_QUIT = Failure(
-    cause="quit",
-    message="Its wrapper ended the episode early. To shorten episodes, --set max_episode_steps=N.",
-)
+_NOT_THE_AGENTS = (Trial, ResolvedAgent, Referee, Recorder, Guarded, Watchdog, PilotWeights)
+"""What a player has in common with its copies, besides the environment."""
 
 
 class TrialResources:
@@ -86,22 +78,52 @@ class TrialResources:
             generator.bit_generator.state = state
         self.take_usage()
 
+    def reseed_agent(self, *seeds: int) -> None:
+        _reseed([self.context.rng, self.context.action_space.np_random], seeds)
+
+    def reseed_models(self, *seeds: int) -> None:
+        _reseed([model.rng for model in self._models.values()], seeds)
+
+    def forget_records(self) -> None:
+        """Drop the use of models and the notes that are waiting to go into the next episode's record."""
+        self.take_usage()
+        self.context.log.collect()
+
     def _generators(self) -> list[np.random.Generator]:
         models = (model.rng for model in self._models.values())
         return [self.context.rng, self.context.action_space.np_random, *models]
 
 
+def _reseed(generators: Sequence[np.random.Generator], seeds: Sequence[int]) -> None:
+    """Change the generators in place, since the agent may have kept them."""
+    for number, generator in enumerate(generators):
+        generator.bit_generator.state = np.random.default_rng([*seeds, number]).bit_generator.state
+
+
 class Player:
     """Plays a trial's agent. Making one builds the agent, and raises whatever its constructor does."""
 
-    def __init__(self, trial: Trial, env: Env, resources: TrialResources) -> None:
-        self._trial, self.resources = trial, resources
+    def __init__(self, trial: Trial, env: TrialEnv, resources: TrialResources) -> None:
+        self._trial, self._env, self.resources = trial, env, resources
         self._referee = Referee(trial, env, resources.watchdog)
         _ = trial.agent.agent_class  # Its file may import torch, which must happen before that is seeded.
         seed_globals(trial.seed("globals"))
         with resources.watchdog.timing():
             self.agent = trial.agent.make(resources.context, env)
-            self.learning_episodes = trial.learning_episodes(learns=self.agent.learns)
+            self.learns = bool(self.agent.learns)
+
+    def copy(self) -> Self:
+        """Return a player that plays as this one would, with its own agent and generators.
+
+        Raise whatever copying the agent does.
+        """
+
+        def is_shared(part: object) -> bool:
+            is_spent = isinstance(self.agent, WithoutLearning) and part is self.agent.agent
+            return isinstance(part, _NOT_THE_AGENTS) or self._env.has_layer(part) or is_spent
+
+        with self.resources.watchdog.timing():
+            return deep_copy(self, is_shared)
 
     def load(self, folder: Path, random_state: list[Any]) -> None:
         """Load a checkpoint. The random state goes last, because an agent may draw from it as it loads."""
@@ -112,7 +134,7 @@ class Player:
     def save(self, folder: Path) -> Failure | None:
         return self._attempt(partial(self.agent.save, folder))
 
-    def play(self, phase: Phase, number: int = 0, on_step: Callable[[], None] | None = None) -> EpisodeRecord:
+    def play(self, planned: PlannedEpisode, on_step: Callable[[], None] | None = None) -> EpisodeRecord:
         """Return the episode's record, with any failure of the agent. It learns only from a whole episode."""
 
         def after_step(step: Step) -> None:
@@ -125,8 +147,10 @@ class Player:
             # Frames are kept only for `learn`, and are released on return, so one episode's at most are held.
             rollout.play(phase, keep_observations=phase == "learn" and self.agent.learns, on_step=after_step)
 
-        seed_globals(self._trial.seed(f"globals {phase}", number))
-        rollout = Rollout(self.agent, self._referee.env, self._referee.start(phase, number))
+        phase = planned.phase
+        self._seed(planned)
+        recorder = self._referee.start(planned)
+        rollout = Rollout(self.agent, self._referee.env, recorder)
         failure, learning_failure = self._attempt(play), None
         if phase == "learn" and not failure:
             learning_failure = self._attempt(partial(self.agent.learn, rollout.episode()))
@@ -138,6 +162,17 @@ class Player:
         }
         return self._referee.record(rollout.finish(), failure).model_copy(update=added)
 
+    def _seed(self, planned: PlannedEpisode) -> None:
+        """An evaluation's episodes all start from one agent, so each after the first gets its own draws."""
+        trial = self._trial
+        seed_globals(trial.episode_seed(planned, "globals"))
+        is_first = not (planned.number or trial.env.stream)
+        if planned.phase == "eval" and not is_first:
+            self.resources.reseed_agent(trial.episode_seed(planned, "agent"))
+        # A request that had the seed of another would be given that one's recorded reply.
+        if planned.phase == "eval" and not (is_first and planned.is_final):
+            self.resources.reseed_models(trial.episode_seed(planned, "models"), planned.learned_from)
+
     def _attempt(self, agent_code: Callable[[], object]) -> Failure | None:
         try:
             with self.resources.watchdog.timing():
@@ -147,106 +182,3 @@ class Player:
             return failure_of(error)
         self.resources.check()
         return None
-
-
-class _Limits(gym.Wrapper[Any, Any, Any, Any]):
-    """Keeps the game's time off the agent's clock, and truncates an episode that has no limit."""
-
-    def __init__(self, tracer: Tracer, watchdog: Watchdog) -> None:
-        super().__init__(tracer)
-        self._watchdog, self._game = watchdog, tracer.env
-        self._most_steps = None if (spec := self._game.spec) and spec.max_episode_steps else MOST_STEPS
-
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
-        self._steps, self.is_out_of_steps = 0, False
-        return super().reset(seed=seed, options=options)
-
-    def step(self, action: Any) -> Transition:
-        self._watchdog.wait()
-        try:
-            observation, reward, terminated, truncated, info = self.env.step(action)
-        except Exception as error:
-            # The agent may have made the environment raise, but only the family can make its tracer do so.
-            frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
-            if isinstance(error, GameError) or any(
-                each.f_locals.get("self") is self._game for each in frames
-            ):
-                raise
-            raise _tracer_failed() from error
-        finally:
-            self._watchdog.moved()
-        self._steps += 1
-        self.is_out_of_steps = self._steps == self._most_steps and not (terminated or truncated)
-        return observation, reward, terminated, truncated or self.is_out_of_steps, info
-
-
-class Referee:
-    """Starts each episode of a trial, and makes its record."""
-
-    def __init__(self, trial: Trial, env: Env, watchdog: Watchdog) -> None:
-        self._trial, self._family = trial, trial.family
-        self.tracer = self._family.tracer(env)
-        self.env = _Limits(self.tracer, watchdog)
-
-    def start(self, phase: Phase, number: int) -> Recorder:
-        self._phase, self._seed = phase, self._trial.seed(phase, number)
-        self._learned_from = number if phase == "learn" else self._trial.episodes
-        try:
-            self._recorder = Recorder(self.env, self._seed, reset_options(self._trial.variant))
-        except TaskError:
-            raise
-        except GameError as error:
-            raise RunStopped(str(error)) from error
-        except Exception as error:
-            raise RunStopped(f"{self._trial.env.id} failed to reset.\n{traceback.format_exc()}") from error
-        return self._recorder
-
-    def record(self, episode: Episode, failure: Failure | None) -> EpisodeRecord:
-        """Return the record of the latest episode, which is lost if there was a failure."""
-        failure = failure or self._ended_early()
-        record = EpisodeRecord.of(episode, self._phase, self._seed)
-        added = {
-            "failure": failure,
-            "variant": self._trial.variant,
-            "metrics": record.metrics | self._rates(),
-        }
-        record = record.model_copy(update=added)
-        try:
-            record = record.with_traces(**self.tracer.traces(record))
-        except Exception as error:
-            raise _tracer_failed() from error
-        return record.model_copy(update=self._loss(episode)) if failure else record
-
-    def _rates(self) -> dict[str, float]:
-        task = self._trial.env.task
-        rates = self._family.reference_rates(task, self._learned_from) if task else None
-        return dict(zip((FLOOR, CEILING), rates, strict=True)) if rates else {}
-
-    def _ended_early(self) -> Failure | None:
-        if self.env.is_out_of_steps:
-            return _OUT_OF_STEPS
-        return None if self._recorder.done else _QUIT
-
-    def forfeit(self, phase: Phase, number: int, failure: Failure) -> EpisodeRecord:
-        """Return the record of an episode that the agent was not there to play."""
-        return self.record(conclude([], None, self.start(phase, number)), failure)
-
-    def _loss(self, episode: Episode) -> dict[str, Any]:
-        if self._family.losing_score is not None:
-            return {"success": False, "score": float(self._family.losing_score)}
-        # Where each step costs, leaving early would pay. So the score is no more than random play ends with.
-        rest = self._played_out()
-        has_outcome = episode.success is not None or rest.success is not None
-        return {"success": False if has_outcome else None, "score": min(episode.score, rest.score)}
-
-    def _played_out(self) -> Episode:
-        recorder, actions = self._recorder, copy.deepcopy(self.env.action_space)
-        actions.seed(self._seed)
-        with suppress(Exception):  # The agent's last action may have left the game unable to go on.
-            while not recorder.done:
-                recorder.step(actions.sample())
-        return conclude([], None, recorder)
-
-
-def _tracer_failed() -> RunStopped:
-    return RunStopped(f"The family's tracer failed. Repair it.\n{traceback.format_exc()}")

@@ -7,7 +7,9 @@ from urllib.parse import urlsplit
 from pokegym_agents import SetupError
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_lab.experiment.agent import ResolvedAgent
-from pokegym_lab.experiment.plan import Plan, Trial
+from pokegym_lab.experiment.plan import Plan
+from pokegym_lab.experiment.schema import Experiment
+from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.storage.files import DamageError, size_of
 from pokegym_lab.storage.logs import FailureLog, read_calls
 from pokegym_lab.storage.migrations import changes
@@ -162,8 +164,8 @@ def _why_unplanned(record: TrialRecord, old: RunRecord, plan: Plan) -> str:
         return f"env: {record.env} -> {', '.join(dict.fromkeys(env.id for env in plan.envs))}"
     if all(agent.label != record.agent for agent in plan.agents):
         return f"agent {record.agent}: played -> (not given)"
-    if record.trial >= plan.experiment.trials:
-        return f"trials: {old.trials} -> {plan.experiment.trials}"
+    if record.trial >= plan.trials_each:
+        return f"trials: {old.trials} -> {plan.trials_each}"
     return f"task {record.task}: played -> (not given)"
 
 
@@ -177,9 +179,12 @@ def _refusal(run: RunFolder, changed: set[_Conflict], dropped: set[str]) -> Setu
     return SetupError(f"{run.path} holds results from other settings or code:\n{diff}{remedy}")
 
 
-def follow_servers(run: RunFolder, plan: Plan) -> Plan:
-    """Return the plan with `moved_from` on each model whose server has only changed its port."""
-    if not (run.exists() and any(spec.base_url for each in plan.agents for spec in each.models.values())):
+def plan_for(run: RunFolder, experiment: Experiment) -> Plan:
+    """Return the plan for a run folder, with `moved_from` on each model whose server has changed its port."""
+    if not run.exists():
+        return Plan.of(experiment)
+    plan = Plan.of(experiment, run.read_record())
+    if not any(spec.base_url for each in plan.agents for spec in each.models.values()):
         return plan
     paid = {record.agent: record for folder, record in run.begun_trials() if size_of(folder.calls_path)}
     return replace(plan, agents=[_followed(each, paid.get(each.label)) for each in plan.agents])

@@ -11,14 +11,15 @@ from pokegym_agents import SetupError
 from pokegym_agents.errors import needs_extra
 from pokegym_agents.models.loading import load_backend
 from pokegym_lab.analysis.result_set import ResultSet
-from pokegym_lab.experiment.plan import Plan, Trial
+from pokegym_lab.experiment.plan import Plan
 from pokegym_lab.experiment.schema import Experiment
 from pokegym_lab.experiment.sweep import models_of
+from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.running.checks import check_plan, preflight
 from pokegym_lab.running.dispatch import Dispatcher, Observer, watching
 from pokegym_lab.running.gateway import ModelGateway
 from pokegym_lab.running.ledger import SharedLedger, cap_for, describe_spending
-from pokegym_lab.running.resume import follow_servers, plan_resume
+from pokegym_lab.running.resume import plan_for, plan_resume
 from pokegym_lab.running.stops import RunStopped, is_out_of_space
 from pokegym_lab.running.trial import Job, threads_for
 from pokegym_lab.running.workers import InProcess, ProcessPool, Workers
@@ -53,7 +54,7 @@ def run_experiment(
     if experiment.out is None:
         raise SetupError("Name a run folder with --out.")
     folder, observer = RunFolder(experiment.out), observer or Observer()
-    plan = follow_servers(folder, Plan.of(experiment))
+    plan = plan_for(folder, experiment)
     for spec in models_of(plan.agents):
         load_backend(spec)
     try:
@@ -78,8 +79,9 @@ def _run_in(folder: RunFolder, plan: Plan, workers: Workers, observer: Observer)
     resume, choice = plan_resume(folder, plan), plan.experiment.revise_cap(folder.read_cap())
     resume.prepare()
     folder.write_record(plan.record(choice))
-    for task in filter(None, (env.task for env in plan.envs)):
-        if task.definition and plan.experiment.tasks and task.id not in plan.experiment.tasks:
+    named = {*plan.experiment.tasks, *plan.experiment.learn_on, *plan.experiment.eval_on}
+    for task in (task for env in plan.envs for task in env.tasks):
+        if task.definition and named and task.id not in named:
             write_whole(folder.task_path(task.id), task.definition)  # A replay must outlast its file.
     anywhere, models = RunFolder(folder.path.absolute()), models_of(plan.agents)
     with lock_for(folder.spending_path):

@@ -13,16 +13,17 @@ import gymnasium as gym
 import numpy as np
 
 from pokegym_agents import Context, Model, SetupError
-from pokegym_agents.agent import Phase
 from pokegym_agents.models import Backend
 from pokegym_agents.models.errors import Retrying
 from pokegym_agents.models.loading import load_backend
 from pokegym_agents.models.spec import ModelSpec
-from pokegym_lab.experiment.plan import Trial
+from pokegym_lab.experiment.schedule import PlannedEpisode
 from pokegym_lab.experiment.sweep import models_of
+from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.running.gateway import Recorded
 from pokegym_lab.running.ledger import Capped, SharedLedger
 from pokegym_lab.running.player import Player, TrialResources
+from pokegym_lab.running.referee import TrialEnv
 from pokegym_lab.storage.logs import CallLog
 from pokegym_lab.storage.records import EpisodeRecord
 from pokegym_lab.storage.spending import Cap, Ledger
@@ -49,7 +50,7 @@ def find_faults(trial: Trial, cap: Cap) -> list[str]:
             return Recorded(backend, spec, CallLog(scratch / "calls.jsonl"))
 
         def fresh() -> Player:
-            env = envs.enter_context(trial.make_env())
+            env = envs.enter_context(TrialEnv(trial))
             return Player(trial, env, TrialResources(trial, env, recorded))
 
         faults = list(_compare_play(trial, fresh, scratch))
@@ -59,33 +60,35 @@ def find_faults(trial: Trial, cap: Cap) -> list[str]:
 
 
 def _compare_play(trial: Trial, fresh: Callable[[], Player], scratch: Path) -> Iterator[str]:
-    if trial.episodes < 2:
+    planned = trial.planned(learns=True)
+    lessons = [each for each in planned if each.phase == "learn"]
+    if len(lessons) < 2:
         raise SetupError("So few episodes would show no loss in saving. Give 2 or more.")
     steady = fresh()
-    _play(steady, "learn", 0)
-    for number in range(1, trial.episodes + 1):
+    _play(steady, lessons[0])
+    for number, following in enumerate([*lessons[1:], planned[-1]], 1):
         folder = scratch / str(number)
         folder.mkdir()
         steady.agent.save(folder)
         random_state = steady.resources.random_state()
-        turn: Any = ("learn", number) if number < trial.episodes else ("eval", 0)
-        expected = _play(steady, *turn)
+        expected = _play(steady, following)
         restored = fresh()
         restored.load(folder, random_state)
-        found = _play(restored, *turn)
+        found = _play(restored, following)
         faults = [f"{path.name} is a pickle. Save JSON or safetensors." for path in _pickles(folder)]
         if (found.steps, found.lesson) != (expected.steps, expected.lesson):
             faults.append(f"Loaded after episode {number}, it did not play the next as it would have.")
         # After an evaluation episode, the two also differ in the scraps of the last learning episode.
-        if turn[0] == "learn" and (lost := list(_differences(steady.agent, restored.agent, "self", set()))):
+        is_learning = following.phase == "learn"
+        if is_learning and (lost := list(_differences(steady.agent, restored.agent, "self", set()))):
             faults.append(f"Loaded after episode {number}, it had lost state in: {', '.join(lost[:10])}.")
         if faults:
             yield from faults
             return
 
 
-def _play(player: Player, phase: Phase, number: int) -> EpisodeRecord:
-    episode = player.play(phase, number)
+def _play(player: Player, planned: PlannedEpisode) -> EpisodeRecord:
+    episode = player.play(planned)
     if failure := episode.crash:
         raise AssertionError(f"It failed in an episode.\n{failure.message}")
     return episode

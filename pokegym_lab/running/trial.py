@@ -1,18 +1,19 @@
 """Playing one trial into its folder, from wherever an earlier attempt stopped."""
 
 import os
+import tempfile
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pokegym_agents.agent import Env, Phase
 from pokegym_agents.models import Backend
 from pokegym_agents.models.spec import ModelSpec, without_keys
 from pokegym_agents.seeding import torch_threads
-from pokegym_lab.experiment.plan import Trial
+from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.running.gateway import ModelGateway, Recorded
-from pokegym_lab.running.player import Player, Referee, TrialResources
+from pokegym_lab.running.player import Player, TrialResources
+from pokegym_lab.running.referee import Referee, TrialEnv
 from pokegym_lab.running.stops import CutOffStop, Halt, RunStopped, failure_of
 from pokegym_lab.running.watchdog import Watchdog
 from pokegym_lab.storage.files import DamageError
@@ -74,7 +75,7 @@ def play_trial(job: Job, on_step: OnStep | None = None, *, is_worker: bool = Fal
             folder.clear()
         folder.write_record(begun)
         try:
-            with folder.crash_log.opened() as crash_log, trial.make_env() as env:
+            with folder.crash_log.opened() as crash_log, TrialEnv(trial) as env:
                 watchdog = Watchdog(trial.time_limit, crash_log, may_exit=is_worker)
                 record = Attempt(job, env, watchdog, failures, on_step).play()
         except Halt as halt:
@@ -87,11 +88,12 @@ class Attempt:
     """Plays the episodes that a trial's folder lacks. The agent's failures lose episodes, and end nothing."""
 
     def __init__(
-        self, job: Job, env: Env, watchdog: Watchdog, failures: FailureLog, on_step: OnStep | None
+        self, job: Job, env: TrialEnv, watchdog: Watchdog, failures: FailureLog, on_step: OnStep | None
     ) -> None:
         self._job, self._trial, self._folder = job, job.trial, job.folder
         self._env, self._watchdog, self._failures, self._on_step = env, watchdog, failures, on_step
         self._warned: set[str] = set()
+        self._learns: bool | None = None
         self._calls = CallLog(job.folder.calls_path)
         if self._calls.is_damaged:
             self._warn(
@@ -123,17 +125,22 @@ class Attempt:
         return self._conclude()
 
     def _play_from(self, first: int, player: Player) -> None:
-        agent, count = self._trial.agent, player.learning_episodes
-        for number in range(first, count):
-            saves = agent.defines("save") and (agent.defines("load") or number + 1 == count)
-            self._play_episode(player, "learn", number, saves=saves)
-            self._job.gateway.ledger.check_open()
-        self._play_episode(player, "eval", count, saves=False)
+        agent, self._planned = self._trial.agent, self._trial.planned(learns=player.learns)
+        lessons = self._planned[-1].learned_from
+        # Someone else's agent that has no `learn` may still change as it acts.
+        self._learns = player.learns if player.learns or not lessons or agent.is_ours else None
+        for place, planned in enumerate(self._planned[first:], first):
+            if place > first:
+                self._job.gateway.ledger.check_open()
+            is_due = planned.phase == "learn" and (
+                agent.defines("load") or planned.learned_from + 1 == lessons
+            )
+            self._play_episode(player, place, saves=is_due and agent.defines("save"))
 
     def _forfeit_from(self, first: int, failure: Failure) -> None:
-        count = self._trial.learning_episodes(learns=self._trial.agent.may_learn)
-        for number in range(first, count + 1):
-            self._add(self._forfeit("learn" if number < count else "eval", number, failure), number)
+        self._planned = self._trial.planned(learns=self._trial.agent.may_learn)
+        for place in range(first, len(self._planned)):
+            self._add(self._forfeit(place, failure), place)
 
     def _rewind(self) -> Progress | None:
         """Go back to the last checkpoint. With none, the recorded replies bring the agent back."""
@@ -168,30 +175,61 @@ class Attempt:
             return False
         return True
 
-    def _play_episode(self, player: Player, phase: Phase, number: int, *, saves: bool) -> None:
+    def _play_episode(self, player: Player, place: int, *, saves: bool) -> None:
         """Play and store the episode with this place in the trial."""
-        episode = self._episode(player, phase, number)
-        self._record_any_loss(episode, number)  # At once, since the worker may not outlive the saving.
+        episode = self._episode(player, place, self._on_step)
+        self._record_any_loss(episode, place)  # At once, since the worker may not outlive the saving.
         failure = player.save(self._folder.begin_checkpoint()) if saves else None
-        self._add(
-            episode.model_copy(update={"learning_failure": episode.learning_failure or failure}), number
-        )
+        self._add(episode.model_copy(update={"learning_failure": episode.learning_failure or failure}), place)
         if saves and not failure:
-            self._folder.end_checkpoint(number + 1, self._resources.random_state())
+            self._folder.end_checkpoint(place + 1, self._resources.random_state())
 
-    def _episode(self, player: Player, phase: Phase, number: int) -> EpisodeRecord:
-        if (loss := self._failures.loss_of(number)) and loss.lost:
-            if phase == "learn" and loss.failure.cause in _SAFE_TO_REPEAT:
-                player.play(phase, number)  # Only to bring the agent to where it was. The loss stands.
-            self._resources.restore(loss.generators)
+    def _episode(self, player: Player, place: int, on_step: OnStep | None = None) -> EpisodeRecord:
+        planned = self._planned[place]
+        if (loss := self._failures.loss_of(place)) and loss.lost:
+            if planned.phase == "learn":
+                if loss.failure.cause in _SAFE_TO_REPEAT:
+                    player.play(planned)  # Only to bring the agent to where it was. The loss stands.
+                player.resources.restore(loss.generators)
             return loss.lost
-        if len(deaths := self._failures.deaths_in(number)) >= _DEATHS_TO_LOSE:
-            return self._forfeit(phase, number, deaths[-1])
-        return player.play(phase, number if phase == "learn" else 0, self._on_step)
+        if len(deaths := self._failures.deaths_in(place)) >= _DEATHS_TO_LOSE:
+            return self._forfeit(place, deaths[-1])
+        if planned.phase == "learn" or place + 1 == len(self._planned):
+            return player.play(planned, on_step)
+        try:
+            double = self._double(player, place)
+        except BaseException as error:
+            self._resources.check()
+            return self._forfeit(place, failure_of(error))
+        double.resources.forget_records()
+        return double.play(planned, on_step)
 
-    def _forfeit(self, phase: Phase, number: int, failure: Failure) -> EpisodeRecord:
-        referee = Referee(self._trial, self._env, self._watchdog)
-        return referee.forfeit(phase, number if phase == "learn" else 0, failure)
+    def _double(self, player: Player, place: int) -> Player:
+        """Return another player in the state of this one, so that an evaluation leaves no trace in it."""
+        try:
+            return player.copy()
+        except Exception as error:
+            cause = failure_of(error).summary
+        double = Player(
+            self._trial, self._env, TrialResources(self._trial, self._env, self._connect, self._watchdog)
+        )
+        lessons = [each for each in range(place) if self._planned[each].phase == "learn"]
+        if lessons and self._trial.agent.defines("save") and self._trial.agent.defines("load"):
+            with tempfile.TemporaryDirectory() as folder:
+                with self._watchdog.timing():
+                    player.agent.save(Path(folder))
+                double.load(Path(folder), player.resources.random_state())
+        elif lessons:
+            self._warn(
+                f"It cannot be copied ({cause}), so its learning is played again from the recorded replies "
+                "for each evaluation episode. With `save` and `load` that would not be needed."
+            )
+            for lesson in lessons:
+                self._episode(double, lesson)
+        return double
+
+    def _forfeit(self, place: int, failure: Failure) -> EpisodeRecord:
+        return Referee(self._trial, self._env, self._watchdog).forfeit(self._planned[place], failure)
 
     def _record_any_loss(self, episode: EpisodeRecord, number: int) -> None:
         if episode.failure and not self._failures.loss_of(number):
@@ -229,4 +267,5 @@ class Attempt:
             error=failures[0].message if failures else None,
             failures=Counter(each.cause for each in failures),
             pilot=self._resources.pilot_used,
+            learns=self._learns,
         )

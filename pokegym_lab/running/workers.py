@@ -15,8 +15,8 @@ from typing import Protocol
 import cloudpickle
 import cv2
 
-from pokegym_lab.experiment.plan import Trial
 from pokegym_lab.experiment.sweep import models_of
+from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.running.trial import Job, play_trial
 from pokegym_lab.storage.records import TrialRecord
 

@@ -62,13 +62,14 @@ class CallLog:
         self._recorded = {call.key: call.reply for call in calls}
 
     def find(self, key: str) -> Reply | None:
-        """Return the reply that an earlier attempt got. Within one attempt, no key comes up twice."""
+        """Return the reply that the trial has already had to this very request, with this seed."""
         return self._recorded.get(key)
 
     def add(self, key: str, spec: ModelSpec, request: Request, reply: Reply) -> None:
         call = Call(key=key, model=spec.name, role=request.role, reply=reply)
         with self._writing:
             append_line(self._path, call.model_dump_json())
+            self._recorded[key] = reply
 
     def forget_cut_offs(self) -> None:
         """Drop the last replies if they were cut off, so that a server which allows more is asked again."""

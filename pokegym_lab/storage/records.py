@@ -30,12 +30,17 @@ EPISODE_COLUMNS = (
     | dict.fromkeys(("steps", "invalid_replies", "invalid_learning_replies", "fallbacks"), "int64")
     | {"scored": "int64", "privileged": "int64"}
     | dict.fromkeys(("participant", "model", "pilot", "warnings", "failure", "learning_failure"), "text")
+    | {"learned_from": "int64", "decoy": "int64"}
 )
 """The columns that episodes.csv always begins with, and their types."""
 METRIC_COLUMNS = ("success", "score", "imr", "moves")
 """The ones among them that come from an environment's `info`."""
 FLOOR, CEILING = "floor", "ceiling"
 """The names under which an episode's metrics hold its task's reference rates."""
+STREAM = "stream"
+"""The task that a trial is filed under if it plays a stream of tasks."""
+Decoy = Literal["family", "scrambled"]
+"""What a placebo learns in: its family's own decoy, or the real game with its actions replaced at random."""
 Cause = Literal["error", "overflow", "refusal", "timeout", "step_limit", "quit", "death"]
 
 
@@ -100,6 +105,11 @@ class EpisodeRecord(_Record):
     seed: int
     variant: int | None = pydantic.Field(default=None, exclude_if=lambda variant: variant is None)
     """Which of its task's variants was played, if that has any."""
+    learned_from: int | None = None
+    """The learning episodes before it. With None, that is its place in the trial."""
+    task: str = pydantic.Field(default="", exclude_if=lambda task: not task)
+    """In a stream, the task that was played."""
+    decoy: Decoy | None = pydantic.Field(default=None, exclude_if=lambda decoy: decoy is None)
     success: bool | None
     score: float
     metrics: Cells
@@ -183,6 +193,8 @@ class TrialRecord(_Record):
     task: str
     trial: int
     privileged: bool
+    learns: bool | None = None
+    """Whether learning episodes can change its agent, if that is known."""
     pilot: str = ""
     """The digest of the pilot's weights, if it was the backbone."""
     settings: Settings
@@ -236,6 +248,14 @@ class Progress(_Record):
     state_checksum: str = ""
 
 
+class Stream(_Record):
+    """The tasks that one agent learns on, in order, and those that it is evaluated on."""
+
+    learn_on: list[str]
+    eval_on: list[str]
+    categories: dict[str, str]
+
+
 class EnvRecord(_Record):
     """One environment of a run."""
 
@@ -247,6 +267,8 @@ class EnvRecord(_Record):
     metrics: dict[str, Any]
     tasks: dict[str, str]
     """The category of each task. An environment with no tasks has one, whose id is empty."""
+    eval_episodes: int = 1
+    stream: Stream | None = None
 
 
 class RunRecord(_Record):
@@ -258,6 +280,7 @@ class RunRecord(_Record):
     agents: dict[str, dict[str, str]]
     """The language models of each agent, by role."""
     episodes: int
+    eval_at: tuple[int, ...] = ()
     trials: int
     seed: int
     cap: CapChoice | None = None

@@ -59,6 +59,9 @@ class Setting:
 Settings = dict[Annotated[Setting, PlainValidator(Setting.parse), PlainSerializer(str, str)], Any]
 
 EPISODES, SEED, TIME_LIMIT = (Setting(Scope.RUN, name) for name in ("episodes", "seed", "time_limit"))
+EVAL_EPISODES, EVAL_AT = Setting(Scope.RUN, "eval_episodes"), Setting(Scope.RUN, "eval_at")
+LEARN, PLACEBO = Setting(Scope.AGENT_SETTING, "learn"), Setting(Scope.AGENT_SETTING, "placebo")
+"""The settings that make an agent one of the two controls of another."""
 TASK, MODEL = Setting(Scope.TASK), Setting(Scope.MODEL)
 SOURCE = Setting(Scope.AGENT, "code")
 """The digest of an agent's file, byte for byte. It counts only where a trial has no fingerprint."""
@@ -66,6 +69,12 @@ SOURCE = Setting(Scope.AGENT, "code")
 
 def in_scope(scope: Scope, values: Mapping[str, Any]) -> Settings:
     return {Setting(scope, name): value for name, value in values.items()}
+
+
+def without_idle_switches(settings: Settings) -> Settings:
+    """Leave out `learn=true` and `placebo=false`, which say only what holds anyway."""
+    idle = (LEARN, True), (PLACEBO, False)
+    return {key: value for key, value in settings.items() if (key, value) not in idle}
 
 
 def differences(old: Mapping[_Key, Any], new: Mapping[_Key, Any]) -> dict[_Key, str]:

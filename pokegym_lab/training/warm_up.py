@@ -18,7 +18,7 @@ from pokegym_agents.g_evomac.predictor.surrogate import MODALITIES, GATSurrogate
 from pokegym_agents.g_evomac.settings import Settings
 from pokegym_env.tasks.catalog import DIFFICULTIES, TASKS_PER_TOWN
 from pokegym_env.tasks.task import CATEGORIES
-from pokegym_lab.experiment.plan import Trial
+from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.storage.run_folder import RunFolder
 
 _FIRST_TASK = 5000

@@ -3,6 +3,10 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+import pokegym_lab
+from pokegym_lab.families import registry
+
+from . import doors
 from .runs import SMALL
 from .studies import Served
 
@@ -17,6 +21,19 @@ def page_only_if_wanted(request):
 def run(pokegym):
     """Return a function that runs agents on the city, with small frames, into the folder `out`."""
     return lambda line, status=0: pokegym(f"run {SMALL} --out out {line}", status)
+
+
+@pytest.fixture
+def play(tmp_path, monkeypatch):
+    """Return a function that plays an experiment, by default on the doors, and returns its `Results`."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(registry.registered_families(), "Doors-v0", f"{doors.__name__}:DoorsFamily")
+
+    def run(agents, out="out", env=doors.DOORS, **keys):
+        pokegym_lab.run(agents=agents, env=env, out=out, **keys)
+        return pokegym_lab.Results.load(out)
+
+    return run
 
 
 @pytest.fixture

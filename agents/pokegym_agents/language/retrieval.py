@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +33,10 @@ class Embedder:
                 f"Name a sentence-transformers model or its folder. {cause}"
             ) from error
         self._cached = functools.lru_cache(_CACHED)(self._embed)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """It never learns, so the copies of an agent can share it."""
+        return self
 
     def similarity(self, first: str, second: str) -> float:
         """Return the cosine similarity of two texts, rounded so that equal texts tie."""

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
+import gymnasium as gym
+
 from game_envs.board import OPPONENT, PLAYER
 from game_envs.catalog import BUILT_IN, evaluator_class, game_class, plain_id
 from game_envs.evaluator import find_fault
@@ -14,6 +16,7 @@ from pokegym_agents import SetupError
 from pokegym_agents.agent import Env
 from pokegym_lab.families.base import Family, Tracer
 from pokegym_lab.families.boards.records import RecordReader
+from pokegym_lab.families.boards.references import reference_win_rates
 from pokegym_lab.families.boards.scoring import BLUNDERS, MoveTracer
 from pokegym_lab.families.metric import SCORE, SUCCESS, Metric
 from pokegym_lab.families.registry import family_class, import_plugins
@@ -75,6 +78,7 @@ class BoardGame(Family):
         GVD,
         GTA,
     )
+    primary = SUCCESS.name
     failure_labels = BLUNDERS
     losing_score = 0
     has_trends = has_move_table = True
@@ -128,6 +132,14 @@ class BoardGame(Family):
 
     def tracer(self, env: Env) -> Tracer:
         return MoveTracer(env, self.env_id, self.game, self.metric_options)
+
+    def decoy(self, env: Env) -> Env:
+        assert env.spec is not None
+        env.close()
+        return gym.make(replace(env.spec, entry_point="game_envs.decoy:DecoyEnv"))
+
+    def reference_span(self) -> tuple[float, float] | None:
+        return reference_win_rates(self.env_id, self.options) if self.primary == SUCCESS.name else None
 
     def find_labels(self, episode: EpisodeRecord) -> dict[str, list[int]]:
         entries = {

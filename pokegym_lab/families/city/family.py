@@ -23,6 +23,7 @@ from pokegym_env.tasks.task import CityTask
 from pokegym_env.tasks.top_down import picture_of, top_down
 from pokegym_lab.data_urls import picture_url
 from pokegym_lab.families.base import Family, Task, Tracer
+from pokegym_lab.families.city.decoy import OtherTask, other_task
 from pokegym_lab.families.metric import SCORE, SUCCESS, Metric
 from pokegym_lab.storage.files import checksum, digest
 from pokegym_lab.storage.records import EpisodeRecord, Trail
@@ -84,6 +85,7 @@ class City(Family):
     categories = {"nav": "Navigation", "interact": "Interaction", "locate": "Localisation"}
     # Here the score is a signal for search, and no result.
     metrics: ClassVar[Sequence[Metric]] = SUCCESS, IMR, replace(SCORE, hidden_from=["table", "curves"])
+    primary = SUCCESS.name
     failure_labels = LABELS
     losing_score = 0
     task_set: ClassVar[TaskSet] = CITY
@@ -137,6 +139,9 @@ class City(Family):
     def tracer(self, env: Env) -> Tracer:
         return TrailTracer(env)
 
+    def decoy(self, env: Env) -> Env:
+        return super().decoy(env) if self.is_real_time else OtherTask(env, other_task(self._task()))
+
     def find_labels(self, episode: EpisodeRecord) -> dict[str, list[int]]:
         entries = label_entries(episode.trail) if episode.trail else {}
         return self.steps_at(episode, entries)
@@ -165,6 +170,10 @@ class City(Family):
         return top_down(task, place)._asdict() | {"picture": _picture_url(task.save.town, place)}
 
     def _played(self, episode: EpisodeRecord) -> CityTask:
+        task = self._task()
+        return cast(CityTask, tasks.load_task(other_task(task))) if episode.decoy == "family" else task
+
+    def _task(self) -> CityTask:
         return cast(CityTask, tasks.load_task(self.options["task"]))
 
 

@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pokegym_agents import Context, Episode, SetupError
 from pokegym_agents.agent import Env, Info
@@ -23,11 +23,12 @@ class Ideal(PrivilegedAgent):
     def __init__(self, context: Context, env: Env) -> None:
         if not isinstance(env.unwrapped, LatentEnv):
             raise SetupError(self.refusal)
-        self._env = env.unwrapped
+        self._source = env
         self._possible: dict[str, list[int]] = {}
         """The variants that its learning episodes have left, by task."""
 
     def begin(self, context: Context) -> None:
+        self._env = cast(LatentEnv, self._source.unwrapped)
         self._task = self._env.task_id
         possible = self._possible.get(self._task, range(self._env.variant_count))
         self._observer = self._env.ideal_observer(possible, int(context.rng.integers(2**32)))

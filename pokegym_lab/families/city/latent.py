@@ -4,12 +4,13 @@ from typing import cast
 
 from gymnasium.utils import seeding
 
+from pokegym_agents.agent import Env
 from pokegym_env.env import draw_game_seed
 from pokegym_env.tasks import LatentTask, load_task
 from pokegym_env.tasks.catalog import LATENT
 from pokegym_env.tasks.latent.ceiling import ceiling_of
 from pokegym_env.tasks.task import CityTask
-from pokegym_lab.families.base import Task
+from pokegym_lab.families.base import Sizes, Task
 from pokegym_lab.families.city.family import City
 from pokegym_lab.families.metric import GAP_CLOSED
 from pokegym_lab.storage.records import EpisodeRecord
@@ -21,6 +22,8 @@ class Latent(City):
     task_set = LATENT
     categories = {kind: kind.title() for kind in LATENT.counts}
     metrics = GAP_CLOSED, *City.metrics
+    # Enough to find a gain of 20 points on the whole suite, as benchmarks/verdicts.py shows.
+    verdict_sizes = Sizes(trials=4, eval_episodes=4)
     failure_labels = {
         "wrong_choice": "Committing to an option that is not the right one.",
         "out_of_time": "Spending the whole budget, with no win and no wrong choice.",
@@ -30,6 +33,10 @@ class Latent(City):
     @property
     def caveat(self) -> str:
         return ""  # The paper has no such tasks to be mistaken for.
+
+    def decoy(self, env: Env) -> Env:
+        """The task stays, since with a new variant in each episode it holds nothing about the real one."""
+        return env
 
     def reference_rates(self, task: Task, episodes: int) -> tuple[float, float]:
         ceiling = ceiling_of(task.keyword)

@@ -6,6 +6,7 @@ from typing import Any
 
 from pokegym_agents.report import Section
 from pokegym_lab.analysis.result_set import ResultSet
+from pokegym_lab.analysis.verdicts import as_table
 from pokegym_lab.data_urls import data_url, pack
 from pokegym_lab.experiment.sweep import format_value
 from pokegym_lab.reporting import notes
@@ -46,6 +47,7 @@ def write_report(
     for name, text in exports.items():
         write_whole(out / name, text)
     exports |= {
+        "verdicts.csv": to_csv(as_table(results.verdicts)),
         "summary.csv": to_csv(results.summary()),
         "differences.csv": to_csv(results.differences(baseline)),
     }

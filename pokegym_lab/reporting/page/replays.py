@@ -74,7 +74,7 @@ def try_frames(played: StoredEpisode, *, small: bool) -> tuple[str, str]:
 
 def by_priority(results: ResultSet) -> list[int]:
     """Return every episode's index. The agents take turns, and none is picked for its score."""
-    by_agent = results.episodes.groupby(_SERIES, sort=False)
+    by_agent = results.filed.groupby(_SERIES, sort=False)
     queues = [_queue(own, results.learning[str(env)]) for (env, _), own in by_agent]
     turns = itertools.zip_longest(*map(dict.fromkeys, queues))
     return [int(row) for turn in turns for row in turn if row is not None]
@@ -87,19 +87,23 @@ def _queue(own: pd.DataFrame, learning: Learning) -> Iterator[int]:
     for label in (label for label in learning.family.labels if label in own):
         yield from own.index[own[label] == 1][:1]
     rounds = own[own["phase"] == "learn"]
-    yield from rounds.groupby(rounds["episode"] // learning.block_size).head(1).index
+    firsts = [
+        first for first, _ in (*learning.rounds, *(learning.groups if learning.family.has_trends else ()))
+    ]
+    yield from rounds[rounds["learned_from"].isin(firsts)].groupby("learned_from").head(1).index
     yield from own.index
 
 
 def list_episodes(results: ResultSet, sample: Sample, out: Path) -> list[dict[str, Any]]:
     """Return the rows that the page can search: those with a replay, and the first `MOST_LISTED`."""
-    episodes = results.episodes
+    episodes = results.filed
     listed = episodes[(episodes.index < MOST_LISTED) | episodes.index.isin(sample.replays)]
     folders = {
         key: _as_argument(results.folders[key], out)
         for key in set(listed[TRIAL_KEY].itertuples(index=False, name=None))
     }
     kept = [*TRIAL_KEY, "participant", "episode", "phase", "success", "score", "steps", "scored"]
+    kept += ["played", "learned_from", "decoy"]
     return [
         {name: None if pd.isna(episode[name]) else episode[name] for name in kept}
         | {
@@ -124,12 +128,12 @@ def describe_episode(played: StoredEpisode) -> dict[str, Any]:
     """Return all of a replay but its frames, from the log alone."""
     record, family = played.record, played.family
     labels = {label: steps for label, steps in family.labelled_steps(record).items() if steps}
-    shown = {"phase", "success", "score", "instruction", "lesson", "invalid_replies", "seconds"}
+    shown = {"phase", "decoy", "success", "score", "instruction", "lesson", "invalid_replies", "seconds"}
     described: dict[str, Any] = record.model_dump(include=shown) | {
         "agent": played.agent,
         "player": played.player,
         "env": played.env,
-        "number": played.number,
+        "learned_from": played.learned_from,
         "outcome": family.outcome(record.score),
         # A traceback has paths of this machine, and a page is made to be sent to others.
         "failure": record.failure and CAUSES[record.failure.cause],

@@ -23,7 +23,7 @@ def learning(*histories):
         for value in history
     ]
     return Learning(
-        board_game("Othello6-v0", {}), pd.DataFrame(rows).assign(task="", phase="learn", failure="")
+        board_game("Othello6-v0", {}), pd.DataFrame(rows).assign(task="", phase="learn", failure="", decoy=0)
     )
 
 

@@ -28,18 +28,22 @@ def trials_of(**keys):
     )
 
 
+def variant_of(trial):
+    return trial.variant(next(trial.env.schedule.planned()))
+
+
 @pytest.fixture(autouse=True)
 def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
 def test_variants_are_balanced_in_every_block_of_trials_and_differ_by_seed_and_task():
-    variants = [trial.variant for trial in trials_of(trials=40)]
+    variants = [variant_of(trial) for trial in trials_of(trials=40)]
     assert all(sorted(variants[start : start + 4]) == [0, 1, 2, 3] for start in range(0, 40, 4))
     assert len({tuple(variants[start : start + 4]) for start in range(0, 40, 4)}) > 4
     for other in ({"seed": 1}, {"tasks": "fact-002"}):
-        assert [trial.variant for trial in trials_of(trials=40, **other)] != variants
-    assert [trial.variant for trial in trials_of(trials=3)] == variants[:3]
+        assert [variant_of(trial) for trial in trials_of(trials=40, **other)] != variants
+    assert [variant_of(trial) for trial in trials_of(trials=3)] == variants[:3]
 
 
 def test_the_variant_is_unrelated_to_the_trials_number_and_to_every_seed():
@@ -49,7 +53,7 @@ def test_the_variant_is_unrelated_to_the_trials_number_and_to_every_seed():
         seeds = [trial.seed(purpose) for trial in trials]
         clues += [seeds, [np.random.default_rng(seed).integers(4) for seed in seeds]]
     for clue in clues:
-        counts = Counter((trial.variant, each % 4) for trial, each in zip(trials, clue, strict=True))
+        counts = Counter((variant_of(trial), each % 4) for trial, each in zip(trials, clue, strict=True))
         assert chi2_contingency([[counts[a, b] for a in range(4)] for b in range(4)]).pvalue > 0.001
 
 

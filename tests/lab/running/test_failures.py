@@ -11,7 +11,7 @@ import pokegym_lab
 from pokegym_agents import Agent, PromptError
 from pokegym_agents.models import loading
 from pokegym_lab import Results
-from pokegym_lab.running import player, watchdog
+from pokegym_lab.running import referee, watchdog
 
 from ...agents.baselines.babbler import Babbler
 from ..coins import COIN
@@ -223,7 +223,7 @@ def test_leaving_early_does_not_pay_where_every_step_costs(pokegym, write_agent,
 def test_an_episode_with_no_end_is_cut_short_unless_the_user_sets_a_limit(
     pokegym, write_agent, episodes, monkeypatch
 ):
-    monkeypatch.setattr(player, "MOST_STEPS", 50)
+    monkeypatch.setattr(referee, "MOST_STEPS", 50)
     line = f"run --agent {write_agent('    def act(*_): return 0')} --env CliffWalking-v1 --episodes 0"
     assert "max_episode_steps" in pokegym(f"{line} --out out", status=1).stderr
     assert episodes()[["steps", "failure"]].to_numpy().tolist() == [[50, "step_limit"]]

@@ -39,18 +39,33 @@ def corridor_run(server, tmp_path):
     return run
 
 
-def city_line(server, out, episodes=4):
+TASKS = "--task nav-001 --task locate-001"
+STREAM = (
+    "--learn-on nav-001 --learn-on locate-001 --eval-on nav-001 --controls --eval-at 0,3 --eval-episodes 2 "
+    "--episodes 2 --set max_episode_steps=2"
+)
+
+
+def city_line(server, out, episodes=4, tasks=TASKS):
     agents = f"{LEARNERS}:Careful,pause=0.05", f"{LEARNERS}:Forgetful", "g-evomac,predictor=none,candidates=2"
+    sizes = "" if tasks == STREAM else f"--episodes {episodes} --set max_episode_steps=4"
     return (
-        f"run --agent {' --agent '.join(agents)} {SMALL} --set max_episode_steps=4 --task nav-001 "
-        f"--task locate-001 --episodes {episodes} --model openai:gpt-4o --base-url {server.url} --out {out}"
+        f"run --agent {' --agent '.join(agents)} {SMALL} {tasks} {sizes} "
+        f"--model openai:gpt-4o --base-url {server.url} --out {out}"
     )
 
 
-@pytest.mark.parametrize(("kills", "trials"), [(4, 1), pytest.param(20, 2, marks=pytest.mark.nightly)])
-def test_kills_at_random_moments_change_no_result(pokegym, launch, server, kills, trials):
+@pytest.mark.parametrize(
+    ("kills", "trials", "tasks"),
+    [
+        pytest.param(4, 1, STREAM, id="4, stream"),
+        pytest.param(20, 2, STREAM, id="20, stream", marks=pytest.mark.nightly),
+        pytest.param(20, 2, TASKS, id="20, tasks", marks=pytest.mark.nightly),
+    ],
+)
+def test_kills_at_random_moments_change_no_result(pokegym, launch, server, kills, trials, tasks):
     server.script = [reply_by_digest]
-    pokegym(f"{city_line(server, 'unbroken')} --trials {trials}")
+    pokegym(f"{city_line(server, 'unbroken', tasks=tasks)} --trials {trials}")
     calls, server.requests = len(server.requests), []
     server.script = [lambda request: time.sleep(0.03) or reply_by_digest(request)]  # Or it may end too soon.
     rng, in_flight = random.Random(0), 0
@@ -59,8 +74,12 @@ def test_kills_at_random_moments_change_no_result(pokegym, launch, server, kills
         return read_ledger(Path("out/spending.json")).command
 
     for kill in range(kills):
-        workers, former, target = (1, 3, 1)[kill % 3], owner(), len(server.requests) + rng.randint(1, 12)
-        process = launch(f"{city_line(server, 'out')} --trials {trials} --workers {workers}")
+        workers, former, target = (
+            (1, 3, 1)[kill % 3],
+            owner(),
+            len(server.requests) + rng.randint(1, calls // kills // 2),
+        )
+        process = launch(f"{city_line(server, 'out', tasks=tasks)} --trials {trials} --workers {workers}")
         if kill % 4 == 3:  # While it is finding its place again.
             wait_for(lambda former=former: owner() != former)
         else:
@@ -70,7 +89,7 @@ def test_kills_at_random_moments_change_no_result(pokegym, launch, server, kills
         process.communicate()  # The pipe closes only when the workers have gone too.
         assert process.returncode == -signal.SIGKILL
         in_flight += workers
-    pokegym(f"{city_line(server, 'out')} --trials {trials}")
+    pokegym(f"{city_line(server, 'out', tasks=tasks)} --trials {trials}")
 
     assert results_in("out") == results_in("unbroken")
     assert (

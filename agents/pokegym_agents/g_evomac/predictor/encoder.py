@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import logging
-from typing import Any
+from typing import Any, Self
 
 import torch
 import transformers
@@ -37,6 +37,10 @@ class Encoder:
         self.width: int = self._model.config.vision_config.hidden_size
         self._images: dict[tuple[tuple[int, ...], bytes], Tensor] = {}
         self.text = functools.lru_cache(_CACHED)(self._text)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """It never learns, so the copies of an agent can share it."""
+        return self
 
     @torch.no_grad()
     def _text(self, text: str) -> Tensor:

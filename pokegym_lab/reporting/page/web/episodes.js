@@ -32,7 +32,7 @@ class Episodes {
 
   layOutFilters(query) {
     const values = (read) => [...new Set([...this.episodes].sort((a, b) => a.row - b.row).flatMap(read))].map(String);
-    const rounds = values((each) => (each.phase === "eval" ? "eval" : `${each.episode}-${each.episode}`));
+    const rounds = values((each) => (each.phase === "eval" ? "eval" : `${each.learned_from}-${each.learned_from}`));
     const formatSpan = (span) => (span === "eval" ? "evaluation" : [...new Set(span.split("-").map((end) => Number(end) + 1))].join(" to "));
     const filters = [
       ["env", "Game", values((each) => each.env)],
@@ -54,7 +54,7 @@ class Episodes {
 
   search() {
     const { round, label, ...exact } = Object.fromEntries(new FormData(this.form)), [first, last] = round.split("-").map(Number);
-    const isInRound = ({ phase, episode }) => (round === "eval" ? phase === "eval" : phase === "learn" && first <= episode && episode <= last);
+    const isInRound = ({ phase, learned_from: before }) => (round === "eval" ? phase === "eval" : phase === "learn" && first <= before && before <= last);
     const found = this.episodes.filter((each) =>
       Object.entries(exact).every(([name, value]) => !value || String(each[name]) === value)
       && (!label || each.labels.includes(label)) && (!round || isInRound(each)));
@@ -63,8 +63,8 @@ class Episodes {
     if (found.length) this.open(found[0]);
   }
 
-  static player({ participant, task, trial }) {
-    return participant ? `participant ${participant}` : `${task ? `${task}, ` : ""}trial ${trial}`;
+  static player({ participant, played, trial }) {
+    return participant ? `participant ${participant}` : `${played ? `${played}, ` : ""}trial ${trial}`;
   }
 
   list(found) {
@@ -72,7 +72,7 @@ class Episodes {
     this.rows = new Map(found.slice(0, Episodes.SHOWN).map((each) => {
       const failures = each.labels.map(formatLabel).join(", ");
       const button = element("button", {}, ["command", "replay", "replay with frames"][each.depth]);
-      const texts = [button, each.agent, Episodes.player(each), formatRound(each.phase, each.episode), formatOutcome(each), String(each.steps), failures];
+      const texts = [button, each.agent, Episodes.player(each), formatRound(each), formatOutcome(each), String(each.steps), failures];
       const row = element("tr", {}, ...cells("td", texts));
       row.onclick = () => this.open(each).then(() => { this.root.scrollIntoView({ block: "nearest" }); this.root.focus({ preventScroll: true }); });
       return [each, row];
@@ -93,7 +93,7 @@ class Episodes {
     const command = `pokegym replay ${episode.folder} --episode ${episode.episode} --out episode.html`;
     this.viewer = replay && new Viewer(this.root, replay, frames, command);
     if (replay) return;
-    const title = `${episode.agent} · ${Episodes.player(episode)} · ${formatRound(episode.phase, episode.episode)}`;
+    const title = `${episode.agent} · ${Episodes.player(episode)} · ${formatRound(episode)}`;
     this.root.onkeydown = null;
     this.root.replaceChildren(element("h4", {}, title), ...Viewer.howTo("This file has no room for its replay. To get it", command));
   }

@@ -10,8 +10,8 @@ function formatNumber(value) {
   return value === null ? "-" : String(Number(value.toFixed(Math.abs(value) < 10 ? 2 : Math.abs(value) < 100 ? 1 : 0)));
 }
 
-function formatRound(phase, number) {
-  return phase === "eval" ? "evaluation" : `round ${number + 1}`;
+function formatRound({ phase, learned_from: before, decoy }) {
+  return phase === "eval" ? `evaluation after ${before}` : `round ${before + 1}${decoy ? ", in the decoy" : ""}`;
 }
 
 function formatOutcome({ outcome, success, score }) {
@@ -93,14 +93,14 @@ class Viewer {
   }
 
   header() {
-    const { agent, player, phase, number, success, labels, meanings } = this.replay;
+    const { agent, player, success, labels, meanings } = this.replay;
     const jumps = Object.entries(labels).map(([label, steps]) => {
       const button = element("button", { class: "badge bad", title: `${meanings[label]} Go to the next.` }, `${formatLabel(label)} →`);
       button.onclick = () => this.go(steps.find((step) => step > this.step) ?? steps[0]);
       return button;
     });
     const outcome = element("span", { class: success ? "badge good" : "badge" }, formatOutcome(this.replay));
-    return element("header", {}, element("h4", {}, `${agent} · ${player} · ${formatRound(phase, number)}`), outcome, ...jumps);
+    return element("header", {}, element("h4", {}, `${agent} · ${player} · ${formatRound(this.replay)}`), outcome, ...jumps);
   }
 
   controls() {

@@ -1,0 +1,132 @@
+"""The verdicts in plain words, and as a table."""
+
+import math
+from collections.abc import Iterator
+
+from pokegym_agents.report import Cell, Section, Table
+from pokegym_lab.analysis.result_set import ResultSet
+from pokegym_lab.analysis.verdicts import ERROR_RATE, REACHED, Verdict, least_gain
+from pokegym_lab.families import Family, Metric
+from pokegym_lab.reporting.render.write_tables import ABSENT
+from pokegym_lab.reporting.tables import Names
+from pokegym_lab.text import counted, format_dollars, listed, wrap
+
+_WORDS = {"learned": "learned", "no_gain": "no gain", "unclear": "unclear"}
+
+
+def format_verdicts(results: ResultSet) -> str:
+    """Return each environment's verdicts, for a terminal."""
+    parts = []
+    for env in (env for env, evidence in results.evidence.items() if evidence.roles):
+        lines = [line for each in _sentences(results, env) for line in wrap(each, hanging="  ")]
+        parts.append("\n".join([*wrap(f"Did it learn? {_scope(results, env)}"), "", *lines]))
+    return "\n\n".join(parts)
+
+
+def verdict_section(results: ResultSet, env: str, names: Names) -> Section:
+    family, metric = results.families[env], results.evidence[env].metric
+    rows = [_row(each, metric, names) for each in results.verdicts_in(env) if each.control]
+    titles = "Agent", "Verdict", metric.heading, "Stronger control", "Gain", "Gap closed %", "Episodes needed"
+    table = Table("Verdicts", titles, rows, _method(results, env))
+    terms = {
+        "Learned": "The final evaluation beats both controls.",
+        "No gain": f"A gain of {_least(family, metric)} is ruled out.",
+        "Unclear": "Neither is shown.",
+        "learn=false": "The same agent with no experience.",
+        "placebo=true": "The same agent after as many episodes in a decoy that holds nothing useful.",
+        "Episodes needed": f"The learning episodes after which it had {REACHED:.0%} of its gain.",
+    }
+    findings = list(_sentences(results, env))
+    return Section("Did it learn?", findings, tables=[table] if rows else [], terms=terms if rows else {})
+
+
+def _scope(results: ResultSet, env: str) -> str:
+    return f"By {results.evidence[env].metric.label} in the final evaluation, on {env}:"
+
+
+def _sentences(results: ResultSet, env: str) -> Iterator[str]:
+    """Yield a paragraph on each agent that may learn, and one on the rest. Controls are not listed."""
+    evidence, verdicts = results.evidence[env], results.verdicts_in(env)
+    names = {each.agent: each.agent for each in verdicts}
+    names |= {agent: f"{agent} (privileged)" for agent in results.privileged}
+    fixed = [each for each in verdicts if each.verdict == "no_gain" and not each.control]
+    for found in (each for each in verdicts if each not in fixed and not each.control_of):
+        details = [_comparison(found, evidence.metric), _conclusion(found, evidence.family, evidence.metric)]
+        details += _progress(found) if found.control else []
+        yield " ".join(filter(None, [f"{names[found.agent]}: {_WORDS[found.verdict].upper()}.", *details]))
+    if rest := [names[each.agent] for each in fixed if not each.control_of]:
+        yield f"{listed(rest)}: NO GAIN. {'It does' if len(rest) == 1 else 'They do'} not learn."
+    if any(each.control for each in verdicts):
+        yield _method(results, env)
+
+
+def _comparison(found: Verdict, metric: Metric) -> str:
+    if not found.control:
+        return ""
+    control, unit = found.control.removeprefix(f"{found.agent},"), "%" if _is_share(metric) else ""
+    interval = f" {_interval(found, metric)}" if math.isfinite(found.high - found.low) else ""
+    return (
+        f"It scored {metric.show(found.value)}{unit} in {counted(found.trials, 'trial')}, and its stronger "
+        f"control, {control}, {metric.show(found.control_value)}{unit}. The gain is "
+        f"{metric.show(found.gain, '+')}{' points' if unit else ''}{interval}."
+    )
+
+
+def _conclusion(found: Verdict, family: Family, metric: Metric) -> str:
+    return (
+        f"That rules out a gain of {_least(family, metric)}." if found.verdict == "no_gain" else found.reason
+    )
+
+
+def _progress(found: Verdict) -> list[str]:
+    gap = f"Its score is {found.gap_closed:z.0%} of the way from the floor to the ceiling."
+    needed = counted(found.episodes_needed or 0, "learning episode")
+    return [
+        "" if math.isnan(found.gap_closed) else gap,
+        "" if found.episodes_needed is None else f"It had {REACHED:.0%} of its gain after {needed}.",
+        f"One trial's learning took {_cost(found)}.",
+    ]
+
+
+def _cost(found: Verdict) -> str:
+    decisions = counted(round(found.decisions), "decision")
+    if not found.tokens:
+        return decisions
+    dollars = "an unknown sum" if math.isnan(found.cost_usd) else format_dollars(found.cost_usd)
+    return f"{decisions}, {counted(round(found.tokens), 'token')} and {dollars}"
+
+
+def _method(results: ResultSet, env: str) -> str:
+    level = next((each.confidence for each in results.verdicts if each.control), 1 - ERROR_RATE)
+    own = results.trials[results.trials["env"] == env]
+    return (
+        f"Each interval is at {100 * level:.4g}%, so that all hold together {1 - ERROR_RATE:.0%} of the time."
+        + ("" if own["scored"].all() else " The run is unfinished, so these verdicts may change.")
+    )
+
+
+def _row(found: Verdict, metric: Metric, names: Names) -> list[Cell]:
+    control = found.control.removeprefix(f"{found.agent},")
+    return [
+        Cell(names[found.agent]),
+        Cell(_WORDS[found.verdict], is_strong=found.verdict == "learned"),
+        Cell(metric.show(found.value), [f"n={found.trials}"]),
+        Cell(metric.show(found.control_value), [control]),
+        Cell(metric.show(found.gain, "+"), [_interval(found, metric)]),
+        ABSENT if math.isnan(found.gap_closed) else Cell(f"{100 * found.gap_closed:z.1f}"),
+        ABSENT if found.episodes_needed is None else Cell(f"{found.episodes_needed:,}"),
+    ]
+
+
+def _interval(found: Verdict, metric: Metric) -> str:
+    return f"[{metric.show(found.low, '+')}, {metric.show(found.high, '+')}]"
+
+
+def _least(family: Family, metric: Metric) -> str:
+    if (least := least_gain(family, metric)) is None:
+        return "a size that the family has not named"
+    return f"{100 * least:.3g} points" if _is_share(metric) else f"{least:.3g}"
+
+
+def _is_share(metric: Metric) -> bool:
+    return metric.format.endswith("%")

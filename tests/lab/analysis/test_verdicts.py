@@ -1,0 +1,139 @@
+"""A verdict says `learned` of an agent that learns, and of nothing else."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from pokegym_agents import Agent
+from pokegym_lab import Results
+from pokegym_lab.analysis.gains import Gain
+
+from .. import doors
+from ..coins import COIN
+from ..doors import Learner
+
+ROOT = Path(__file__).parents[3]
+SIZES = {"tasks": ["a", "b"], "trials": 6, "episodes": 2, "eval_episodes": 2}
+
+
+class Timer(Agent):
+    lessons = 0
+
+    def act(self, observation, info):
+        return int(self.lessons >= 2)
+
+    def learn(self, episode):
+        self.lessons += 1
+
+
+class NeedsALesson(Learner):
+    def act(self, observation, info):
+        assert self.known or self.context.phase == "learn"
+        return super().act(observation, info)
+
+
+def verdict_of(results, agent):
+    return results.verdicts().set_index("agent").loc[agent]
+
+
+def sample(values):
+    return pd.DataFrame(values).rename_axis(index="task", columns="trial").stack()
+
+
+def test_a_learner_is_learned_and_that_comes_first_everywhere(play, pokegym):
+    results = play(["random", Learner], controls=True, **SIZES)
+    found, finals = verdict_of(results, "Learner"), results.episodes.query("phase == 'eval'")
+    rates = finals.groupby("agent")["success"].mean()
+
+    assert results.verdicts()["verdict"].tolist() == ["no_gain", "learned", "no_gain", "no_gain"]
+    assert found["gain"] == pytest.approx(1 - rates[["Learner,learn=false", "Learner,placebo=true"]].max())
+    assert 0 < found["low"] < found["gain"] < found["high"]
+    assert found[["gap_closed", "episodes_needed", "decisions", "confidence"]].tolist() == [1, 1, 2, 0.975]
+    assert pd.read_csv("out/verdicts.csv")["low"].tolist() == pytest.approx(
+        results.verdicts()["low"].tolist()
+    )
+    assert "Learner: LEARNED. It scored 100.0% in 12 trials" in repr(results)
+    assert pokegym("report out").stdout.startswith(repr(results))
+
+
+def test_a_timer_beats_the_agent_with_no_experience_and_not_its_placebo(play):
+    found = verdict_of(play([Timer], env=COIN, controls=True, episodes=2, trials=8), "Timer")
+    assert found[["verdict", "gain", "control"]].tolist() == ["unclear", 0, "Timer,placebo=true"]
+    # Two agents that always win are told apart from a control that wins 95% once it would have lost.
+    assert stats.binom.cdf(0, 8 + found["more_trials"], 0.05) == pytest.approx(0.0125, rel=0.25)
+
+
+def test_controls_are_known_by_their_settings_and_may_come_from_another_run(play):
+    def agent(label, **settings):
+        return {"name": Learner, "label": label, "settings": settings}
+
+    agents = [agent("mine", learn=True), agent("blank", learn=False), agent("weak", placebo=True, room=1)]
+    found = verdict_of(play(agents, **SIZES), "mine")
+    assert (found["verdict"], found["control"]) == ("unclear", "blank")
+    assert found["reason"].startswith("It lacks placebo=true. Run it again with --controls")
+
+    play([agent("fooled", placebo=True)], "other", **SIZES)
+    assert verdict_of(Results.load("out", "other"), "mine")["verdict"] == "learned"
+    added = play(agents, controls=True, **SIZES).verdicts()
+    assert added["agent"].tolist() == ["mine", "mine,placebo=true", "blank", "weak"]
+
+
+def test_a_control_that_crashes_is_no_evidence(play):
+    with pytest.warns(UserWarning, match="failed"):
+        found = verdict_of(play([NeedsALesson], controls=True, **SIZES), "NeedsALesson")
+    assert found["verdict"] == "unclear"
+    assert "NeedsALesson,learn=false crashed more than the learner" in found["reason"]
+
+
+def test_an_agent_with_no_learn_may_still_learn_as_it_acts(play):
+    class Silent(Agent):
+        def act(self, observation, info):
+            return 1
+
+    verdicts = play([Silent, "random"], env=COIN, controls=True, episodes=1).verdicts()
+    assert verdicts["verdict"].tolist() == ["unclear", "no_gain"]
+
+
+def test_a_family_may_name_a_measure_in_which_lower_is_better(play, monkeypatch):
+    monkeypatch.setattr(doors.DoorsFamily, "primary", "misses")
+    found = verdict_of(play([Learner], controls=True, **SIZES), "Learner")
+    assert found[["verdict", "measure", "value", "episodes_needed"]].tolist() == ["learned", "misses", 0, 1]
+    assert found["gain"] == pytest.approx(found["control_value"])
+
+
+def test_one_lucky_trial_is_no_verdict_however_long_its_evaluation(play):
+    found = verdict_of(play([Learner], tasks="a", controls=True, episodes=1, eval_episodes=40), "Learner")
+    assert found[["verdict", "more_trials"]].tolist() == ["unclear", 3]
+
+
+@pytest.mark.parametrize("shape", [(1, 30), (20, 3)])
+def test_the_interval_is_that_of_a_paired_t_test_over_trials_or_over_tasks(shape):
+    learner, control = np.random.default_rng(0).normal(size=(2, *shape)) + np.arange(shape[0])[:, None]
+    learner += np.linspace(0, 5, shape[0])[:, None]
+    units = [each.mean(axis=1) if shape[0] > 1 else each[0] for each in (learner, control)]
+    found = Gain.of(sample(learner), sample(control), 1, (-np.inf, np.inf)).interval(0.01)
+    assert found == pytest.approx(tuple(stats.ttest_rel(*units).confidence_interval(0.98)))
+
+
+@pytest.mark.parametrize("rate", [0, 1])
+def test_agents_that_always_tie_are_not_known_to_be_equal(rate):
+    same = sample(np.full((1, 10), rate))
+    unseen = stats.binomtest(0, 10).proportion_ci(0.95).high
+    assert Gain.of(same, same, 1, (0, 1)).interval(0.025) == pytest.approx((-unseen, unseen))
+
+
+@pytest.mark.parametrize(
+    "experiments", [pytest.param(30, marks=pytest.mark.slow), pytest.param(400, marks=pytest.mark.nightly)]
+)
+def test_simulated_timers_are_seldom_learned_and_a_gain_of_20_points_is_found(experiments):
+    script = runpy.run_path(str(ROOT / "benchmarks" / "verdicts.py"))
+    timer, learner = (
+        script["rates"](script["LATENT_ALL"], script["Scenario"]("", correlation=1, **each), experiments)
+        for each in ({"timer": 0.35}, {"gain": 0.2})
+    )
+    assert timer["learned"] <= 0.05 <= 0.8 <= learner["learned"]
+    assert min(timer["covered"], learner["covered"]) >= 0.95
