@@ -59,6 +59,7 @@ benchmark: .venv/dev-installed .venv/peers
 	$(BIN)/python benchmarks/runner_workers.py
 	$(BIN)/python benchmarks/runner_growth.py
 	$(BIN)/python benchmarks/report.py
+	$(BIN)/python benchmarks/verdicts.py
 
 # Kept where only their benchmarks can import them, since bitbully is under the AGPL.
 .venv/peers: .venv/pip-installed

@@ -41,9 +41,10 @@ def shortened(monkeypatch):
         full = read(*file, **keys)
         tasks = full.tasks[: 1 if len(full.agents) > 3 else 4]  # A warm-up needs one for each fold.
         short = {"episodes": min(full.episodes, 5), "trials": 1, "workers": 1, "tasks": tasks}
+        short |= {"eval_episodes": 1, "eval_at": full.eval_at[:1]}
         if full.env[0].startswith(("PokeGym", "Alfred")):
             short["env_options"] = full.env_options | {"max_episode_steps": 2}
-            short |= {} if full.tasks else {"suite": "smoke"}
+            short |= {} if full.tasks or full.learn_on else {"suite": "smoke"}
         return full.model_copy(update=short)
 
     monkeypatch.setattr(Experiment, "read", read_short)
@@ -114,3 +115,16 @@ def test_a_papers_table_passes_a_dry_run(file, shortened):
     estimate = pokegym_lab.dry_run(file)
     assert len(estimate) >= 2
     assert estimate.calls.gt(0).all()
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("manual")
+@pytest.mark.parametrize(
+    "file", sorted(ROOT.glob("experiments/[pt]r*/*.toml")), ids=lambda file: f"{file.parent.name}/{file.stem}"
+)
+def test_a_file_of_the_protocol_passes_a_dry_run_with_controls(file):
+    limit = {"max_episode_steps": 2}
+    agents = pokegym_lab.dry_run(
+        file, env_options=limit, **({"suite": "smoke"} if file.stem == "latent" else {})
+    )["agent"]
+    assert agents.str.endswith("placebo=true").sum() * 3 == len(agents) > 0
