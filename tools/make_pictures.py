@@ -94,7 +94,7 @@ def training() -> None:
         axis = {} if metric == "gvd" else {"y_is_share": True, "y_range": (-0.04, 1.04)}
         charts.append(Chart(f"{env_id}: {title}", "Training steps", lines, **axis))
     heading = "MaskablePPO against the search opponent. Means of 50 games, with 95% intervals."
-    sheet = draw_figure(heading, charts, styles_for(list(opponents), (), ()), "png")
+    sheet = draw_figure(heading, charts, styles_for(list(opponents), (), (), {}), "png")
     (FOLDER / "training.png").write_bytes(sheet)
 
 

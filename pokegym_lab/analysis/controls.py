@@ -10,6 +10,9 @@ from pokegym_lab.storage.settings import LEARN, PLACEBO, Setting, without_idle_s
 
 CONTROLS = {"learn=false": (LEARN, False), "placebo=true": (PLACEBO, True)}
 
+Twins = Mapping[str, tuple[str, str]]
+"""The learner and the kind of each agent that is a control."""
+
 
 class Role(NamedTuple):
     """What an agent is in its experiment."""
@@ -19,6 +22,10 @@ class Role(NamedTuple):
     controls: Mapping[str, str] = {}
     """The labels of its controls, by their keys in `CONTROLS`."""
     control_of: str = ""
+
+    @property
+    def is_controlled(self) -> bool:
+        return len(self.controls) == len(CONTROLS)
 
 
 def roles_of(records: Mapping[str, TrialRecord], with_backbone: set[str]) -> dict[str, Role]:

@@ -14,7 +14,7 @@ from pokegym_agents import SetupError
 from pokegym_agents.registry import BUILT_IN_REPORTS
 from pokegym_agents.report import SavedTrial, Section
 from pokegym_lab.analysis import pooling, transfer
-from pokegym_lab.analysis.controls import Role, roles_of
+from pokegym_lab.analysis.controls import Role, Twins, roles_of
 from pokegym_lab.analysis.curves import Learning
 from pokegym_lab.analysis.episodes import by_trial, episode_row, episodes_frame, in_tables, with_losses
 from pokegym_lab.analysis.replay import StoredEpisode, open_episode
@@ -126,6 +126,11 @@ class ResultSet:
     @cached_property
     def verdicts(self) -> list[Verdict]:
         return judge(list(self.evidence.values()))
+
+    @cached_property
+    def controls(self) -> Twins:
+        roles = (pair for evidence in self.evidence.values() for pair in evidence.roles.items())
+        return {twin: (agent, kind) for agent, role in roles for kind, twin in role.controls.items()}
 
     def verdicts_in(self, env: str) -> list[Verdict]:
         return [each for each in self.verdicts if each.env == env]

@@ -105,7 +105,7 @@ class Evidence:
         value = self.metric.sign * float(scores.groupby(level="task").mean().mean())
         found = self._with_cost(replace(found, value=value, trials=len(scores)))
         found = replace(found, gap_closed=self._gap_closed(agent, value))
-        if role.learns is False and len(role.controls) < len(CONTROLS):
+        if role.learns is False and not role.is_controlled:
             why = f"It is a control of {role.control_of}." if role.control_of else "It does not learn."
             return replace(found, verdict="no_gain", gain=0.0, low=0.0, high=0.0, reason=why)
         size = (self._finals["agent"] == agent).sum() / len(scores)
@@ -232,7 +232,7 @@ def _more_trials(gains: Sequence[Gain], tail: float, least: float | None, each: 
 
 
 def _why_uncontrolled(role: Role) -> str:
-    if len(role.controls) == len(CONTROLS):
+    if role.is_controlled:
         return "No trial has been finished by it and by both its controls."
     missing = " and ".join(kind for kind in CONTROLS if kind not in role.controls)
     if role.learns is None:

@@ -12,6 +12,7 @@ from pokegym_agents.report import Chart, Figure, Series
 from pokegym_lab.analysis import trends
 from pokegym_lab.analysis.curves import Curve, Learning, Span
 from pokegym_lab.analysis.summary import ALL
+from pokegym_lab.analysis.verdicts import Evidence
 from pokegym_lab.families import SUCCESS, Metric
 from pokegym_lab.reporting.render.draw_charts import REFERENCE_LINES
 
@@ -47,23 +48,26 @@ def trend_figures(learning: Learning) -> list[Figure]:
     return [blocks, Figure("stages", "In three stages", caption, stages)] if stages else [blocks]
 
 
-def evaluation_figures(learning: Learning, metric: Metric) -> list[Figure]:
-    """Return every agent's evaluations against its experience, if any agent has several."""
+def evaluation_figures(learning: Learning, evidence: Evidence) -> list[Figure]:
+    """Return a chart for each agent that has several evaluations, with those of its controls."""
     tests = learning.episodes[learning.episodes["phase"] == "eval"]
-    if not (tests.groupby("agent")["learned_from"].nunique() > 1).any():
-        return []
-    series, ends = [], [0, tests["learned_from"].max()]
-    for agent in tests["agent"].unique():
-        trials = learning.evaluations(agent, metric)
-        centre, low, high = Curve.of_means(trials, metric)
-        if len(centre) == 1:  # It has no learning episodes, and so would be the same at every point.
-            series.append(Series(agent, ends, centre * 2, (low * 2, high * 2), episodes=[None] * 2))
-        else:
-            series.append(
-                Series(agent, [*map(int, trials.columns)], centre, (low, high), episodes=[None] * len(centre))
-            )
-    caption = "Each evaluation is on the same held-out seeds. Means over trials, with 95% intervals."
-    return [Figure("evaluations", "Evaluations", caption, [_chart(metric, "Learning episodes", series)])]
+    points, metric, charts = tests.groupby("agent")["learned_from"].nunique(), evidence.metric, []
+    for agent, role in evidence.roles.items():
+        if points.get(agent, 0) > 1 and not role.control_of:
+            shown = [each for each in (*role.controls.values(), agent) if each in points]
+            series = [_evaluations(learning, each, metric, tests["learned_from"].max()) for each in shown]
+            title = agent.rpartition(".py:")[2]
+            charts.append(replace(_chart(metric, "Learning episodes", series), title=title))
+    caption = f"{metric.title or metric.label} on the same held-out seeds: means, with 95% intervals."
+    return [Figure("evaluations", "Evaluations", caption, charts)] if charts else []
+
+
+def _evaluations(learning: Learning, agent: str, metric: Metric, end: int) -> Series:
+    trials = learning.evaluations(agent, metric)
+    if len(trials.columns) == 1:  # It has no learning episodes, and so would be the same at every point.
+        trials = trials.iloc[:, [0, 0]].set_axis([0, end], axis="columns")
+    centre, low, high = Curve.of_means(trials, metric)
+    return Series(agent, [*map(int, trials.columns)], centre, (low, high), episodes=[None] * len(centre))
 
 
 def _by_category(learning: Learning, caption: str) -> list[Figure]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from _pokegym import busy_files
 from pokegym_agents import SetupError
+from pokegym_lab.analysis.controls import Twins
 from pokegym_lab.analysis.curves import Learning
 from pokegym_lab.analysis.episodes import in_tables
 from pokegym_lab.analysis.result_set import ResultSet
@@ -72,15 +73,15 @@ def write_tables(results: ResultSet, out: Path, baseline: str | None = None) -> 
 def write_trends(results: ResultSet, out: Path) -> None:
     for env, learning in results.learning.items():
         if learning.family.has_trends and learning.agents:
-            write_trend_files(learning, folder_for(env, results, out))
+            write_trend_files(learning, folder_for(env, results, out), results.controls)
 
 
-def write_trend_files(learning: Learning, out: Path) -> None:
+def write_trend_files(learning: Learning, out: Path, controls: Twins) -> None:
     """Write `TREND_FILES`, with the stages only if there are any."""
     write_whole(out / "learning.csv", to_csv(learning.trends))
     write_whole(out / "curves.csv", to_csv(learning.medians()))
     busy_files.remove(out / "stages.png")  # It may be that of other games.
-    styles = styles_for(learning.agents, learning.privileged, learning.people)
+    styles = styles_for(learning.agents, learning.privileged, learning.people, controls)
     for figure in trend_figures(learning):
         title = f"{learning.family.env_id}: {describe_average(learning)}"
         write_whole(out / f"{figure.name}.png", draw_figure(title, figure.charts, styles, "png"))

@@ -45,7 +45,7 @@ def run_analysis(
     if not abandoned.all():
         episodes = games[~abandoned].rename(columns={"group": "agent", "player": "trial"})
         learning = Learning(family, episodes.assign(task="", phase="learn", failure="", decoy=0))
-        write_trend_files(learning, out)
+        write_trend_files(learning, out, {})
         lines += ["", format_trends(learning, "player", out)]
     return "\n".join([*lines, f"Every game: {out / _GAMES}"])
 

@@ -42,6 +42,9 @@ class Scores:
         tables = results.summary(), results.differences(baseline)
         self.means, self.differences = (table[table["env"] == env] for table in tables)
         self._family = family = results.families[env]
+        roles = results.evidence[env].roles.values()
+        self._judged = {each for role in roles if role.is_controlled for each in role.controls.values()}
+        """The controls that a verdict speaks of already."""
         shown = [each for each in measures_of(family) if "table" not in each.metric.hidden_from]
         self._measures = [each for each in shown if each.name in set(self.means["measure"])]
         metrics = [each.metric for each in self._measures if not each.kind]
@@ -72,16 +75,17 @@ class Scores:
         if not (self.metrics and (metric := self.metrics[0]).rescales):
             return
         for row in self.means[self.means["measure"] == metric.name].to_dict("records"):
-            if row["category"] == ALL:
+            if row["category"] == ALL and row["agent"] not in self._judged:
                 mean, low, high = (metric.show(row[key]) for key in ("mean", "low", "high"))
                 interval = "" if math.isnan(row["low"]) else f" [{low}, {high}]"
                 yield f"{row['agent']} closed {mean}%{interval} of the gap from the floor to the ceiling."
 
     def leads(self) -> Iterator[tuple[str, str, str]]:
-        """Yield each other agent, the baseline, and a sentence on which is ahead in the headline."""
+        """Yield each other agent, the baseline, and any sentence on which is ahead in the headline."""
         for row in self.differences[self.differences["category"] == ALL].to_dict("records"):
             if self.metrics and row["measure"] == self.metrics[0].name:
-                yield row["agent"], row["baseline"], _lead(row, self.metrics[0])
+                lead = "" if row["agent"] in self._judged else _lead(row, self.metrics[0])
+                yield row["agent"], row["baseline"], lead
 
     def legend(self, columns: Sequence[Column]) -> str:
         """Explain the cells of these columns, and define their metrics."""

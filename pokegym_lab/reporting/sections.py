@@ -18,12 +18,12 @@ def sections_of(results: ResultSet, env: str, baseline: str | None, names: Names
     scores, learning = Scores(results, env, baseline), results.learning[env]
     episodes, family = learning.episodes, learning.family
     if (results.trials["env"] == env).any():
-        figures = charts.evaluation_figures(learning, results.evidence[env].metric)
+        figures = charts.evaluation_figures(learning, results.evidence[env])
         yield replace(verdict_section(results, env, names), figures=figures)
         if (results.transfer["env"] == env).any():
             yield transfer_section(results, env, names)
         evaluations = _score_tables(scores, names, is_learning=False)
-        findings = [f"{agent} against {other}: {lead}" for agent, other, lead in scores.leads()]
+        findings = [f"{agent} against {other}: {lead}" for agent, other, lead in scores.leads() if lead]
         findings = [*scores.gaps_closed(), *findings] if evaluations else [notes.no_scores(results, env)]
         yield Section("Results", findings, tables=evaluations, notes=notes.footnotes(results, env))
     if figures := charts.learning_figures(learning):

@@ -29,7 +29,7 @@ def write_report(
 ) -> None:
     """Write the page, tables.md and tables.tex. `figures` names any formats to draw each figure in."""
     labels = [*results.agents, *results.people, *_other_series(results)]
-    styles = styles_for(labels, results.privileged, results.people)
+    styles = styles_for(labels, results.privileged, results.people, results.controls)
     names = {agent: style.label for agent, style in styles.items()}
     chapters = {env: list(sections_of(results, env, baseline, names)) for env in results.envs}
     headings = {env: notes.heading(results, env) for env in results.envs}
