@@ -18,7 +18,8 @@ from scipy.stats import binomtest
 
 from pokegym_env.tasks.catalog import LATENT
 from pokegym_lab.analysis.controls import CONTROLS, Role
-from pokegym_lab.analysis.verdicts import Evidence, Verdict, judge
+from pokegym_lab.analysis.evidence import Evidence
+from pokegym_lab.analysis.verdicts import Verdict, judge
 from pokegym_lab.families import Family
 from pokegym_lab.families.city.latent import Latent
 
@@ -114,7 +115,9 @@ def experiment(design: Design, scenario: Scenario, seed: int) -> Iterator[tuple[
     rng, roles, tables, truths = np.random.default_rng(seed), {}, [], {}
     for learner in map(str, range(scenario.learners)):
         twins = {kind: f"{learner},{kind}" for kind in CONTROLS}
-        roles |= {learner: Role(True, twins)} | {each: Role(False, {}, learner) for each in twins.values()}
+        roles |= {learner: Role(True, twins)} | {
+            each: Role(is_control=True, control_of=learner) for each in twins.values()
+        }
         own, *others = chances = task_chances(design, scenario, rng)
         truths[learner] = float(min(np.mean(own - other) for other in others))
         for agent, each in zip([learner, *twins.values()], chances, strict=True):

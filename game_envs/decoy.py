@@ -12,12 +12,14 @@ from game_envs.rng import Rng, randrange
 
 SHARE_PLAYED = 0.75
 """A game is stopped after this share of the moves that a game of random moves takes."""
+_UNDER_WAY = PLAYER, OPPONENT
 
 
 class DecoyEnv(BoardGameEnv):
     """The opponent moves at random, the game is stopped before its end, and a coin says who has won.
 
-    A move that would end the game is not shown, and stops it too. An illegal move still loses.
+    The opponent makes no move that would end the game, and it is stopped as soon as the player has one. So
+    each board follows from the last by the rules, and none is final. An illegal move still loses.
     """
 
     @cached_property
@@ -33,28 +35,30 @@ class DecoyEnv(BoardGameEnv):
         if not mask[action]:
             mask.fill(0)
             return FORFEITED, -1
-        after, reply = board.copy(), -1
-        side = self._match.rules.play(after, PLAYER, action)
-        while side == OPPONENT:
-            side = self._match.rules.play(after, OPPONENT, reply := self._random_move(after, OPPONENT, rng))
+        play, reply = self._match.rules.play, -1
+        side = play(board, PLAYER, action)
+        while side == OPPONENT and (replies := self._quiet(board, OPPONENT)):
+            side = play(board, OPPONENT, reply := replies[randrange(rng, len(replies))])
         self._moves_left -= 1
-        if side == PLAYER:
-            board[:] = after
-        if side == PLAYER and self._moves_left:
+        if side == PLAYER and self._moves_left and self._quiet(board, PLAYER) == self._legal(board, PLAYER):
             self._match.rules.mark_legal(board, PLAYER, mask)
             return PLAYER, reply
         mask.fill(0)
-        return (WON, LOST)[randrange(rng, 2)], reply if side == PLAYER else -1
+        return (WON, LOST)[randrange(rng, 2)], reply
 
     def _random_game_length(self, board: Board, rng: Rng) -> int:
         """Return the player's moves in a game of random moves from this board."""
         side, moves = PLAYER, 0
-        while side in (PLAYER, OPPONENT):
-            moves += side == PLAYER
-            side = self._match.rules.play(board, side, self._random_move(board, side, rng))
+        while side in _UNDER_WAY:
+            moves, legal = moves + (side == PLAYER), self._legal(board, side)
+            side = self._match.rules.play(board, side, legal[randrange(rng, len(legal))])
         return moves
 
-    def _random_move(self, board: Board, side: int, rng: Rng) -> int:
+    def _quiet(self, board: Board, side: int) -> list[int]:
+        """Return the legal moves that do not end the game."""
+        play = self._match.rules.play
+        return [move for move in self._legal(board, side) if play(board.copy(), side, move) in _UNDER_WAY]
+
+    def _legal(self, board: Board, side: int) -> list[int]:
         self._match.rules.mark_legal(board, side, mask := np.zeros_like(self._mask))
-        legal = np.flatnonzero(mask)
-        return int(legal[randrange(rng, len(legal))])
+        return list(map(int, np.flatnonzero(mask)))

@@ -4,12 +4,16 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from pokegym_lab.analysis.pooling import agent_part
+from pokegym_lab.storage import settings
 from pokegym_lab.storage.migrations import changes
 from pokegym_lab.storage.records import TrialRecord
-from pokegym_lab.storage.settings import LEARN, PLACEBO, Setting, without_idle_switches
+from pokegym_lab.storage.settings import Scope, Setting, without_idle_switches
 
-CONTROLS = {"learn=false": (LEARN, False), "placebo=true": (PLACEBO, True)}
+NO_LEARNING, PLACEBO = "learn=false", "placebo=true"
+CONTROLS = {NO_LEARNING: (settings.LEARN, False), PLACEBO: (settings.PLACEBO, True)}
 
+_FIXED = ("random", "zero-shot", "sb3", "oracle", "greedy")
+"""The built-in agents that are known to keep nothing from one episode to the next."""
 Twins = Mapping[str, tuple[str, str]]
 """The learner and the kind of each agent that is a control."""
 
@@ -18,9 +22,10 @@ class Role(NamedTuple):
     """What an agent is in its experiment."""
 
     learns: bool | None = None
-    """Whether it can learn from the real game, if that is known."""
+    """Whether it can learn, if that is known."""
     controls: Mapping[str, str] = {}
     """The labels of its controls, by their keys in `CONTROLS`."""
+    is_control: bool = False
     control_of: str = ""
 
     @property
@@ -36,7 +41,7 @@ def roles_of(records: Mapping[str, TrialRecord], with_backbone: set[str]) -> dic
     roles, learners = {}, {}
     for agent, record in records.items():
         if any(record.settings.get(key) is value for key, value in CONTROLS.values()):
-            roles[agent] = Role(learns=False)
+            roles[agent] = Role(is_control=True)
         else:
             learners[agent] = record
     for agent, record in learners.items():
@@ -46,8 +51,10 @@ def roles_of(records: Mapping[str, TrialRecord], with_backbone: set[str]) -> dic
             for twin in reversed([*records])
             if _is_twin(record, records[twin], *switch, agent in with_backbone)
         }
-        roles[agent] = Role(record.learns, found)
-        roles |= {twin: Role(learns=False, control_of=agent) for twin in found.values()}
+        roles[agent] = Role(
+            False if record.settings.get(Setting(Scope.AGENT)) in _FIXED else record.learns, found
+        )
+        roles |= {twin: Role(is_control=True, control_of=agent) for twin in found.values()}
     return {agent: roles[agent] for agent in records}
 
 

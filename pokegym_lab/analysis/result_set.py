@@ -17,9 +17,10 @@ from pokegym_lab.analysis import pooling, transfer
 from pokegym_lab.analysis.controls import Role, Twins, roles_of
 from pokegym_lab.analysis.curves import Learning
 from pokegym_lab.analysis.episodes import by_trial, episode_row, episodes_frame, in_tables, with_losses
+from pokegym_lab.analysis.evidence import Evidence
 from pokegym_lab.analysis.replay import StoredEpisode, open_episode
 from pokegym_lab.analysis.summary import MeasureSample, differences, means, samples_of
-from pokegym_lab.analysis.verdicts import Evidence, Verdict, judge
+from pokegym_lab.analysis.verdicts import Verdict, judge
 from pokegym_lab.families.registry import stored_family
 from pokegym_lab.storage.records import EnvRecord, EpisodeRecord
 from pokegym_lab.storage.run_folder import RunFolder, file_name

@@ -46,40 +46,41 @@ class Transfer:
             for figure, found in changes.items():
                 if found:
                     change = pd.concat(found, axis="columns").mean(axis="columns")
-                    yield {"agent": agent, "figure": figure} | self._estimate(change, is_change=True)
+                    place = {"agent": agent, "figure": figure, "task": " ".join(found)}
+                    yield place | self._estimate(change, is_change=True)
 
     def _lessons(self, own: pd.DataFrame) -> pd.DataFrame:
         """Return the mean of each task's learning episodes, by the number of those that came before them."""
         real = real_learning(own)
         return _means(real.assign(learned_from=real["learned_from"] // max(self.each, 1) * self.each))
 
-    def _kept(self, tests: pd.DataFrame) -> list[Sample]:
+    def _kept(self, tests: pd.DataFrame) -> dict[str, Sample]:
         """Return each earlier task's change from when it had just been learned to the end."""
         end = len(self.stream.learn_on) * self.each
         learned_by = {task: place * self.each for place, task in enumerate(self.stream.learn_on, 1)}
-        return [
-            tests[task, end] - tests[task, then]
+        return {
+            task: tests[task, end] - tests[task, then]
             for task, then in learned_by.items()
             if then < end and {(task, then), (task, end)} <= set(tests.columns)
-        ]
+        }
 
-    def _carried(self, tests: pd.DataFrame) -> list[Sample]:
+    def _carried(self, tests: pd.DataFrame) -> dict[str, Sample]:
         """Return the change in each task that is never learned on, from before any learning to the end."""
         end = len(self.stream.learn_on) * self.each
         unseen = (task for task in self.stream.eval_on if task not in self.stream.learn_on)
-        return [
-            tests[task, end] - tests[task, 0]
+        return {
+            task: tests[task, end] - tests[task, 0]
             for task in unseen
             if end and {(task, 0), (task, end)} <= set(tests.columns)
-        ]
+        }
 
-    def _sooner(self, lessons: pd.DataFrame) -> list[Sample]:
+    def _sooner(self, lessons: pd.DataFrame) -> dict[str, Sample]:
         """Return how much better the learning went on the last new tasks of one kind than on the first."""
         new = lessons.loc[:, ~lessons.columns.get_level_values("played").duplicated()]
         kinds, half = {self.stream.categories[task] for task in self.stream.learn_on}, len(new.columns) // 2
         if len(kinds) > 1 or not half:
-            return []
-        return [new.iloc[:, -half:].mean(axis="columns") - new.iloc[:, :half].mean(axis="columns")]
+            return {}
+        return {"": new.iloc[:, -half:].mean(axis="columns") - new.iloc[:, :half].mean(axis="columns")}
 
     def _estimate(self, sample: Sample, *, is_change: bool) -> dict[str, Any]:
         bounds = span_of(self.metric.bounds) if is_change else self.metric.bounds

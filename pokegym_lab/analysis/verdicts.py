@@ -1,33 +1,31 @@
 """One verdict for each agent: whether its final evaluation shows that it learned."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import isotonic_regression
 
-from pokegym_lab.analysis.controls import CONTROLS, Role
-from pokegym_lab.analysis.episodes import TRIAL, final_evaluations, metric_values
+from pokegym_lab.analysis.controls import CONTROLS, NO_LEARNING, PLACEBO, Role
+from pokegym_lab.analysis.evidence import Evidence
 from pokegym_lab.analysis.gains import FEWEST_TRIALS, Gain
-from pokegym_lab.analysis.statistics import Sample
-from pokegym_lab.families import SUCCESS, Family, Metric
 from pokegym_lab.families.metric import Range
-from pokegym_lab.storage.records import CEILING, FLOOR
+from pokegym_lab.text import counted
 
 ERROR_RATE = 0.05
 """The most often that any interval of a report's verdicts misses."""
 REACHED = 0.9
 """A learner has got there once it has this share of its gain."""
-_LEAST_SHARE = 0.05
+_FAIR_DECISIONS, _EARLY_GAIN = 2 / 3, 0.25
+"""A placebo with less than the first share of its learner's decisions cannot expose a timer that counts them.
+The learner must then have had the second share of its gain by the time that it had made as many."""
+_MANY_FAILURES = 0.05
 _MOST_TIMES = 1000
 """Nobody is told to play more than so many times the trials."""
 _TRIAL_COUNTS = np.unique(np.geomspace(1, 10_000, 200).round())
+_IF_IT_LEARNS = "If it learns as it acts, set `learns = True` in its class."
 
 
 @dataclass(frozen=True)
@@ -43,8 +41,9 @@ class Verdict:
     high: float = math.nan
     reason: str = ""
     value: float = math.nan
+    no_learning: float = math.nan
+    placebo: float = math.nan
     control: str = ""
-    control_value: float = math.nan
     control_of: str = ""
     trials: int = 0
     more_trials: int | None = None
@@ -61,180 +60,162 @@ def as_table(verdicts: Sequence[Verdict]) -> pd.DataFrame:
     return table.astype(dict.fromkeys(("more_trials", "episodes_needed"), "Int64"))
 
 
-def primary_metric(family: Family, episodes: pd.DataFrame) -> Metric:
-    """Return the metric that the family names, or else the first that its environment reports."""
-    metrics = {metric.name: metric for metric in family.metrics if metric.column == metric.name}
-    if family.primary:
-        return metrics[family.primary]
-    ranked = [metrics[name] for name in (family.headline, SUCCESS.name, *metrics) if name in metrics]
-    reported = (metric for metric in ranked if metric.name in episodes and episodes[metric.name].count())
-    return next(reported, next(iter(ranked), SUCCESS))
-
-
-def least_gain(family: Family, metric: Metric) -> float | None:
-    """Return the least gain that is worth having, if the family names one or the metric has bounds."""
-    span = metric.bounds[1] - metric.bounds[0]
-    return family.least_gain or (_LEAST_SHARE * span if math.isfinite(span) else None)
-
-
 def judge(evidence: Sequence[Evidence]) -> list[Verdict]:
     """Return every agent's verdict, with the error rate shared out among all the comparisons."""
-    roles = [role for each in evidence for role in each.roles.values()]
-    comparisons = sum(len(role.controls) for role in roles)
+    comparisons = sum(len(role.controls) for each in evidence for role in each.roles.values())
     tail = ERROR_RATE / 2 / max(comparisons, 1)
-    return [each.verdict(agent, tail) for each in evidence for agent in each.roles]
+    return [_verdict(each, agent, tail) for each in evidence for agent in each.roles]
+
+
+def _verdict(evidence: Evidence, agent: str, tail: float) -> Verdict:
+    role, scores, metric = evidence.roles[agent], evidence.scores(agent), evidence.metric
+    found = Verdict(evidence.family.env_id, agent, measure=metric.name, control_of=role.control_of)
+    if scores.empty:
+        return replace(found, reason=f"It has no finished trial with a value of {metric.label}.")
+    gains = {kind: gain for kind, twin in role.controls.items() if (gain := evidence.gain(agent, twin))}
+    value, (dollars, tokens, steps) = scores.groupby(level="task").mean().mean(), evidence.cost(agent)
+    found = replace(found, value=metric.sign * float(value), trials=len(scores))
+    found = replace(found, cost_usd=dollars, tokens=tokens, decisions=steps)
+    found = _with_gain(found, gains, role, metric.sign, tail) if gains else found
+    found = replace(found, gap_closed=evidence.gap_closed(agent, found.value))
+    if len(gains) == len(CONTROLS):
+        return _Test(evidence, found, gains, tail).verdict()
+    if why := _why_fixed(role, has_lessons=not evidence.lessons(agent).empty):
+        return replace(found, verdict="no_gain", gain=0.0, low=0.0, high=0.0, control="", reason=why)
+    return replace(found, reason=_why_uncontrolled(role))
+
+
+def _with_gain(found: Verdict, gains: Mapping[str, Gain], role: Role, sign: int, tail: float) -> Verdict:
+    """Add the gain over the stronger control. While both intervals hold, so does the lesser of them."""
+    kind, least = min(gains.items(), key=lambda item: item[1].mean)
+    low, high = _lesser(gain.interval(tail) for gain in gains.values())
+    no_learning, placebo = (sign * gains[each].control if each in gains else math.nan for each in CONTROLS)
+    found = replace(found, gain=least.mean, low=low, high=high, confidence=1 - 2 * tail, trials=least.trials)
+    found = replace(found, value=sign * least.learner, no_learning=no_learning, placebo=placebo)
+    return replace(found, control=role.controls[kind])
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """One environment's scored episodes, and the roles of its agents."""
+class _Test:
+    """A learner against both its controls. Each doubt is a sentence, or empty if it does not arise."""
 
-    family: Family
-    episodes: pd.DataFrame
-    roles: Mapping[str, Role]
+    evidence: Evidence
+    found: Verdict
+    gains: Mapping[str, Gain]
+    tail: float
 
-    @cached_property
-    def metric(self) -> Metric:
-        return primary_metric(self.family, self.episodes)
-
-    def verdict(self, agent: str, tail: float) -> Verdict:
-        role, scores = self.roles[agent], self._scores(agent)
-        found = Verdict(self.family.env_id, agent, measure=self.metric.name, control_of=role.control_of)
-        if scores.empty:
-            return replace(found, reason=f"It has no finished trial with a value of {self.metric.label}.")
-        value = self.metric.sign * float(scores.groupby(level="task").mean().mean())
-        found = self._with_cost(replace(found, value=value, trials=len(scores)))
-        found = replace(found, gap_closed=self._gap_closed(agent, value))
-        if role.learns is False and not role.is_controlled:
-            why = f"It is a control of {role.control_of}." if role.control_of else "It does not learn."
-            return replace(found, verdict="no_gain", gain=0.0, low=0.0, high=0.0, reason=why)
-        size = (self._finals["agent"] == agent).sum() / len(scores)
-        gains = {
-            control: gain
-            for control in role.controls.values()
-            if (gain := Gain.of(scores, self._scores(control), size, self._bounds))
-        }
-        found = self._with_gain(found, gains, tail) if gains else found
-        if len(gains) < len(CONTROLS):
-            return replace(found, reason=_why_uncontrolled(role))
-        return self._decided(found, list(gains.values()), tail)
-
-    def _with_gain(self, found: Verdict, gains: Mapping[str, Gain], tail: float) -> Verdict:
-        """Add the gain over the stronger control. While both intervals hold, so does the lesser of them."""
-        stronger = min(gains, key=lambda control: gains[control].mean)
-        low, high = _lesser([gain.interval(tail) for gain in gains.values()])
-        gain, level = gains[stronger].mean, self.metric.sign * gains[stronger].control
-        found = replace(found, gain=gain, low=low, high=high, confidence=1 - 2 * tail)
-        return replace(found, control=stronger, control_value=level)
-
-    def _decided(self, found: Verdict, gains: Sequence[Gain], tail: float) -> Verdict:
-        least = least_gain(self.family, self.metric)
-        crashed = [each for each in self.roles[found.agent].controls.values() if self._crashed(each, found)]
-        if found.low > 0 and not crashed:
-            return replace(found, verdict="learned", episodes_needed=self._episodes_needed(found))
-        if found.low <= 0 and least and found.high < least:
-            return replace(found, verdict="no_gain")
-        if crashed:
-            why = f"The control {crashed[0]} crashed more than the learner, which could pass for a gain."
-            return replace(found, reason=f"{why} Repair that, and run it again.")
-        each = found.trials / self._scores(found.agent).index.unique("task").size
-        more = _more_trials(gains, tail, least, each)
-        return replace(found, more_trials=more, reason=self._why_unsettled(found, more))
-
-    def _why_unsettled(self, found: Verdict, more: int | None) -> str:
-        tasks = self._scores(found.agent).index.unique("task").size
-        where = " of each task" if tasks > 1 else ""
-        if found.trials < FEWEST_TRIALS:
-            return f"A verdict takes at least {FEWEST_TRIALS} trials, so it needs {more} more{where} or so."
-        if more is None:
-            return "More trials are unlikely to settle it. More tasks or more learning episodes might."
-        return f"About {more:,} more {'trial' if more == 1 else 'trials'}{where} would settle it."
-
-    def _crashed(self, control: str, found: Verdict) -> bool:
-        """Whether a control failed more often than its learner, in learning or in the final evaluation."""
-        rates = self._failure_rates.reindex([control, found.agent]).fillna(0)
-        return bool((rates.iloc[0] > rates.iloc[1]).any())
-
-    def _gap_closed(self, agent: str, value: float) -> float:
-        own = self._finals[self._finals["agent"] == agent].reindex(columns=["task", FLOOR, CEILING])
-        floor, ceiling = own.groupby("task").mean().mean()
-        if math.isnan(floor) or self.metric.name != SUCCESS.name:
-            # A span may have to be measured by playing, which is not worth it for a run with no controls.
-            is_controlled = any(role.controls for role in self.roles.values())
-            floor, ceiling = (is_controlled and self.family.reference_span()) or (0, 0)
-        return (value - floor) / (ceiling - floor) if self.metric.sign * (ceiling - floor) > 0 else math.nan
-
-    def _episodes_needed(self, found: Verdict) -> int:
-        """Return the fewest learning episodes after which a curve that never falls has `REACHED` the gain."""
-        own = self.episodes[self.episodes["agent"] == found.agent]
-        if own["played"].nunique() > own["task"].nunique():  # A stream learns on other tasks than it tests.
-            own = own[own["phase"] == "eval"]
-        points = self._values(own).groupby(own["learned_from"].to_numpy()).agg(["mean", "count"]).dropna()
-        curve = isotonic_regression(points["mean"].to_numpy(), weights=points["count"].to_numpy()).x
-        target = self.metric.sign * found.control_value + REACHED * found.gain
-        return int(min(points.index[curve >= target], default=points.index[-1]))
-
-    def _with_cost(self, found: Verdict) -> Verdict:
-        """Add what the learning episodes of one trial cost."""
-        own = self.episodes[self.episodes["agent"] == found.agent]
-        learning, trials = own[own["phase"] == "learn"], own.groupby(TRIAL).ngroups
-        names = ["cost_usd", "input_tokens", "output_tokens", "steps"]
-        dollars, tokens_in, tokens_out, steps = learning[names].sum(skipna=False) / trials
-        return replace(found, cost_usd=dollars, tokens=tokens_in + tokens_out, decisions=steps)
-
-    def _scores(self, agent: str) -> Sample:
-        """Return the mean of each trial's final evaluation, with its sign turned if lower is better."""
-        scores = self._all_scores
-        return scores[scores.index.get_level_values("agent") == agent].droplevel("agent")
-
-    def _values(self, episodes: pd.DataFrame) -> Sample:
-        return self.metric.sign * metric_values(episodes, [self.metric])[self.metric.name]
-
-    @cached_property
-    def _finals(self) -> pd.DataFrame:
-        return final_evaluations(self.episodes)
-
-    @cached_property
-    def _all_scores(self) -> Sample:
-        return self._values(self._finals).groupby(level=TRIAL).mean().dropna()
-
-    @cached_property
-    def _failure_rates(self) -> pd.DataFrame:
-        parts = {"learn": self.episodes[self.episodes["phase"] == "learn"], "eval": self._finals}
-        return pd.DataFrame(
-            {
-                phase: ((own["failure"] != "") | (own["learning_failure"] != "")).groupby(own["agent"]).mean()
-                for phase, own in parts.items()
-            }
-        )
+    def verdict(self) -> Verdict:
+        found, least = self.found, self.evidence.least_gain
+        if found.low > 0:
+            if doubt := self._control_crashed() or self._placebo_too_short():
+                return replace(found, reason=doubt)
+            return replace(found, verdict="learned", episodes_needed=self._episodes_needed())
+        if least and found.high < least:
+            doubt = self._learner_crashed() or self._decoy_taught()
+            return replace(found, reason=doubt) if doubt else replace(found, verdict="no_gain")
+        doubt = self._control_crashed() or self._learner_crashed() or self._decoy_taught()
+        return replace(found, reason=doubt) if doubt else self._unsettled()
 
     @property
-    def _bounds(self) -> Range:
-        least, most = sorted(self.metric.sign * each for each in self.metric.bounds)
-        return least, most
+    def _controls(self) -> Mapping[str, str]:
+        return self.evidence.roles[self.found.agent].controls
+
+    @property
+    def _base(self) -> float:
+        """The stronger control's score."""
+        return self.evidence.metric.sign * self.found.value - self.found.gain
+
+    def _control_crashed(self) -> str:
+        own = self.evidence.failure_rates(self.found.agent)
+        for control in self._controls.values():
+            if (self.evidence.failure_rates(control) > own).any():
+                return (
+                    f"The control {control} crashed more than the learner, which could pass for a gain. "
+                    "Repair that, and run it again."
+                )
+        return ""
+
+    def _learner_crashed(self) -> str:
+        rates = self.evidence.failure_rates(self.found.agent)
+        where = "learning episodes" if rates[0] > rates[1] else "final evaluation"
+        text = f"It failed in {rates.max():.0%} of its {where}, which could hide a gain. Repair that first."
+        return text if rates.max() >= _MANY_FAILURES else ""
+
+    def _decoy_taught(self) -> str:
+        """A decoy that only scrambles actions still shows the real game, from which much can be learned."""
+        fresh, placebo = self.gains[NO_LEARNING], self.gains[PLACEBO]
+        is_matched = fresh.interval(self.tail)[0] > 0 and placebo.mean < fresh.mean / 2
+        text = (
+            "It improves, but so does its placebo, which saw the real game played at random. "
+            "That may be a timer, or something that it learns by watching."
+        )
+        return text if is_matched and self.evidence.decoy_is_real else ""
+
+    def _placebo_too_short(self) -> str:
+        agent, made = self.found.agent, self.evidence.cost(self._controls[PLACEBO]).decisions
+        if made >= _FAIR_DECISIONS * self.found.decisions:
+            return ""
+        curve, episodes = self.evidence.curve(agent), self.evidence.episodes_within(agent, made)
+        start = max(self._base, curve.get(0, self._base))
+        if curve[curve.index <= episodes].max() >= start + _EARLY_GAIN * self.found.gain:
+            return ""
+        remedy = f"--eval-at {episodes}, or more episodes," if episodes else "More learning episodes"
+        return (
+            f"Its placebo made only {counted(round(made), 'decision')} in learning, and it had shown little "
+            f"gain after as many. So a timer that counts moves is not ruled out. {remedy} could settle it."
+        )
+
+    def _episodes_needed(self) -> int:
+        curve = self.evidence.curve(self.found.agent)
+        reached = curve.index[curve >= self._base + REACHED * self.found.gain]
+        return int(min(reached, default=curve.index[-1]))
+
+    def _unsettled(self) -> Verdict:
+        trials, tasks = self.found.trials, self.evidence.scores(self.found.agent).index.unique("task").size
+        is_few = trials < FEWEST_TRIALS
+        more = math.ceil((FEWEST_TRIALS - trials) / tasks) if is_few else self._more_trials(trials / tasks)
+        if more is None:
+            remedy = "More tasks or more learning episodes" if tasks > 1 else "More learning episodes"
+            return replace(self.found, reason=f"More trials are unlikely to settle it. {remedy} might.")
+        needed = f"{more:,} more {'trial' if more == 1 else 'trials'}{' of each task' if tasks > 1 else ''}"
+        fewest = f"A verdict takes {FEWEST_TRIALS} trials in all, so it needs at least {needed}."
+        return replace(
+            self.found, more_trials=more, reason=fewest if is_few else f"About {needed} would settle it."
+        )
+
+    def _more_trials(self, each: float) -> int | None:
+        """Return how many more of each task should give a verdict, if they go as the `each` so far did."""
+        least = self.evidence.least_gain
+        for more in _TRIAL_COUNTS[_MOST_TIMES * each >= _TRIAL_COUNTS]:
+            times = 1 + more / each
+            low, high = _lesser(gain.expected_interval(self.tail, times) for gain in self.gains.values())
+            if low > 0 or (least and high < least):
+                return int(float(f"{more:.2g}"))
+        return None
 
 
-def _lesser(intervals: Sequence[Range]) -> Range:
+def _lesser(intervals: Iterable[Range]) -> Range:
     lows, highs = zip(*intervals, strict=True)
     return min(lows), min(highs)
 
 
-def _more_trials(gains: Sequence[Gain], tail: float, least: float | None, each: float) -> int | None:
-    """Return how many more trials of each task should give a verdict, if they go as the `each` so far did."""
-    trials = min(gain.trials for gain in gains)
-    if trials < FEWEST_TRIALS:
-        return math.ceil(each * (FEWEST_TRIALS / trials - 1))
-    for more in _TRIAL_COUNTS[_MOST_TIMES * each >= _TRIAL_COUNTS]:
-        low, high = _lesser([gain.expected_interval(tail, 1 + more / each) for gain in gains])
-        if low > 0 or (least and high < least):
-            return int(float(f"{more:.2g}"))
-    return None
+def _why_fixed(role: Role, *, has_lessons: bool) -> str:
+    """Say why an agent can have no gain from experience, if that is so."""
+    if role.is_control:
+        alone = "It is a control, but no learner here has the same code and other settings."
+        return f"It is a control of {role.control_of}." if role.control_of else alone
+    if role.learns is False:
+        return "It does not learn."
+    if has_lessons or role.is_controlled:
+        return ""
+    return "It played no learning episodes." + ("" if role.learns else f" {_IF_IT_LEARNS}")
 
 
 def _why_uncontrolled(role: Role) -> str:
     if role.is_controlled:
         return "No trial has been finished by it and by both its controls."
-    missing = " and ".join(kind for kind in CONTROLS if kind not in role.controls)
+    missing = [kind for kind in CONTROLS if kind not in role.controls]
+    lack = f"It lacks the control{'s' if len(missing) > 1 else ''} {' and '.join(missing)}."
     if role.learns is None:
-        return f"It lacks {missing}. --controls adds those twins for an agent that has `learn`."
-    return f"It lacks {missing}. Run it again with --controls, which adds those twins."
+        return f"{lack} --controls adds them for an agent that has `learn`. {_IF_IT_LEARNS}"
+    return f"{lack} Run it again with --controls."

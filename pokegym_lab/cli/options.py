@@ -114,9 +114,10 @@ def parse_limit(text: str | None, option: str) -> float | str | None:
         raise typer.BadParameter(f"give a number or none, not {text!r}.", param_hint=option) from None
 
 
-def parse_counts(text: str | None, option: str) -> list[int] | None:
-    if text is None:
+def parse_counts(texts: list[str] | None, option: str) -> list[int] | None:
+    if not texts:
         return None
+    text = ",".join(texts)
     if not re.fullmatch(r"\s*(\d{1,9}\s*(,\s*|$))*", text, re.ASCII):
         raise typer.BadParameter(f"give whole numbers, such as 0,5, not {text!r:.40}.", param_hint=option)
     return list(map(int, text.replace(",", " ").split()))

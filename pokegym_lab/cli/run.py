@@ -48,7 +48,7 @@ def run(
         ),
     ] = None,
     eval_at: Annotated[
-        str | None, typer.Option(metavar="N,N", help="Evaluate after so many learning episodes too.")
+        list[str] | None, typer.Option(metavar="N,N", help="Evaluate after so many learning episodes too.")
     ] = None,
     learn_on: Annotated[
         list[str] | None,

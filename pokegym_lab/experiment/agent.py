@@ -17,7 +17,7 @@ from pokegym_agents.agent_env import AgentEnv
 from pokegym_agents.baselines.templates import files_in
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.pilot.weights import PilotWeights
-from pokegym_agents.registry import BUILT_IN, agent_file
+from pokegym_agents.registry import agent_file
 from pokegym_agents.wrapper_agents import WithoutLearning, Wrapped
 from pokegym_lab.experiment.fingerprint.agents import Fingerprint
 from pokegym_lab.experiment.fingerprint.imports import file_digest
@@ -77,16 +77,13 @@ class ResolvedAgent:
     @property
     def may_learn(self) -> bool:
         """Whether it learns, as far as can be told without an instance."""
-        is_declared = self.defines("learns") and inspect.getattr_static(self.agent_class, "learns")
-        return bool(self.defines("learn") or is_declared) and self.settings.get(_LEARN) is not False
+        if self.settings.get(_LEARN) is False or inspect.getattr_static(self.agent_class, "learns") is False:
+            return False
+        return self.defines("learn") or self.defines("learns")
 
     @property
     def is_placebo(self) -> bool:
         return self.settings.get(_PLACEBO) is True
-
-    @property
-    def is_ours(self) -> bool:
-        return self.name in BUILT_IN.keys() | LAB_AGENTS.keys()
 
     def controls(self) -> list[Self]:
         """Return its `learn=false` and `placebo=true` twins, if it is a learner and no control itself."""

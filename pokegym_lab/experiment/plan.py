@@ -165,7 +165,8 @@ def _task_lists(family: Family, env: Env, experiment: Experiment) -> list[tuple[
     learn_on = family.select_tasks(env, experiment.learn_on, "all")
     if not learn_on:
         raise SetupError(f"{family.env_id} has no tasks. Leave out learn_on and eval_on.")
-    eval_on = family.select_tasks(env, experiment.eval_on or [*dict.fromkeys(experiment.learn_on)], "all")
+    eval_on = list({task.id: task for task in learn_on}.values())
+    eval_on = [*family.select_tasks(env, experiment.eval_on, "all")] if experiment.eval_on else eval_on
     _refuse_repeats("task to evaluate on", [task.id for task in eval_on])
     known = {task.id: task for task in (*learn_on, *eval_on)}
     for task in (task for task in learn_on if task != known[task.id]):

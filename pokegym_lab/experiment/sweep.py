@@ -45,12 +45,12 @@ def _with_controls(agents: Sequence[ResolvedAgent]) -> list[ResolvedAgent]:
     def meaning(agent: ResolvedAgent) -> object:
         return without_idle_switches(agent.identity), agent.code, agent.env_options
 
-    named = list(map(meaning, agents))
-    return [
-        each
-        for agent in agents
-        for each in (agent, *(twin for twin in agent.controls() if meaning(twin) not in named))
-    ]
+    named, found = list(map(meaning, agents)), []
+    for agent in agents:
+        twins = [twin for twin in agent.controls() if meaning(twin) not in named]
+        named += map(meaning, twins)
+        found += [agent, *twins]
+    return found
 
 
 def _refuse_module_clashes(agents: Sequence[ResolvedAgent]) -> None:

@@ -11,8 +11,8 @@ from matplotlib.ticker import MaxNLocator
 from pokegym_agents.report import Chart, Figure, Series
 from pokegym_lab.analysis import trends
 from pokegym_lab.analysis.curves import Curve, Learning, Span
+from pokegym_lab.analysis.evidence import Evidence
 from pokegym_lab.analysis.summary import ALL
-from pokegym_lab.analysis.verdicts import Evidence
 from pokegym_lab.families import SUCCESS, Metric
 from pokegym_lab.reporting.render.draw_charts import REFERENCE_LINES
 

@@ -9,7 +9,7 @@ from pokegym_lab.analysis.curves import Learning
 from pokegym_lab.analysis.result_set import ResultSet
 from pokegym_lab.experiment.sweep import format_value
 from pokegym_lab.families import SUCCESS, Family
-from pokegym_lab.storage.records import EnvRecord
+from pokegym_lab.storage.records import CEILING, FLOOR, EnvRecord
 from pokegym_lab.storage.run_folder import RunFolder
 from pokegym_lab.storage.trial_folder import TrialFolder
 from pokegym_lab.text import counted, format_dollars, format_usage
@@ -61,7 +61,7 @@ def footnotes(results: ResultSet, env: str) -> list[str]:
 
 
 def _reference_rates(learning: Learning) -> Iterator[str]:
-    if learning.reference_rates is None:
+    if (rates := learning.reference_rates) is None or rates[FLOOR].iloc[0] == rates[CEILING].iloc[0]:
         return
     parts = {**learning.by_category(), "Average": learning}
     spans = [

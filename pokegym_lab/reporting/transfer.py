@@ -12,11 +12,15 @@ from pokegym_lab.analysis.transfer import BACKWARD, EVALUATION, FORWARD, LEARNIN
 from pokegym_lab.families import Metric
 from pokegym_lab.reporting.render.write_tables import ABSENT
 from pokegym_lab.reporting.tables import Names
+from pokegym_lab.text import listed
 
 _CHANGES = {
-    BACKWARD: ("Backward transfer", "An earlier task at the end, less just after it was learned."),
-    FORWARD: ("Forward transfer", "A task that is never learned on at the end, less before any learning."),
-    SPEED_UP: ("Speed-up", "The learning episodes of the last half of the tasks, less those of the first."),
+    BACKWARD: ("Backward transfer", "How an earlier task's score changed while later ones were learned."),
+    FORWARD: ("Forward transfer", "How the score on unseen tasks changed over the whole stream."),
+    SPEED_UP: (
+        "Speed-up",
+        "How much better the learning episodes went on the later tasks than on the earlier.",
+    ),
 }
 
 
@@ -31,7 +35,9 @@ def transfer_section(results: ResultSet, env: str, names: Names) -> Section:
 def _findings(rows: pd.DataFrame, metric: Metric, names: Names) -> Iterator[str]:
     for row in rows[rows["figure"].isin(_CHANGES)].to_dict("records"):
         cell, title = _cell(row, metric, "+"), _CHANGES[row["figure"]][0]
-        yield f"{title} of {names[row['agent']]}: {cell.text} {cell.details[0]} in {metric.heading}."
+        unit = " points" if metric.format.endswith("%") else ""
+        tasks = f", on {listed(row['task'].split())}" if row["task"] else ""
+        yield f"{title} of {names[row['agent']]}: {cell.text}{unit} {cell.details[0]}{tasks}."
 
 
 def _matrix(rows: pd.DataFrame, metric: Metric, names: Names) -> Table:

@@ -4,9 +4,11 @@ import math
 from collections.abc import Iterator
 
 from pokegym_agents.report import Cell, Section, Table
+from pokegym_lab.analysis.controls import CONTROLS
+from pokegym_lab.analysis.evidence import Evidence
 from pokegym_lab.analysis.result_set import ResultSet
-from pokegym_lab.analysis.verdicts import ERROR_RATE, REACHED, Verdict, least_gain
-from pokegym_lab.families import Family, Metric
+from pokegym_lab.analysis.verdicts import ERROR_RATE, REACHED, Verdict
+from pokegym_lab.families import SUCCESS, Metric
 from pokegym_lab.reporting.render.write_tables import ABSENT
 from pokegym_lab.reporting.tables import Names
 from pokegym_lab.text import counted, format_dollars, listed, wrap
@@ -24,16 +26,18 @@ def format_verdicts(results: ResultSet) -> str:
 
 
 def verdict_section(results: ResultSet, env: str, names: Names) -> Section:
-    family, metric = results.families[env], results.evidence[env].metric
+    evidence = results.evidence[env]
+    metric = evidence.metric
     rows = [_row(each, metric, names) for each in results.verdicts_in(env) if each.control]
-    titles = "Agent", "Verdict", metric.heading, "Stronger control", "Gain", "Gap closed %", "Episodes needed"
+    titles = "Agent", "Verdict", metric.heading, *CONTROLS, "Gain", "Gap closed %", "Episodes needed"
     table = Table("Verdicts", titles, rows, _method(results, env))
     terms = {
         "Learned": "The final evaluation beats both controls.",
-        "No gain": f"A gain of {_least(family, metric)} is ruled out.",
+        "No gain": f"A gain of {_least(evidence)} is ruled out.",
         "Unclear": "Neither is shown.",
+        "Gain": "The lead over the stronger control.",
         "learn=false": "The same agent with no experience.",
-        "placebo=true": "The same agent after as many episodes in a decoy that holds nothing useful.",
+        "placebo=true": "The same agent after as many learning episodes in a decoy.",
         "Episodes needed": f"The learning episodes after which it had {REACHED:.0%} of its gain.",
     }
     findings = list(_sentences(results, env))
@@ -41,7 +45,11 @@ def verdict_section(results: ResultSet, env: str, names: Names) -> Section:
 
 
 def _scope(results: ResultSet, env: str) -> str:
-    return f"By {results.evidence[env].metric.label} in the final evaluation, on {env}:"
+    return f"{env}, by the final evaluation's {_name(results.evidence[env].metric)}:"
+
+
+def _name(metric: Metric) -> str:
+    return metric.title.lower() if metric.name == SUCCESS.name else metric.label
 
 
 def _sentences(results: ResultSet, env: str) -> Iterator[str]:
@@ -49,13 +57,16 @@ def _sentences(results: ResultSet, env: str) -> Iterator[str]:
     evidence, verdicts = results.evidence[env], results.verdicts_in(env)
     names = {each.agent: each.agent for each in verdicts}
     names |= {agent: f"{agent} (privileged)" for agent in results.privileged}
-    fixed = [each for each in verdicts if each.verdict == "no_gain" and not each.control]
-    for found in (each for each in verdicts if each not in fixed and not each.control_of):
-        details = [_comparison(found, evidence.metric), _conclusion(found, evidence.family, evidence.metric)]
+    fixed: dict[str, list[str]] = {}
+    for found in (each for each in verdicts if not each.control_of):
+        if found.verdict == "no_gain" and not found.control:
+            fixed.setdefault(found.reason, []).append(names[found.agent])
+            continue
+        details = [_comparison(found, evidence.metric), _conclusion(found, evidence)]
         details += _progress(found) if found.control else []
         yield " ".join(filter(None, [f"{names[found.agent]}: {_WORDS[found.verdict].upper()}.", *details]))
-    if rest := [names[each.agent] for each in fixed if not each.control_of]:
-        yield f"{listed(rest)}: NO GAIN. {'It does' if len(rest) == 1 else 'They do'} not learn."
+    for reason, agents in fixed.items():
+        yield f"{listed(agents)}: NO GAIN. {reason if len(agents) == 1 else reason.replace('It', 'Each', 1)}"
     if any(each.control for each in verdicts):
         yield _method(results, env)
 
@@ -63,19 +74,19 @@ def _sentences(results: ResultSet, env: str) -> Iterator[str]:
 def _comparison(found: Verdict, metric: Metric) -> str:
     if not found.control:
         return ""
-    control, unit = found.control.removeprefix(f"{found.agent},"), "%" if _is_share(metric) else ""
+    unit = "%" if _is_share(metric) else ""
+    levels = zip(CONTROLS, (found.no_learning, found.placebo), strict=True)
+    others = [f"{metric.show(level)}{unit} with {kind}" for kind, level in levels if not math.isnan(level)]
     interval = f" {_interval(found, metric)}" if math.isfinite(found.high - found.low) else ""
     return (
-        f"It scored {metric.show(found.value)}{unit} in {counted(found.trials, 'trial')}, and its stronger "
-        f"control, {control}, {metric.show(found.control_value)}{unit}. The gain is "
-        f"{metric.show(found.gain, '+')}{' points' if unit else ''}{interval}."
+        f"In {counted(found.trials, 'trial')} it scored {metric.show(found.value)}{unit}, against "
+        f"{listed(others)}. That is a gain of {metric.show(found.gain, '+')}{' points' if unit else ''}"
+        f"{interval} over the stronger control."
     )
 
 
-def _conclusion(found: Verdict, family: Family, metric: Metric) -> str:
-    return (
-        f"That rules out a gain of {_least(family, metric)}." if found.verdict == "no_gain" else found.reason
-    )
+def _conclusion(found: Verdict, evidence: Evidence) -> str:
+    return f"A gain of {_least(evidence)} is ruled out." if found.verdict == "no_gain" else found.reason
 
 
 def _progress(found: Verdict) -> list[str]:
@@ -99,19 +110,20 @@ def _cost(found: Verdict) -> str:
 def _method(results: ResultSet, env: str) -> str:
     level = next((each.confidence for each in results.verdicts if each.control), 1 - ERROR_RATE)
     own = results.trials[results.trials["env"] == env]
+    unfinished = "" if own["scored"].all() else " The run is unfinished, so these verdicts may change."
     return (
-        f"Each interval is at {100 * level:.4g}%, so that all hold together {1 - ERROR_RATE:.0%} of the time."
-        + ("" if own["scored"].all() else " The run is unfinished, so these verdicts may change.")
+        f"Brackets are {100 * level:.4g}% intervals. That keeps the chance of any error, over all the "
+        f"comparisons with controls, to {ERROR_RATE:.0%}.{unfinished}"
     )
 
 
 def _row(found: Verdict, metric: Metric, names: Names) -> list[Cell]:
-    control = found.control.removeprefix(f"{found.agent},")
+    levels = found.no_learning, found.placebo
     return [
         Cell(names[found.agent]),
         Cell(_WORDS[found.verdict], is_strong=found.verdict == "learned"),
         Cell(metric.show(found.value), [f"n={found.trials}"]),
-        Cell(metric.show(found.control_value), [control]),
+        *(ABSENT if math.isnan(level) else Cell(metric.show(level)) for level in levels),
         Cell(metric.show(found.gain, "+"), [_interval(found, metric)]),
         ABSENT if math.isnan(found.gap_closed) else Cell(f"{100 * found.gap_closed:z.1f}"),
         ABSENT if found.episodes_needed is None else Cell(f"{found.episodes_needed:,}"),
@@ -122,10 +134,10 @@ def _interval(found: Verdict, metric: Metric) -> str:
     return f"[{metric.show(found.low, '+')}, {metric.show(found.high, '+')}]"
 
 
-def _least(family: Family, metric: Metric) -> str:
-    if (least := least_gain(family, metric)) is None:
+def _least(evidence: Evidence) -> str:
+    if (least := evidence.least_gain) is None:
         return "a size that the family has not named"
-    return f"{100 * least:.3g} points" if _is_share(metric) else f"{least:.3g}"
+    return f"{100 * least:.3g} points" if _is_share(evidence.metric) else f"{least:.3g}"
 
 
 def _is_share(metric: Metric) -> bool:

@@ -1,11 +1,13 @@
-"""Copying an agent, so that whatever the copy does leaves the original as it was."""
+"""Copying an agent, so that the copy plays as it would, and whatever the copy does leaves it as it was."""
 
 import copy
 import functools
 import gc
 import random
-from collections.abc import Callable, Iterator
-from types import BuiltinMethodType, CellType, FunctionType, ModuleType
+import weakref
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from types import BuiltinMethodType, CellType, FunctionType, MethodType, ModuleType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -27,27 +29,61 @@ _GLOBAL_GENERATORS = vars(random)["_inst"], np.random.mtrand._rand
 def deep_copy(original: _Object, is_shared: Callable[[object], bool]) -> _Object:
     """Return a copy that has nothing in common with the original but plumbing and what `is_shared`.
 
-    `copy.deepcopy` alone would share each local function, and with it the state that it closes over.
-    Whatever it raises for a part that cannot be copied is passed on.
+    This mends what `copy.deepcopy` does with local functions and tensors. It raises `TypeError` for any other
+    part that would be silently shared or changed, and passes on any error of `copy.deepcopy`.
     """
-    memo: dict[int, Any] = {}
 
     def is_kept(part: object) -> bool:
         return is_shared(part) or _is_plumbing(part)
 
-    parts = list(_parts_of(original, is_kept))
-    for part in parts:
-        if is_kept(part):
-            memo[id(part)] = part
-        elif isinstance(part, BuiltinMethodType) and not (part.__self__ is None or is_kept(part.__self__)):
-            raise TypeError(f"cannot copy the built-in method {part.__qualname__}")
-        elif _is_local_function(part):
+    found = {id(part): part for part in _parts_of(original, is_kept)}
+    memo = {key: part for key, part in found.items() if is_kept(part)}
+    own = {key: part for key, part in found.items() if key not in memo}
+    for key, part in own.items():
+        if _copies_wrongly(part, own):
+            raise TypeError(f"cannot copy a {type(part).__qualname__}")
+        if _is_local_function(part):
             cells = tuple(memo.setdefault(id(cell), CellType()) for cell in part.__closure__ or ())
-            memo[id(part)] = FunctionType(part.__code__, part.__globals__, part.__name__, None, cells)
+            memo[key] = FunctionType(part.__code__, part.__globals__, part.__name__, None, cells)
+        elif _is_tensor(part) and not part.is_leaf:
+            memo[key] = part.detach().clone()
     copied = copy.deepcopy(original, memo)
-    for function in filter(_is_local_function, parts):
-        _fill_in(function, memo)
+    for key, part in own.items():
+        if _is_local_function(part):
+            _fill_in(part, memo)
+        elif _is_tensor(part) and part.is_leaf and key in memo:
+            memo[key].grad = copy.deepcopy(part.grad, memo)
     return copied
+
+
+def class_state(kind: type) -> dict[str, str]:
+    """Describe the containers that a class and its bases hold, which no copy of an instance has to itself."""
+    held = ((f"{base.__name__}.{name}", each) for base in kind.__mro__ for name, each in vars(base).items())
+    containers = dict, list, set, deque, np.ndarray
+    return {name: repr(each) for name, each in held if isinstance(each, containers) and ".__" not in name}
+
+
+def _copies_wrongly(part: Any, own: Mapping[int, object]) -> bool:
+    """Whether a part's copy would still lead to one of the original's `own` parts, or lose its tie to one."""
+    if type(part) in weakref.ProxyTypes:
+        return True
+    if isinstance(part, weakref.ref):
+        return id(part()) in own
+    if isinstance(part, BuiltinMethodType):
+        return id(part.__self__) in own
+    if isinstance(part, MethodType):
+        return _is_local_function(part.__func__) and not hasattr(part.__func__, "__wrapped__")
+    if isinstance(part, np.ndarray):
+        return isinstance(part.base, np.ndarray) and id(part.base) in own
+    if "functools._lru_cache_wrapper" in _names_of(type(part).__mro__):
+        return isinstance(part.__wrapped__, MethodType) or _is_local_function(part.__wrapped__)
+    return any(id(each) in own for each in _closed_over(type(part)))
+
+
+def _closed_over(kind: type) -> Iterator[object]:
+    """Yield what the methods of a class that was defined in a function have taken from that function."""
+    for method in filter(_is_local_function, vars(kind).values() if "<locals>" in kind.__qualname__ else ()):
+        yield from gc.get_referents(*method.__closure__ or ())
 
 
 def _fill_in(function: FunctionType, memo: dict[int, Any]) -> None:
@@ -67,9 +103,9 @@ def _parts_of(root: object, is_kept: Callable[[object], bool]) -> Iterator[Any]:
         if isinstance(part, FunctionType):
             held = [part.__closure__, part.__defaults__] if _is_local_function(part) else []
         else:
-            held = [] if is_kept(part) or hasattr(part.__class__, "__deepcopy__") else gc.get_referents(part)
+            held = [] if is_kept(part) or hasattr(type(part), "__deepcopy__") else gc.get_referents(part)
         for each in held:
-            if not isinstance(each, str | int | float) and id(each) not in seen:
+            if not (each is None or isinstance(each, str | int | float) or id(each) in seen):
                 seen.add(id(each))
                 waiting.append(each)
 
@@ -78,14 +114,15 @@ def _is_local_function(part: object) -> bool:
     return isinstance(part, FunctionType) and "<locals>" in part.__code__.co_qualname
 
 
-def _is_plumbing(part: Any) -> bool:
-    if isinstance(part, type | ModuleType) or any(part is each for each in _GLOBAL_GENERATORS):
-        return True
-    names = _class_names(part.__class__)
-    # PyTorch refuses to copy the result of a computation, which is never updated in place as a weight is.
-    return bool(names & _PLUMBING) or ("torch.Tensor" in names and not part.is_leaf)
+def _is_tensor(part: object) -> bool:
+    return "torch.Tensor" in _names_of(type(part).__mro__)
+
+
+def _is_plumbing(part: object) -> bool:
+    is_global = isinstance(part, type | ModuleType) or any(part is each for each in _GLOBAL_GENERATORS)
+    return is_global or bool(_names_of(type(part).__mro__) & _PLUMBING)
 
 
 @functools.lru_cache(maxsize=1024)
-def _class_names(kind: type) -> frozenset[str]:
-    return frozenset(f"{each.__module__}.{each.__qualname__}" for each in kind.__mro__)
+def _names_of(classes: tuple[type, ...]) -> frozenset[str]:
+    return frozenset(f"{each.__module__}.{each.__qualname__}" for each in classes)

@@ -3,14 +3,17 @@
 import os
 import tempfile
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from pokegym_agents.models import Backend
 from pokegym_agents.models.spec import ModelSpec, without_keys
 from pokegym_agents.seeding import torch_threads
 from pokegym_lab.experiment.trial import Trial
+from pokegym_lab.running.copying import class_state
 from pokegym_lab.running.gateway import ModelGateway, Recorded
 from pokegym_lab.running.player import Player, TrialResources
 from pokegym_lab.running.referee import Referee, TrialEnv
@@ -121,14 +124,15 @@ class Attempt:
                 self._folder.clear()
                 return self._play()
             else:
-                self._play_from(first, player)
+                with self._watching_its_class():
+                    self._play_from(first, player)
         return self._conclude()
 
     def _play_from(self, first: int, player: Player) -> None:
         agent, self._planned = self._trial.agent, self._trial.planned(learns=player.learns)
         lessons = self._planned[-1].learned_from
-        # Someone else's agent that has no `learn` may still change as it acts.
-        self._learns = player.learns if player.learns or not lessons or agent.is_ours else None
+        # An agent that merely has no `learn` may still change as it acts.
+        self._learns = player.learns if player.learns or agent.defines("learns") else None
         for place, planned in enumerate(self._planned[first:], first):
             if place > first:
                 self._job.gateway.ledger.check_open()
@@ -136,6 +140,20 @@ class Attempt:
                 agent.defines("load") or planned.learned_from + 1 == lessons
             )
             self._play_episode(player, place, saves=is_due and agent.defines("save"))
+
+    @contextmanager
+    def _watching_its_class(self) -> Iterator[None]:
+        """Warn of state outside the instance, where a control or an evaluation relies on there being none."""
+        agent, schedule = self._trial.agent, self._trial.env.schedule
+        matters = agent.is_placebo or schedule.eval_at or schedule.eval_episodes > 1
+        read = partial(class_state, agent.agent_class if matters else object)
+        before = read()
+        yield
+        for name, _ in sorted(read().items() - before.items()):
+            self._warn(
+                f"It changed the class attribute {name}, which its copies, its controls and its other trials "
+                "all have in common. Make that in `__init__` instead."
+            )
 
     def _forfeit_from(self, first: int, failure: Failure) -> None:
         self._planned = self._trial.planned(learns=self._trial.agent.may_learn)
@@ -206,27 +224,36 @@ class Attempt:
 
     def _double(self, player: Player, place: int) -> Player:
         """Return another player in the state of this one, so that an evaluation leaves no trace in it."""
-        try:
-            return player.copy()
-        except Exception as error:
-            cause = failure_of(error).summary
-        double = Player(
-            self._trial, self._env, TrialResources(self._trial, self._env, self._connect, self._watchdog)
-        )
         lessons = [each for each in range(place) if self._planned[each].phase == "learn"]
-        if lessons and self._trial.agent.defines("save") and self._trial.agent.defines("load"):
-            with tempfile.TemporaryDirectory() as folder:
-                with self._watchdog.timing():
-                    player.agent.save(Path(folder))
-                double.load(Path(folder), player.resources.random_state())
-        elif lessons:
+        can_reload = lessons and self._trial.agent.defines("save") and self._trial.agent.defines("load")
+        ways: list[Callable[[Player], Player]] = [Player.copy, *([self._reloaded] if can_reload else [])]
+        causes = []
+        for make in ways:
+            try:
+                return make(player)
+            except Exception as error:
+                causes.append(failure_of(error).summary)
+        if lessons:
             self._warn(
-                f"It cannot be copied ({cause}), so its learning is played again from the recorded replies "
-                "for each evaluation episode. With `save` and `load` that would not be needed."
+                f"It cannot be copied ({'; '.join(causes)}), so its learning is played again from the "
+                "recorded replies for each evaluation episode. Working `save` and `load` would spare that."
             )
-            for lesson in lessons:
-                self._episode(double, lesson)
+        double = self._fresh_player()
+        for lesson in lessons:
+            self._episode(double, lesson)
         return double
+
+    def _reloaded(self, player: Player) -> Player:
+        double = self._fresh_player()
+        with tempfile.TemporaryDirectory() as folder:
+            with self._watchdog.timing():
+                player.agent.save(Path(folder))
+            double.load(Path(folder), player.resources.random_state())
+        return double
+
+    def _fresh_player(self) -> Player:
+        resources = TrialResources(self._trial, self._env, self._connect, self._watchdog)
+        return Player(self._trial, self._env, resources)
 
     def _forfeit(self, place: int, failure: Failure) -> EpisodeRecord:
         return Referee(self._trial, self._env, self._watchdog).forfeit(self._planned[place], failure)

@@ -1,4 +1,4 @@
-"""A game of one move that is won or lost at the agent's choice, for tests of how results are counted."""
+"""Games that are won or lost at the agent's choice, for tests of how results are counted."""
 
 import gymnasium as gym
 
@@ -22,6 +22,22 @@ class Broken(Coin):
         raise OSError("The simulator is down.")
 
 
+class Ledge(gym.Env):
+    """It shows how far the player has walked. Action 0 falls, and ten moves of action 1 win."""
+
+    observation_space, action_space = gym.spaces.Discrete(11), gym.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        self.walked = 0
+        return 0, {}
+
+    def step(self, action):
+        self.walked += int(action)
+        wins = self.walked == 10
+        return self.walked, float(wins), wins or not action, False, {"success": wins}
+
+
+gym.register("Ledge-v0", Ledge, disable_env_checker=True)
 gym.register("Coin-v0", Coin, disable_env_checker=True)
 gym.register("BrokenCoin-v0", Broken, disable_env_checker=True)
-COIN = f"{__name__}:Coin-v0"
+COIN, LEDGE = f"{__name__}:Coin-v0", f"{__name__}:Ledge-v0"

@@ -13,7 +13,7 @@ from pokegym_lab import Results
 from pokegym_lab.analysis.gains import Gain
 
 from .. import doors
-from ..coins import COIN
+from ..coins import COIN, LEDGE
 from ..doors import Learner
 
 ROOT = Path(__file__).parents[3]
@@ -28,6 +28,40 @@ class Timer(Agent):
 
     def learn(self, episode):
         self.lessons += 1
+
+
+class Expert(Agent):
+    learns = True
+
+    def act(self, observation, info):
+        return 1
+
+
+class Clock(Agent):
+    """Falls at once unless it has made `due` moves, or is learning and may `bluff`."""
+
+    learns, moves = True, 0
+
+    def __init__(self, context, due, bluff=False):
+        self.due, self.bluff = due, bluff
+
+    def act(self, observation, info):
+        self.moves += 1
+        is_learning = self.context.phase == "learn"
+        return int(self.moves > self.due or (is_learning and (self.bluff or observation < 9)))
+
+
+class Climber(Agent):
+    """Tries walking after a fall at its first move, and keeps to that for as long as it works."""
+
+    is_steady = False
+
+    def act(self, observation, info):
+        return int(self.is_steady)
+
+    def learn(self, episode):
+        self.lengths = [*getattr(self, "lengths", []), len(episode.steps)]
+        self.is_steady = self.lengths[0] == 1 and set(self.lengths[1:]) <= {10}
 
 
 class NeedsALesson(Learner):
@@ -56,15 +90,48 @@ def test_a_learner_is_learned_and_that_comes_first_everywhere(play, pokegym):
     assert pd.read_csv("out/verdicts.csv")["low"].tolist() == pytest.approx(
         results.verdicts()["low"].tolist()
     )
-    assert "Learner: LEARNED. It scored 100.0% in 12 trials" in repr(results)
+    assert "Learner: LEARNED. In 12 trials it scored 100.0%" in repr(results)
     assert pokegym("report out").stdout.startswith(repr(results))
 
 
 def test_a_timer_beats_the_agent_with_no_experience_and_not_its_placebo(play):
     found = verdict_of(play([Timer], env=COIN, controls=True, episodes=2, trials=8), "Timer")
-    assert found[["verdict", "gain", "control"]].tolist() == ["unclear", 0, "Timer,placebo=true"]
+    assert found[["verdict", "gain", "no_learning", "placebo"]].tolist() == ["unclear", 0, 0, 1]
+    assert "so does its placebo, which saw the real game" in found["reason"]
+
+
+def test_the_trials_that_are_asked_for_would_rule_out_a_gain(play):
+    found = verdict_of(play([Expert], env=COIN, controls=True, episodes=1, trials=8), "Expert")
     # Two agents that always win are told apart from a control that wins 95% once it would have lost.
     assert stats.binom.cdf(0, 8 + found["more_trials"], 0.05) == pytest.approx(0.0125, rel=0.25)
+
+
+def test_a_timer_that_counts_moves_is_not_learned_though_its_placebo_makes_too_few(play):
+    clocks = [{"name": Clock, "settings": {"due": 25, "bluff": each}} for each in (False, True)]
+    verdicts = play(clocks, env=LEDGE, controls=True, episodes=3, trials=8, eval_episodes=2).verdicts()
+    for found in verdicts.query("control_of == ''").itertuples():
+        assert (found.verdict, found.gain) == ("unclear", 1)
+        assert "a timer that counts moves is not ruled out" in found.reason
+
+
+def test_a_learner_that_makes_more_moves_because_it_has_learned_is_learned(play):
+    results = play([Climber], env=LEDGE, controls=True, episodes=4, trials=24)
+    learner, _, placebo = results.verdicts().itertuples()
+    assert learner.verdict == "learned"
+    assert placebo.decisions < learner.decisions / 2
+
+
+def test_a_learner_that_crashes_is_not_said_to_have_no_gain(play):
+    class Broken(Expert):
+        def act(self, observation, info):
+            raise ValueError
+
+    with pytest.warns(UserWarning, match="failed"):
+        found = verdict_of(play([Broken], env=COIN, controls=True, episodes=0, trials=4), "Broken")
+    assert (found["verdict"], "It failed in 100% of its final evaluation" in found["reason"]) == (
+        "unclear",
+        True,
+    )
 
 
 def test_controls_are_known_by_their_settings_and_may_come_from_another_run(play):
@@ -74,7 +141,7 @@ def test_controls_are_known_by_their_settings_and_may_come_from_another_run(play
     agents = [agent("mine", learn=True), agent("blank", learn=False), agent("weak", placebo=True, room=1)]
     found = verdict_of(play(agents, **SIZES), "mine")
     assert (found["verdict"], found["control"]) == ("unclear", "blank")
-    assert found["reason"].startswith("It lacks placebo=true. Run it again with --controls")
+    assert found["reason"].startswith("It lacks the control placebo=true. Run it again with --controls")
 
     play([agent("fooled", placebo=True)], "other", **SIZES)
     assert verdict_of(Results.load("out", "other"), "mine")["verdict"] == "learned"
@@ -102,7 +169,7 @@ def test_a_family_may_name_a_measure_in_which_lower_is_better(play, monkeypatch)
     monkeypatch.setattr(doors.DoorsFamily, "primary", "misses")
     found = verdict_of(play([Learner], controls=True, **SIZES), "Learner")
     assert found[["verdict", "measure", "value", "episodes_needed"]].tolist() == ["learned", "misses", 0, 1]
-    assert found["gain"] == pytest.approx(found["control_value"])
+    assert found["gain"] == pytest.approx(found[["no_learning", "placebo"]].min())
 
 
 def test_one_lucky_trial_is_no_verdict_however_long_its_evaluation(play):

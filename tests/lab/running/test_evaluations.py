@@ -1,10 +1,13 @@
 """Evaluations are on held-out seeds, and leave no trace in the agent, however it keeps its state."""
 
+import functools
 import itertools
 import json
 import random
 import sqlite3
 import threading
+import types
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -78,13 +81,20 @@ class InADatabase(Counting):
         self.moves, self.lessons = json.loads((folder / "state").read_text())
 
 
+class CannotLoad(InADatabase):
+    def load(self, folder):
+        raise KeyError
+
+
 @pytest.fixture
 def backend(monkeypatch):
     monkeypatch.setattr(loading, "_load_hosted", lambda *_: found)
     return (found := Babbler())
 
 
-@pytest.mark.parametrize("agent", [Counting, SavesTooLittle, InAClosure, InAGenerator, InADatabase])
+@pytest.mark.parametrize(
+    "agent", [Counting, SavesTooLittle, InAClosure, InAGenerator, InADatabase, CannotLoad]
+)
 def test_an_evaluation_sees_what_was_learned_and_changes_no_other_episode(agent, play, stored, backend):
     keys = {"env": COIN, "episodes": 4, "model": "openai:mine"}
     play([agent], "plain", **keys)
@@ -98,7 +108,7 @@ def test_an_evaluation_sees_what_was_learned_and_changes_no_other_episode(agent,
     assert len({note[2][0] for note in notes[:3]}) == 3
     assert len(backend.requests) == results.episodes["calls"].sum() == len(tested)
     log = Path("tested/run.log")
-    assert (log.exists() and "cannot be copied" in log.read_text()) == (agent is InAGenerator)
+    assert (log.exists() and "cannot be copied" in log.read_text()) == (agent in (InAGenerator, CannotLoad))
 
 
 def test_every_evaluation_of_every_agent_has_the_same_seeds_and_no_learning_episode_has_them(play):
@@ -138,7 +148,7 @@ def test_a_run_keeps_the_size_of_its_evaluations_and_refuses_another(play):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--eval-at 0,11", "eval_at has 11, but a trial has only 10 learning episodes"),
+        ("--eval-at 11 --eval-at 0", "eval_at has 11, but a trial has only 10 learning episodes"),
         ("--eval-at 1.5", "such as 0,5"),
         ("--eval-at -1", "such as 0,5"),
         ("--eval-at 0,1 --eval-episodes 1000000", "the limit is 2,000,000"),
@@ -155,14 +165,59 @@ def test_a_mistake_is_named_and_nothing_is_written(pokegym, options, message):
     assert not Path("out").exists()
 
 
-def test_a_copy_shares_a_client_and_a_computed_tensor_but_no_weight():
+def test_a_copy_has_its_own_tensors_with_their_gradients_and_shares_a_connection():
     import openai
     import torch
 
     network, client = torch.nn.Linear(1, 1), openai.OpenAI(api_key="none", base_url="http://127.0.0.1:1")
-    copied = deep_copy([network, network(torch.ones(1)), client], lambda part: False)
-    assert copied[0].weight is not network.weight
+    (state := network(torch.ones(1))).backward()
+    copied = deep_copy([network, state, client], lambda part: False)
+    copied[0].weight.grad += 1
+    copied[1] += 1
+    assert (network.weight.grad.item(), copied[0].weight.grad.item()) == (1, 2)
+    assert copied[1].item() == pytest.approx(state.item() + 1)
     assert copied[2].base_url == client.base_url
+
+
+def helper_of(owner):
+    class Helper:
+        def owner(self):
+            return owner
+
+    return Helper()
+
+
+@pytest.mark.parametrize(
+    "tie",
+    [
+        weakref.ref,
+        weakref.proxy,
+        helper_of,
+        lambda owner: owner.notes.append,
+        lambda owner: owner.table[:1],
+        lambda owner: functools.cache(lambda: owner.notes),
+        lambda owner: types.MethodType(lambda self: owner.notes, owner),
+    ],
+)
+def test_a_part_that_deepcopy_would_share_or_cut_loose_is_refused(tie):
+    owner = type("Owner", (), {})()
+    owner.notes, owner.table = [], np.zeros(2)
+    deep_copy(owner, lambda part: False)
+    owner.tie = tie(owner)
+    with pytest.raises(TypeError, match="cannot copy"):
+        deep_copy(owner, lambda part: False)
+
+
+def test_a_class_attribute_that_is_changed_is_named(play, caplog):
+    class Hoarder(Agent):
+        seen = []  # noqa: RUF012
+
+        def act(self, observation, info):
+            self.seen.append(observation)
+            return 1
+
+    play([Hoarder], env=COIN, episodes=0, eval_episodes=2)
+    assert "It changed the class attribute Hoarder.seen" in caplog.text
 
 
 @pytest.mark.slow
