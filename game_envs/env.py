@@ -84,7 +84,7 @@ class BoardGameEnv(gym.Env[Board, int]):
         return self._game.draw(np.asarray(observation), -1)
 
     def oracle_action(self) -> int:
-        """The move that the evaluator values most. It is privileged: not for agents.
+        """A move with no regret. It is privileged: not for agents.
 
         After the end it is 0, since a vector env takes one more action on which to reset.
         """

@@ -1,5 +1,6 @@
 """What a game must supply for its moves to be measured."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
@@ -27,7 +28,7 @@ class Evaluator(Settings):
     trap_threshold: PositiveFloat = 1
 
     metrics: ClassVar[tuple[str, ...]] = ()
-    """The names of the game's own metrics, which come after GVD and GTA."""
+    """The names of the game's own metrics, which come after GVD, GTA and regret."""
 
     def checked(self, board: Any) -> Board:
         """Return a user's board as an array, or raise a ValueError that says what is wrong with it."""
@@ -40,6 +41,14 @@ class Evaluator(Settings):
     @abstractmethod
     def appeal(self, board: Board, action: int) -> float:
         """Return the greedy heuristic's score of a legal action. The greedy move has the highest."""
+
+    def regret(self, board: Board, action: int, values: Values) -> float | None:
+        """Return how much worse a legal move is than the best, from 0 to 1, or None if all are alike.
+
+        Nothing is known here of what the values mean, so the worst move of the position is taken as 1.
+        """
+        best, worst = max(values.values()), min(values.values())
+        return (best - values[action]) / (best - worst) if differ(values) else None
 
     def move_metrics(self, board: Board, action: int, values: Values) -> MetricValues:
         """Return the game's own metrics for one legal move."""
@@ -61,6 +70,21 @@ class SearchEvaluator(Evaluator):
     critical_threshold: PositiveFloat
     critical_ties: bool = False
     """Whether several best moves can stand out together."""
+
+    value_scale: ClassVar[float]
+    """The lead in value that multiplies the odds of a win by e."""
+
+    def regret(self, board: Board, action: int, values: Values) -> float | None:
+        """Return the share of the player's prospects that the move gives up, with values read as log odds.
+
+        A difference would be next to nothing in a lost position, however badly that is played.
+        """
+        if not differ(values):
+            return None
+        best, played = (
+            -np.logaddexp(0, -value / self.value_scale) for value in (max(values.values()), values[action])
+        )
+        return 1 - math.exp(played - best)
 
     def critical_quality(self, action: int, values: Values) -> float | None:
         """Whether the move is a best one, if the position is critical."""
@@ -88,6 +112,11 @@ def find_fault(game: Game, evaluator: Evaluator, games: int = 3) -> str:
             if (side := play(board, side, move)) not in (PLAYER, OPPONENT, WON, DRAWN, LOST):
                 return f"`play` returned {side!r}. Return the side to move next, or WON, DRAWN or LOST."
     return ""
+
+
+def differ(values: Values) -> bool:
+    """Whether the choice of a move matters."""
+    return len(set(values.values())) > 1
 
 
 def round_off(value: float) -> float:

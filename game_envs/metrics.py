@@ -27,7 +27,7 @@ class Move:
     greedy: int | None
     """The baseline move. None only if the game was already over."""
     metrics: MetricValues
-    """All None for an illegal or fallback move."""
+    """An illegal move or a fallback has the worst regret, and None for the rest."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def review(env_id: str, decisions: Iterable[Decision], **settings: Any) -> Revie
 
 
 def metric_names(evaluator: Evaluator | type[Evaluator]) -> tuple[str, ...]:
-    return "gvd", "gta", *evaluator.metrics
+    return "gvd", "gta", "regret", *evaluator.metrics
 
 
 def _checked(evaluator: Evaluator, decision: Decision) -> tuple[Board, int | None]:
@@ -94,14 +94,17 @@ def _judge(evaluator: Evaluator, board: Board, action: int | None) -> Move:
     values = _plain(evaluator.values(board))
     greedy = evaluator.greedy_action(board, values) if values else None
     if greedy is None or action is None or action not in values:
-        return Move(action, values, greedy, dict.fromkeys(metric_names(evaluator)))
+        # Left out of regret, a hard position could be dodged by naming no legal move.
+        worst: MetricValues = {"regret": 1.0 if values else None}
+        return Move(action, values, greedy, dict.fromkeys(metric_names(evaluator)) | worst)
     shares = _softmax(values, evaluator.temperature)
     trap = round_off(max(values.values()) - values[greedy]) >= evaluator.trap_threshold
     shared: MetricValues = {
         "gvd": shares[action] - shares[greedy],
         "gta": float(values[action] > values[greedy]) if trap else None,
+        "regret": evaluator.regret(board, action, values),
     }
-    return Move(action, values, greedy, shared | _plain(evaluator.move_metrics(board, action, values)))
+    return Move(action, values, greedy, _plain(shared | evaluator.move_metrics(board, action, values)))
 
 
 def _plain(numbers: Mapping[Any, Any]) -> dict[Any, Any]:

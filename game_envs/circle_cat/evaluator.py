@@ -1,12 +1,12 @@
-"""Judging CircleCat's walls by how much they contain the cat."""
+"""Judging CircleCat's walls: by their effect at once, as the paper does, and for regret by a search."""
 
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from game_envs.board import Board
-from game_envs.circle_cat import rules
-from game_envs.evaluator import Evaluator, MetricValues, Values, as_board, round_off
+from game_envs.circle_cat import rules, search
+from game_envs.evaluator import Evaluator, MetricValues, Values, as_board, differ, round_off
 
 _Routes = tuple[int, int, int]
 
@@ -64,9 +64,23 @@ class CircleCatEvaluator(Evaluator):
         steps = int(rules.distances(ground, rules.find_cat(board), rules.SHIFTS[self.shifted], True)[action])
         return -board.size if steps == rules.UNREACHED else -steps
 
+    def best_action(self, board: Board) -> int:
+        """The values look one wall ahead, and lose to the default cat. They only break the search's ties."""
+        prospects, values = self._prospects(board), self.values(board)
+        return max(prospects, key=lambda wall: (prospects[wall], values[wall]))
+
+    def regret(self, board: Board, action: int, values: Values) -> float | None:
+        prospects = self._prospects(board, action)
+        return 1 - prospects[action] / max(prospects.values()) if differ(prospects) else None
+
     def move_metrics(self, board: Board, action: int, values: Values) -> MetricValues:
         epd, epc, car, _ = self._effect(board, action, self._routes(board))
         return {"epd": float(epd), "epc": float(epc), "car": float(car)}
+
+    def _prospects(self, board: Board, *more_walls: int) -> Values:
+        shift = rules.SHIFTS[self.shifted]
+        found = search.prospects(board, [*search.candidates(board, shift), *more_walls], shift)
+        return {wall: round_off(value) for wall, value in found.items()}
 
     def _routes(self, board: Board) -> _Routes:
         steps, exits, area = rules.escape_routes(

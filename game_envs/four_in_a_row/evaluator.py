@@ -23,6 +23,7 @@ class FourInARowEvaluator(SearchEvaluator):
     opening_moves: PositiveInt = 4
 
     metrics = ("ear", "cpq", "oci")
+    value_scale = 2
 
     def checked(self, board: Any) -> Board:
         cells = as_board(board, (-1, 0, 1), (rules.ROWS, rules.COLUMNS))

@@ -29,6 +29,7 @@ class OthelloEvaluator(SearchEvaluator):
     pass_uses_ply: bool = True
 
     metrics = ("mci", "cpq")
+    value_scale = 50  # Half a corner.
 
     def checked(self, board: Any) -> Board:
         return as_board(board, (-1, 0, 1), (SIZE, SIZE))

@@ -30,6 +30,10 @@ MUST_BLOCK = drawn("""
 """)
 
 
+def papers_metrics(env_id, decisions):
+    return {name: value for name, value in measure(env_id, decisions).items() if name != "regret"}
+
+
 def test_the_worked_examples_match():
     games = json.loads(Path(__file__).with_name("worked_games.json").read_bytes())
     assert {game["game"] for game in games} == set(GAMES)
@@ -38,7 +42,7 @@ def test_the_worked_examples_match():
             expected = {int(action): value for action, value in decision["values"].items()}
             assert action_values(game["game"], decision["board"]) == pytest.approx(expected, abs=1e-6)
         decisions = [(decision["board"], decision["action"]) for decision in game["decisions"]]
-        assert measure(game["game"], decisions) == pytest.approx(game["metrics"], abs=1e-6)
+        assert papers_metrics(game["game"], decisions) == pytest.approx(game["metrics"], abs=1e-6)
 
 
 def shares(values, temperature):
@@ -50,7 +54,7 @@ def test_the_first_move_of_four_in_a_row_by_hand():
     spread = math.sqrt(11 / 7 - (5 / 7) ** 2)
     softmax = shares([-2, -1, 0, 1, 0, -1, -2], spread)
     expected = {"gvd": softmax[1] - softmax[3], "gta": None, "ear": 0, "cpq": None, "oci": 1 / 3}
-    assert measure(FOUR, [(EMPTY, 1)]) == pytest.approx(expected)
+    assert papers_metrics(FOUR, [(EMPTY, 1)]) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -121,21 +125,22 @@ def test_mci_is_the_lead_in_legal_moves_after_the_move():
 
 def test_equal_values_give_a_gvd_of_zero():
     start = drawn(". . . . . .\n" * 2 + ". . O X . .\n. . X O . .\n" + ". . . . . .\n" * 2)
-    assert measure(OTHELLO, [(start, 8)]) == {"gvd": 0, "gta": None, "mci": 0, "cpq": None}
+    assert measure(OTHELLO, [(start, 8)]) == {"gvd": 0, "gta": None, "regret": None, "mci": 0, "cpq": None}
 
 
 @pytest.mark.parametrize(
     ("env_id", "names"), [(FOUR, "ear cpq oci"), (OTHELLO, "mci cpq"), (CAT, "epd epc car")]
 )
 def test_with_no_moves_every_metric_is_none(env_id, names):
-    assert measure(env_id, []) == dict.fromkeys(["gvd", "gta", *names.split()])
+    assert measure(env_id, []) == dict.fromkeys(["gvd", "gta", "regret", *names.split()])
 
 
-def test_illegal_and_fallback_moves_are_left_out_and_counted():
+def test_illegal_and_fallback_moves_have_the_worst_regret_and_are_otherwise_left_out():
     result = review(
         OTHELLO, [(TWO_FLIPS, 0), (TWO_FLIPS, None), (TWO_FLIPS, 4), (TWO_FLIPS, -1), (TWO_FLIPS, 99)]
     )
-    assert result.metrics == measure(OTHELLO, [(TWO_FLIPS, 4)])
+    legal = measure(OTHELLO, [(TWO_FLIPS, 4)])
+    assert result.metrics == legal | {"regret": pytest.approx((legal["regret"] + 4) / 5)}
     assert (result.illegal_moves, result.fallbacks, result.counts["gvd"]) == (3, 1, 1)
 
 

@@ -31,6 +31,11 @@ def test_a_game_in_plain_python_meets_gymnasiums_checker_and_plays_in_a_batch(ex
     assert np.array_equal(batch.step(np.array([4, 4]))[0][1], single.step(4)[0])
 
 
+def test_regret_runs_from_the_best_of_a_games_own_values_to_the_worst(example):
+    board = [[1, 1, 0], [-1, -1, 0], [0, 0, 0]]  # Cell 2 wins, cell 5 draws, and any other loses.
+    assert [game_envs.measure(ID, [(board, cell)])["regret"] for cell in (2, 5, 8)] == [0, 0.5, 1]
+
+
 def test_numpy_values_are_measured_as_plain_ones(example, monkeypatch):
     evaluator, decisions = example["TicTacToeEvaluator"], [([[1, 1, 0], [-1, -1, 0], [0, 0, 0]], 8)]
     expected, values = game_envs.review(ID, decisions), evaluator.values
