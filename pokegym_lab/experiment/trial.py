@@ -7,7 +7,7 @@ from typing import Any
 
 from pokegym_agents.agent import Env
 from pokegym_lab.experiment.agent import ResolvedAgent
-from pokegym_lab.experiment.fingerprint.built_in import commit
+from pokegym_lab.experiment.fingerprint.built_in import commit, revision_in
 from pokegym_lab.experiment.schedule import PlannedEpisode, Schedule
 from pokegym_lab.experiment.schema import DEFAULT_TIME_LIMIT
 from pokegym_lab.families import Family, Task
@@ -137,6 +137,7 @@ class Trial:
 
     def record(self, **fields: Any) -> TrialRecord:
         dependencies = {name: each for task in self.env.tasks for name, each in task.dependencies.items()}
+        revision = revision_in(self.agent.name, self.env.id)
         return TrialRecord(
             env=self.env.id,
             agent=self.agent.label,
@@ -144,7 +145,7 @@ class Trial:
             trial=self.number,
             privileged=self.agent.is_privileged,
             settings=self._settings(),
-            code={**self.agent.code, **self.env.code, **dependencies},
+            code={**self.agent.code, **revision, **self.env.code, **dependencies},
             version=_VERSION,
             commit=commit(),
             **fields,

@@ -14,6 +14,8 @@ from pokegym_lab.storage.settings import EDIT, PROMPTS, REVISION
 
 REVISIONS = dict.fromkeys([*BUILT_IN, *LAB_AGENTS], 1)
 """Raise an agent's number when a change makes it play or learn differently. Recorded episodes guard each."""
+REVISIONS_IN = {("oracle", "CircleCat-v0"): 2}
+"""The same for a change in one environment alone, so that the agent's runs in the others carry on."""
 
 _PACKAGE = Path(pokegym_agents.__file__).parent
 _CLONE = _PACKAGE.parents[1]
@@ -34,6 +36,12 @@ def describe(sources: Sources) -> dict[str, str]:
         if path in sources.values()
     }
     return revisions | prompts | edits
+
+
+def revision_in(agent: str | type, env_id: str) -> dict[str, str]:
+    """Return what a trial's fingerprint gains from `REVISIONS_IN`, if anything."""
+    number = REVISIONS_IN.get((str(agent), env_id))
+    return {f"{REVISION}{agent} in {env_id}": str(number)} if number else {}
 
 
 def prompt_files(sources: Sources) -> dict[Path, list[Path]]:

@@ -12,8 +12,9 @@ import gymnasium as gym
 import pytest
 
 import pokegym_lab
+from pokegym_agents import SetupError
 from pokegym_agents.models import loading
-from pokegym_lab.experiment.fingerprint.built_in import REVISIONS
+from pokegym_lab.experiment.fingerprint.built_in import REVISIONS, REVISIONS_IN
 
 from ...agents.baselines.babbler import Babbler
 
@@ -30,6 +31,8 @@ CITY = {
     "episodes": 3,
 }
 LATENT = {"env": "PokeGym-Latent-v0", "tasks": "rule-001", "env_options": {"views": ["text"]}, "episodes": 3}
+CAT = {"env": "CircleCat-v0", "env_options": {"max_episode_steps": 6}, "episodes": 1}
+GAMES = {"board": BOARD, "city": CITY, "latent": LATENT, "cat": CAT}
 SETTINGS = {
     **dict.fromkeys(["random", "zero-shot", "oracle", "greedy", "ideal", "ppo"], ""),
     "g-evomac": ",predictor=none",
@@ -39,6 +42,7 @@ SETTINGS = {
 CASES = [
     *((name, "latent" if name == "ideal" else "board") for name in REVISIONS),
     *((name, "city") for name in ("zero-shot", "g-evomac", "oracle")),
+    ("oracle", "cat"),
 ]
 
 
@@ -49,7 +53,7 @@ def record(name, game, backend):
 
         MaskablePPO("MlpPolicy", gym.make("FourInARow-v0"), seed=0).save("policy.zip")
     agent = name + SETTINGS.get(name, ",preset=short")
-    pokegym_lab.run(agents=agent, out="out", **{"board": BOARD, "city": CITY, "latent": LATENT}[game])
+    pokegym_lab.run(agents=agent, out="out", **GAMES[game])
     (log,) = Path("out").rglob("episodes.jsonl")
     actions = [json.loads(line)["primitive_actions"] for line in log.read_bytes().splitlines()]
     texts = [
@@ -65,4 +69,27 @@ def test_an_agent_plays_as_its_revision_did(name, game, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(loading, "_load_hosted", lambda *_: backend)
     backend = Babbler()
-    assert record(name, game, backend) == RECORDED.get(f"{name} {REVISIONS[name]}, {game}")
+    revision = REVISIONS_IN.get((name, GAMES[game].get("env")), REVISIONS[name])
+    assert record(name, game, backend) == RECORDED.get(f"{name} {revision}, {game}")
+
+
+@pytest.mark.slow
+def test_a_revision_in_one_game_stops_only_that_agents_trials_there(tmp_path, monkeypatch, no_page):
+    monkeypatch.chdir(tmp_path)
+    settings = {
+        "agents": ["greedy", "oracle"],
+        "env": [CAT["env"], "Othello6-v0"],
+        "episodes": 0,
+        "out": "out",
+    }
+    pokegym_lab.run(**settings)
+    codes = {
+        file.relative_to("out/trials").parts[:2]: json.loads(file.read_bytes())["code"]
+        for file in Path("out").rglob("trial.json")
+    }
+    assert codes.pop((CAT["env"], "oracle")) not in codes.values()
+    assert len({str(code) for code in codes.values()}) == 1
+
+    monkeypatch.setitem(REVISIONS_IN, ("oracle", CAT["env"]), 99)
+    with pytest.raises(SetupError, match=r"revision of oracle in CircleCat-v0: \d+ -> 99"):
+        pokegym_lab.run(**settings)
