@@ -22,7 +22,7 @@ from pokegym_lab.reporting.transfer import transfer_section
 from pokegym_lab.text import WIDTH, counted, wrap, wrap_each
 
 _LABEL_WIDTH, _CELL_WIDTH = 14, 16
-_TREND_WIDTHS = (5, 7, 7, 7, 7, 10, 26, 9)
+_TREND_WIDTHS = (8, 7, 7, 7, 7, 10, 25, 7)
 _MOST_PANELS = 12
 
 
@@ -112,7 +112,7 @@ def format_trends(learning: Learning, player: str, out: Path | None) -> str:
         names[agent] = f"{agent} (privileged): {size}" if agent in learning.privileged else f"{agent}: {size}"
     for name, _, _, won, first, last in tables.win_table(learning, names).rows:
         ends = "" if first == ABSENT else f"   first 10 games {first.text}, last 10 {last.text}"
-        wins[name.text] = f"Won {won.text:>6}{ends}"
+        wins[name.text] = f"Won {won.text:>9}{ends}"
     table = tables.trend_table(learning, names, player)
     curves = [f"Learning curves: {out / 'curves.png'}"] if out else []
     return "\n".join([*to_text(table, _TREND_WIDTHS, wins), *wrap(table.note), *curves])

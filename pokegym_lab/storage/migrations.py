@@ -1,15 +1,15 @@
-"""Reading the runs of the first release, which stored no family, no fingerprint and no failed episode."""
+"""Reading the runs of the first release, which stored no family, fingerprint, failed episode or regret."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
 from pokegym_agents.agent import Phase
 from pokegym_lab.storage import settings
-from pokegym_lab.storage.records import EnvRecord, EpisodeRecord, Failure, TrialRecord, derive_seed
+from pokegym_lab.storage.records import Cells, EnvRecord, EpisodeRecord, Failure, TrialRecord, derive_seed
 
-_FIRST_MOVE_METRICS = {
-    "FourInARow-v0": ("gvd", "gta", "ear", "cpq", "oci"),
-    "Othello6-v0": ("gvd", "gta", "mci", "cpq"),
-    "CircleCat-v0": ("gvd", "gta", "epd", "epc", "car"),
+_MOVE_METRICS = {
+    "FourInARow-v0": ("gvd", "gta", "regret", "ear", "cpq", "oci"),
+    "Othello6-v0": ("gvd", "gta", "regret", "mci", "cpq"),
+    "CircleCat-v0": ("gvd", "gta", "regret", "epd", "epc", "car"),
 }
 _FIRST_PROMPTS = {
     "baselines/prompts": "sha256:70b52ef897a19348",
@@ -62,6 +62,20 @@ def _assumed_code(now: Mapping[str, str]) -> dict[str, str]:
     return {name: now[name] for name in now if not name.startswith(settings.EDIT)} | revisions | prompts
 
 
+def with_regret(episode: EpisodeRecord) -> EpisodeRecord:
+    """Give a board game of that release an unknown regret, so that its rows line up with later ones."""
+    if "regret" in episode.metrics or not (episode.positions and "gta" in episode.metrics):
+        return episode
+    moves = list(map(_with_regret, episode.move_quality))
+    return episode.model_copy(update={"metrics": _with_regret(episode.metrics), "move_quality": moves})
+
+
+def _with_regret(cells: Cells) -> Cells:
+    names = list(cells)
+    names.insert(names.index("gta") + 1, "regret")
+    return {name: cells.get(name) for name in names}
+
+
 def with_lost_episodes(trial: TrialRecord, played: Iterable[EpisodeRecord]) -> Iterator[EpisodeRecord]:
     """Yield the episodes of a trial that ended at its agent's crash, and then the rest as lost."""
     episodes = list(played)
@@ -75,13 +89,13 @@ def with_lost_episodes(trial: TrialRecord, played: Iterable[EpisodeRecord]) -> I
 
 
 def _lost(trial: TrialRecord, phase: Phase, number: int) -> EpisodeRecord:
-    has_outcome = bool(trial.task) or trial.env in _FIRST_MOVE_METRICS
+    has_outcome = bool(trial.task) or trial.env in _MOVE_METRICS
     return EpisodeRecord(
         phase=phase,
         seed=derive_seed(trial.settings[settings.SEED], trial.task, trial.trial, phase, number),
         success=False if has_outcome else None,
         score=0 if has_outcome else float("nan"),
-        metrics=dict.fromkeys(_FIRST_MOVE_METRICS.get(trial.env, ())),
+        metrics=dict.fromkeys(_MOVE_METRICS.get(trial.env, ())),
         usage={},
         lesson="",
         primitive_actions=[],

@@ -13,7 +13,7 @@ import pydantic
 
 from _pokegym import busy_files
 from pokegym_lab.storage import files
-from pokegym_lab.storage.migrations import with_lost_episodes
+from pokegym_lab.storage.migrations import with_lost_episodes, with_regret
 from pokegym_lab.storage.records import EpisodeRecord, Progress, TrialRecord
 
 _DIED = "The worker process died. If it ran out of memory, use fewer workers."
@@ -190,7 +190,8 @@ def read_episodes(path: Path, remedy: str, start: int = 0) -> Iterator[EpisodeRe
         return
     with path.open("rb") as lines:
         try:
-            yield from map(EpisodeRecord.model_validate_json, itertools.islice(lines, start, None))
+            for line in itertools.islice(lines, start, None):
+                yield with_regret(EpisodeRecord.model_validate_json(line))
         except pydantic.ValidationError as error:
             raise files.DamageError(path, remedy) from error
 

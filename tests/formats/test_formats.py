@@ -24,6 +24,7 @@ from pokegym_lab.experiment.fingerprint import built_in
 from pokegym_lab.experiment.schema import read_name
 from pokegym_lab.reporting.exports import to_csv
 from pokegym_lab.reporting.page.build import write_report
+from pokegym_lab.reporting.terminal import format_report
 from pokegym_lab.storage.study_folder import StudyFolder
 from pokegym_lab.study.server import make_app
 from pokegym_lab.study.service import StudyService
@@ -69,6 +70,7 @@ def test_a_run_gives_the_same_tables_and_its_replays(copy):
     assert_has_all_of("run/episodes.csv", results.episodes)
     assert_has_all_of("run/summary.csv", results.summary())
     assert {len(list(results.replay(row))) for row in results.episodes.index} == {4}
+    assert "no episode reported" not in format_report(ResultSet.load("run"))
 
 
 @pytest.fixture
@@ -103,7 +105,8 @@ def test_a_first_release_run_in_which_nobody_moved_gets_a_report(copy):
         log.unlink()
     edit_trials("*", status="failed", error="KeyError", log_bytes=0)
     write_report(ResultSet.load("run"), Path("page"))
-    assert "n=1, 1 failed" in Path("page/tables.md").read_text(encoding="utf-8")
+    assert "n=1, 1 failed" in (tables := Path("page/tables.md").read_text(encoding="utf-8"))
+    assert "the metric 'regret'" not in tables
 
 
 def test_a_built_in_agent_that_has_changed_since_is_refused(backend, monkeypatch):
@@ -115,6 +118,9 @@ def test_a_built_in_agent_that_has_changed_since_is_refused(backend, monkeypatch
 def test_a_run_is_pooled_with_one_of_today(backend):
     pokegym_lab.run("experiment.toml", seed=1, out="today")
     assert set(Results.load("run", "today").summary().query("measure == 'success'").n) == {2}
+    # Long tables are written in pieces, under the first one's header.
+    records = ResultSet.load("run", "today").records("Othello6-v0")
+    assert len({tuple(move) for *_, episode in records for move in episode.move_quality}) == 1
 
 
 def test_a_run_is_carried_on_from_its_recorded_replies(backend):
@@ -127,7 +133,8 @@ def test_a_run_is_carried_on_from_its_recorded_replies(backend):
 def test_a_study_gives_the_same_table_and_a_page_and_takes_more_people(copy):
     assert_has_all_of("study.csv", Results.load("study").episodes)
     write_report(ResultSet.load("study"), Path("page"))
-    assert "simulated" in Path("page/report.html").read_text(encoding="utf-8")
+    assert "simulated" in (page := Path("page/report.html").read_text(encoding="utf-8"))
+    assert "no episode reported" not in page
 
     folder = StudyFolder(Path("study"))
     Simulated(TestClient(make_app(StudyService(folder, folder.read())))).join().play(2)

@@ -38,6 +38,15 @@ GTA = Metric(
     bounds=(0, 1),
     title="GTA: greedy traps avoided",
 )
+REGRET = Metric(
+    "regret",
+    "Regret",
+    "How much worse a move is than the best, from 0 to 1. An illegal move or a fallback counts as 1.",
+    bounds=(0, 1),
+    higher_is_better=False,
+    format=".3f",
+    title="Regret: lower is better",
+)
 
 
 @dataclass(frozen=True)
@@ -74,9 +83,15 @@ class BoardGame(Family):
 
     metrics: ClassVar[Sequence[Metric]] = (
         replace(SUCCESS, meaning="The share of games that are won.", title="Win rate"),
-        replace(SCORE, meaning="A win is 1, a draw 0.5 and a loss 0.", bounds=(0, 1), hidden_from=["curves"]),
+        replace(
+            SCORE,
+            meaning="A win is 1, a draw 0.5 and a loss 0.",
+            bounds=(0, 1),
+            hidden_from=["table", "curves"],  # A terminal has room for four.
+        ),
         GVD,
         GTA,
+        REGRET,
     )
     primary = SUCCESS.name
     failure_labels = BLUNDERS

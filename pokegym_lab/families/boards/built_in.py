@@ -1,14 +1,16 @@
 """The families of the three built-in board games."""
 
+from dataclasses import replace
 from typing import Any, cast
 
 from game_envs.circle_cat import game as circle_cat
 from game_envs.circle_cat.rules import CAT, SHIFTS, WALL
-from pokegym_lab.families.boards.base import BoardGame, Look
+from pokegym_lab.families.boards.base import GTA, GVD, BoardGame, Look
 from pokegym_lab.families.boards.records import CatRecordReader, OthelloRecordReader
 from pokegym_lab.families.metric import Metric
 
 _LATEST = "The disc with a spot on it is the computer's latest."
+_SHORT_SIGHTED = "Here it looks only one wall ahead, and can rank a winner below a loser: read Regret."
 
 
 def _diagnostic(name: str, title: str, meaning: str, **more: Any) -> Metric:
@@ -31,6 +33,11 @@ MCI = _diagnostic("mci", "lead in mobility", "The player's legal moves less the 
 EPD = _diagnostic("epd", "steps added to the way out", "The steps that a wall adds to the cat's way out.")
 EPC = _diagnostic("epc", "exits closed", "The cells at the edge that a wall puts out of the cat's reach.")
 CAR = _diagnostic("car", "cells taken from the cat", "All the cells that a wall puts out of the cat's reach.")
+
+
+def _with_caution(metric: Metric) -> Metric:
+    """Say of GVD and GTA how they mislead in CircleCat."""
+    return replace(metric, meaning=f"{metric.meaning} {_SHORT_SIGHTED}") if metric in (GVD, GTA) else metric
 
 
 def _who_starts(family: BoardGame) -> str:
@@ -83,7 +90,7 @@ class Othello(BoardGame):
 
 
 class CircleCat(BoardGame):
-    metrics = *BoardGame.metrics, EPD, EPC, CAR
+    metrics = *map(_with_caution, BoardGame.metrics), EPD, EPC, CAR
     record_reader = CatRecordReader
 
     def instructions(self) -> list[str]:

@@ -100,7 +100,7 @@ class MoveTracer(Tracer):
         return transition
 
     def on_decision(self, step: Step) -> None:
-        """A fallback earns the agent no credit and no blame, so its moves are marked as not chosen."""
+        """Mark the moves of a fallback as not chosen, so that they earn the agent no credit."""
         if step.fallback:
             self._decisions[self._settled :] = [
                 (board, None) for board, _ in self._decisions[self._settled :]

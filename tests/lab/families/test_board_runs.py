@@ -39,9 +39,13 @@ def test_the_reference_agents_play_every_game_and_rank_as_they_should(pokegym, e
     assert (table["gvd_n"] == table["steps"]).all()
     assert (table["gta"].isna() == (table["gta_n"] == 0)).all()
     agents = table.groupby("agent")
-    assert agents["gvd"].mean()["random"] < 0 < agents["gvd"].mean()["oracle"]
+    means = agents[["gvd", "gta", "regret"]].mean()
+    assert means.regret["random"] > means.regret["greedy"] > means.regret["oracle"] == 0
+    assert (means.gvd["random"] < 0, means.gta["greedy"]) == (True, 0)
     assert (agents.get_group("greedy")["gvd"] == 0).all()
-    assert agents["gta"].mean()[["greedy", "oracle"]].tolist() == [0, 1]
+    is_misled = env_id == CAT
+    assert [means.gvd["oracle"] < 0, means.gta["oracle"] < 1] == [is_misled] * 2
+    assert ("can rank a winner below a loser" in " ".join(output.split())) == is_misled
     assert "greedy (privileged): 1 trial, 11 games" in output
     assert max(map(len, output.splitlines())) <= 80
     assert all((tmp_path / "out" / name).read_bytes()[1:4] == b"PNG" for name in ("curves.png", "stages.png"))
@@ -94,7 +98,7 @@ def test_no_evaluator_value_reaches_an_agent(pokegym, write_agent, tmp_path):
     ] * 2 + [""]
 
 
-def test_an_illegal_move_loses_and_is_left_out(pokegym, write_agent, episodes):
+def test_an_illegal_move_loses_and_has_the_worst_regret(pokegym, write_agent, episodes):
     agent = write_agent("    def act(self, observation, info):\n        return 0\n")
     output = pokegym(f"run --agent {agent} --env {OTHELLO} --episodes 15 --out out").stdout
     assert "16 of 16 games ended in an illegal move" in output
@@ -103,6 +107,7 @@ def test_an_illegal_move_loses_and_is_left_out(pokegym, write_agent, episodes):
         [0, 1, 1, 0]
     ]
     assert table["gvd"].isna().all()
+    assert (table["regret"] == 1).all()
 
 
 def test_a_models_fallback_moves_earn_no_credit(pokegym, server, episodes, tmp_path):
@@ -114,6 +119,7 @@ def test_a_models_fallback_moves_earn_no_credit(pokegym, server, episodes, tmp_p
     (episode,), row = stored_episodes(tmp_path / "out"), episodes().iloc[0]
     assert [move["action"] for move in episode["move_quality"][:3]] == [3, None, 2]
     assert row["gvd_n"] == row["steps"] - row["fallbacks"]
+    assert episode["move_quality"][1]["regret"] == 1
     assert (row["oci_n"], row["oci"]) == (3, pytest.approx((3 + 2 + 2) / 9))
     system, turn = (str(message["content"]) for message in server.requests[1]["messages"])
     assert "Your discs are X" in system

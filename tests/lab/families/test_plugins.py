@@ -104,7 +104,7 @@ def test_a_new_board_game_gets_the_whole_report(site, tmp_path, browse):
     )
     assert (moves.value == moves.best_value).all()
     assert games.score.min() >= 0.5  # Perfect play never loses at tic-tac-toe.
-    assert pd.read_csv(out / "learning.csv").metric.unique().tolist() == ["gvd", "gta", "success"]
+    assert pd.read_csv(out / "learning.csv").metric.unique().tolist() == ["gvd", "gta", "regret", "success"]
     assert "first 10 games" in printed
 
     page = browse((out / "report.html").as_uri())

@@ -171,6 +171,8 @@ def test_a_point_on_a_curve_leads_to_a_replay_with_every_moves_value(pokegym, st
             assert [cell for cell, text in labels.items() if mark in text] == [quality[action]]
         best = {position["values"][str(cell)] for cell, text in labels.items() if "best" in text}
         assert best == ({quality["best_value"]} if len(set(position["values"].values())) > 1 else set())
+        shown = "-" if quality["regret"] is None else f"{round(quality['regret'], 2):g}"
+        expect(viewer).to_contain_text(f"regret {shown}")
         page.keyboard.press("ArrowRight")
     expect(viewer.locator("output")).to_have_text("End")
 

@@ -58,7 +58,7 @@ class ValuedBoard {
 
   describe(number) {
     const move = this.replay.moves[number];
-    const values = [["Chosen", move?.value], ["best", move?.best_value], ["greedy", move?.greedy_value]];
+    const values = [["Chosen", move?.value], ["best", move?.best_value], ["greedy", move?.greedy_value], ["regret", move?.regret]];
     return move ? values.map(([name, value]) => `${name} ${formatNumber(value)}`).join(", ") : "";
   }
 }
