@@ -54,6 +54,7 @@ benchmark: .venv/dev-installed .venv/peers
 	$(BIN)/python benchmarks/board_steps.py
 	PYTHONPATH=.venv/peers $(BIN)/python benchmarks/solver.py
 	$(BIN)/python benchmarks/opponents.py
+	$(BIN)/python benchmarks/regret.py
 	$(BIN)/python benchmarks/scan.py
 	$(BIN)/python benchmarks/runner_overhead.py
 	$(BIN)/python benchmarks/runner_workers.py

@@ -44,7 +44,6 @@ REGRET = Metric(
     "How much worse a move is than the best, from 0 to 1. An illegal move or a fallback counts as 1.",
     bounds=(0, 1),
     higher_is_better=False,
-    format=".3f",
     title="Regret: lower is better",
 )
 
