@@ -61,7 +61,7 @@ class TicTacToe(game_envs.Game):
 
 
 class TicTacToeEvaluator(game_envs.Evaluator):
-    """Values each move, which is all that GVD, GTA and the `oracle` and `greedy` agents need."""
+    """Values each move, which is all that GVD, GTA, regret and the `oracle` and `greedy` agents need."""
 
     def values(self, board):
         cells = tuple(board.ravel().tolist())
