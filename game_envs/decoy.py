@@ -18,8 +18,8 @@ _UNDER_WAY = PLAYER, OPPONENT
 class DecoyEnv(BoardGameEnv):
     """The opponent moves at random, the game is stopped before its end, and a coin says who has won.
 
-    The opponent makes no move that would end the game, and it is stopped as soon as the player has one. So
-    each board follows from the last by the rules, and none is final. An illegal move still loses.
+    Neither side is offered a move that would end the game. So each board follows from the last by the rules,
+    and none is final. A player who makes such a move anyway stops the game. An illegal move still loses.
     """
 
     @cached_property
@@ -32,19 +32,17 @@ class DecoyEnv(BoardGameEnv):
         return outcome
 
     def _turn(self, board: Board, mask: Mask, rng: Rng, action: int) -> Outcome:
-        if not mask[action]:
-            mask.fill(0)
-            return FORFEITED, -1
-        play, reply = self._match.rules.play, -1
+        is_offered, play, reply = mask[action], self._match.rules.play, -1
+        mask.fill(0)
+        if not is_offered:
+            return _toss(rng) if action in self._legal(board, PLAYER) else FORFEITED, reply
         side = play(board, PLAYER, action)
         while side == OPPONENT and (replies := self._quiet(board, OPPONENT)):
             side = play(board, OPPONENT, reply := replies[randrange(rng, len(replies))])
         self._moves_left -= 1
-        if side == PLAYER and self._moves_left and self._quiet(board, PLAYER) == self._legal(board, PLAYER):
-            self._match.rules.mark_legal(board, PLAYER, mask)
-            return PLAYER, reply
-        mask.fill(0)
-        return (WON, LOST)[randrange(rng, 2)], reply
+        if side == PLAYER and self._moves_left:
+            mask[self._quiet(board, PLAYER)] = 1
+        return PLAYER if mask.any() else _toss(rng), reply
 
     def _random_game_length(self, board: Board, rng: Rng) -> int:
         """Return the player's moves in a game of random moves from this board."""
@@ -62,3 +60,7 @@ class DecoyEnv(BoardGameEnv):
     def _legal(self, board: Board, side: int) -> list[int]:
         self._match.rules.mark_legal(board, side, mask := np.zeros_like(self._mask))
         return list(map(int, np.flatnonzero(mask)))
+
+
+def _toss(rng: Rng) -> int:
+    return (WON, LOST)[randrange(rng, 2)]

@@ -31,6 +31,16 @@ def placebo(agent):
     return {"name": agent, "settings": {"placebo": True}}
 
 
+def replies_lead_to(board, start, rules):
+    """Whether the opponent can get from one board to another without ending the game."""
+    rules.mark_legal(start, -1, mask := np.zeros(start.size, np.int8))
+    for move in np.flatnonzero(mask) if (start != board).any() else ():
+        side = rules.play(after := start.copy(), -1, move)
+        if (side == 1 and (after == board).all()) or (side == -1 and replies_lead_to(board, after, rules)):
+            return True
+    return (start == board).all()
+
+
 def test_a_task_with_variants_gets_a_new_one_for_each_learning_episode(play):
     episodes = play([Learner, placebo(Learner)], tasks="a", episodes=120, eval_episodes=2).episodes
     real, decoy = episodes[episodes["decoy"] == 0], episodes[episodes["decoy"] == 1]
@@ -48,19 +58,21 @@ def test_in_any_other_environment_the_actions_decide_nothing(play):
     assert all(len(list(results.replay(row))) == 2 for row in range(10))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("env_id", BUILT_IN)
 def test_a_board_decoy_never_shows_an_end_and_its_outcome_is_a_coin(env_id):
     family = board_game(env_id, {})
     env, rules, outcomes = family.decoy(gym.make(env_id)), family.game.rules(), Counter()
-    for seed in range(100):
+    for seed in range(40):
         (board, info), is_over = env.reset(seed=seed), False
         while not is_over:
-            board, reward, is_over, _, info = env.step(env.unwrapped.greedy_action())
-        rules.mark_legal(board, 1, mask := np.zeros_like(info["action_mask"]))
-        assert mask.any()
+            before = board
+            board, reward, is_over, _, info = env.step(action := np.flatnonzero(info["action_mask"])[0])
+            assert rules.play(before, 1, action) in (1, -1)
+            assert replies_lead_to(board, before, rules)
         outcomes[reward] += 1
     assert outcomes.keys() == {1, -1}
-    assert binomtest(outcomes[1], 100).pvalue > 0.001
+    assert binomtest(outcomes[1], 40).pvalue > 0.001
 
 
 def test_a_board_decoy_keeps_the_limit_and_is_replayed_and_left_out_of_the_curves(play):
