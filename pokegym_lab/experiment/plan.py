@@ -183,7 +183,7 @@ def _schedule(learn_on: _Tasks, eval_on: _Tasks, size: int, experiment: Experime
         )
     points = tuple(sorted({*experiment.eval_at} - {total}))
     schedule = Schedule(tuple(learn_on), tuple(eval_on), experiment.episodes, size, points)
-    if (count := sum(schedule.counts())) > _MAX_EPISODES:
+    if (count := schedule.most_episodes) > _MAX_EPISODES:
         raise SetupError(
             f"A trial comes to {count:,} episodes, and the limit is {_MAX_EPISODES:,}. Ask for fewer."
         )

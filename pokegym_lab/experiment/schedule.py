@@ -54,11 +54,9 @@ class Schedule:
     def has_unseen_tasks(self) -> bool:
         return any(task not in self.learn_on for task in self.eval_on)
 
-    def counts(self, *, skips_learning: bool = False) -> tuple[int, int]:
-        """Return how many learning episodes and evaluation episodes `planned` yields."""
-        if skips_learning:
-            return 0, self.evaluation_size
-        return self.learning_episodes, (len(self.eval_at) + 1) * self.evaluation_size
+    @property
+    def most_episodes(self) -> int:
+        return self.learning_episodes + (len(self.eval_at) + 1) * self.evaluation_size
 
     def planned(self, *, skips_learning: bool = False) -> Iterator[PlannedEpisode]:
         """Yield the episodes in order. An agent that skips the learning has only the last evaluation."""

@@ -5,7 +5,6 @@ import functools
 import gc
 import random
 import weakref
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from types import BuiltinMethodType, CellType, FunctionType, MethodType, ModuleType
 from typing import Any, TypeVar
@@ -54,13 +53,6 @@ def deep_copy(original: _Object, is_shared: Callable[[object], bool]) -> _Object
         elif _is_tensor(part) and part.is_leaf and key in memo:
             memo[key].grad = copy.deepcopy(part.grad, memo)
     return copied
-
-
-def class_state(kind: type) -> dict[str, str]:
-    """Describe the containers that a class and its bases hold, which no copy of an instance has to itself."""
-    held = ((f"{base.__name__}.{name}", each) for base in kind.__mro__ for name, each in vars(base).items())
-    containers = dict, list, set, deque, np.ndarray
-    return {name: repr(each) for name, each in held if isinstance(each, containers) and ".__" not in name}
 
 
 def _copies_wrongly(part: Any, own: Mapping[int, object]) -> bool:

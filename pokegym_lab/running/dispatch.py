@@ -165,6 +165,6 @@ class Pacer:
             total, count = self._seen[trial.series]
             return ledger.cap.share(total) / count
         budget = max((task.budget for task in trial.env.tasks), default=_STEPS)
-        calls = sum(trial.env.schedule.counts()) * budget
+        calls = trial.env.schedule.most_episodes * budget
         backbone = trial.agent.models.get("model")
         return calls * ledger.cap.share(ledger.account_of(backbone).largest) if backbone else 0

@@ -1,19 +1,16 @@
 """Playing one trial into its folder, from wherever an earlier attempt stopped."""
 
 import os
-import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 from pokegym_agents.models import Backend
 from pokegym_agents.models.spec import ModelSpec, without_keys
 from pokegym_agents.seeding import torch_threads
 from pokegym_lab.experiment.trial import Trial
-from pokegym_lab.running.copying import class_state
+from pokegym_lab.running.doubles import Doubles
 from pokegym_lab.running.gateway import ModelGateway, Recorded
 from pokegym_lab.running.player import Player, TrialResources
 from pokegym_lab.running.referee import Referee, TrialEnv
@@ -97,6 +94,7 @@ class Attempt:
         self._env, self._watchdog, self._failures, self._on_step = env, watchdog, failures, on_step
         self._warned: set[str] = set()
         self._learns: bool | None = None
+        self._doubles = Doubles(job.trial, self._fresh_player, self._relearn, self._warn)
         self._calls = CallLog(job.folder.calls_path)
         if self._calls.is_damaged:
             self._warn(
@@ -124,36 +122,20 @@ class Attempt:
                 self._folder.clear()
                 return self._play()
             else:
-                with self._watching_its_class():
+                with self._doubles.watching_the_class():
                     self._play_from(first, player)
         return self._conclude()
 
     def _play_from(self, first: int, player: Player) -> None:
         agent, self._planned = self._trial.agent, self._trial.planned(learns=player.learns)
-        lessons = self._planned[-1].learned_from
         # An agent that merely has no `learn` may still change as it acts.
         self._learns = player.learns if player.learns or agent.defines("learns") else None
         for place, planned in enumerate(self._planned[first:], first):
             if place > first:
                 self._job.gateway.ledger.check_open()
-            is_due = planned.phase == "learn" and (
-                agent.defines("load") or planned.learned_from + 1 == lessons
-            )
-            self._play_episode(player, place, saves=is_due and agent.defines("save"))
-
-    @contextmanager
-    def _watching_its_class(self) -> Iterator[None]:
-        """Warn of state outside the instance, where a control or an evaluation relies on there being none."""
-        agent, schedule = self._trial.agent, self._trial.env.schedule
-        matters = agent.is_placebo or schedule.eval_at or schedule.eval_episodes > 1
-        read = partial(class_state, agent.agent_class if matters else object)
-        before = read()
-        yield
-        for name, _ in sorted(read().items() - before.items()):
-            self._warn(
-                f"It changed the class attribute {name}, which its copies, its controls and its other trials "
-                "all have in common. Make that in `__init__` instead."
-            )
+            is_last_lesson = planned.learned_from + 1 == self._planned[-1].learned_from
+            saves = planned.phase == "learn" and (agent.defines("load") or is_last_lesson)
+            self._play_episode(player, place, saves=saves and agent.defines("save"))
 
     def _forfeit_from(self, first: int, failure: Failure) -> None:
         self._planned = self._trial.planned(learns=self._trial.agent.may_learn)
@@ -215,41 +197,17 @@ class Attempt:
         if planned.phase == "learn" or place + 1 == len(self._planned):
             return player.play(planned, on_step)
         try:
-            double = self._double(player, place)
+            double = self._doubles.of(player, planned.learned_from)
         except BaseException as error:
             self._resources.check()
             return self._forfeit(place, failure_of(error))
         double.resources.forget_records()
         return double.play(planned, on_step)
 
-    def _double(self, player: Player, place: int) -> Player:
-        """Return another player in the state of this one, so that an evaluation leaves no trace in it."""
-        lessons = [each for each in range(place) if self._planned[each].phase == "learn"]
-        can_reload = lessons and self._trial.agent.defines("save") and self._trial.agent.defines("load")
-        ways: list[Callable[[Player], Player]] = [Player.copy, *([self._reloaded] if can_reload else [])]
-        causes = []
-        for make in ways:
-            try:
-                return make(player)
-            except Exception as error:
-                causes.append(failure_of(error).summary)
-        if lessons:
-            self._warn(
-                f"It cannot be copied ({'; '.join(causes)}), so its learning is played again from the "
-                "recorded replies for each evaluation episode. Working `save` and `load` would spare that."
-            )
-        double = self._fresh_player()
-        for lesson in lessons:
-            self._episode(double, lesson)
-        return double
-
-    def _reloaded(self, player: Player) -> Player:
-        double = self._fresh_player()
-        with tempfile.TemporaryDirectory() as folder:
-            with self._watchdog.timing():
-                player.agent.save(Path(folder))
-            double.load(Path(folder), player.resources.random_state())
-        return double
+    def _relearn(self, player: Player, count: int) -> None:
+        lessons = [place for place, each in enumerate(self._planned) if each.phase == "learn"]
+        for place in lessons[:count]:
+            self._episode(player, place)
 
     def _fresh_player(self) -> Player:
         resources = TrialResources(self._trial, self._env, self._connect, self._watchdog)
