@@ -1,7 +1,7 @@
 """Which agents are the controls of which. That is read from their settings, whatever they are called."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pokegym_lab.analysis.pooling import agent_part
 from pokegym_lab.storage import settings
@@ -27,6 +27,8 @@ class Role(NamedTuple):
     """The labels of its controls, by their keys in `CONTROLS`."""
     is_control: bool = False
     control_of: str = ""
+    env_options: Mapping[str, Any] = {}
+    """The keywords that its environment was made with, which may include its own."""
 
     @property
     def is_controlled(self) -> bool:
@@ -55,7 +57,7 @@ def roles_of(records: Mapping[str, TrialRecord], with_backbone: set[str]) -> dic
             False if record.settings.get(Setting(Scope.AGENT)) in _FIXED else record.learns, found
         )
         roles |= {twin: Role(is_control=True, control_of=agent) for twin in found.values()}
-    return {agent: roles[agent] for agent in records}
+    return {agent: roles[agent]._replace(env_options=each.env_options) for agent, each in records.items()}
 
 
 def _is_twin(learner: TrialRecord, other: TrialRecord, key: Setting, value: bool, has_backbone: bool) -> bool:

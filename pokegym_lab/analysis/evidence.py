@@ -96,7 +96,10 @@ class Evidence:
         if math.isnan(floor) or self.metric.name != SUCCESS.name:
             # A span may have to be measured by playing, which is not worth it for a run with no controls.
             is_controlled = any(role.is_controlled for role in self.roles.values())
-            floor, ceiling = (is_controlled and self.family.reference_span()) or (0, 0)
+            game = type(self.family)(
+                self.family.env_id, self.roles[agent].env_options, self.family.metric_options
+            )
+            floor, ceiling = (is_controlled and game.reference_span()) or (0, 0)
         return (value - floor) / (ceiling - floor) if self.metric.sign * (ceiling - floor) > 0 else math.nan
 
     def curve(self, agent: str) -> Sample:

@@ -172,6 +172,20 @@ def test_a_family_may_name_a_measure_in_which_lower_is_better(play, monkeypatch)
     assert found["gain"] == pytest.approx(found[["no_learning", "placebo"]].min())
 
 
+@pytest.mark.slow
+def test_a_board_games_gap_runs_from_random_to_the_oracle_against_the_agents_own_opponent(play):
+    class Middling(Agent):
+        learns = True
+
+        def act(self, observation, info):
+            return self.context.rng.choice(np.flatnonzero(info["action_mask"]))
+
+    agent = {"name": Middling, "label": "mine", "env_options": {"opponent": "random"}}
+    found = verdict_of(play([agent], env="Othello6-v0", controls=True, episodes=0, eval_episodes=60), "mine")
+    assert found["value"] > 0.3
+    assert abs(found["gap_closed"]) < 0.25
+
+
 def test_one_lucky_trial_is_no_verdict_however_long_its_evaluation(play):
     found = verdict_of(play([Learner], tasks="a", controls=True, episodes=1, eval_episodes=40), "Learner")
     assert found[["verdict", "more_trials"]].tolist() == ["unclear", 3]
