@@ -36,7 +36,10 @@ def open_report(browser: Browser, options: str, out: Path) -> Page:
 
 def board_report(browser: Browser, scratch: Path) -> None:
     page = open_report(browser, f"{OTHELLO} --trials 12", scratch / "othello")
-    save(ImageOps.expand(grab(page.locator(".sheet").first), GAP, "#fbfbf9"), "report")
+    save(
+        ImageOps.expand(grab(page.locator("figure", has_text="By group of five games")), GAP, "#fbfbf9"),
+        "report",
+    )
     shutil.copy(scratch / "othello/curves.png", ROOT / "docs/pictures")
     page.locator("td a[href*=greedy_trap]").last.click()
     page.get_by_role("button", name="Greedy trap").click()

@@ -117,8 +117,7 @@ def test_a_papers_table_passes_a_dry_run(file, shortened):
     assert estimate.calls.gt(0).all()
 
 
-@pytest.mark.slow
-@pytest.mark.xdist_group("manual")
+@pytest.mark.nightly
 @pytest.mark.parametrize(
     "file", sorted(ROOT.glob("experiments/[pt]r*/*.toml")), ids=lambda file: f"{file.parent.name}/{file.stem}"
 )

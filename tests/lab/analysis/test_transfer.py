@@ -31,6 +31,7 @@ def test_a_stream_is_played_in_order_on_the_seeds_and_variants_of_its_tasks(play
         play([Learner], learn_on=["b", "a", "a"], eval_on=["c", "a"], episodes=2, eval_at=[2])
 
 
+@pytest.mark.slow
 @pytest.mark.page
 def test_forgetting_shows_as_backward_transfer_and_an_unseen_task_as_no_gain(play, pokegym, tmp_path):
     agents = [Learner, {"name": Learner, "label": "short", "settings": {"room": 1}}]

@@ -220,7 +220,7 @@ def test_a_class_attribute_that_is_changed_is_named(play, caplog):
     assert "It changed the class attribute Hoarder.seen" in caplog.text
 
 
-@pytest.mark.slow
+@pytest.mark.nightly
 def test_the_built_in_learners_are_copied_whole(play, stored, backend, tiny_encoder):
     agents = [f"{name},preset=short" for name in (*METHODS, "best-of-n")]
     agents += ["v-gps,updates=1", "ppo", f"g-evomac,encoder={tiny_encoder},patience=2"]
