@@ -179,7 +179,7 @@ def test_an_agent_that_never_moved_gets_a_page_with_the_cause_and_no_traceback(r
 def test_figures_are_vectors(pokegym):
     pokegym("run --agent random --env Othello6-v0 --episodes 11 --out out")
     pokegym("report out --figures pdf --figures svg")
-    assert {path.stem for path in Path("out/figures").iterdir()} == {"curves", "stages", "cost"}
+    assert {path.stem for path in Path("out/figures").iterdir()} == {"rounds", "curves", "stages", "cost"}
     assert b"/Subtype /Image" not in Path("out/figures/curves.pdf").read_bytes()
     assert b"/Type3" not in Path("out/figures/curves.pdf").read_bytes()
     assert "<image" not in Path("out/figures/curves.svg").read_text()

@@ -56,6 +56,7 @@ def test_killing_a_worker_changes_no_result(cluster, server, tmp_path, monkeypat
 
 
 @pytest.mark.slow
+@pytest.mark.nightly
 def test_workers_that_outlive_a_killed_command_do_no_harm(cluster, pokegym, launch, server):
     server.script = [reply_by_digest]
     line = (
