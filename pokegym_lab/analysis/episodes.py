@@ -53,7 +53,7 @@ def episode_row(
         **vars(sum(episode.usage.values(), Usage())),
         **({"task": episode.task, "category": trial["categories"][episode.task]} if episode.task else {}),
         "episode": number,
-        "learned_from": number if episode.learned_from is None else episode.learned_from,
+        "learned_from": episode.lessons_before(number),
         "decoy": int(bool(episode.decoy)),
         "steps": len(episode.steps),
         "invalid_replies": sum(len(step.invalid_replies) for step in episode.steps),

@@ -70,12 +70,12 @@ class Evidence:
     def gain(self, agent: str, control: str) -> Gain | None:
         scores = self.scores(agent)
         least, most = sorted(self.metric.sign * each for each in self.metric.bounds)
-        size = (self._finals["agent"] == agent).sum() / max(len(scores), 1)
+        size = len(self._finals_of(agent)) / max(len(scores), 1)
         return Gain.of(scores, self.scores(control), size, (least, most))
 
     def failure_rates(self, agent: str) -> pd.Series[float]:
         """Return the share of its learning episodes with a failure, and that of its final evaluations'."""
-        parts = self.lessons(agent), self._finals[self._finals["agent"] == agent]
+        parts = self.lessons(agent), self._finals_of(agent)
         rates = [((own["failure"] != "") | (own["learning_failure"] != "")).mean() for own in parts]
         return pd.Series(rates, dtype=float).fillna(0)
 
@@ -86,12 +86,12 @@ class Evidence:
     def cost(self, agent: str) -> Cost:
         """Return what the learning episodes of one trial took, on average."""
         totals = self.lessons(agent)[["cost_usd", "input_tokens", "output_tokens", "steps"]].sum(skipna=False)
-        trials = self._finals[self._finals["agent"] == agent].groupby(TRIAL).ngroups
+        trials = self._finals_of(agent).groupby(TRIAL).ngroups
         dollars, tokens_in, tokens_out, steps = totals / trials
         return Cost(dollars, tokens_in + tokens_out, steps)
 
     def gap_closed(self, agent: str, value: float) -> float:
-        own = self._finals[self._finals["agent"] == agent].reindex(columns=["task", FLOOR, CEILING])
+        own = self._finals_of(agent).reindex(columns=["task", FLOOR, CEILING])
         floor, ceiling = own.groupby("task").mean().mean()
         if math.isnan(floor) or self.metric.name != SUCCESS.name:
             # A span may have to be measured by playing, which is not worth it for a run with no controls.
@@ -117,6 +117,9 @@ class Evidence:
         """Return how many learning episodes its average trial had finished after so many decisions."""
         made = self.lessons(agent).groupby("learned_from")["steps"].mean().cumsum()
         return int((made <= decisions).sum())
+
+    def _finals_of(self, agent: str) -> pd.DataFrame:
+        return self._finals[self._finals["agent"] == agent]
 
     def _rising(self, episodes: pd.DataFrame) -> Sample:
         by_experience = self._score(episodes).groupby(episodes["learned_from"].to_numpy())

@@ -190,7 +190,7 @@ def _rules(record: RunRecord) -> dict[str, Any]:
         for key, value in stored_family(name, env).rules().items()
     }
     for name, env in record.envs.items():
-        stream = env.stream.model_dump(include={"learn_on", "eval_on"}) if env.stream else {}
+        stream = env.stream.settings if env.stream else {}
         rules |= {f"{name} eval_episodes": env.eval_episodes, **stream}
     return rules | {"episodes": record.episodes}
 

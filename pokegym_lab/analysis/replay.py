@@ -38,10 +38,6 @@ class StoredEpisode:
     def env(self) -> str:
         return self.family.env_id
 
-    @property
-    def learned_from(self) -> int:
-        return self.number if self.record.learned_from is None else self.record.learned_from
-
     def observations(self, **env_options: Any) -> Iterator[Any]:
         """Yield the first observation, and one after each primitive action.
 

@@ -159,7 +159,7 @@ class Trial:
             settings.SEED: self.root_seed,
             **({} if schedule.eval_episodes == 1 else {settings.EVAL_EPISODES: schedule.eval_episodes}),
             **({settings.EVAL_AT: list(schedule.eval_at)} if schedule.eval_at else {}),
-            **in_scope(Scope.RUN, stream.model_dump(include={"learn_on", "eval_on"}) if stream else {}),
+            **in_scope(Scope.RUN, stream.settings if stream else {}),
             **({} if self.time_limit == DEFAULT_TIME_LIMIT else {settings.TIME_LIMIT: self.time_limit}),
             **({settings.TASK: self.env.task_digest} if self.env.tasks else {}),
             **in_scope(Scope.ENV, self.env_options),

@@ -67,9 +67,13 @@ class Metric:
         return 1 if self.higher_is_better else -1
 
     @property
+    def is_percentage(self) -> bool:
+        return self.format.endswith("%")
+
+    @property
     def heading(self) -> str:
         """The label, with the unit in which `show` writes a value."""
-        return f"{self.label} %" if self.format.endswith("%") else self.label
+        return f"{self.label} %" if self.is_percentage else self.label
 
     @property
     def definition(self) -> str:

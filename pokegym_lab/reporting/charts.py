@@ -21,7 +21,7 @@ _MOST_GREY_LINES = 200
 
 
 def learning_figures(learning: Learning) -> list[Figure]:
-    """Return the learning curves, if any agent has learning episodes, and those of the evaluations."""
+    """Return the learning curves, if any agent has learning episodes."""
     if not (learning.agents and learning.metrics):
         return []
     caption = "Means over trials, with 95% intervals. Eval is the final evaluation."

@@ -50,7 +50,7 @@ def heading(results: ResultSet, env: str) -> list[str]:
 
 
 def _protocol(env: EnvRecord) -> dict[str, object]:
-    stream = env.stream.model_dump(include={"learn_on", "eval_on"}) if env.stream else {}
+    stream = env.stream.settings if env.stream else {}
     size = {"eval_episodes": env.eval_episodes} if env.eval_episodes > 1 else {}
     return {**{key: " ".join(tasks) for key, tasks in stream.items()}, **size}
 

@@ -35,7 +35,7 @@ def transfer_section(results: ResultSet, env: str, names: Names) -> Section:
 def _findings(rows: pd.DataFrame, metric: Metric, names: Names) -> Iterator[str]:
     for row in rows[rows["figure"].isin(_CHANGES)].to_dict("records"):
         cell, title = _cell(row, metric, "+"), _CHANGES[row["figure"]][0]
-        unit = " points" if metric.format.endswith("%") else ""
+        unit = " points" if metric.is_percentage else ""
         tasks = f", on {listed(row['task'].split())}" if row["task"] else ""
         yield f"{title} of {names[row['agent']]}: {cell.text}{unit} {cell.details[0]}{tasks}."
 

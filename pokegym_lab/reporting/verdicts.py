@@ -74,7 +74,7 @@ def _sentences(results: ResultSet, env: str) -> Iterator[str]:
 def _comparison(found: Verdict, metric: Metric) -> str:
     if not found.control:
         return ""
-    unit = "%" if _is_share(metric) else ""
+    unit = "%" if metric.is_percentage else ""
     levels = zip(CONTROLS, (found.no_learning, found.placebo), strict=True)
     others = [f"{metric.show(level)}{unit} with {kind}" for kind, level in levels if not math.isnan(level)]
     interval = f" {_interval(found, metric)}" if math.isfinite(found.high - found.low) else ""
@@ -137,8 +137,4 @@ def _interval(found: Verdict, metric: Metric) -> str:
 def _least(evidence: Evidence) -> str:
     if (least := evidence.least_gain) is None:
         return "a size that the family has not named"
-    return f"{100 * least:.3g} points" if _is_share(evidence.metric) else f"{least:.3g}"
-
-
-def _is_share(metric: Metric) -> bool:
-    return metric.format.endswith("%")
+    return f"{100 * least:.3g} points" if evidence.metric.is_percentage else f"{least:.3g}"

@@ -150,6 +150,10 @@ class EpisodeRecord(_Record):
         """The first failure that broke off the agent's code, and did not merely end the episode early."""
         return next((each for each in self.failures if each.cause not in ("step_limit", "quit")), None)
 
+    def lessons_before(self, place: int) -> int:
+        """Return `learned_from`, for the episode with this place in its trial."""
+        return place if self.learned_from is None else self.learned_from
+
     def with_traces(self, metrics: Cells | None = None, trace: Any = None, **fields: Any) -> Self:
         """Return the record with what a tracer kept. Its metrics are added to the environment's."""
         if unknown := fields.keys() - type(self).model_fields.keys():
@@ -254,6 +258,11 @@ class Stream(_Record):
     learn_on: list[str]
     eval_on: list[str]
     categories: dict[str, str]
+
+    @property
+    def settings(self) -> dict[str, list[str]]:
+        """The keys of the experiment that it came from."""
+        return {"learn_on": self.learn_on, "eval_on": self.eval_on}
 
 
 class EnvRecord(_Record):

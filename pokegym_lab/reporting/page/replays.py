@@ -133,7 +133,7 @@ def describe_episode(played: StoredEpisode) -> dict[str, Any]:
         "agent": played.agent,
         "player": played.player,
         "env": played.env,
-        "learned_from": played.learned_from,
+        "learned_from": record.lessons_before(played.number),
         "outcome": family.outcome(record.score),
         # A traceback has paths of this machine, and a page is made to be sent to others.
         "failure": record.failure and CAUSES[record.failure.cause],
