@@ -1,14 +1,20 @@
 """The policy that an agent builds on: a language model if one was named, and otherwise the pilot."""
 
-from typing import Any, Protocol, runtime_checkable
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.errors import SetupError
 from pokegym_agents.frames import find_views
 from pokegym_agents.language.actor import Actor
+from pokegym_agents.pilot.choices import Choice, Finding, Weigh
 from pokegym_agents.pilot.percepts import VIEWS, Array
 from pokegym_agents.pilot.rules import Status
+from pokegym_agents.pilot.town import TownMap
 from pokegym_agents.pilot.weights import PilotWeights
+
+if TYPE_CHECKING:
+    from pokegym_agents.pilot.policy import PilotPolicy
 
 _PILOT_COMMANDS = {"None", "MoveForward", "RotateLeft", "RotateRight", "PressA"}
 
@@ -30,10 +36,19 @@ class Policy(Protocol):
 class InspectablePolicy(Policy, Protocol):
     """A policy whose inner state can be read, as the pilot's can and a language model's cannot."""
 
-    features: Array
-    """The network's last hidden layer, for the latest observation."""
     statuses: list[Status]
     """The status at each decision so far."""
+
+    @property
+    def features(self) -> Array:
+        """The network's last hidden layer, for the latest observation."""
+
+    @property
+    def choices(self) -> list[Choice]:
+        """The choices that the instruction asks for."""
+
+    def conclude(self, last_observation: Any) -> list[Finding]:
+        """Return what the episode showed about its choices. Call it once, with the frames that ended it."""
 
 
 def make_policy(context: Context, temperature: float | None = None) -> Policy:
@@ -42,6 +57,13 @@ def make_policy(context: Context, temperature: float | None = None) -> Policy:
         raise SetupError(f"temperature must be a number from 0 to 2, not {temperature!r:.40}.")
     if context.model:
         return Actor(context, temperature=temperature)
+    return make_pilot(context, temperature or 0)
+
+
+def make_pilot(
+    context: Context, temperature: float = 0, weigh: Weigh | None = None, towns: Sequence[TownMap] = ()
+) -> "PilotPolicy":
+    """Return one episode's pilot, or raise `SetupError`. The arguments are those of `PilotPolicy`."""
     if not set(context.action_names) >= _PILOT_COMMANDS:
         raise SetupError(
             "The pilot plays only the city, so this agent needs a language model. "
@@ -52,4 +74,4 @@ def make_policy(context: Context, temperature: float | None = None) -> Policy:
     network = (context.weights or PilotWeights()).network()  # Before the import, to name a missing extra.
     from pokegym_agents.pilot.policy import PilotPolicy
 
-    return PilotPolicy(context, network, temperature or 0)
+    return PilotPolicy(context, network, temperature, weigh, towns)

@@ -22,6 +22,7 @@ BUILT_IN = {
     "best-of-n": "pokegym_agents.baselines.best_of_n:BestOfN",
     "cel": "pokegym_agents.baselines.cel:CEL",
     "cradle": "pokegym_agents.baselines.cradle:Cradle",
+    "episodic": "pokegym_agents.episodic.agent:Episodic",
     "evolver": "pokegym_agents.baselines.evolver:EvolveR",
     "evoprompt": "pokegym_agents.baselines.evoprompt:EvoPrompt",
     "evotest": "pokegym_agents.baselines.evotest:EvoTest",

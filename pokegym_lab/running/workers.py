@@ -3,9 +3,7 @@
 import gc
 import multiprocessing
 import os
-import signal
 import sys
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -15,6 +13,7 @@ from typing import Protocol
 import cloudpickle
 import cv2
 
+from _pokegym.processes import follow_parent
 from pokegym_lab.experiment.sweep import models_of
 from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.running.trial import Job, play_trial
@@ -113,13 +112,4 @@ def _start_worker(environment: Mapping[str, str]) -> None:
     os.environ.clear()  # The server's are those of the first run in this process.
     os.environ.update(environment)
     cv2.setNumThreads(1)  # It would take every core in every worker, and spend the time fighting for them.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to deal with.
-    threading.Thread(target=_exit_after_parent, daemon=True).start()
-
-
-def _exit_after_parent() -> None:
-    """End this worker with its parent, since an orphan would go on paying for calls."""
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
+    follow_parent()

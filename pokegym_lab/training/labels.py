@@ -1,4 +1,4 @@
-"""The ground truth for the pilot's perception network, worked out from the state of the game."""
+"""The ground truth for the pilot's perception and figure networks, worked out from the state of the game."""
 
 import math
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pokegym_agents.pilot import percepts
-from pokegym_agents.pilot.percepts import COLUMNS, METRES, RAYS, VIEWS
+from pokegym_agents.pilot.percepts import COLUMNS, METRES, RAYS, SLOPES, VIEWS
 from pokegym_env.city.art import terraces
 from pokegym_env.city.art.ground import HALF, TILE
 from pokegym_env.city.art.styles import SHOPS
@@ -23,8 +23,6 @@ from pokegym_env.city.town.place import CELLS_PER_METRE, STREETS
 from pokegym_env.city.town.plan import Plan, centre, tile_at
 from pokegym_env.city.world import World
 
-_SLOPES = ((np.arange(COLUMNS) + 0.5) / COLUMNS - 0.5) / FOCAL_LENGTH
-"""The metres to the right for each metre ahead, along the middle of each column."""
 _HALF_COLUMN = 0.5 / COLUMNS / FOCAL_LENGTH
 _DEPTHS = np.arange(0, 40, 0.4)
 _PACES = np.arange(0.15, 10, 0.15)
@@ -53,6 +51,7 @@ class _Mark(NamedTuple):
     radius: float
     label: int
     colour: int = 0
+    focused: bool = False
 
 
 class ViewLabeller:
@@ -98,11 +97,12 @@ class ViewLabeller:
             "ground": percepts.STATES["ground"].index(_ground(world)),
             "room": np.arcsinh(self._room(world, player, marks["figure"]) / METRES * 2),
             "grid": _grid(player),
+            "boom": [boom / METRES],
         }
 
     def _tiles_seen(self, world: World, player: Frame, boom: float) -> tuple[dict[str, object], Array]:
         """Return each column's facade and crossing, and how far ahead of the player the facade is."""
-        east, north = self._tile_indices(*_to_world(player, np.outer(_SLOPES, _DEPTHS + boom), _DEPTHS))
+        east, north = self._tile_indices(*_to_world(player, np.outer(SLOPES, _DEPTHS + boom), _DEPTHS))
         own = tuple(index + self._margin for index in tile_at(player[:2]))
         outdoors = world.player.place == STREETS
         facades = self._facades[east, north] * ((east != own[0]) | (north != own[1])) * outdoors
@@ -148,31 +148,37 @@ class ViewLabeller:
 
 
 @cache
-def _shape_of(look: Look) -> str:
+def shape_of(look: Look) -> str:
     """Return the perception network's class name for a figure."""
     return next(shape for shape in percepts.KINDS[look.kind] if shape in str(look))
 
 
 def _figures(world: World) -> Iterator[_Mark]:
-    for actor, (place, x, z, *_) in zip(world.save.cast, world.actor_poses(), strict=True):
+    focus = world.focus(world.player.heading)
+    for number, (place, x, z, *_) in enumerate(world.actor_poses()):
         near = place == world.player.place and distance((x, z), world.position) < _RANGE["figure"]
         if near and abs(world.place.height((x, z)) - world.player.y) < 2:
-            colour = percepts.COLOURS.index(actor.look.colour)
-            yield _Mark(x, z, 0.25, _label(_shape_of(actor.look)), colour)
+            look, focused = world.save.cast[number].look, focus is not None and focus.number == number
+            yield _Mark(x, z, 0.25, _label(shape_of(look)), percepts.COLOURS.index(look.colour), focused)
 
 
 def _marks_seen(
     layer: str, marks: list[_Mark], player: Frame, boom: float, walls: Array
 ) -> dict[str, object]:
     behind_the_camera = _Mark(*player.point(0, -100), 0, 0)
-    x, z, radius, label, colour = np.array([behind_the_camera, *marks]).T
+    x, z, radius, label, colour, focused = np.array([behind_the_camera, *marks]).T
     right, ahead = _to_frame(player, x, z)
     depth = ahead + boom
-    covers = abs(right - np.outer(_SLOPES, depth)) <= np.maximum(radius, _HALF_COLUMN * depth)
+    covers = abs(right - np.outer(SLOPES, depth)) <= np.maximum(radius, _HALF_COLUMN * depth)
     seen = covers & (depth > 1.5) & (depth < _RANGE[layer]) & (ahead < walls[:, None] + 1.2)
     nearest = np.where(seen, depth, np.inf).argmin(1)
     labels = {layer: label[nearest].astype(int), f"{layer}_at": _compressed(right[nearest], ahead[nearest])}
-    return {**labels, **({"colour": colour[nearest].astype(int)} if layer == "figure" else {})}
+    if layer == "figure":
+        depth = depth[nearest].clip(1)
+        lens = (right[nearest] / depth - SLOPES) / (2 * _HALF_COLUMN), np.log(depth / METRES)
+        labels |= {"colour": colour[nearest].astype(int), "focused": focused[nearest].astype(int)}
+        labels["lens"] = np.stack(lens, -1)
+    return {**labels}
 
 
 def _prompt(world: World) -> int:

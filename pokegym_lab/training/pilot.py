@@ -1,34 +1,75 @@
-"""Both stages of the pilot's training, within a given time."""
+"""The whole of the pilot's training: each of its networks in turn, from one seed."""
 
+import multiprocessing
+import shutil
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
+import cv2
 import torch
+from torch import nn
 
-from pokegym_agents.pilot.network import Pilot
+from _pokegym.processes import follow_parent
+from pokegym_agents.pilot.model import Pilot
+from pokegym_agents.pilot.networks import FigureNet, PerceptionNet, PolicyNet, VerdictNet
 from pokegym_lab.storage.files import write_whole
-from pokegym_lab.training.dagger import train_policy
-from pokegym_lab.training.hogwild import hogwild
-from pokegym_lab.training.perception import train_perception
+from pokegym_lab.training import dagger, figures, perception, verdicts
+from pokegym_lab.training.stages import Collect, Stage, fit
 
-_STAGE_ONE = 0.62
-"""The share of the time that goes to perception."""
+Networks = dict[str, nn.Module]
+Network = TypeVar("Network", bound=nn.Module)
 
 
-def train(out: Path, *, minutes: float, workers: int, seed: int, every_lighting: bool) -> None:
-    """Write a pilot to `out`. If the second stage is cut short, the same call starts again from there."""
-    torch.manual_seed(seed)
+class Schedule(NamedTuple):
+    """All that the weights depend on. `steps` are the gradient steps of perception."""
+
+    steps: int
+    seed: int
+    every_lighting: bool
+
+
+def train(out: Path, schedule: Schedule, workers: int) -> None:
+    """Write a pilot to `out`. A call that is cut short leaves a folder, from which it can carry on."""
+    lighting = "all" if schedule.every_lighting else "day"
+    folder = out.with_name(f"{out.stem}.training-{lighting}-{schedule.steps}-{schedule.seed}")
+    folder.mkdir(parents=True, exist_ok=True)
     pilot = Pilot()
-    lighting = "all" if every_lighting else "day"
-    halfway = out.with_name(f"{out.stem}.eyes-{lighting}-{minutes:g}-{seed}.safetensors")
-    out.parent.mkdir(parents=True, exist_ok=True)
-    run_stage = partial(hogwild, workers=workers)
-    if halfway.exists():
-        print(f"Perception is already trained, in {halfway}.")
-        pilot.perception = Pilot.load(halfway).perception
-    else:
-        run_stage(train_perception, pilot.perception, every_lighting, minutes=minutes * _STAGE_ONE, seed=seed)
-        write_whole(halfway, pilot.to_bytes())
-    run_stage(train_policy, pilot, every_lighting, minutes=minutes * (1 - _STAGE_ONE), seed=seed + 1)
+    with multiprocessing.get_context("spawn").Pool(min(workers, 2), follow_parent) as pool:
+        for job in [
+            pool.apply_async(part, (schedule, folder)) for part in (_train_to_walk, _train_to_choose)
+        ]:
+            for name, network in job.get().items():
+                setattr(pilot, name, network)
     write_whole(out, pilot.to_bytes())
-    halfway.unlink()
+    shutil.rmtree(folder)
+
+
+def _train_to_walk(schedule: Schedule, folder: Path) -> Networks:
+    pilot, every_lighting = Pilot(), schedule.every_lighting
+    pilot.perception = _new(PerceptionNet, perception.STAGE, schedule)
+    _fit(perception.STAGE, pilot.perception, partial(perception.collect, every_lighting), schedule, folder)
+    pilot.policy = _new(PolicyNet, dagger.STAGE, schedule)
+    _fit(dagger.STAGE, pilot.policy, partial(dagger.collect, pilot, every_lighting), schedule, folder)
+    return {"perception": pilot.perception, "policy": pilot.policy}
+
+
+def _train_to_choose(schedule: Schedule, folder: Path) -> Networks:
+    networks: Networks = {}
+    for part, kind in ((verdicts, VerdictNet), (figures, FigureNet)):
+        networks[part.STAGE.name] = network = _new(kind, part.STAGE, schedule)
+        _fit(part.STAGE, network, partial(part.collect, schedule.every_lighting), schedule, folder)
+    return networks
+
+
+def _new(kind: type[Network], stage: Stage, schedule: Schedule) -> Network:
+    torch.manual_seed(int(stage.generator(schedule.seed).integers(2**63)))
+    network: Network = kind().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network
+
+
+def _fit(stage: Stage, network: nn.Module, collect: Collect, schedule: Schedule, folder: Path) -> None:
+    # Sums that are split among threads are rounded differently for each number of them.
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
+    fit(stage, network, collect, steps=schedule.steps, seed=schedule.seed, folder=folder)

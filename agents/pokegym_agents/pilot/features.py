@@ -6,12 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pokegym_agents.pilot.instructions import CUES
 from pokegym_agents.pilot.memory import NEXT_STEP, UNDETECTED, Detection, EpisodeMemory
-from pokegym_agents.pilot.percepts import CUES, KINDS, LANDMARKS, SHAPES, STATES, Array
+from pokegym_agents.pilot.percepts import KINDS, LANDMARKS, SHAPES, STATES, Array
 
 CHOICES = ("MoveForward", "RotateLeft", "RotateRight", "PressA", NEXT_STEP)
 """What the policy network chooses from, in the order of its logits."""
-INPUT_SIZE = 383
+INPUT_SIZE = 385
 _RECENT = 6
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from pokegym_agents.frames import STILL, shift
 from pokegym_agents.pilot import percepts
+from pokegym_agents.pilot.instructions import InstructionStep
 from pokegym_agents.pilot.percepts import (
     CLASSES,
     COLUMNS,
@@ -21,15 +22,13 @@ from pokegym_agents.pilot.percepts import (
     SHAPES,
     VIEWS,
     Array,
-    InstructionStep,
     Percept,
-    read_steps,
 )
 
 _KEPT = 14
 """How many of the latest percepts the map holds."""
 _AGES = np.arange(_KEPT)[:, None]
-_VIEW_DIRECTIONS = np.exp(1j * np.radians(list(VIEWS.values())))[:, None]
+VIEW_DIRECTIONS = np.exp(1j * np.radians(list(VIEWS.values())))[:, None]
 
 STRIDE, TURN = 0.75, 30
 """The metres of one move and the degrees of one rotation, as the game's rules state them."""
@@ -52,6 +51,12 @@ class Detection(NamedTuple):
 UNDETECTED = Detection(0j, 0.0)
 
 
+def offsets_of(percept: Percept, layer: str) -> Array:
+    """Return the point, from the player, of what each column of each view shows in one layer."""
+    metres = np.sinh(percept[f"{layer}_at"]) * METRES
+    return np.asarray((metres[..., 1] + 1j * metres[..., 0]) * VIEW_DIRECTIONS)
+
+
 class DetectionMap:
     """The latest percepts, with the contents of each column placed on the dead-reckoned map."""
 
@@ -69,9 +74,7 @@ class DetectionMap:
         for name, odds in self._odds.items():
             odds[self._newest] = percept[name].reshape(odds.shape[1:])
         for layer, points in self._points.items():
-            metres = np.sinh(percept[f"{layer}_at"]) * METRES
-            seen = (metres[..., 1] + 1j * metres[..., 0]) * _VIEW_DIRECTIONS
-            points[self._newest] = position + facing * seen.ravel()
+            points[self._newest] = position + facing * offsets_of(percept, layer).ravel()
 
     def columns(self, name: str | None) -> Array:
         """Return the probability that each column of the latest percept shows the class `name`."""
@@ -124,19 +127,21 @@ class EpisodeMemory:
     Positions are reckoned from the start of the episode, or from the last door or ladder.
     """
 
+    views: Array
     percept: Percept
     course: complex
     step_start: complex
     changed_place: bool
 
-    def __init__(self, instruction: str) -> None:
-        self.steps = read_steps(instruction)
+    def __init__(self, steps: Sequence[InstructionStep]) -> None:
+        self.steps = steps
         self.step_index = 0
         self.history: deque[str] = deque(maxlen=16)
         self.shifts = 0.0, 0.0, 0.0
         self.blocked = 0
         """How many moves in a row went nowhere."""
-        self._views: Array | None = None
+        self.places_changed = 0
+        """How many doors and ladders have been taken."""
         self._reset_map()
         self._begin_step()
 
@@ -174,11 +179,11 @@ class EpisodeMemory:
 
     def observe(self, commands: Sequence[str], views: Array, percept: Percept) -> None:
         """Update the memory with the commands played since the last call, and what was seen after them."""
-        if self._views is not None:
-            left, front, right = map(shift, self._views, views)
+        if self.track:
+            left, front, right = map(shift, self.views, views)
             self.shifts = left, front, right
             self._reckon(commands, max(left, right))
-        self._views, self.percept = views, percept
+        self.views, self.percept = views, percept
         self.detections.add(percept, self.position, self.facing)
         self.track.append(self.position)
         self._align_course()
@@ -189,7 +194,7 @@ class EpisodeMemory:
         if not self.step.is_walk and self.changed_place:
             self.course = 1
         elif self.step.turn is None and abs(walked) > 2:
-            self.course = _along_a_street(walked)
+            self.course = along_a_street(walked)
         if index < self.step_index:  # Undo this step's turn, and that of the step about to begin again.
             self.course /= cmath.rect(1, math.radians((self.step.turn or 0) + (self.steps[index].turn or 0)))
         self.step_index = index
@@ -204,6 +209,8 @@ class EpisodeMemory:
         self.step_start = 0j
         self.detections = DetectionMap()
         self.track: deque[complex] = deque(maxlen=32)
+        self.bumps: deque[complex] = deque(maxlen=16)
+        """Where each of the latest moves that went nowhere would have ended."""
 
     def _begin_step(self) -> None:
         self.course *= cmath.rect(1, math.radians(self.step.turn or 0))
@@ -220,7 +227,10 @@ class EpisodeMemory:
             self.commands_in_step += 1
             if command in MOVES:
                 self.blocked = self.blocked + 1 if went_nowhere else 0
-                self.position += 0 if went_nowhere else STRIDE * MOVES[command] * self.facing
+                if went_nowhere:
+                    self.bumps.append(self.position + STRIDE * MOVES[command] * self.facing)
+                else:
+                    self.position += STRIDE * MOVES[command] * self.facing
             elif command in ROTATIONS:
                 self.blocked = 0
                 self.facing *= cmath.rect(1, math.radians(ROTATIONS[command]))
@@ -229,7 +239,8 @@ class EpisodeMemory:
         if side_shift > _NEW_PLACE_SHIFT:
             self._reset_map()
             self.changed_place, self.tried = True, []
-        elif self.probability("prompt", "person", "creature", "thing") > 0.3:
+            self.places_changed += 1
+        elif self.probability("prompt", *percepts.KINDS) > 0.3:
             self.tried.append(self.detections.figure(SHAPES, None, (), reach=0.5).at)
 
     def _align_course(self) -> None:
@@ -238,10 +249,10 @@ class EpisodeMemory:
         if step.is_walk and step.turn is None and step.landmarks and abs(self.position - self.step_start) < 5:
             seen = self.detections.landmark(step.landmarks[0])
             if seen.confidence > self.course_landmark.confidence - 0.05:
-                towards = _along_a_street(seen.at - self.step_start)
+                towards = along_a_street(seen.at - self.step_start)
                 self.course_landmark, self.course = seen, towards / cmath.rect(1, math.radians(step.bearing))
 
 
-def _along_a_street(direction: complex) -> complex:
+def along_a_street(direction: complex) -> complex:
     """Return the nearest of the four directions of the streets. The player starts out along one."""
     return complex(1j ** round(cmath.phase(direction) / (math.pi / 2)))

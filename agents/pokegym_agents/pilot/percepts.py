@@ -1,16 +1,14 @@
-"""What the pilot can tell apart, and how an instruction is parsed into steps that name those things.
+"""What the pilot can tell apart, and the pictures that its networks are given.
 
 Each class name is the phrase by which instructions refer to the thing.
 """
 
-import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Mapping
 from typing import Any
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -22,14 +20,21 @@ VIEWS = {"left": -90, "front": 0, "right": 90}
 WIDTH, HEIGHT, SKY = 128, 72, 16
 """A view is shrunk to this size, and loses the top rows, which show little but roofs."""
 ROWS, COLUMNS = (HEIGHT - SKY) // 8, WIDTH // 8
+SLOPES = ((np.arange(COLUMNS) + 0.5) / COLUMNS - 0.5) / 0.44
+"""The metres to the right for each metre ahead of the camera, along the middle of each column."""
 RAYS = (-45, -30, -15, 0, 15, 30, 45)
 """The directions from the player, in degrees from the middle of a view, in which room to walk is judged."""
+TILE = 8.0
+"""The side of a town's tiles in metres, which is the period of the positions that are seen."""
 METRES = 4.0
 """Lengths are given as asinh(length / METRES), so that an error counts for less the further off it is."""
 
-FACADES = (
+SHOPS = (
     *("BAKERY", "CAFE", "FLOWERS", "GROCER", "HOTEL", "ICE CREAM"),
     *("BOOKS", "CLINIC", "MUSIC", "POST", "PIZZA", "TOYS"),
+)
+FACADES = (
+    *SHOPS,
     *("clock tower", "lighthouse", "windmill", "glasshouse", "outdoor staircase", "red ladder"),
     *("a house", "fenced garden", "barrier"),
 )
@@ -40,8 +45,9 @@ WAYS = ("door", "EXIT", "ladder", "stairs")
 HATS = ("top hat", "straw hat", "cap", "party hat", "no hat")
 CREATURES = ("long-eared creature", "long-legged bird", "floating fish", "tortoise", "giant snail")
 THINGS = ("suitcase", "gift box", "umbrella", "watering can", "drum")
-KINDS = {"person": HATS, "creature": CREATURES, "thing": THINGS}
-SHAPES = (*HATS, *CREATURES, *THINGS)
+DEVICES = ("gate", "chest", "bell", "lever")
+KINDS = {"person": HATS, "creature": CREATURES, "thing": THINGS, "device": DEVICES}
+SHAPES = (*HATS, *CREATURES, *THINGS, *DEVICES)
 COLOURS = ("red", "yellow", "green", "blue", "purple", "white")
 
 LAYERS = {"facade": FACADES, "sight": SIGHTS, "crossing": CROSSINGS, "way": WAYS, "figure": SHAPES}
@@ -50,7 +56,7 @@ CLASSES = {name: (layer, 1 + names.index(name)) for layer, names in LAYERS.items
 """The layer of each class, and its index there. Index 0 stands for nothing."""
 
 STATES = {
-    "prompt": ("none", "person", "creature", "thing", "way", "prop"),
+    "prompt": ("none", "person", "creature", "thing", "way", "prop", "device"),
     "dialogue": ("none", "small talk", "request"),
     "ground": ("street", "room", "stairs", "roof"),
 }
@@ -65,73 +71,46 @@ PER_VIEW = {
     **{state: len(names) for state, names in STATES.items()},
     "room": 2 * len(RAYS),  # up to any obstacle, then up to the street's edge
     "grid": 6,  # sine and cosine of the angle to the street, and of the position along and across a tile
+    "boom": 1,  # how far the camera is behind the player, over `METRES`
 }
-LOGITS = {*LAYERS, *STATES, "colour"}
-"""The outputs that are classifications. The others are regressions."""
+REGRESSIONS = {*(f"{layer}_at" for layer in LAYERS), "room", "grid", "boom", "lens"}
+"""The outputs that are numbers. The others are the logits of classes."""
 LANDMARKS = (*FACADES, *SIGHTS, *CROSSINGS)
-CUES = (
-    *("^turn left", "^turn right", "^turn round", "^walk a", "^stand in the open", "^face .* and walk"),
-    *("short way", "fair way", "long way", "through an alley", "one alley after", "over a bridge"),
-    *("is just ahead", "until there is", "level with", ", to the [^,]*$", "first turning", "second turning"),
-    *("third turning", r"on your left\.$", r"on your right\.$", ", past "),
-    *("right up to", "the door of", "middle of the bridge", "to go in", "to leave", "up the stairs"),
-    *("down the stairs", "to climb to", "to climb down", "^look for", "described|sent you|asked for it"),
-)
-"""The patterns whose presence in a step is an input of the policy network, which learns their meaning."""
-_TURNS = {"walk a": 0, "turn right": 90, "turn round": 180, "turn left": 270}
-_BEARINGS = {"in front of you": 0, "on your right": 90, "behind you": 180, "on your left": 270}
+
+STRIP_HEIGHT, STRIP_WIDTH = 48, 24
+"""A close look is taken at a strip of this size, from the foot of a view, with one column in its middle."""
+STRIP_DEPTHS = 2.0, 14.0
+"""The metres from the camera between which a figure fits in a strip, and can be made out."""
+EMPTY_STRIPS = 0.08
+"""The share of the strips with no figure that training keeps, which overstates the odds of one."""
+PER_STRIP = {
+    "figure": 1 + len(SHAPES),
+    "colour": len(COLOURS),
+    "focused": 2,  # whether it has the arrow that marks what PressA would act on
+    "lens": 2,  # columns to the right of the strip's middle, and the logarithm of its depth from the camera
+}
+
+OUTCOMES = ("no verdict", "keep going", "won", "lost", "out of time")
+SIGNS = ("no portrait", "right", "wrong", "wanted")
+PORTRAITS = 3
+"""The most portraits that a verdict shows."""
+PER_PORTRAIT = {"mark": len(SIGNS), "shape": len(SHAPES), "colour": len(COLOURS)}
 
 
-def preprocess(observation: Mapping[str, NDArray[np.uint8]]) -> NDArray[np.uint8]:
+def shrink(view: Array) -> Array:
+    return cv2.resize(view, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
+
+
+def preprocess(observation: Mapping[str, Array]) -> Array:
     """Shrink and crop the three views, and stack them as (views, rows, columns, 3)."""
-    small = [cv2.resize(observation[view], (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA) for view in VIEWS]
-    return np.stack(small)[:, SKY:].astype(np.uint8, copy=False)
+    return np.stack([shrink(observation[view]) for view in VIEWS])[:, SKY:]
 
 
-@dataclass(frozen=True)
-class InstructionStep:
-    """One numbered step of an instruction, as far as the pilot understands it."""
-
-    text: str
-    cues: tuple[bool, ...]
-    landmarks: tuple[str, ...]
-    """The landmarks that the step names, in order."""
-    last_landmark: str | None
-    way: str | None
-    is_walk: bool
-    turn: int | None
-    """The opening turn, if any, in degrees clockwise from the direction of the step before."""
-    bearing: int
-    """Where the first landmark should lie as a walk with no `turn` starts, in degrees clockwise."""
-    shapes: tuple[str, ...]
-    """The shapes that the sought figure may have. It is empty if the step seeks no figure."""
-    colour: str | None
-
-
-@lru_cache(maxsize=64)
-def read_steps(instruction: str) -> tuple[InstructionStep, ...]:
-    """Parse the numbered steps of an instruction. One that has none counts as a single step."""
-    return tuple(map(_read, re.findall(r"^\d+\. (.*)$", instruction, re.MULTILINE) or [instruction]))
-
-
-def _read(text: str) -> InstructionStep:
-    plain = text.replace(" with a house on its back", "").lower()
-    shapes = _named(SHAPES, plain) or [shape for kind in _named(KINDS, plain)[:1] for shape in KINDS[kind]]
-    landmarks, bearings = _named(LANDMARKS, plain), _named(_BEARINGS, plain.partition("and walk")[0])
-    return InstructionStep(
-        text=text,
-        cues=tuple(bool(re.search(cue, plain)) for cue in CUES),
-        landmarks=tuple(landmarks),
-        last_landmark=next(reversed(landmarks), None),
-        way=next(reversed(_named(WAYS, plain)), None),
-        is_walk=bool(re.search(r"walk a \w+ way", plain)),
-        turn=next((turn for words, turn in _TURNS.items() if plain.startswith(words)), None),
-        bearing=_BEARINGS[bearings[0]] if bearings else 0,
-        shapes=tuple(shapes),
-        colour=next(iter(_named(COLOURS, plain.replace("red ladder", ""))), None),
-    )
-
-
-def _named(names: Iterable[str], text: str) -> list[str]:
-    by_words = {name.lower(): name for name in names}
-    return [by_words[words] for words in re.findall(rf"\b({'|'.join(by_words)})\b", text)]
+def strips_of(views: Array, chosen: Array) -> Array:
+    """Cut out the strip of each column that is True in `chosen`, which is (views, `COLUMNS`)."""
+    step = WIDTH // COLUMNS
+    margin = (STRIP_WIDTH - step) // 2
+    padded = np.zeros((len(views), STRIP_HEIGHT, WIDTH + 2 * margin, 3), np.uint8)
+    padded[:, :, margin:-margin] = views[:, -STRIP_HEIGHT:]
+    windows = sliding_window_view(padded, STRIP_WIDTH, axis=2)[:, :, ::step]
+    return np.ascontiguousarray(windows.transpose(0, 2, 1, 4, 3)[chosen])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 from pokegym_agents.errors import SetupError, needs_extra
 
 if TYPE_CHECKING:
-    from pokegym_agents.pilot.network import Pilot
+    from pokegym_agents.pilot.model import Pilot
 
 _BUILT_IN = Path(__file__).with_name("weights.safetensors")
 
@@ -48,5 +48,5 @@ def _digest(path: Path, modified: int) -> str:
 @functools.lru_cache(maxsize=4)
 def _load(path: Path, modified: int) -> "Pilot":
     with needs_extra("learn", "With no --model the pilot plays, which"):
-        from pokegym_agents.pilot.network import Pilot
+        from pokegym_agents.pilot.model import Pilot
     return Pilot.load(path)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -5,14 +7,15 @@ import safetensors.torch
 
 from pokegym_agents import Configuration, Context, SetupError, find_agent, play_episode
 from pokegym_agents.backbone import make_policy
+from pokegym_agents.pilot.instructions import read_steps
 from pokegym_agents.pilot.memory import EpisodeMemory
-from pokegym_agents.pilot.network import Pilot
-from pokegym_agents.pilot.percepts import read_steps
+from pokegym_agents.pilot.model import Pilot
 from pokegym_agents.pilot.rules import Rule, read_rules
 from pokegym_agents.pilot.weights import PilotWeights
 from pokegym_env.tasks import load_task
 
 ZeroShot = find_agent("zero-shot")
+BY_DAY = Path(__file__).parents[3] / "experiments/pilot/by-day.safetensors"
 BACK_OFF = {"name": "BackOff", "description": "Step back.", "code": "MoveBackward()"}
 
 
@@ -37,6 +40,13 @@ def test_the_weights_are_small_enough_to_ship():
 def test_weights_are_written_under_the_keys_of_the_built_in_file():
     written = safetensors.torch.load(PilotWeights().network().to_bytes())
     assert written.keys() == safetensors.torch.load_file(PilotWeights().path).keys()
+
+
+def test_weights_of_the_first_format_play_as_they_did_in_their_release():
+    env = city("train-locate-2-3")
+    episode = play_episode(ZeroShot(Context.for_env(env, seed=0, weights=PilotWeights(BY_DAY))), env, seed=0)
+    played = "".join(str(command) for command in np.ravel(episode.primitive_actions) if command)
+    assert played == "1111111115111111161661111111116111111111551111111115111111155115111111166661111111157"
 
 
 @pytest.mark.parametrize("category", ["nav", "interact", "locate"])
@@ -101,7 +111,9 @@ def test_rules_change_the_step_in_hand_and_the_length_of_a_stride():
 
 
 def test_going_back_a_step_restores_its_course():
-    memory = EpisodeMemory("1. Turn right, and walk a short way.\n2. Turn right, and walk a long way.")
+    memory = EpisodeMemory(
+        read_steps("1. Turn right, and walk a short way.\n2. Turn right, and walk a long way.")
+    )
     first = memory.course
     memory.go_to_step(1)
     assert memory.course == pytest.approx(1j * first)
@@ -125,12 +137,21 @@ def test_rules_are_read_in_any_case_and_as_a_list():
     ]
 
 
+def test_a_rule_with_several_conditions_needs_them_all():
+    (rule,) = read_rules("When blocked and on step 2, use PressA.", ["PressA"])
+    met = [("on step 2", "blocked", "walking"), ("on step 2", "walking"), ("on step 1", "blocked")]
+    assert list(map(rule.holds_when, met)) == [True, False, False]
+
+
 @pytest.mark.parametrize(
     ("strategy", "hint"),
     [
         ("Be careful.", "When CONDITION, RESPONSE"),
         ("When bloked, use PressA.", "Did you mean 'blocked'"),
         ("When blocked, use BackOf.", "Did you mean 'use BackOff'"),
+        ("When blocked and lots, use PressA.", "Did you mean 'lost'"),
+        ("When on choice 1, choose red levr.", "Did you mean 'choose red lever'"),
+        ("When blocked, avoid red.", "When on choice N"),
     ],
 )
 def test_a_sentence_outside_the_vocabulary_is_refused(strategy, hint):

@@ -1,19 +1,14 @@
-"""The pilot, G-EvoMAC's warm-up and the pilot's training, from the command line."""
+"""The pilot and G-EvoMAC's warm-up, from the command line."""
 
 import re
 import shutil
 
-import numpy as np
 import pytest
-import torch
 
 from pokegym_agents.g_evomac.predictor.learned import Checkpoint
-from pokegym_agents.pilot.network import Pilot
+from pokegym_agents.pilot.model import Pilot
 from pokegym_agents.pilot.weights import PilotWeights
 from pokegym_env.tasks.catalog import TASKS_PER_TOWN
-from pokegym_lab.training import dagger, perception
-from pokegym_lab.training.hogwild import Worker
-from pokegym_lab.training.pilot import train
 from pokegym_lab.training.tasks import HELD_OUT
 from pokegym_lab.training.warm_up import warm_up_tasks
 
@@ -61,41 +56,3 @@ def test_a_warm_up_makes_a_checkpoint_that_trials_start_from(pokegym, run, tiny_
     run(f"--agent {agent} --episodes 2 {BRIEF}")
     (history,) = tmp_path.glob("out/trials/*/*/*/checkpoint/agent/history.json")
     assert history.read_text().count('"chosen": false') == 2, "no episode went on a warm-up of its own"
-
-
-class CountedWorker(Worker):
-    """Ends after two gradient steps, however long they take."""
-
-    steps = 0
-
-    @property
-    def progress(self):
-        return self.steps / 2
-
-    def optimise(self, *arguments, **keywords):
-        super().optimise(*arguments, **keywords)
-        self.steps += 1
-
-
-@pytest.mark.slow
-def test_each_stage_trains_its_own_network_only(monkeypatch):
-    monkeypatch.setattr(perception, "_BATCH", 2)
-    monkeypatch.setattr(dagger, "TASKS_PER_TOWN", 1)
-    pilot = Pilot()
-
-    def changed_by(stage, network):
-        before = {name: value.clone() for name, value in pilot.named_parameters()}
-        stage(CountedWorker(np.random.default_rng(0), 0, 0, is_reporter=False), network, every_lighting=False)
-        changed = (name for name, value in pilot.named_parameters() if not torch.equal(value, before[name]))
-        return {name.partition(".")[0] for name in changed}
-
-    assert changed_by(perception.train_perception, pilot.perception) == {"perception"}
-    assert changed_by(dagger.train_policy, pilot) == {"policy"}
-
-
-@pytest.mark.slow
-def test_training_carries_on_from_the_perception_that_it_finds(tmp_path):
-    shutil.copy(PilotWeights().path, tmp_path / "own.eyes-day-0.001-0.safetensors")
-    train(tmp_path / "own.safetensors", minutes=0.001, workers=1, seed=0, every_lighting=False)
-    (made,) = tmp_path.iterdir()
-    assert torch.equal(Pilot.load(made).perception.position, PilotWeights().network().perception.position)

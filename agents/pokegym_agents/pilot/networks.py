@@ -1,16 +1,25 @@
-"""The pilot's perception and policy networks, and the weights file that holds both."""
+"""The pilot's four networks: for perception, for a close look at a figure, for verdicts, and the policy."""
 
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Self
 
-import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import scaled_dot_product_attention
 
 from pokegym_agents.pilot.features import CHOICES, INPUT_SIZE
-from pokegym_agents.pilot.percepts import COLUMNS, LOGITS, PER_COLUMN, PER_VIEW, ROWS, VIEWS, Array, Percept
-from pokegym_agents.tensor_files import open_tensors, pack_tensors
+from pokegym_agents.pilot.percepts import (
+    COLUMNS,
+    HEIGHT,
+    OUTCOMES,
+    PER_COLUMN,
+    PER_PORTRAIT,
+    PER_STRIP,
+    PER_VIEW,
+    PORTRAITS,
+    ROWS,
+    STRIP_HEIGHT,
+    STRIP_WIDTH,
+)
 
 _HIDDEN = 320
 
@@ -43,8 +52,7 @@ class PerceptionNet(nn.Module):
 
     def forward(self, views: Tensor) -> dict[str, Tensor]:
         """Map `uint8` (views, rows, columns, 3) to the outputs named in `PER_COLUMN` and `PER_VIEW`."""
-        precision = torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32
-        patches = self.patches(views.to(precision).sub_(128).permute(0, 3, 1, 2))
+        patches = self.patches(_centred(views))
         # The row of a thing says how far off it is, but what it is must be seen in any row.
         columns = self.by_row(patches) + self.any_row(patches) + self.position
         columns = columns + self.near(columns)
@@ -54,6 +62,68 @@ class PerceptionNet(nn.Module):
         return _named(per_column, PER_COLUMN) | _named(self.view_head(whole), PER_VIEW)
 
 
+class FigureNet(nn.Module):
+    """A network that takes a close look at the figure in the middle of a strip of a view.
+
+    It pools by attention, so that a shape which is learned at one height is known at every other.
+    """
+
+    def __init__(self, width: int = 64, heads: int = 2) -> None:
+        super().__init__()
+        self.patches = nn.Sequential(
+            _layer(3, 24, (4, 4), 2),
+            _layer(24, 48, (3, 3), 2),
+            _layer(48, 48, (3, 3)),
+            _layer(48, width, (3, 3)),
+        )
+        cells = (STRIP_HEIGHT // 4) * (STRIP_WIDTH // 4)
+        self.position = nn.Parameter(torch.randn(cells, 16))
+        self.prior = nn.Parameter(torch.zeros(heads, cells))
+        self.attention_head = nn.Conv2d(width, heads, 1)
+        self.merge = nn.Sequential(
+            nn.Flatten(), nn.Linear(heads * (width + 16), 192, bias=False), nn.BatchNorm1d(192), nn.ReLU()
+        )
+        self.head = nn.Linear(192, sum(PER_STRIP.values()))
+
+    def forward(self, strips: Tensor) -> dict[str, Tensor]:
+        """Map `uint8` (strips, rows, columns, 3) to the outputs named in `PER_STRIP`."""
+        patches = self.patches(_centred(strips))
+        attention = (self.attention_head(patches).flatten(2) + 4 * self.prior).softmax(-1)
+        pooled = torch.cat([attention @ patches.flatten(2).mT, attention @ self.position], -1)
+        return _named(self.head(self.merge(pooled)), PER_STRIP)
+
+
+class VerdictNet(nn.Module):
+    """A network that reads a verdict off the front view. For each portrait, it attends to one part of it."""
+
+    def __init__(self, width: int = 64) -> None:
+        super().__init__()
+        self.patches = nn.Sequential(
+            _layer(3, 32, (4, 4), 4), _layer(32, 48, (3, 3), 2), _layer(48, width, (3, 3))
+        )
+        self.position = nn.Parameter(torch.randn(1, width, HEIGHT // 8, COLUMNS))
+        self.whole = nn.Sequential(
+            _layer(width, 8, (1, 1)), nn.Flatten(), nn.Linear(8 * (HEIGHT // 8) * COLUMNS, 96), nn.ReLU()
+        )
+        self.queries = nn.Linear(96, PORTRAITS * width)
+        self.merge = nn.Sequential(nn.Linear(2 * width, 128), nn.ReLU())
+        self.portrait_head = nn.Linear(128, sum(PER_PORTRAIT.values()))
+        self.outcome_head = nn.Linear(96, len(OUTCOMES))
+
+    def forward(self, views: Tensor) -> dict[str, Tensor]:
+        """Map `uint8` (views, rows, columns, 3) to the `outcome`, and to `PER_PORTRAIT` for each portrait."""
+        patches = self.patches(_centred(views))
+        whole = self.whole(patches)
+        queries = self.queries(whole).unflatten(1, (PORTRAITS, -1))
+        keys, values = (each.flatten(2).mT for each in (patches + self.position, patches))
+        portraits = self.merge(torch.cat([scaled_dot_product_attention(queries, keys, values), queries], -1))
+        return _named(self.portrait_head(portraits), PER_PORTRAIT) | {"outcome": self.outcome_head(whole)}
+
+
+def _centred(images: Tensor) -> Tensor:
+    return images.float().sub_(128).permute(0, 3, 1, 2)
+
+
 def _layer(inputs: int, outputs: int, kernel: tuple[int, int], stride: int = 1) -> nn.Module:
     rows, columns = ((side - stride + 1) // 2 for side in kernel)
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, (rows, columns), bias=False)
@@ -61,7 +131,7 @@ def _layer(inputs: int, outputs: int, kernel: tuple[int, int], stride: int = 1) 
 
 
 def _named(outputs: Tensor, sizes: Mapping[str, int]) -> dict[str, Tensor]:
-    return dict(zip(sizes, torch.split(outputs.float(), list(sizes.values()), dim=-1), strict=True))
+    return dict(zip(sizes, torch.split(outputs, list(sizes.values()), dim=-1), strict=True))
 
 
 class PolicyNet(nn.Module):
@@ -93,40 +163,3 @@ class _Block(nn.Sequential):
     def __init__(self) -> None:
         layers = nn.Linear(_HIDDEN, 2 * _HIDDEN), nn.GLU(), nn.Dropout(0.1), nn.Linear(_HIDDEN, _HIDDEN)
         super().__init__(nn.LayerNorm(_HIDDEN), *layers)
-
-
-class Pilot(nn.Module):
-    """Both of the pilot's networks. They hold no state of an episode, so agents can share them."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.perception, self.policy = PerceptionNet(), PolicyNet()
-        self.perception.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        """Read a weights file, or raise `SetupError`. The networks come frozen, in evaluation mode."""
-        pilot = cls()
-        complaint = f"{path} holds no pilot. Name a file that `pokegym train-pilot` wrote, or say just pilot."
-        with open_tensors(path, complaint) as (weights, _):
-            pilot._as_stored().load_state_dict(weights)
-        return pilot.eval().requires_grad_(False)
-
-    def to_bytes(self) -> bytes:
-        """Return a weights file. Only matrices are in half precision, which variances would overflow."""
-        weights = self._as_stored().state_dict().items()
-        return pack_tensors({name: value.half() if value.dim() > 1 else value for name, value in weights})
-
-    @torch.inference_mode()
-    def perceive(self, views: Array) -> list[Percept]:
-        """Return a percept for each player, given a stack of their views from `preprocess`."""
-        outputs = self.perception(torch.from_numpy(np.ascontiguousarray(views)).flatten(0, 1))
-        arrays = {
-            name: (output.softmax(-1) if name in LOGITS else output).unflatten(0, (-1, len(VIEWS))).numpy()
-            for name, output in outputs.items()
-        }
-        return [{name: array[player] for name, array in arrays.items()} for player in range(len(views))]
-
-    def _as_stored(self) -> nn.Module:
-        """Return the networks under the names that their tensors have in a weights file."""
-        return nn.ModuleDict({"eyes": self.perception, "mind": self.policy})
