@@ -4,7 +4,7 @@ import json
 import os
 import string
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -29,13 +29,15 @@ from pokegym_lab.running.player import Player, TrialResources
 from pokegym_lab.running.referee import TrialEnv
 from pokegym_lab.running.resume import plan_for, plan_resume
 from pokegym_lab.running.stops import failure_of
-from pokegym_lab.storage.records import Failure
+from pokegym_lab.storage.records import EpisodeRecord, Failure
 from pokegym_lab.storage.run_folder import RunFolder
 from pokegym_lab.storage.spending import Cap, CapChoice, Ledger
 
 ASSUMED_TOKENS, ASSUMED_SECONDS = 200, 5
 """These are assumed of each reply of a model that has not yet answered in the run folder."""
 _TEXT_LENGTH = 200
+_GROWTH = 100
+"""An agent's prompt is taken to be growing while its mean request gains more tokens an episode than this."""
 _COLUMNS = [
     "env",
     "agent",
@@ -141,13 +143,10 @@ def _rehearse(trial: Trial, ledger: Ledger, budgets: Mapping[Phase, float]) -> _
         env.reset(seed=0)  # Compiling is no part of an episode's time.
         resources = TrialResources(trial, env, lambda spec: _random_model_for(spec, ledger))
         player = Player(trial, env, resources)
-        for planned, times in _samples(trial.planned(learns=player.learns)):
-            stretch, start = budgets[planned.phase] / _budget([planned.task]), time.perf_counter()
-            episode = player.play(planned)
+        for planned, episode, working, times in _samples(trial, player):
+            stretch = budgets[planned.phase] / _budget([planned.task])
             tally.episodes += times
-            if failure := episode.crash:
-                raise _crash(trial, failure)
-            tally.working += times * stretch * (time.perf_counter() - start)
+            tally.working += times * stretch * working
             for role, usage in episode.usage.items():
                 preferred = "model" if role == "actor" else "evolver_model"
                 _, seconds = _average_reply(models.get(preferred) or next(iter(models.values())), ledger)
@@ -168,10 +167,40 @@ def _random_model_for(spec: ModelSpec, ledger: Ledger) -> RandomModel:
     return RandomModel(spec, round(_average_reply(spec, ledger)[0]), correction)
 
 
-def _samples(planned: Sequence[PlannedEpisode]) -> list[tuple[PlannedEpisode, int]]:
-    """Return each episode to rehearse, and how many it stands for. The first is often unlike the rest."""
-    lessons, tests = ([each for each in planned if each.phase == phase] for phase in ("learn", "eval"))
-    return [*zip(lessons, (1, len(lessons) - 1), strict=False), (tests[0], len(tests))]
+class _Sample(NamedTuple):
+    planned: PlannedEpisode
+    episode: EpisodeRecord
+    seconds: float
+    times: int
+    """How many of the trial's episodes it stands for."""
+
+    @property
+    def request_tokens(self) -> float:
+        usage = self.episode.usage.get("actor", Usage())
+        return usage.input_tokens / max(usage.calls, 1)
+
+
+def _samples(trial: Trial, player: Player) -> Iterator[_Sample]:
+    """Play learning episodes until the prompt has stopped growing, and then one evaluation episode.
+
+    The last learning episode stands for all that follow. It is never the first, which is often unlike them.
+    """
+
+    def play(planned: PlannedEpisode, times: int) -> _Sample:
+        start, episode = time.perf_counter(), player.play(planned)
+        if failure := episode.crash:
+            raise _crash(trial, failure)
+        return _Sample(planned, episode, time.perf_counter() - start, times)
+
+    schedule, previous = trial.planned(learns=player.learns), None
+    lessons, tests = ([each for each in schedule if each.phase == phase] for phase in ("learn", "eval"))
+    for number, planned in enumerate(lessons):
+        sample = play(planned, 1)
+        if previous and sample.request_tokens - previous.request_tokens <= _GROWTH:
+            yield sample._replace(times=len(lessons) - number)
+            break
+        yield (previous := sample)
+    yield play(tests[0], len(tests))
 
 
 def _average_reply(spec: ModelSpec, ledger: Ledger) -> tuple[float, float]:
