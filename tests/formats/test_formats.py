@@ -13,7 +13,9 @@ from fastapi.testclient import TestClient
 
 import pokegym_lab
 from pokegym_agents import Configuration, Context, Model, SetupError, find_agent, play_episode
+from pokegym_agents.baselines import templates
 from pokegym_agents.g_evomac.predictor.learned import Checkpoint
+from pokegym_agents.language import actor
 from pokegym_agents.models import loading
 from pokegym_env.desktop.profile import load_profile
 from pokegym_env.tasks import load_task
@@ -75,8 +77,10 @@ def test_a_run_gives_the_same_tables_and_its_replays(copy):
 
 @pytest.fixture
 def backend(copy, no_page, monkeypatch):
-    """The model of a run that is carried on, by PokeGym as it would be with any edit of it committed."""
+    """The model of a run that is carried on, by a PokeGym whose Reflexion has not changed since."""
     monkeypatch.setattr(built_in, "uncommitted_edits", dict)
+    monkeypatch.setattr(built_in, "prompt_files", lambda sources: {})
+    monkeypatch.setitem(built_in.REVISIONS, "reflexion", 1)
     monkeypatch.setattr(loading, "_load_hosted", lambda *_: backend)
     return (backend := Babbler())
 
@@ -109,9 +113,8 @@ def test_a_first_release_run_in_which_nobody_moved_gets_a_report(copy):
     assert "the metric 'regret'" not in tables
 
 
-def test_a_built_in_agent_that_has_changed_since_is_refused(backend, monkeypatch):
-    monkeypatch.setitem(built_in.REVISIONS, "reflexion", 99)
-    with pytest.raises(SetupError, match="revision of reflexion: 1 -> 99"):
+def test_a_built_in_agent_that_has_changed_since_is_refused(copy):
+    with pytest.raises(SetupError, match=r"(?s)prompts in language/prompts.*revision of reflexion: 1 -> "):
         pokegym_lab.run("experiment.toml")
 
 
@@ -123,7 +126,11 @@ def test_a_run_is_pooled_with_one_of_today(backend):
     assert len({tuple(move) for *_, episode in records for move in episode.move_quality}) == 1
 
 
-def test_a_run_is_carried_on_from_its_recorded_replies(backend):
+def test_a_run_is_carried_on_from_its_recorded_replies(backend, monkeypatch):
+    # A reply is found by its request, which must therefore be worded as it was in that release.
+    monkeypatch.setattr(templates, "_ACTOR_SYSTEM", HERE / "actor_system.txt")
+    monkeypatch.setattr(actor, "explain_rules", str)
+    monkeypatch.setattr(actor, "list_commands", ", ".join)
     old = shutil.copy("run/episodes.csv", "old.csv")
     edit_trials("reflexion", status="unfinished")
     assert_has_all_of(old, pokegym_lab.run("experiment.toml"))

@@ -164,11 +164,11 @@ class Cradle(CodeMethod):
         """A skill that fails at once gives way to the plan's actions, and the next reflection hears why."""
         seen, self._program = self.adapter.show(observation), None
         call = plan.skill if isinstance(plan, Plan) else ""
-        reasoning = plan.reasoning[:300] if plan else ""
+        reasoning, notes = (plan.reasoning[:300], plan.notes) if plan else ("", "")
         if call:
             self._program = Program(call, self.state.skills, self.context)
             if commands := self._program.next_commands(observation, info):
-                self.actor.remember(Decision(reasoning=reasoning, actions=[call]))
+                self.actor.remember(Decision(reasoning=reasoning, actions=[call], notes=notes))
                 self._last = seen, f"{call}. {reasoning}"
                 return self.adapter.to_action(commands, info)
         action = self.actor.play(plan if plan and self.adapter.can_play(plan.actions, info) else None, info)

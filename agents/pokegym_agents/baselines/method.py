@@ -18,6 +18,7 @@ from pokegym_agents.language.parsing import Shape
 from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
 from pokegym_agents.language.structured import StructuredCaller, reply_format
 from pokegym_agents.language.trajectory import last_frame
+from pokegym_agents.language.wording import explain_rules, list_commands
 from pokegym_agents.models import Part
 
 STATE = "state.json"
@@ -167,8 +168,8 @@ class Method(Agent):
         """
         model = (role == "evolver" and self.context.evolver_model) or self.context.model
         assert model is not None
-        commands = ", ".join(self.context.action_names)
-        briefing = self.templates.text("briefing", rules=self.rules, commands=commands, instruction=self.task)
+        rules, commands = explain_rules(self.rules), list_commands(self.context.action_names)
+        briefing = self.templates.text("briefing", rules=rules, commands=commands, instruction=self.task)
         if self.state.endings:
             briefing += f"\n\nHow your latest episodes ended, oldest first:\n{bullets(self.state.endings)}"
         if role == "actor" and self.context.strategy:
@@ -176,7 +177,8 @@ class Method(Agent):
         if role == "actor" and temperature is None:
             temperature = self.settings.temperature
         caller = StructuredCaller(self.context, model, self.settings.attempts)
-        prompt = self.request(template, shape, values)
+        reminder = [self.actor.reminder] if role == "actor" and self.actor.reminder else []
+        prompt = [*reminder, *self.request(template, shape, values)]
         answer = caller.ask(prompt, shape, system=briefing, role=role, temperature=temperature, check=check)
         if answer is None:
             self.context.note(f"No reply to {template}.txt could be used.")

@@ -10,8 +10,10 @@ from pokegym_agents.baselines.method import MethodState, RetrievalSettings, bull
 from pokegym_agents.baselines.programs import CodeMethod, Function, Program, code_field, with_skill
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
+from pokegym_agents.language.actor import NOTES_LENGTH
 from pokegym_agents.language.structured import StructuredReply, text_field
 from pokegym_agents.language.trajectory import outcome
+from pokegym_agents.language.wording import explain_score, list_legal
 from pokegym_agents.models import Part
 
 _GOALS_SHOWN = 10
@@ -37,6 +39,7 @@ class Goal(StructuredReply):
 class Written(StructuredReply):
     plan: str = text_field(300, may_be_empty=True)
     code: str = code_field("def advance():\n    play(legal()[-1])")
+    notes: str = text_field(NOTES_LENGTH, may_be_empty=True)
 
 
 class Critique(StructuredReply):
@@ -87,9 +90,8 @@ class Voyager(CodeMethod):
     def learn(self, episode: Episode) -> None:
         """Review the last program, which the end of the episode cut short. It may be the one that won."""
         ending = [] if episode.final_observation is None else self.adapter.show(episode.final_observation)
-        self._review(
-            [*ending, f"\nThe episode has ended: {outcome(episode.success, episode.score)}."], "judge"
-        )
+        result = f"{outcome(episode.success, episode.score)}. {explain_score(episode)}".rstrip()
+        self._review([*ending, f"\nThe episode has ended: {result}"], "judge")
         self.keep_ending(episode)
         for skill in self._gained:
             self.context.note(f"New skill: {skill.description}\n{skill.code}")
@@ -113,7 +115,7 @@ class Voyager(CodeMethod):
         skills = self.nearest_skills(f"{self._goal} {feedback}".strip(), self.state.skills, self.settings.k)
         values: dict[str, Value] = {
             "observation": seen,
-            "legal": ", ".join(self.adapter.legal_names(info)),
+            "legal": list_legal(self.adapter.legal_names(info), self.adapter.names),
             "goal": self._goal,
             "language": self.skill_language(),
             "skills": "\n\n".join(f"# {skill.description}\n{skill.code}" for skill in skills) or "(none)",
@@ -123,6 +125,7 @@ class Voyager(CodeMethod):
             return None
         skill = Function.parse(answer.code)
         self.context.note(f"Goal: {self._goal}\n{answer.plan}\n{skill.code}")
+        self.actor.keep_notes(answer.notes)
         program = Program(f"{skill.code}\n{skill.name}()", self.state.skills, self.context)
         return _Attempt(skill, program, seen)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 from pokegym_agents.agent import Agent, Context, Env, Info
 from pokegym_agents.agent_env import AgentEnv
@@ -12,7 +12,7 @@ from pokegym_agents.configuration.config import Configuration
 from pokegym_agents.configuration.vision import enhance, with_frames
 from pokegym_agents.episode import Episode
 from pokegym_agents.errors import SetupError, needs_extra
-from pokegym_agents.frames import Views, find_views
+from pokegym_agents.frames import find_views
 from pokegym_agents.g_evomac.forecasts import select
 from pokegym_agents.g_evomac.history import Candidate, Check, History, Review, RolloutRecord, score_episode
 from pokegym_agents.g_evomac.key_frame import KEY_FRAME, FrameSampler, encode_frame, load_frame, most_typical
@@ -21,19 +21,7 @@ from pokegym_agents.g_evomac.search_evolver import SearchEvolver, restore_failur
 from pokegym_agents.g_evomac.settings import Settings
 from pokegym_agents.language.adapter import has_command_slots
 from pokegym_agents.language.structured import StructuredCaller
-from pokegym_agents.pilot.rules import Status, read_rules
-
-
-class Evolver(Protocol):
-    """Summarises each episode, and proposes new configurations from those summaries."""
-
-    def summarise(
-        self, episode: Episode, frames: Sequence[Views], statuses: Sequence[Status], context: Context
-    ) -> Review:
-        """Review an episode. `frames` and `context` are as the policy had them; `statuses` may be empty."""
-
-    def propose(self, rollouts: Sequence[RolloutRecord], check: Check) -> list[Configuration]:
-        """Return a round's candidates, each of which passes `check`. There may be too few, or none."""
+from pokegym_agents.pilot.rules import read_rules
 
 
 class GEvoMAC(Agent):
@@ -51,7 +39,8 @@ class GEvoMAC(Agent):
         self.begin(context)  # So that a missing model or an unreadable game is refused now.
         self._views = find_views(context.observation_space)
         self._modalities = _choose_modalities(context, self._settings)
-        self._evolver: Evolver = SearchEvolver(context.rng, self._settings, self._modalities)
+        self._evolver: SearchEvolver | LanguageEvolver
+        self._evolver = SearchEvolver(context.rng, self._settings, self._modalities)
         self._judge = None
         if model := context.evolver_model or context.model:
             caller = StructuredCaller(context, model, self._settings.attempts)
@@ -79,9 +68,9 @@ class GEvoMAC(Agent):
         if self.context.phase == "eval":
             return self.configuration.wrap(env)
         # A round starts here and not in `learn`, so that none is paid for after the last episode.
-        if not self.history.pending:
-            candidates = self._evolver.propose(self.history.rollouts, partial(self._check, env))
-            self.history.rounds.append(self._choose(candidates or [self.configuration]))
+        check = partial(self._check, env)
+        if not (self.history.pending or self.history.choose_waiting() or self._add_rival(check)):
+            self.history.rounds.append(self._choose(self._propose(check) or [self.configuration]))
         self._sampler = FrameSampler(env)
         return self.history.pending[0].wrap(self._sampler)
 
@@ -96,20 +85,19 @@ class GEvoMAC(Agent):
         if not self.history.rollouts:
             self._bank = [encode_frame(frame, "jpeg") for frame in bank]
             self._key_frame = self._key_frame or most_typical(bank)
-        frames = [enhance(played.vision, frame) for frame in bank]
-        statuses = self._policy.statuses if isinstance(self._policy, InspectablePolicy) else []
-        summary, failure_modes = self._evolver.summarise(episode, frames, statuses, self.context)
         rollout = RolloutRecord(
             configuration=played,
             round=len(self.history.rounds) - 1,
             instruction=self.context.instruction,
             success=episode.success,
             scores=score_episode(episode, self._sampler.novel_frames),
-            summary=summary,
-            failure_modes=failure_modes,
+            ending=episode.ending,
+            summary=None,
+            failure_modes=None,
         )
+        rollout.summary, rollout.failure_modes = self._review(episode, rollout)
         change = self.configuration.diff(played) or "Nothing was changed."
-        self.context.note("\n".join(filter(None, [change, str(summary or "")])))
+        self.context.note("\n".join(filter(None, [change, str(rollout.summary or "")])))
         self.history.rollouts.append(rollout)
 
     def save(self, folder: Path) -> None:
@@ -138,12 +126,43 @@ class GEvoMAC(Agent):
         check_modalities(candidate, self._modalities, self.context)
         make_policy(self.context.within(candidate.wrap(env)))
 
+    def _review(self, episode: Episode, rollout: RolloutRecord) -> Review:
+        if isinstance(self._evolver, LanguageEvolver):
+            return self._evolver.summarise(episode, rollout, self.context), None
+        frames = [enhance(rollout.configuration.vision, frame) for frame in self._sampler.bank]
+        statuses = self._policy.statuses if isinstance(self._policy, InspectablePolicy) else []
+        return self._evolver.summarise(episode, frames, statuses, self.context)
+
+    def _plays_all(self, earlier: Sequence[list[Candidate]]) -> bool:
+        """Whether every candidate is played in the round that follows these."""
+        settings, is_first_contest = self._settings, all(len(rivals) == 1 for rivals in earlier)
+        is_warm_up = settings.uses_network and not settings.checkpoint and is_first_contest
+        return settings.predictor == "none" or is_warm_up
+
+    def _propose(self, check: Check) -> list[Configuration]:
+        """Begin a round. If all its candidates are to be played, a model writes each as its episode comes."""
+        if isinstance(self._evolver, LanguageEvolver) and self._plays_all(self.history.rounds):
+            return self._evolver.propose_one(self.history.rollouts, [], check)
+        return self._evolver.propose(self.history.rollouts, check)
+
+    def _add_rival(self, check: Check) -> bool:
+        """Have the model write the round's next candidate, if one is due, and return whether it did."""
+        *earlier, rivals = self.history.rounds
+        is_open = bool(earlier) and self._plays_all(earlier) and len(rivals) < self._settings.candidates
+        if not (is_open and isinstance(self._evolver, LanguageEvolver)):
+            return False
+        # As in the paper, all the candidates of a round are written from the same summaries.
+        known = [rollout for rollout in self.history.rollouts if rollout.round < len(earlier)]
+        found = self._evolver.propose_one(known, [each.configuration for each in rivals], check)
+        rivals += [Candidate(configuration=each) for each in found]
+        return bool(found)
+
     def _choose(self, configurations: list[Configuration]) -> list[Candidate]:
         settings, rng = self._settings, self.context.rng
-        is_first_contest = all(len(rivals) == 1 for rivals in self.history.rounds)
-        is_warm_up = settings.uses_network and not settings.checkpoint and is_first_contest
-        if settings.predictor == "none" or is_warm_up or len(configurations) == 1:
-            return [Candidate(configuration=each) for each in configurations]
+        if self._plays_all(self.history.rounds) or len(configurations) == 1:
+            first, *others = configurations
+            waiting = (Candidate(configuration=each, chosen=False, waiting=True) for each in others)
+            return [Candidate(configuration=first), *waiting]
         if not (predictor := self._learned or self._judge):
             drawn = int(rng.integers(len(configurations)))
             return [Candidate(configuration=each, chosen=n == drawn) for n, each in enumerate(configurations)]

@@ -70,6 +70,8 @@ class RolloutRecord(_Stored):
     instruction: str = ""
     success: bool | None
     scores: dict[ScoreName, float]
+    ending: str = pydantic.Field(default="", exclude_if=lambda ending: not ending)
+    """The words on the last frame, if they say why the episode ended."""
     summary: Summary | None
     """None if the evolver gave none that could be read."""
     failure_modes: list[FailureMode] | None = pydantic.Field(None, exclude_if=lambda modes: modes is None)
@@ -83,6 +85,8 @@ class Candidate(_Stored):
     mean: float | None = None
     std: float | None = pydantic.Field(default=None, validation_alias="spread", serialization_alias="spread")
     chosen: bool = True
+    waiting: bool = pydantic.Field(default=False, exclude_if=lambda waiting: not waiting)
+    """Whether it is to be chosen when its turn comes, should there be an episode left."""
 
 
 class History(_Stored):
@@ -116,6 +120,12 @@ class History(_Stored):
         """The configurations that were chosen and have not been played yet."""
         chosen = [each.configuration for candidates in self.rounds for each in candidates if each.chosen]
         return chosen[len(self.rollouts) :]
+
+    def choose_waiting(self) -> bool:
+        """Choose the next candidate that is waiting for an episode, and return whether there was one."""
+        if candidate := next((each for each in self.rounds[-1] if each.waiting), None):
+            candidate.chosen, candidate.waiting = True, False
+        return candidate is not None
 
     def best(self, before_round: float = math.inf) -> Configuration:
         """Return the best configuration played before that round, or the blank one if none was."""

@@ -43,7 +43,7 @@ class FrameSampler(gym.ObservationWrapper[Any, Any, Any]):
         if self._views:
             views = {view: view_of(observation, view) for view in self._views}
             self._sample(views)
-            thumbnail = _thumbnail(views)
+            thumbnail = thumbnail_of(views)
             if not self._thumbnails or (np.stack(self._thumbnails) @ thumbnail).max() < _SAME_SCENE:
                 self._thumbnails.append(thumbnail)
         return observation
@@ -57,7 +57,7 @@ class FrameSampler(gym.ObservationWrapper[Any, Any, Any]):
         self._seen += 1
 
 
-def _thumbnail(views: Views) -> NDArray[np.float32]:
+def thumbnail_of(views: Views) -> NDArray[np.float32]:
     """Return a unit vector with each row centred, so that neither the lighting nor the horizon counts."""
     small = np.hstack([cv2.resize(image, (8, 6), interpolation=cv2.INTER_AREA) for image in views.values()])
     centred = (small - small.mean(1, keepdims=True)).astype(np.float32).ravel() + 1e-3

@@ -107,7 +107,8 @@ def _candidate_table(search: _Search) -> Table:
     history, rows = search.history, []
     for generation, candidate, episode in search.candidates():
         forecast = (Cell("-" if each is None else f"{each:.2f}") for each in (candidate.mean, candidate.std))
-        outcome = Cell("chosen" if candidate.chosen else "passed over"), Cell("")
+        unplayed = "no episode left" if candidate.waiting or candidate.chosen else "passed over"
+        outcome = Cell(unplayed), Cell("")
         if episode is not None:
             rollout = history.rollouts[episode]
             score = f"{'✓ ' if rollout.success else ''}{rollout.scores[history.score]:.2f}"

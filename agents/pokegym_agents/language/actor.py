@@ -1,6 +1,7 @@
 """The actor, which plays an episode by asking a language model for each action."""
 
 import functools
+import json
 from collections import deque
 from collections.abc import Sequence
 from string import Template
@@ -13,15 +14,20 @@ from pokegym_agents.agent import Context, Info
 from pokegym_agents.errors import SetupError
 from pokegym_agents.language.adapter import Adapter, check_readable
 from pokegym_agents.language.structured import DECISION_KEYS, ask_until_valid, load_prompt, schema_of
+from pokegym_agents.language.trajectory import NOTES_LABEL
+from pokegym_agents.language.wording import explain_rules, list_commands, list_legal
 from pokegym_agents.models import Part
 
 SYSTEM = load_prompt("pokegym_agents.language", "actor_system").template
 _TURN = load_prompt("pokegym_agents.language", "actor_turn")
 _RETRY = load_prompt("pokegym_agents.language", "actor_retry")
+_NOTES = load_prompt("pokegym_agents.language", "actor_notes")
 
 NO_INSTRUCTION = "Play as well as you can."
 _REASONING_LENGTH = 300
 """How many characters of reasoning a local model may write, and any model is reminded of later."""
+NOTES_LENGTH = 600
+"""The most characters of notes that are kept."""
 
 
 class Decision(pydantic.BaseModel):
@@ -29,6 +35,13 @@ class Decision(pydantic.BaseModel):
 
     reasoning: str = ""
     actions: list[str]
+    notes: str = ""
+
+    @pydantic.field_validator("notes", mode="before")
+    @classmethod
+    def _accept_any_notes(cls, given: Any) -> str:
+        """Take a list or an object as its text, since the form of the notes is no reason to lose a turn."""
+        return given if isinstance(given, str) else json.dumps(given, ensure_ascii=False) if given else ""
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -54,8 +67,9 @@ class Actor:
     """Plays one episode with a language model. Make a new one in `Agent.begin`.
 
     Args:
-        prompt: The system prompt, a `string.Template` of `$rules`, `$commands`, `$allowance` and
-            `$instruction`. It stays the same all episode, so providers can cache it.
+        prompt: The system prompt, a `string.Template` of `$rules`, `$commands`, `$allowance`, `$notes` and
+            `$instruction`. It stays the same all episode, so providers can cache it. `$notes` offers the
+            model notes that last the episode, and without it none are kept.
         strategy: Advice that follows the prompt, after any that the context has.
         history: How many of its latest decisions the model is shown.
         attempts: How many replies it may give in one step before the fallback is played. If all were
@@ -86,6 +100,14 @@ class Actor:
         self._temperature = temperature
         self._turn = 1
         self._proposals: list[tuple[Any, Decision]] = []
+        self._takes_notes = "notes" in self._prompt.get_identifiers()
+        self._notes = ""
+        self._background = ""
+        self._opening: Sequence[Part] = ()
+
+    def set_background(self, text: str, pictures: Sequence[Part]) -> None:
+        """End the system prompt with `text`, and open each request with `pictures`, where both are cached."""
+        self._background, self._opening = text, pictures
 
     def act(self, observation: Any, info: Info) -> Any:
         """Return the model's action, and note its reasoning and any replies that could not be played."""
@@ -113,7 +135,7 @@ class Actor:
         temperature: float | None = None,
     ) -> _Decision | None:
         """Return a decision that can be played, or None. `advice` is shown with this request alone."""
-        parts = [*self._adapter.show(observation), *advice, self._status(info)]
+        parts = [*self._opening, *self._adapter.show(observation), *advice, self._status(info)]
         system, schema = self._system(info), self._schema(shape, info)
         temperature = self._temperature if temperature is None else temperature
         ask = functools.partial(self._model.ask, system=system, schema=schema, temperature=temperature)
@@ -136,7 +158,20 @@ class Actor:
         self._context.note(decision.reasoning)
         reasoning = " ".join(decision.reasoning[:_REASONING_LENGTH].split())
         self._history.append(f"Turn {self._turn}: {', '.join(decision.actions)}. {reasoning}")
+        self.keep_notes(decision.notes)
         self._turn += 1
+
+    def keep_notes(self, notes: str) -> None:
+        """Replace the model's notes, unless `notes` is empty, and record any change with the step."""
+        notes = " ".join(notes.split())[:NOTES_LENGTH]
+        if self._takes_notes and notes not in ("", self._notes):
+            self._notes = notes
+            self._context.note(NOTES_LABEL + notes)
+
+    @property
+    def reminder(self) -> str:
+        """The model's notes as a paragraph of a request, or nothing if it has none."""
+        return f"\nYour notes: {self._notes}\n" if self._notes else ""
 
     def _fall_back(self, info: Info) -> Decision:
         self._context.note_fallback()
@@ -144,20 +179,23 @@ class Actor:
 
     def _system(self, info: Info) -> str:
         system = self._prompt.safe_substitute(
-            rules=self._context.rules,
-            commands=", ".join(self._adapter.names),
+            rules=explain_rules(self._context.rules),
+            commands=list_commands(self._adapter.names),
+            notes=_NOTES.substitute(most=NOTES_LENGTH).strip(),
             allowance=self._adapter.allowance,
             instruction=info.get("instruction", NO_INSTRUCTION),
         )
-        return f"{system}\nFollow this strategy:\n{self._strategy}\n" if self._strategy else system
+        strategy = f"\nFollow this strategy:\n{self._strategy}\n" if self._strategy else ""
+        return system + strategy + (f"\n{self._background}\n" if self._background else "")
 
     def _status(self, info: Info) -> str:
         status = [f"This is turn {self._turn}."]
         if "budget" in info and "commands_used" in info:
             status.append(f"You have used {info['commands_used']} of your {info['budget']} commands.")
         if (legal := self._adapter.legal_names(info)) != self._adapter.names:
-            status.append(f"Legal now: {', '.join(legal)}.")
-        return _TURN.substitute(history="\n".join(self._history) or "(none yet)", status=" ".join(status))
+            status.append(f"Legal now: {list_legal(legal, self._adapter.names)}.")
+        history = "\n".join(self._history) or "(none yet)"
+        return self.reminder + _TURN.substitute(history=history, status=" ".join(status))
 
     def _schema(self, shape: type[Decision], info: Info) -> dict[str, Any]:
         actions = {
@@ -170,4 +208,6 @@ class Actor:
         properties = {key: each for key, each in own["properties"].items() if key not in DECISION_KEYS}
         properties |= {"reasoning": {"type": "string", "maxLength": _REASONING_LENGTH}, "actions": actions}
         whole = {"type": "object", "properties": properties, "required": list(properties)}
+        if self._takes_notes:
+            whole["properties"] = properties | {"notes": {"type": "string", "maxLength": NOTES_LENGTH}}
         return whole | {"additionalProperties": False} | ({"$defs": own["$defs"]} if "$defs" in own else {})

@@ -21,6 +21,8 @@ _BRACE = re.compile(r""""(?:[^"\\]|\\.)*"|[{}]""")
 """Strings are matched too, so that a brace inside one is passed over."""
 _ARGUMENTS = ("arguments", "parameters", "args", "input", "function")
 """The keys under which a tool call that is written out as text holds its object."""
+_COMMENTARY = {"reasoning", "notes"}
+"""Two objects that differ only in these keys play the same."""
 
 
 def parse(reply: Reply, shape: type[Shape], check: Callable[[Shape], object]) -> Shape:
@@ -35,7 +37,7 @@ def parse(reply: Reply, shape: type[Shape], check: Callable[[Shape], object]) ->
             other = _validated(draft, shape, check)
         except ValueError:
             continue
-        if other.model_dump(exclude={"reasoning"}) != answer.model_dump(exclude={"reasoning"}):
+        if other.model_dump(exclude=_COMMENTARY) != answer.model_dump(exclude=_COMMENTARY):
             raise ValueError("It had several JSON objects that disagree. Give one.")
     return answer
 
@@ -58,7 +60,8 @@ def _candidates(answer: str, shape: type[Shape]) -> list[dict[str, Any]]:
         objects = []
     if not objects:
         raise ValueError(_syntax_error(answer))
-    return [each for each in objects if each.keys() & {*shape.model_fields, "action"}] or objects[-1:]
+    keys = {*shape.model_fields, "action"} - {"notes"}  # Notes alone are no answer.
+    return [each for each in objects if each.keys() & keys] or objects[-1:]
 
 
 def _validated(given: dict[str, Any], shape: type[Shape], check: Callable[[Shape], object]) -> Shape:

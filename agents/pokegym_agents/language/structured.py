@@ -15,7 +15,7 @@ from pokegym_agents.language.trajectory import abridge
 from pokegym_agents.models import Model, Part, Reply
 from pokegym_agents.models.errors import CutOffError, PromptError
 
-DECISION_KEYS = ("reasoning", "actions")
+DECISION_KEYS = ("reasoning", "actions", "notes")
 """The keys that a model writes last, so that any others can inform its choice of actions."""
 
 

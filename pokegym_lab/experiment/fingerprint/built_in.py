@@ -12,7 +12,22 @@ from pokegym_lab.families.reference_agents import LAB_AGENTS
 from pokegym_lab.storage.files import digest
 from pokegym_lab.storage.settings import EDIT, PROMPTS, REVISION
 
-REVISIONS = dict.fromkeys([*BUILT_IN, *LAB_AGENTS], 1)
+REVISIONS = dict.fromkeys([*BUILT_IN, *LAB_AGENTS], 1) | {
+    "agentsquare": 2,
+    "best-of-n": 2,
+    "cel": 2,
+    "cradle": 2,
+    "evolver": 2,
+    "evoprompt": 2,
+    "evotest": 2,
+    "g-evomac": 2,
+    "promptbreeder": 2,
+    "reasoningbank": 2,
+    "reflexion": 2,
+    "v-gps": 2,
+    "voyager": 2,
+    "zero-shot": 2,
+}
 """Raise an agent's number when a change makes it play or learn differently. Recorded episodes guard each."""
 REVISIONS_IN = {("oracle", "CircleCat-v0"): 2}
 """The same for a change in one environment alone, so that the agent's runs in the others carry on."""

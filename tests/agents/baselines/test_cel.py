@@ -41,7 +41,7 @@ def test_each_episode_revises_two_books_and_both_reach_the_next(score):
     assert "rulebook so far:\nBook 1." in rules
     assert "Book 2." not in rules
     assert "playbook so far:\nBook 2." in strategy
-    assert all("3. Forward" in text and "square 3" in text for text in (rules, strategy))
+    assert all("Turn 3: Forward" in text and "square 3" in text for text in (rules, strategy))
     assert "Rulebook: Book 3.\nPlaybook: Book 4." in episode.lesson
 
 
@@ -59,7 +59,7 @@ def test_a_decision_predicts_and_values_outcomes_without_touching_the_game():
     trial = cel(env=Watched())
     episode = trial.play(steps=2)
     keys = list(trial.asked()[0].request.schema["properties"])
-    assert keys == ["assessment", "predictions", "reasoning", "actions"]
+    assert keys == ["assessment", "predictions", "reasoning", "actions", "notes"]
     assert "Assessment: Far from the end.\nIf Back: I lose ground. (poor)" in episode.steps[0].note
     assert (played(episode), Watched.steps) == (["Forward"] * 2, 2)
 

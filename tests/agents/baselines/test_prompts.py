@@ -31,7 +31,7 @@ def reflexion(folder):
 def test_a_file_replaces_one_prompt_and_the_models_text_stays_text(write, content):
     trial = reflexion(write(reflect=content, **{".#reflect": "An editor's lock.", "~$eflect": "Word's."}))
     trial.play_all([0, 0])
-    assert "Réfléchis, for $5 or $6:\nYou are on square 0.\n1. Back. ${reflections}" in trial.prompt(
+    assert "Réfléchis, for $5 or $6:\nYou are on square 0.\nTurn 1: Back. ${reflections}" in trial.prompt(
         "Reflection"
     )
     assert "The newest is last.\n- It cost $trajectory." in trial.prompt()

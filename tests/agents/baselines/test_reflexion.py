@@ -38,7 +38,7 @@ def test_a_reflection_reads_the_failure_and_earlier_reflections():
     trial.play()
     trial.answers["Act"] = act("Back", reasoning="Surely it is behind me.")
     trial.play(steps=2)
-    for words in ("Plan 1.", "2. Back. Surely it is behind me.", "square -2", "Outcome: no success"):
+    for words in ("Plan 1.", "Turn 2: Back. Surely it is behind me.", "square -2", "Outcome: no success"):
         assert words in trial.prompt("Reflection")
 
 

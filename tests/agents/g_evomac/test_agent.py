@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import re
 
 import gymnasium as gym
 import numpy as np
@@ -81,7 +82,7 @@ def test_a_served_models_pipeline_strategy_and_macro_each_change_the_next_episod
     _, second = (play_episode(agent, env, seed=0) for _ in range(2))
 
     before, _, summarise, evolve, after, _ = server.requests
-    assert "2. MoveBackward. I fear the dark." in str(summarise)
+    assert "Turn 2: MoveBackward. I fear the dark." in str(summarise)
     assert sent_images(summarise)
     assert "deadlocks: A wall." in str(evolve)
     assert all(env.reset()[1]["instruction"][:20] in str(each) for each in (summarise, evolve))
@@ -147,7 +148,7 @@ def test_without_a_checkpoint_the_warm_up_comes_out_of_the_budget(trial):
         ),
         ({"predictor": "mlp"}, [1, 3, 1]),
         ({"selector": "random", "encoder": "never loaded"}, [1, 1, 1, 1, 1]),
-        ({"predictor": "none", "encoder": "never loaded"}, [1, 3, 3]),
+        ({"predictor": "none", "encoder": "never loaded"}, [1, 3, 1]),
     ],
     ids=str,
 )
@@ -185,8 +186,49 @@ def test_an_invalid_candidate_is_refused_with_its_reason_and_asked_for_again(tri
 def test_an_evolver_that_never_makes_sense_costs_a_bounded_number_of_calls(trial, scripted):
     evolver, requests = scripted("Hmm.")
     agent = trial(2, evolver, attempts=2)
-    assert len(requests) == 2 + 3 * 2 + 2
+    assert len(requests) == 2 + 2 + 2
     assert [rollout.configuration for rollout in agent.history.rollouts] == [Configuration()] * 2
+
+
+def test_no_candidate_is_asked_for_that_no_episode_will_play(trial):
+    inventor = Inventor()
+    agent = trial(3, Model(inventor), predictor="none")
+    first, second = inventor.proposals
+    assert [len(candidates) for candidates in agent.history.rounds] == chosen(agent) == [1, 2]
+    assert first.parts[0] == second.parts[0]
+    assert ["different idea" in each.parts[1] for each in (first, second)] == [False, True]
+    assert '"idea a"' in second.parts[1]
+
+
+def test_the_evolver_is_told_the_subset_of_python_with_an_example_that_runs(trial, corridor):
+    inventor = Inventor()
+    trial(2, Model(inventor), predictor="none")
+    system = inventor.proposals[0].system
+    assert "no imports, classes, del, yield or next" in system
+    (example,) = re.findall(r'as in "(for .*?)"', system)
+    assert "Dash (costs 4)" in Configuration(macros=[DASH | {"code": example}]).wrap(corridor).rules
+
+
+@pytest.mark.parametrize(("score", "meaning"), [("paper", "Half of the score"), ("ground", "0.375 is for")])
+def test_both_stages_are_given_one_score_and_told_what_it_means(trial, score, meaning):
+    inventor = Inventor()
+    agent = trial(2, Model(inventor), '{"actions": ["MoveForward"]}', predictor="none", score=score)
+    summarise, evolve, second = (request.parts[0] for request in inventor.requests)
+    expected = f"{agent.history.rollouts[0].scores[score]:.2f}"
+    assert [re.findall(r"success, score (\S+)", each) for each in (summarise, evolve)] == [[expected]] * 2
+    assert meaning in summarise
+    assert meaning in evolve
+    assert '"strategy":"idea a"' in second
+
+
+def test_an_ending_outlasts_its_summary(trial, corridor):
+    inventor = Inventor()
+    agent = trial(3, Model(inventor), predictor="none", candidates=1, summaries=1)
+    for number, rollout in enumerate(agent.history.rollouts):
+        rollout.ending = f"Wrong: door {number}."
+    play_episode(agent, corridor)
+    record = inventor.proposals[-1].parts[0]
+    assert (record.count("configuration:"), re.findall(r"door (\d)", record)) == (1, ["0", "1", "2"])
 
 
 def test_stage_two_reads_the_best_summary_and_the_latest_ones(trial):

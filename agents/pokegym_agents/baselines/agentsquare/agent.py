@@ -15,6 +15,7 @@ from pokegym_agents.baselines.programs import CodeMethod, Function, TextView, co
 from pokegym_agents.episode import Episode
 from pokegym_agents.language.structured import StructuredReply
 from pokegym_agents.language.trajectory import transcript
+from pokegym_agents.language.wording import explain_score
 
 Combination = dict[Slot, str]
 """The name of the module in each slot."""
@@ -61,6 +62,7 @@ class State(MethodState):
     """Successful episodes, for the memory modules."""
     sight: TextView = TextView("", ())
     """The latest position, on which a new module is smoke-tested."""
+    score_meaning: str = Field(default="", exclude_if=lambda meaning: not meaning)
 
 
 class NewModule(StructuredReply):
@@ -104,6 +106,7 @@ class AgentSquare(CodeMethod):
     def learn(self, episode: Episode) -> None:
         self.keep_ending(episode)
         state = self.state
+        state.score_meaning = explain_score(episode)
         if self.won(episode):
             case = Case(task=self.task, trajectory=transcript(episode, self.context, _CASE_LENGTH))
             state.cases = [*state.cases, case][-_CASES_KEPT:]
@@ -165,7 +168,7 @@ class AgentSquare(CodeMethod):
                 most=MAX_REQUESTS,
                 sight=self.state.sight.text or '""',
             ),
-            "archive": self._describe(slot),
+            "archive": self._with_meaning(self._describe(slot)),
             "code": "\n\n".join(module.code for module in best),
             "incumbent": _format(self.state.incumbent),
         }
@@ -181,7 +184,7 @@ class AgentSquare(CodeMethod):
         state = self.state
         values = {
             "archives": "\n\n".join(f"{slot}:\n{self._describe(slot)}" for slot in SLOTS),
-            "tested": bullets(state.tested[-_EXAMPLES:]),
+            "tested": self._with_meaning(bullets(state.tested[-_EXAMPLES:])),
             "incumbent": _format(state.incumbent),
         }
         shape = _choice(tuple(tuple(module.name for module in state.archives[slot]) for slot in SLOTS))
@@ -203,7 +206,7 @@ class AgentSquare(CodeMethod):
         used = dict.fromkeys(pair for variant in variants for pair in variant.items() if pair[1] != EMPTY)
         values = {
             "code": "\n\n".join(self._module(slot, name).code for slot, name in used),
-            "tested": bullets(self.state.tested[-_EXAMPLES:]),
+            "tested": self._with_meaning(bullets(self.state.tested[-_EXAMPLES:])),
             "variants": "\n".join(f"{number}. {_format(each)}" for number, each in enumerate(variants, 1)),
         }
         if not (forecast := self.ask("predict", Forecast, values, temperature=0, check=check)):
@@ -232,6 +235,9 @@ class AgentSquare(CodeMethod):
     def _module(self, slot: Slot, name: str) -> Function:
         on_trial = [self._new[1]] if self._new and self._new[0] == slot else []
         return next(module for module in [*self.state.archives[slot], *on_trial] if module.name == name)
+
+    def _with_meaning(self, scores: str) -> str:
+        return f"{scores}\n{self.state.score_meaning}".rstrip()
 
     def _describe(self, slot: Slot) -> str:
         def entry(module: Function) -> str:
