@@ -27,6 +27,7 @@ BUILT_IN = {
     "evoprompt": "pokegym_agents.baselines.evoprompt:EvoPrompt",
     "evotest": "pokegym_agents.baselines.evotest:EvoTest",
     "g-evomac": "pokegym_agents.g_evomac.agent:GEvoMAC",
+    "in-context": "pokegym_agents.baselines.in_context.agent:InContext",
     "ppo": "pokegym_agents.rl.agents:PPO",
     "promptbreeder": "pokegym_agents.baselines.promptbreeder:PromptBreeder",
     "random": "pokegym_agents.baselines.random:RandomAgent",

@@ -10,7 +10,7 @@ from pokegym_agents.models import Reply, Usage
 
 METHODS = [
     *("reflexion", "evoprompt", "evoprompt,variant=de", "promptbreeder", "agentsquare", "evotest"),
-    *("cradle", "voyager", "cel", "evolver", "reasoningbank"),
+    *("cradle", "voyager", "cel", "evolver", "reasoningbank", "in-context"),
 ]
 _WORDS = "wall door bread corner river wait turn check avoid centre threat ladder piano cloud".split()  # noqa: SIM905
 

@@ -11,7 +11,7 @@ from ...env.latent.play import follow, make
 from .babbler import METHODS, Babbler
 
 LEARNERS = [*(f"{method},preset=short" for method in METHODS), "g-evomac,predictor=none"]
-SHOWN_THE_PICTURE = ("reflexion", "cel", "evolver", "reasoningbank", "voyager", "g-evomac")
+SHOWN_THE_PICTURE = ("reflexion", "cel", "evolver", "reasoningbank", "voyager", "g-evomac", "in-context")
 
 
 class WrongAtOnce(gym.Wrapper):

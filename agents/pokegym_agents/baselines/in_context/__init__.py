@@ -1,0 +1,1 @@
+"""The baseline that keeps its earlier episodes in the prompt."""
