@@ -1,6 +1,7 @@
 """The training of the policy network by DAgger, in which it plays and an expert labels each state."""
 
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 import torch
@@ -19,7 +20,7 @@ from pokegym_env.city.world import World
 from pokegym_env.commands import ACTION_NAMES, Command
 from pokegym_env.tasks.catalog import TASKS_PER_TOWN
 from pokegym_env.tasks.generation.generator import GeneratedTask
-from pokegym_env.tasks.task import CATEGORIES
+from pokegym_env.tasks.task import CATEGORIES, Category
 from pokegym_env.tasks.training import generate_training_task
 from pokegym_lab.training.expert import Expert
 from pokegym_lab.training.stages import Examples, Stage
@@ -27,6 +28,8 @@ from pokegym_lab.training.tasks import RESOLUTIONS, draw_tint, draw_town, lit, r
 
 _BETA_DECAY = 0.2
 """The share of the rounds over which β, the chance that the expert's choice is played, falls to 0."""
+_PLAYS = 2
+"""The episodes of each task, which takes half as long to generate as to play."""
 _PATIENCE = 80
 """An episode is abandoned after this many commands on one step, since it has nothing more to teach."""
 
@@ -75,11 +78,10 @@ class DaggerEpisode:
 def collect(pilot: Pilot, every_lighting: bool, rng: np.random.Generator, progress: float) -> Examples:
     """Play the tasks of one town, and return the states with the expert's advice on each."""
     keys = draw_town(rng, CATEGORIES, TASKS_PER_TOWN)
-    episodes = [DaggerEpisode(generate_training_task(*key), every_lighting, rng) for key in keys]  # type: ignore[arg-type]
-    renderer = Renderer(*RESOLUTIONS[rng.integers(4)], smooth=True)
-    inputs, advice = zip(
-        *_play(pilot, episodes, renderer, max(1 - progress / _BETA_DECAY, 0), rng), strict=True
-    )
+    tasks = [generate_training_task(cast(Category, category), *rest) for category, *rest in keys]
+    episodes = [DaggerEpisode(task, every_lighting, rng) for task in tasks * _PLAYS]
+    renderer, beta = Renderer(*RESOLUTIONS[rng.integers(4)], smooth=True), max(1 - progress / _BETA_DECAY, 0)
+    inputs, advice = zip(*_play(pilot, episodes, renderer, beta, rng), strict=True)
     return {"inputs": np.array(inputs, np.float16), "advice": np.array(list(map(CHOICES.index, advice)))}
 
 
@@ -120,7 +122,7 @@ STAGE = Stage(
     _losses,
     share=0.2,
     batch=512,
-    steps_per_round=10,
+    steps_per_round=15,
     rounds_kept=1000,
     peak_rate=2e-3,
     weight_decay=0.2,

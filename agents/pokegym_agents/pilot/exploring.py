@@ -15,6 +15,8 @@ _LOCATED = 0.3
 """The probability at which a landmark counts as being on the map."""
 _UNEXPLORED = 0.35
 """What the edge of the known streets is worth, against a wanted shop."""
+_WELL_SEEN = 4
+"""The votes at which a tile is half as interesting as an unknown one."""
 _OVERHEAD = 2
 """The tiles that any destination is charged for besides its route."""
 _RESOLVE = 1.4
@@ -87,9 +89,9 @@ class Explorer:
         return approach(memory, self.pose.on_the_memory_map(door, memory), _REACH) if abs(offset) < 5 else []
 
     def _frontier(self) -> Array:
-        """Return whether each tile is a street that has not been walked, beside one that is unknown."""
-        borders_the_unknown = (self.town.known[NEIGHBOURS] < 0.5).any(1)
-        return np.asarray((self.town.walkable > 0.65) & ~self._visited & borders_the_unknown)
+        """Return how much there may be to see from each street that has not been walked, from 0 to 1."""
+        unseen = 1 / (1 + self.town.evidence[NEIGHBOURS].min(1) / _WELL_SEEN)
+        return np.asarray(unseen * ((self.town.walkable > 0.6) & ~self._visited))
 
     def _pick(self, worth: Array, routes: Routes) -> complex:
         merit = (worth + 1e-12 * ~self._visited) / (routes.costs + _OVERHEAD)

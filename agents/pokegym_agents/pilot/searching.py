@@ -49,7 +49,7 @@ class Searcher:
         if not self._is_leaving:
             if commands := self._meeting.commands(memory, figures, _WORTH_A_TRY):
                 return commands
-            if not figures and len(memory.track) < 3:  # A dim room may hide its figure at first.
+            if len(memory.track) < (2 if figures else 4):  # One look from the door is not to be trusted.
                 return ["MoveForward"]
             self._is_leaving = True
             self._searched.append(self._explorer.shop_entered())

@@ -61,10 +61,9 @@ class TownMap:
     votes: Array = field(default_factory=lambda: np.zeros(SHAPE, np.float32))
 
     @property
-    def known(self) -> Array:
-        """How well each tile is known, from 0 to 1."""
-        total: Array = self.votes[:, _KIND].sum(1)
-        return total / (total + _DOUBT)
+    def evidence(self) -> Array:
+        """The votes that each tile has had for being of any kind."""
+        return np.asarray(self.votes[:, _KIND].sum(1))
 
     @property
     def walkable(self) -> Array:
@@ -119,7 +118,7 @@ class TownMap:
 
     def _kinds(self) -> tuple[Array, Array]:
         """Return the probability of each kind on the tiles that are known, and those tiles."""
-        is_known = self.known > 0.4
+        is_known = self.evidence > _DOUBT
         votes = self.votes[is_known, _KIND]
         return votes / (votes.sum(1, keepdims=True) + _DOUBT), TILES[is_known]
 
