@@ -7,7 +7,7 @@ from pokegym_agents.agent import Context, Info
 from pokegym_agents.errors import SetupError
 from pokegym_agents.frames import find_views
 from pokegym_agents.language.actor import Actor
-from pokegym_agents.pilot.choices import Choice, Finding, Weigh
+from pokegym_agents.pilot.choices import Finding, Weigh
 from pokegym_agents.pilot.percepts import VIEWS, Array
 from pokegym_agents.pilot.rules import Status
 from pokegym_agents.pilot.town import TownMap
@@ -43,10 +43,6 @@ class InspectablePolicy(Policy, Protocol):
     def features(self) -> Array:
         """The network's last hidden layer, for the latest observation."""
 
-    @property
-    def choices(self) -> list[Choice]:
-        """The choices that the instruction asks for."""
-
     def conclude(self, last_observation: Any) -> list[Finding]:
         """Return what the episode showed about its choices. Call it once, with the frames that ended it."""
 
@@ -57,6 +53,10 @@ def make_policy(context: Context, temperature: float | None = None) -> Policy:
         raise SetupError(f"temperature must be a number from 0 to 2, not {temperature!r:.40}.")
     if context.model:
         return Actor(context, temperature=temperature)
+    if lack := _what_the_pilot_lacks(context):
+        raise SetupError(
+            f"{lack} Otherwise this agent needs a language model. Name one with --model, such as openai:NAME."
+        )
     return make_pilot(context, temperature or 0)
 
 
@@ -64,14 +64,17 @@ def make_pilot(
     context: Context, temperature: float = 0, weigh: Weigh | None = None, towns: Sequence[TownMap] = ()
 ) -> "PilotPolicy":
     """Return one episode's pilot, or raise `SetupError`. The arguments are those of `PilotPolicy`."""
-    if not set(context.action_names) >= _PILOT_COMMANDS:
-        raise SetupError(
-            "The pilot plays only the city, so this agent needs a language model. "
-            "Name one with --model, such as openai:NAME."
-        )
-    if not set(find_views(context.observation_space)) >= set(VIEWS):
-        raise SetupError("The pilot needs the left, front and right views. Add them, or name a --model.")
+    if lack := _what_the_pilot_lacks(context):
+        raise SetupError(lack)
     network = (context.weights or PilotWeights()).network()  # Before the import, to name a missing extra.
     from pokegym_agents.pilot.policy import PilotPolicy
 
     return PilotPolicy(context, network, temperature, weigh, towns)
+
+
+def _what_the_pilot_lacks(context: Context) -> str:
+    if not set(context.action_names) >= _PILOT_COMMANDS:
+        return "The pilot plays only the city. Choose one of its environments."
+    if not set(find_views(context.observation_space)) >= set(VIEWS):
+        return "The pilot needs the left, front and right views. Add them."
+    return ""

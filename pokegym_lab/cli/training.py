@@ -7,7 +7,16 @@ import typer
 
 from pokegym_lab.cli import options
 
-_FOR_PLAY = ("modalities", "candidates", "summaries", "attempts", "frames", "temperature", "score")
+_FOR_PLAY = (
+    "modalities",
+    "candidates",
+    "summaries",
+    "attempts",
+    "frames",
+    "temperature",
+    "score",
+    "findings",
+)
 """The other settings only shape the predictor, so changing them plays no episode again."""
 
 

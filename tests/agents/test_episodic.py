@@ -16,8 +16,7 @@ def latent(task, **options):
 
 
 def likeliest(choice, *findings):
-    belief = Experience(instruction="", findings=findings).belief(choice)
-    return {mark for mark, odds in zip(choice.marks, belief, strict=True) if odds > belief.max() / 2}
+    return set(choice.likely_marks(findings))
 
 
 def test_a_wrong_option_is_ruled_out_on_its_own_choice_alone():

@@ -10,7 +10,8 @@ from pokegym_agents.backbone import make_policy
 from pokegym_agents.baselines.fitness import Prompt, fitness_of
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState, StateRecord
 from pokegym_agents.episode import Episode
-from pokegym_agents.pilot.rules import CONDITIONS, RESPONSES, Rule
+from pokegym_agents.pilot.itinerary import choices_in
+from pokegym_agents.pilot.rules import CHOOSE, CONDITIONS, RESPONSES, Rule, on_choice
 
 _MAX_RULES = 3
 
@@ -65,5 +66,7 @@ class BestOfN(Method):
             answer = self.ask("strategy", Prompt, {}, temperature=self.settings.writer_temperature)
             return answer.prompt if answer else ""
         rng = self.context.rng
+        if choices := choices_in(self.context.instruction):
+            return "\n".join(str(on_choice(each.number, CHOOSE, rng.choice(each.marks))) for each in choices)
         conditions = rng.choice(list(CONDITIONS), rng.integers(1, _MAX_RULES + 1), replace=False)
         return "\n".join(str(Rule(condition, rng.choice(RESPONSES))) for condition in conditions)

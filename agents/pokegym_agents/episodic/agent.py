@@ -1,6 +1,7 @@
 """The agent that plays the pilot by what it remembers, and stores that memory."""
 
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,7 +15,8 @@ from pokegym_agents.backbone import make_pilot
 from pokegym_agents.episode import Episode
 from pokegym_agents.episodic.experience import Experience, merged
 from pokegym_agents.errors import SetupError, check_json_version, explain
-from pokegym_agents.pilot.choices import Choice
+from pokegym_agents.pilot.choices import Finding
+from pokegym_agents.pilot.itinerary import choices_in
 from pokegym_agents.pilot.percepts import HEIGHT, VIEWS, WIDTH, shrink
 from pokegym_agents.pilot.town import SHAPE, TownMap
 
@@ -58,10 +60,7 @@ class Episodic(Agent):
         self._tasks[self._task.instruction] = self._task
         if town := self._pilot.town:
             self._towns = merged(self._towns, town)[:_TOWNS_KEPT]
-        lessons = [f"Saw that {finding}." for finding in findings] + list(
-            map(self._outlook, self._pilot.choices)
-        )
-        self.context.note("\n".join(lessons + ["Will sample its commands."] * self._task.should_sample))
+        self.context.note("\n".join(self._lessons(findings)))
 
     def save(self, folder: Path) -> None:
         memory = _Memory(tasks=list(self._tasks.values()))
@@ -82,7 +81,9 @@ class Episodic(Agent):
             raise SetupError(f"{folder / _TOWNS} is missing or damaged. Restore it from a copy.") from error
         self._tasks = {task.instruction: task for task in tasks}
 
-    def _outlook(self, choice: Choice) -> str:
-        belief = self._task.belief(choice)
-        likely = [mark for mark, odds in zip(choice.marks, belief, strict=True) if odds > belief.max() / 2]
-        return f"Choice {choice.number} will be: {' or '.join(likely)}."
+    def _lessons(self, findings: list[Finding]) -> Iterator[str]:
+        yield from (f"It saw that {finding}." for finding in findings)
+        for choice in choices_in(self._task.instruction):
+            yield f"Choice {choice.number} may be: {', '.join(choice.likely_marks(self._task.findings))}."
+        if self._task.should_sample:
+            yield "Where it has directions, it will sample its commands."

@@ -8,9 +8,6 @@ from pokegym_agents.pilot.choices import Choice, Finding
 from pokegym_agents.pilot.percepts import Array
 from pokegym_agents.pilot.town import TownMap
 
-_MISREAD = 0.02
-"""The odds that a finding is false. Without them, one misread portrait would rule the truth out for good."""
-
 
 class Tally(StrictModel):
     """How many episodes got as far as an answer, right or wrong, and how many ran out of time before one."""
@@ -49,19 +46,9 @@ class Experience(StrictModel):
             self.greedy = self.greedy.after(is_answered)
         self.findings = (*self.findings, *findings)
 
-    def belief(self, choice: Choice) -> Array:
-        """Return the probability that each of a choice's marks is the one that tells the right option."""
-        marked = np.array([choice.having(mark) for mark in choice.marks])
-        contradictions = np.zeros(len(marked))
-        for number, option, is_right in self.findings:
-            if number == choice.number and option in choice.options:
-                contradictions += marked[:, choice.options.index(option)] != is_right
-        likelihoods = _MISREAD ** (contradictions - contradictions.min())
-        return np.asarray(likelihoods / likelihoods.sum())
-
     def weigh(self, choice: Choice) -> Array:
         """Return the probability that each option of a choice is the right one."""
-        return np.asarray(self.belief(choice) @ [choice.having(mark) for mark in choice.marks])
+        return np.asarray(choice.belief(self.findings) @ [choice.having(mark) for mark in choice.marks])
 
 
 def merged(towns: list[TownMap], new: TownMap) -> list[TownMap]:

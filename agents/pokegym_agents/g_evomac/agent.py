@@ -130,8 +130,10 @@ class GEvoMAC(Agent):
         if isinstance(self._evolver, LanguageEvolver):
             return self._evolver.summarise(episode, rollout, self.context), None
         frames = [enhance(rollout.configuration.vision, frame) for frame in self._sampler.bank]
-        statuses = self._policy.statuses if isinstance(self._policy, InspectablePolicy) else []
-        return self._evolver.summarise(episode, frames, statuses, self.context)
+        assert isinstance(self._policy, InspectablePolicy), "with no model, the backbone is the pilot"
+        if self._settings.findings and "L" in self._modalities:
+            rollout.findings = self._policy.conclude(episode.final_observation)
+        return self._evolver.summarise(episode, frames, self._policy.statuses, rollout.findings)
 
     def _plays_all(self, earlier: Sequence[list[Candidate]]) -> bool:
         """Whether every candidate is played in the round that follows these."""

@@ -11,6 +11,8 @@ import pydantic
 from pokegym_agents.configuration.config import Configuration
 from pokegym_agents.episode import Episode
 from pokegym_agents.errors import SetupError, check_json_version, explain
+from pokegym_agents.g_evomac.findings import with_findings
+from pokegym_agents.pilot.choices import Finding
 
 _FILE = "history.json"
 _Remarks = Annotated[list[Annotated[str, pydantic.Field(max_length=400)]], pydantic.Field(max_length=12)]
@@ -76,6 +78,8 @@ class RolloutRecord(_Stored):
     """None if the evolver gave none that could be read."""
     failure_modes: list[FailureMode] | None = pydantic.Field(None, exclude_if=lambda modes: modes is None)
     """The summary's errors and deadlocks as values. Only the search evolver gives them."""
+    findings: list[Finding] = pydantic.Field([], exclude_if=lambda findings: not findings)
+    """Which options were right and wrong, as the pilot read them off the last frame."""
 
 
 class Candidate(_Stored):
@@ -128,9 +132,18 @@ class History(_Stored):
         return candidate is not None
 
     def best(self, before_round: float = math.inf) -> Configuration:
-        """Return the best configuration played before that round, or the blank one if none was."""
+        """Return the best configuration played before that round, `informed`, or else the blank one."""
         earlier = [rollout for rollout in self.rollouts if rollout.round < before_round]
-        return ranked(earlier, self.score)[0].configuration if earlier else Configuration()
+        return informed(ranked(earlier, self.score)[0].configuration, earlier) if earlier else Configuration()
+
+
+def informed(configuration: Configuration, rollouts: Sequence[RolloutRecord]) -> Configuration:
+    """Return a configuration that acts on all the findings about the latest episode's task, if any."""
+    instruction = rollouts[-1].instruction
+    findings = [
+        each for rollout in rollouts if rollout.instruction == instruction for each in rollout.findings
+    ]
+    return with_findings(configuration, instruction, findings) if findings else configuration
 
 
 def ranked(rollouts: Sequence[RolloutRecord], score: ScoreName) -> list[RolloutRecord]:

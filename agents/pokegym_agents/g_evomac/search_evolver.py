@@ -11,7 +11,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from pokegym_agents.agent import Context
 from pokegym_agents.configuration.config import MAX_MACROS, Configuration, Macro
 from pokegym_agents.configuration.vision import (
     EVERY_VIEW,
@@ -27,9 +26,18 @@ from pokegym_agents.configuration.vision import (
 from pokegym_agents.episode import Episode
 from pokegym_agents.errors import SetupError
 from pokegym_agents.frames import Views
-from pokegym_agents.g_evomac.history import Check, FailureMode, Review, RolloutRecord, Summary, ranked
+from pokegym_agents.g_evomac.history import (
+    Check,
+    FailureMode,
+    Review,
+    RolloutRecord,
+    Summary,
+    informed,
+    ranked,
+)
 from pokegym_agents.g_evomac.settings import Settings
 from pokegym_agents.pilot import rules
+from pokegym_agents.pilot.choices import Finding
 from pokegym_agents.pilot.rules import Rule, Status
 
 _Item = TypeVar("_Item")
@@ -59,25 +67,30 @@ REMEDIES: dict[str, Pipeline] = {
 
 
 class SearchEvolver:
-    """An `Evolver` whose mutations answer the pilot's failure modes and the faults of the lighting."""
+    """The evolver whose mutations answer the pilot's findings, its failure modes and the lighting."""
 
     def __init__(self, rng: np.random.Generator, settings: Settings, modalities: str) -> None:
         self._rng, self._settings, self._modalities = rng, settings, modalities
 
     def summarise(
-        self, episode: Episode, frames: Sequence[Views], statuses: Sequence[Status], context: Context
+        self,
+        episode: Episode,
+        frames: Sequence[Views],
+        statuses: Sequence[Status],
+        findings: Sequence[Finding],
     ) -> Review:
         """Summarise an episode in fixed phrases, from the pilot's status at each of its decisions."""
         steps = [status.step for status in statuses]
         seen = Counter(FailureMode(kind, status.step) for status in statuses for kind in status.conditions)
         lost = [mode for mode in seen if mode.kind == "lost"]
-        ended = [] if episode.success else [FailureMode("out of time", step) for step in steps[-1:]]
+        wrong = [str(finding) for finding in findings if not finding.is_right]
+        ended = [] if episode.success or wrong else [FailureMode("out of time", step) for step in steps[-1:]]
         stuck = [mode for mode, times in seen.most_common() if mode.kind in _DEADLOCKS and times >= _OFTEN]
         errors, deadlocks = (lost + ended)[-_MAX_REMARKS:], stuck[:_MAX_REMARKS]
         phases = [f"step {step}: {count} decisions" for step, count in Counter(steps).items()]
         summary = Summary(
             phases=phases[-_MAX_REMARKS:],
-            errors=list(map(str, errors)),
+            errors=[*map(str, errors), *wrong][-_MAX_REMARKS:],
             deadlocks=list(map(str, deadlocks)),
             visual_bottlenecks=lighting_faults(frames),
         )
@@ -85,9 +98,11 @@ class SearchEvolver:
 
     def propose(self, rollouts: Sequence[RolloutRecord], check: Check) -> list[Configuration]:
         parents = ranked(rollouts, self._settings.score)
-        best, played = parents[0].configuration, [rollout.configuration for rollout in rollouts]
+        best, played = informed(parents[0].configuration, rollouts), [each.configuration for each in rollouts]
+        if best not in played:  # A new finding comes before any guess at a remedy.
+            return [best]
         wins = [bool(rollout.success) for rollout in rollouts if rollout.configuration == best]
-        remedy = self._with_lighting_remedy(parents[0])
+        remedy = informed(self._with_lighting_remedy(parents[0]), rollouts)
         # A success may be luck, which only playing it again can tell. Until it fails, nothing needs mending.
         proposed = [best] if 2 * sum(wins) > len(wins) else []
         if all(wins):
@@ -98,7 +113,7 @@ class SearchEvolver:
             if len(proposed) == self._settings.candidates:
                 break
             with suppress(SetupError):  # A strength may have been nudged out of its bounds.
-                child = self._breed(parents[: self._settings.summaries], modes)
+                child = informed(self._breed(parents[: self._settings.summaries], modes), rollouts)
                 if child not in played + proposed:
                     check(child)
                     proposed.append(child)
@@ -198,7 +213,9 @@ def _draw_macro(condition: str, rng: np.random.Generator) -> Macro:
 
 
 def _rules_of(configuration: Configuration) -> list[Rule]:
-    return rules.read_rules(configuration.strategy, [macro.name for macro in configuration.macros])
+    """Return the rules that are bred. Those on choices are written afresh from the findings."""
+    every = rules.read_rules(configuration.strategy, [macro.name for macro in configuration.macros])
+    return [rule for rule in every if not rule.condition.startswith("on choice")]
 
 
 def _with_rules(parent: Configuration, kept: list[Rule]) -> Configuration:

@@ -13,7 +13,7 @@ Network = Literal["gnn", "mlp"]
 
 _File = Annotated[FilePath, BeforeValidator(lambda given: os.path.expanduser(str(given)))]  # noqa: PTH111
 
-_PAPER = {"encoder": "google/siglip2-base-patch16-naflex", "score": "paper"}
+_PAPER = {"encoder": "google/siglip2-base-patch16-naflex", "score": "paper", "findings": False}
 
 
 class Settings(UserSettings):
@@ -29,6 +29,8 @@ class Settings(UserSettings):
     """False for a model that reads no images."""
     temperature: float | None = Field(default=None, ge=0, le=2)
     score: ScoreName = "ground"
+    findings: bool = True
+    """Whether the search writes what the verdicts have shown into the strategy of every candidate."""
 
     predictor: Network | Literal["judge", "none"] = "gnn"
     encoder: str = "google/siglip2-base-patch16-224"

@@ -1,6 +1,6 @@
 """What the pilot can choose among, and what it finds out by choosing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,8 @@ LOOKS = tuple(_TRAITS)
 """Every colour of every shape, in the order of `look_odds`."""
 MARKS = (*COLOURS, *SHAPES, *LOOKS, *SHOPS)
 """All that an option may be known by."""
+_MISREAD = 0.02
+"""The odds that a finding is false. Without them, one misread portrait would rule the truth out for good."""
 
 
 def look_odds(shapes: Array, colours: Array) -> Array:
@@ -27,6 +29,17 @@ def look_odds(shapes: Array, colours: Array) -> Array:
 def traits_of(option: str) -> tuple[str, ...]:
     """Return the colour and the shape of a look. A shop has neither."""
     return _TRAITS.get(option, ())
+
+
+class Finding(NamedTuple):
+    """That an option of a choice (from 1) turned out to be the right one, or a wrong one."""
+
+    choice: int
+    option: str
+    is_right: bool
+
+    def __str__(self) -> str:
+        return f"{self.option} is {'right' if self.is_right else 'wrong'} on choice {self.choice}"
 
 
 class Choice(NamedTuple):
@@ -54,17 +67,20 @@ class Choice(NamedTuple):
             return np.asarray(np.arange(1, len(self.options) + 1) == int(mark.removeprefix("option ")))
         return np.array([mark == option or mark in traits_of(option) for option in self.options])
 
+    def belief(self, findings: Iterable[Finding]) -> Array:
+        """Return the probability that each of the `marks` is the one that tells the right option."""
+        contradictions = np.zeros(len(self.marks))
+        for number, option, is_right in findings:
+            if number == self.number and option in self.options:
+                contradictions += [(mark in (option, *traits_of(option))) != is_right for mark in self.marks]
+        likelihoods = _MISREAD ** (contradictions - contradictions.min())
+        return np.asarray(likelihoods / likelihoods.sum())
+
+    def likely_marks(self, findings: Iterable[Finding]) -> list[str]:
+        """Return the marks that the fewest findings contradict."""
+        belief = self.belief(findings)
+        return [mark for mark, odds in zip(self.marks, belief, strict=True) if odds == belief.max()]
+
 
 Weigh = Callable[[Choice], Array]
 """Returns a weight for each option of a choice. The pilot takes the nearest of those that weigh much."""
-
-
-class Finding(NamedTuple):
-    """That an option of a choice (from 1) turned out to be the right one, or a wrong one."""
-
-    choice: int
-    option: str
-    is_right: bool
-
-    def __str__(self) -> str:
-        return f"{self.option} is {'right' if self.is_right else 'wrong'} on choice {self.choice}"

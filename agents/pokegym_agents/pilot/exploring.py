@@ -66,7 +66,9 @@ class Explorer:
         end = self._pick(np.maximum(worth, _UNEXPLORED * unmapped * self._frontier()), routes)
         if end not in doors:
             return self._follow(memory, routes, end)
-        return self._knock(memory, doors[end], end - doors[end]) or self._follow(memory, routes, end, TILE * (0.35 * doors[end] + 0.65 * end))
+        return self._knock(memory, doors[end], end - doors[end]) or self._follow(
+            memory, routes, end, TILE * (0.35 * doors[end] + 0.65 * end)
+        )
 
     def shop_entered(self) -> str:
         return self.town.landmark_on((self.pose.position - TILE / 2 * self.pose.facing) / TILE, SHOPS)

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from pokegym_agents.pilot.choices import LOOKS, Choice, Weigh, look, traits_of
 from pokegym_agents.pilot.instructions import InstructionStep, read_step, read_steps
 from pokegym_agents.pilot.percepts import COLOURS, KINDS, SHAPES, SHOPS
@@ -71,6 +73,10 @@ def read_itinerary(instruction: str, weigh: Weigh) -> Itinerary:
     else:
         legs = list(_numbered(read_steps(instruction)))
     return Itinerary(tuple(step for step, _ in legs), tuple(errand for _, errand in legs))
+
+
+def choices_in(instruction: str) -> list[Choice]:
+    return read_itinerary(instruction, lambda choice: np.ones(len(choice.options))).choices
 
 
 def _numbered(steps: tuple[InstructionStep, ...]) -> Iterator[Leg]:

@@ -62,10 +62,6 @@ class PilotPolicy:
             return self._network.policy.features(torch.from_numpy(policy_input(self._memory))).numpy()
 
     @property
-    def choices(self) -> list[Choice]:
-        return self._errands.itinerary.choices if self.statuses else []
-
-    @property
     def town(self) -> TownMap | None:
         """The map of what this episode has shown, if its instruction left the pilot to find its own way."""
         return self._errands.explorer.seen if self.statuses and self._errands.explorer else None
@@ -91,7 +87,7 @@ class PilotPolicy:
         self._played = [self._context.action_names[index] for index in action if index]
 
     def conclude(self, last_observation: Any) -> list[Finding]:
-        return self._errands.conclude(last_observation) if self.choices and last_observation else []
+        return self._errands.conclude(last_observation) if self.statuses and last_observation else []
 
     def _observe(self, observation: Any, info: Info) -> None:
         if self._played is None:

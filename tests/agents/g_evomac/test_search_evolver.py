@@ -10,6 +10,7 @@ from pokegym_agents.g_evomac.agent import check_modalities
 from pokegym_agents.g_evomac.history import FailureMode, RolloutRecord, Summary
 from pokegym_agents.g_evomac.search_evolver import REMEDIES, SearchEvolver, lighting_faults
 from pokegym_agents.g_evomac.settings import Settings
+from pokegym_agents.pilot.choices import Finding
 from pokegym_agents.pilot.rules import Status, read_rules
 from pokegym_env.tasks import load_task
 
@@ -43,7 +44,7 @@ def proposals(*rollouts, rounds=1, modalities="VLA", check=lambda candidate: Non
 def test_a_summary_says_where_the_pilot_was_stuck():
     statuses = [Status(1, ("blocked", "walking")), *[Status(2, ("circling", "lost"))] * 4]
     evolver = SearchEvolver(np.random.default_rng(0), Settings(), "VLA")
-    summary, failure_modes = evolver.summarise(Episode((), (), False, 0, {}), [], statuses, None)
+    summary, failure_modes = evolver.summarise(Episode((), (), False, 0, {}), [], statuses, [])
     assert summary.phases == ["step 1: 1 decisions", "step 2: 4 decisions"]
     assert summary.errors == ["lost on step 2", "out of time on step 2"]
     assert summary.deadlocks == ["circling on step 2"]
@@ -91,6 +92,35 @@ def test_what_has_never_failed_is_played_again_and_what_has_is_challenged():
     assert proposals(won) == [BLANK]
     assert [candidate == BLANK for candidate in proposals(won, won, lost)] == [True, False, False]
     assert [candidate == BLANK for candidate in proposals(lost)] == [False] * 3
+
+
+@pytest.mark.parametrize(
+    ("deed", "findings", "strategy"),
+    [
+        ("Pull the red lever, the blue lever or the green lever.", [("red lever", False)], "avoid red lever"),
+        ("Pull the red lever, the blue lever or the green lever.", [("red lever", True)], "choose red lever"),
+        ("Choose one of the 4 devices.", [("red bell", True), ("red gate", False)], "choose bell"),
+    ],
+)
+def test_every_candidate_acts_on_all_the_findings(deed, findings, strategy):
+    def found(configuration, findings):
+        known = {"instruction": f"1. {deed}", "findings": [Finding(1, *each) for each in findings]}
+        return rollout(False, configuration, [FailureMode("lost", 1)]).model_copy(update=known)
+
+    sentence = f"When on choice 1, {strategy}."
+    (first,) = proposals(found(BLANK, findings))
+    assert first == Configuration(strategy=sentence)
+    children = proposals(found(BLANK, findings), found(first, []), rounds=5)
+    assert len(set(map(str, children))) > 3
+    assert all(child.strategy.count("on choice") == 1 and sentence in child.strategy for child in children)
+
+
+@pytest.mark.parametrize("findings", [True, False])
+def test_a_lost_episodes_verdict_reaches_the_evaluation_unless_it_is_switched_off(findings):
+    env = gym.make("pokegym_env:PokeGym-Latent-v0", task="train-fact-1-0", variant=3, resolution=(128, 72))
+    agent = find_agent("g-evomac")(Context.for_env(env, seed=0), selector="random", findings=findings)
+    assert not play_episode(agent, env, seed=0).success
+    assert play_episode(agent, env, seed=1, phase="eval").success == findings
 
 
 def test_parents_are_recombined():
