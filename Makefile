@@ -9,12 +9,11 @@ LOWEST := .venv/lowest
 
 .PHONY: demo install test test-slow test-nightly test-lowest check-wheels lint benchmark
 
-# Training tasks that the pilot has been seen to fail, so that there is something to learn.
-DEMO_TASKS := interact-2-5088 interact-2-5168 interact-5-5272 locate-5-5192
+SEED ?= 0
 
 demo: .venv/learn-installed
-	$(BIN)/pokegym run --agent zero-shot --agent g-evomac $(DEMO_TASKS:%=--task train-%) \
-		--resolution 128x72 --workers 2 --out runs/demo
+	$(BIN)/pokegym run --env PokeGym-Latent-v0 --suite lite --agent episodic --controls --trials 2 \
+		--resolution 128x72 --workers 2 --seed $(SEED) --out runs/demo$(SEED:0=)
 
 install: .venv/dev-installed
 
