@@ -64,7 +64,7 @@ def test_it_learns_a_fact_from_the_picture_and_keeps_it_for_that_task(tmp_path):
 
 
 def test_its_map_is_saved_and_changes_where_it_goes(tmp_path):
-    env = latent("map-001", variant=0, max_episode_steps=30)
+    env = latent("train-map-1-0", variant=0, max_episode_steps=30)
     learner, loaded, fresh = (Episodic(Context.for_env(env, seed=0)) for _ in "123")
     play_episode(learner, env, seed=0)
     learner.save(tmp_path)

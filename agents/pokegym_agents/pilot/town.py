@@ -124,7 +124,13 @@ class TownMap:
 
     def _add_streets(self, percept: Percept, pose: TownPose) -> None:
         to_the_edge = np.sinh(percept["room"][:, len(RAYS) :].reshape(-1, 1)) * METRES / 2
-        rows, trust = _placed((_RAYS * _PACES)[0.85 * to_the_edge - 1 > _PACES], pose)
+        along_rays = (_RAYS * _PACES)[0.85 * to_the_edge - 1 > _PACES]
+        # A far facade is often placed a tile too near, in a street that only such sightings have shown.
+        facades = offsets_of(percept, "facade").ravel()
+        is_dry = percept["crossing"][..., CLASSES["water"][1]].ravel() < 0.2
+        facades = facades[is_dry & (abs(facades) > 1.5 * TILE)]
+        before_facades = facades * (1 - TILE / abs(facades))
+        rows, trust = _placed(np.concatenate([along_rays, before_facades]), pose)
         np.add.at(self.votes[:, _KINDS.index("street")], [*rows, row_of(pose.position / TILE)], [*trust, 1])
 
     def _add_doors(self, percept: Percept, pose: TownPose) -> None:

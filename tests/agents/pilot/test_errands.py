@@ -36,7 +36,7 @@ def test_the_choices_that_are_read_are_those_of_the_task():
         looks = {actor.name: named(actor.look) for actor in task.save.cast}
         assert [choice.number for choice in choices] == [1, 2, 3][: len(task.option_counts)]
         if task.rule:
-            assert set(task.rule.marks) <= set(choices[0].marks)
+            assert not choices[0].is_listed
             assert {named(each.look) for each in task.rule.crowd(StableRng(0))} <= set(choices[0].options)
         else:
             listed = [tuple(map(looks.get, choice.options)) for choice in task.choices or ()]

@@ -56,7 +56,7 @@ class Walk:
 
 @pytest.fixture(scope="module")
 def walks():
-    return [Walk("map-001", seed) for seed in (0, 1)]
+    return [Walk("train-map-1-0", seed) for seed in (0, 1)]
 
 
 def test_it_knows_where_it_is_and_which_shop_it_entered(walks):
