@@ -49,6 +49,7 @@ def _train_to_walk(schedule: Schedule, folder: Path) -> Networks:
     pilot, every_lighting = Pilot(), schedule.every_lighting
     pilot.perception = _new(PerceptionNet, perception.STAGE, schedule)
     _fit(perception.STAGE, pilot.perception, partial(perception.collect, every_lighting), schedule, folder)
+    pilot.load_state_dict(pilot.stored_weights())  # The policy learns from perception as it will be stored.
     pilot.policy = _new(PolicyNet, dagger.STAGE, schedule)
     _fit(dagger.STAGE, pilot.policy, partial(dagger.collect, pilot, every_lighting), schedule, folder)
     return {"perception": pilot.perception, "policy": pilot.policy}

@@ -79,7 +79,9 @@ def fit(stage: Stage, network: nn.Module, collect: Collect, *, steps: int, seed:
 def _draw(rounds: Sequence[Examples], count: int, rng: np.random.Generator) -> Examples:
     sizes = np.array([len(next(iter(examples.values()))) for examples in rounds])
     counts = rng.multinomial(count, sizes / sizes.sum())
-    picks = {number: rng.integers(sizes[number], size=counts[number]) for number in np.flatnonzero(counts)}
+    picks = {
+        number: rng.integers(sizes[number], size=counts[number]) for number in np.flatnonzero(counts).tolist()
+    }
     return joined(
         {name: array[rows] for name, array in rounds[number].items()} for number, rows in picks.items()
     )

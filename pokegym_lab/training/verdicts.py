@@ -53,7 +53,7 @@ def _draw_look(rng: StableRng) -> looks.Look:
 
 def _draw_verdict(cast: list[looks.Look], rng: StableRng) -> Verdict:
     outcome, last = rng.choice(_LAST_MARKS)
-    earlier: tuple[Mark, ...] = ("Right",) * rng.randint(0, 2)
+    earlier: list[Mark] = ["Right"] * rng.randint(0, 2)
     return Verdict(outcome, tuple((mark, rng.choice(cast)) for mark in (*earlier, *last)[-PORTRAITS:]))
 
 

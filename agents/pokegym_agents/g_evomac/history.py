@@ -78,7 +78,7 @@ class RolloutRecord(_Stored):
     """None if the evolver gave none that could be read."""
     failure_modes: list[FailureMode] | None = pydantic.Field(None, exclude_if=lambda modes: modes is None)
     """The summary's errors and deadlocks as values. Only the search evolver gives them."""
-    findings: list[Finding] = pydantic.Field([], exclude_if=lambda findings: not findings)
+    findings: list[Finding] = pydantic.Field(default=[], exclude_if=lambda findings: not findings)
     """Which options were right and wrong, as the pilot read them off the last frame."""
 
 

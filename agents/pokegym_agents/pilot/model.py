@@ -38,10 +38,13 @@ class Pilot(nn.Module):
             pilot.load_state_dict(weights)
         return pilot.eval().requires_grad_(False)
 
+    def stored_weights(self) -> dict[str, Tensor]:
+        """Only matrices are stored in half precision, which variances would overflow."""
+        return {name: each.half() if each.dim() > 1 else each for name, each in self.state_dict().items()}
+
     def to_bytes(self) -> bytes:
-        """Return a weights file. Only matrices are in half precision, which variances would overflow."""
-        weights = {name: each.half() if each.dim() > 1 else each for name, each in self.state_dict().items()}
-        return pack_tensors(weights, version=len(_MIGRATIONS) + 1)
+        """Return a weights file."""
+        return pack_tensors(self.stored_weights(), version=len(_MIGRATIONS) + 1)
 
     @torch.inference_mode()
     def perceive(self, views: Array) -> list[Percept]:

@@ -30,7 +30,7 @@ class Routes:
         graph = csr_array((costs.ravel(), NEIGHBOURS.ravel(), _FIRST_EDGES))
         self.costs: Array
         """The cost of the route to each row's tile, in tiles."""
-        self.costs, self._before = dijkstra(graph, indices=start, return_predecessors=True)
+        (self.costs,), (self._before,) = dijkstra(graph, True, [start], return_predecessors=True)
 
     def aim(self, tile: complex, then: complex | None = None) -> complex:
         """Return the point some way along the route to the middle of a tile, which may go on to a point."""
