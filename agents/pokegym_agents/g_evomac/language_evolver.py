@@ -17,7 +17,7 @@ from pokegym_agents.g_evomac.history import Check, RolloutRecord, ScoreName, Sum
 from pokegym_agents.g_evomac.moments import show_moments
 from pokegym_agents.g_evomac.settings import Settings
 from pokegym_agents.language.structured import StructuredCaller, load_prompt
-from pokegym_agents.language.trajectory import format_steps, outcome
+from pokegym_agents.language.trajectory import budget_spent, format_steps, outcome
 from pokegym_agents.language.wording import MOVEMENT_SCORE, explain_rules
 from pokegym_agents.pilot.rules import GUIDE
 
@@ -67,7 +67,8 @@ class LanguageEvolver:
         account = (
             f"{_task(rollout.instruction)}The configuration: {_as_json(rollout.configuration)}\n\n"
             f"{format_steps(episode, context)}\n"
-            f"Outcome: {outcome(rollout.success, rollout.scores[score])}\n{_explain_score([rollout], score)}"
+            f"Outcome: {outcome(rollout.success, rollout.scores[score])}{budget_spent(episode)}\n"
+            f"{_explain_score([rollout], score)}"
         )
         moments = show_moments(episode, context) if self._settings.frames else []
         system = _SUMMARISE.substitute(rules=explain_rules(context.rules))
@@ -125,7 +126,10 @@ def _explain_score(rollouts: Sequence[RolloutRecord], score: ScoreName) -> str:
 
 
 def _as_json(configuration: Configuration) -> str:
-    return configuration.model_dump_json(exclude={"format_version"})
+    """Leave out the parts that are empty, since a reply may not be allowed to have them."""
+    return configuration.model_dump_json(
+        exclude={"format_version", *(key for key, part in configuration if not part)}
+    )
 
 
 def _task(instruction: str) -> str:

@@ -30,9 +30,15 @@ _SPEECH = re.compile(r'^.*"[^"\n]+ [^"\n]+"$', re.MULTILINE)
 
 def transcript(episode: Episode, context: Context, limit: int = _LIMIT) -> str:
     """Return the episode as text: its turns, in at most `limit` characters, and then its outcome."""
-    result = f"Outcome: {outcome(episode.success, episode.score)}"
+    result = f"Outcome: {outcome(episode.success, episode.score)}{budget_spent(episode)}"
     meaning = explain_score(episode)
     return f"{format_steps(episode, context, limit)}\n{result}" + (f". {meaning}" if meaning else "")
+
+
+def budget_spent(episode: Episode) -> str:
+    """Return a clause on how much of its budget the episode used, if the game has one."""
+    used, budget = (episode.metrics.get(name) for name in ("commands_used", "budget"))
+    return f", after {used:.0f} of its {budget:.0f} commands" if used and budget else ""
 
 
 def format_steps(episode: Episode, context: Context, limit: int = _LIMIT) -> str:

@@ -11,7 +11,10 @@ _LONGEST_LIST = 20
 _NUMBERED = re.compile(r"(.*?)(\d+)")
 _CITY = "PressA talks, greets, gives"
 """Words that only the built-in city's rules have. Speakers in another game may not repeat anything."""
-_REPEATING = "Someone who has told you something says it again if you talk to them again."
+_LEFT_OUT = (
+    "Someone who has told you something says it again if you talk to them again. "
+    "Distances are rough, so if PressA is not offered at three steps, take one more."
+)
 MOVEMENT_SCORE = (
     "Half of the score is for success. The other half is only for moves that were not blocked, "
     "so a failure can score 0.50 without getting any nearer to the goal."
@@ -20,7 +23,7 @@ MOVEMENT_SCORE = (
 
 def explain_rules(rules: str) -> str:
     """Add what the city's rules leave out. An environment cannot, since its version fixes its rules."""
-    return f"{rules}\n{_REPEATING}" if _CITY in rules else rules
+    return f"{rules}\n{_LEFT_OUT}" if _CITY in rules else rules
 
 
 def list_commands(names: Sequence[str]) -> str:
