@@ -14,6 +14,7 @@ from game_envs.catalog import evaluator_class, game_class
 from game_envs.evaluator import Evaluator
 from game_envs.game import Game, Match, match_of
 from game_envs.rng import rng_from
+from game_envs.simulator import Simulator, simulator_of
 
 METADATA = {"render_modes": ["ansi", "rgb_array"], "render_fps": 2}
 _NOT_STARTED = 0
@@ -82,6 +83,11 @@ class BoardGameEnv(gym.Env[Board, int]):
     def draw(self, observation: Board) -> NDArray[np.uint8]:
         """Paint an observation, for an agent that looks at pictures."""
         return self._game.draw(np.asarray(observation), -1)
+
+    @property
+    def board_simulator(self) -> Simulator:
+        """The rules alone, which any agent may use to look ahead."""
+        return simulator_of(self._game)
 
     def oracle_action(self) -> int:
         """A move with no regret. It is privileged: not for agents.

@@ -62,6 +62,8 @@ class Game(Settings):
 
     symbols: ClassVar[Mapping[int, str]]
     """How each value that a cell can have is written."""
+    unique_pieces: ClassVar[tuple[int, ...]] = ()
+    """The values that exactly one cell of every board has, on which the rules may rely."""
 
     @property
     @abstractmethod

@@ -13,6 +13,7 @@ import numpy as np
 from pokegym_agents.episode import Episode, InvalidReply
 from pokegym_agents.models import Image, Model
 from pokegym_agents.report import SavedTrial, Section
+from pokegym_agents.simulator import Simulator
 
 Env = gym.Env[Any, Any]
 Info = Mapping[str, Any]
@@ -37,6 +38,8 @@ class Description(NamedTuple):
     describe: Callable[[Any], str] | None = None
     draw: Callable[[Any], Image] | None = None
     strategy: str = ""
+    board_simulator: Simulator | None = None
+    """`Context.simulator`. Under that name, other environments keep an engine that no agent should get."""
 
     @classmethod
     def of(cls, env: Env) -> Self:
@@ -97,6 +100,8 @@ class Context:
     instruction: str = ""
     """The episode's task in words, from `begin` on, if the environment gives one."""
     log: AgentLog = field(default_factory=AgentLog, repr=False)
+    simulator: Simulator | None = None
+    """The rules of a board game, with which to look ahead."""
 
     @classmethod
     def for_env(
@@ -124,6 +129,7 @@ class Context:
             weights=weights,
             strategy=description.strategy,
             draw=_detached(description.draw),
+            simulator=description.board_simulator,
         )
 
     def within(self, env: Env) -> Self:

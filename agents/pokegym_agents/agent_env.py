@@ -57,6 +57,7 @@ class AgentEnv(gym.Env[Any, Any]):
         self.action_names = context.action_names
         self.rules = context.rules
         self.describe, self.draw, self.strategy = context.describe, context.draw, context.strategy
+        self.board_simulator = context.simulator
         self.np_random = context.rng
         self._start = (recorder.first_observation, recorder.visible_info()) if recorder else None
         if recorder:

@@ -30,6 +30,7 @@ class CircleCat(Game):
     shifted: Shifted = "odd"
 
     symbols = {WALL: "#", CAT: "C", 0: "."}  # noqa: RUF012
+    unique_pieces = (CAT,)
 
     @model_validator(mode="after")
     def _check_opening(self) -> Self:
