@@ -34,7 +34,7 @@ class Simulator:
 
     def __init__(self, game: Game) -> None:
         # The game is not kept, since it leads to the opponent.
-        self.shape, self._actions = game.shape, len(game.action_names)
+        self.shape, self.action_count = game.shape, len(game.action_names)
         self._cells, self._unique_pieces = (min(game.symbols), max(game.symbols)), game.unique_pieces
         mark_legal, play, _ = match_of(game).rules
 
@@ -59,9 +59,9 @@ class Simulator:
         masks = self._legal_moves(boards, sides)
         if among is not None:
             if np.shape(among) not in (masks.shape, masks.shape[1:]):
-                raise ValueError(f"Give `among` as a mask of {self._actions} actions, or one for each board.")
+                raise ValueError(f"Give `among` as one mask of {self.action_count} actions, or one a board.")
             masks &= np.asarray(among, np.bool_)
-        parents, moves = np.divmod(np.flatnonzero(masks), self._actions)
+        parents, moves = np.divmod(np.flatnonzero(masks), self.action_count)
         boards, statuses = boards.take(parents, axis=0), sides[parents]
         self._play_each(boards, statuses, moves)
         return Successors(parents, moves, boards, *_sides_and_rewards(statuses))
@@ -70,7 +70,7 @@ class Simulator:
         return self
 
     def _legal_moves(self, boards: Board, sides: _Sides) -> NDArray[np.bool_]:
-        masks = np.zeros((len(boards), self._actions), np.int8)
+        masks = np.zeros((len(boards), self.action_count), np.int8)
         self._mark_each(boards, sides, masks)
         return masks != 0
 
@@ -101,10 +101,10 @@ def _are_within(numbers: NDArray[Any], low: int, high: int) -> bool:
 
 @kernel
 def _each_has_one(boards: Board, piece: int) -> bool:
-    for board in boards:
+    for cells in boards.reshape(len(boards), boards.shape[1] * boards.shape[2]):
         count = 0
-        for cell in range(board.size):
-            count += board.flat[cell] == piece
+        for cell in range(len(cells)):
+            count += cells[cell] == piece
         if count != 1:
             return False
     return True

@@ -18,6 +18,7 @@ from pokegym_agents.errors import SetupError
 ENTRY_POINT_GROUP = "pokegym.agents"
 
 BUILT_IN = {
+    "afterstate": "pokegym_agents.afterstate.agent:Afterstate",
     "agentsquare": "pokegym_agents.baselines.agentsquare.agent:AgentSquare",
     "best-of-n": "pokegym_agents.baselines.best_of_n:BestOfN",
     "cel": "pokegym_agents.baselines.cel:CEL",

@@ -45,6 +45,9 @@ class Simulator(Protocol):
     def shape(self) -> tuple[int, int]:
         """The rows and columns of one board."""
 
+    @property
+    def action_count(self) -> int: ...
+
     def legal_moves(self, boards: ArrayLike, sides: ArrayLike = PLAYER) -> NDArray[np.bool_]:
         """Return a mask of the actions for each board."""
 

@@ -49,7 +49,7 @@ def test_a_plugin_adds_agents_and_replaces_none():
     ("name", "message"),
     [
         ("zeroshot", "Did you mean 'zero-shot'"),
-        ("qqq", "Choose from: agentsquare, .*, v-gps, voyager, zero-shot"),
+        ("qqq", "Choose from: afterstate, agentsquare, .*, v-gps, voyager, zero-shot"),
         ("mine.py", "mine.py:MyAgent"),
         ("absent.py:Mine", "no agent file at absent.py"),
     ],
