@@ -10,18 +10,20 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pokegym_agents.afterstate.patterns import count_lines, count_squares
+from pokegym_agents.afterstate.patterns import count_squares, line_shares
 from pokegym_agents.afterstate.solo import LEVELS, count_threats
 from pokegym_agents.simulator import PLAYER, Boards, Simulator
 
 Floats = NDArray[np.float64]
 
-_SQUARE, _LATE_PIECE, _LINE, _GROUPED_LINE = 0.5, 0.5, 0.6, 0.3
+_SQUARE, _LATE_PIECE, _LINE, _GROUPED_LINE = 0.5, 0.5, 40.0, 20.0
 _MOBILITY, _ANY_THREAT, _THREAT = 2.0, 1.0, 0.5
 _HORIZONS = [0, 1, 2, 3, 4, 5, LEVELS - 1]
 """Threats are counted up to each of these levels."""
 _NEARNESS = 100 * 0.4 ** np.arange(LEVELS)
 """And once more with these weights, which favour the nearer."""
+SOLO_PLAY = slice(1, 1 + 2 * (3 + 4 * len(_HORIZONS)))
+"""Where a row has the mobility and the threats of both sides."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class Features:
     def _patterns(self, boards: Boards) -> list[Floats]:
         shape, kinds = self.simulator.shape, self.high - self.low + 1
         cells = (boards - np.int8(self.low)).reshape(len(boards), math.prod(shape))
-        squares, lines = count_squares(cells, shape, kinds), count_lines(cells, shape, kinds)
+        squares, lines = count_squares(cells, shape, kinds), line_shares(cells, shape, kinds)
         fullness = np.count_nonzero(boards, axis=(1, 2))[:, None] / math.prod(shape)
         return [
             fullness,

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from pokegym_agents.afterstate.experience import Examples
-from pokegym_agents.afterstate.features import Floats
+from pokegym_agents.afterstate.features import SOLO_PLAY, Floats
 
 DISCOUNT = 0.97
 """For each of the player's moves. It makes a quick win better than a slow one, and a slow loss less bad."""
@@ -16,8 +16,8 @@ _TRACE_DECAY = 0.7
 """The lambda of the returns: how far a position's target comes from the outcome, and not from later values."""
 _TRUST, _TRUST_SPREAD = 0.3, 0.3
 """The prior of the factor by which the opponent's taste becomes the player's values."""
-_CORRECTION_SPREAD, _CONSTANT_SPREAD = 0.25, 3.0
-"""The priors of what outcomes add to each weight, and to the constant."""
+_CONSTANT_SPREAD, _SOLO_SPREAD, _PATTERN_SPREAD = 3.0, 0.6, 0.2
+"""The priors of what outcomes add to a weight. Patterns are many, so they fit chance most easily."""
 _ITERATIONS = 40
 _LARGEST_LOGIT = 200
 
@@ -56,7 +56,8 @@ def fit_values(games: Sequence[Examples], taste: Floats, previous: Floats) -> Fl
     # Centred, so that a run of losses lowers the constant and not the worth of every common feature.
     means = np.append(0, afterstates[:, 1:].mean(axis=0))
     centred = afterstates - means
-    spreads = np.append(_CONSTANT_SPREAD, np.full(len(taste) - 1, _CORRECTION_SPREAD))
+    spreads = np.full(len(taste), _PATTERN_SPREAD)
+    spreads[0], spreads[SOLO_PLAY] = _CONSTANT_SPREAD, _SOLO_SPREAD
 
     def weights_of(parameters: Floats) -> Floats:
         return np.asarray((_TRUST + _TRUST_SPREAD * parameters[0]) * taste + spreads * parameters[1:])

@@ -30,13 +30,16 @@ def count_squares(cells: NDArray[np.int8], shape: Shape, kinds: int) -> Counts:
     return counts
 
 
-def count_lines(cells: NDArray[np.int8], shape: Shape, kinds: int) -> Counts:
-    """Return the counts by board, group of lines and pattern. A pattern and its reverse are one."""
+def line_shares(cells: NDArray[np.int8], shape: Shape, kinds: int) -> Counts:
+    """Return each count's share of all the lines, by board, group of lines and pattern.
+
+    A pattern and its reverse are one. Plain counts would let chance patterns swamp a large board's value.
+    """
     lines, groups = _lines(shape)
     patterns = _patterns(kinds, lines.shape[1])
     counts = np.zeros((len(cells), len(_GROUPS), patterns.max() + 1))
     _add_lines(cells, kinds, lines, groups, patterns, counts)
-    return counts
+    return counts / len(lines)
 
 
 def _depths(cell: tuple[int, ...], shape: Shape) -> list[int]:

@@ -16,7 +16,7 @@ from pokegym_agents.simulator import NOBODY, OPPONENT, PLAYER, Boards
 
 Mask = NDArray[np.bool_]
 
-_FIRST_WIDTHS, _LATER_WIDTH = (8, 3), 2
+_FIRST_WIDTHS, _LATER_WIDTH = (5, 3), 2
 """How many moves of a position are followed: at the first two plies, and at any other but the last."""
 _SHORTLIST = 12
 """Where there are more first moves than this, the player's later moves are drawn from the best of them."""
@@ -61,7 +61,8 @@ class Search:
         shortlist = None
         if len(first.moves) > _SHORTLIST:
             shortlist = np.isin(np.arange(len(allowed)), first.best(_SHORTLIST).moves)
-        first = first.best(self._width(1))
+        # With nothing learned there is no ranking, and a move that is dropped might be the only defence.
+        first = first.best(self._width(1) if self.weights[PLAYER].any() else len(first.moves))
         return int(first.moves[self._values(first, 1, shortlist).argmax()])
 
     def _values(self, ply: _Ply, number: int, shortlist: Mask | None) -> Floats:
