@@ -13,7 +13,7 @@ from pokegym_agents.afterstate.features import SOLO_PLAY, Floats
 DISCOUNT = 0.97
 """For each of the player's moves. It makes a quick win better than a slow one, and a slow loss less bad."""
 _TRACE_DECAY = 0.7
-"""The lambda of the returns: how far a position's target comes from the outcome, and not from later values."""
+"""The lambda of the returns: how much of a target comes from the outcome, and not from later values."""
 _TRUST, _TRUST_SPREAD = 0.3, 0.3
 """The prior of the factor by which the opponent's taste becomes the player's values."""
 _CONSTANT_SPREAD, _SOLO_SPREAD, _PATTERN_SPREAD = 3.0, 0.6, 0.2

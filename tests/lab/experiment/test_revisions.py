@@ -34,7 +34,7 @@ LATENT = {"env": "PokeGym-Latent-v0", "tasks": "rule-001", "env_options": {"view
 CAT = {"env": "CircleCat-v0", "env_options": {"max_episode_steps": 6}, "episodes": 1}
 GAMES = {"board": BOARD, "city": CITY, "latent": LATENT, "cat": CAT}
 SETTINGS = {
-    **dict.fromkeys(["random", "zero-shot", "oracle", "greedy", "ideal", "ppo"], ""),
+    **dict.fromkeys(["random", "zero-shot", "oracle", "greedy", "ideal", "ppo", "afterstate"], ""),
     "g-evomac": ",predictor=none",
     "v-gps": ",updates=1",
     "sb3": ",policy=policy.zip",
