@@ -1,5 +1,6 @@
 """`pokegym warm-up` and `pokegym train-pilot`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -44,8 +45,8 @@ def warm_up(
 
     from pokegym_agents.errors import SetupError, needs_extra
     from pokegym_agents.g_evomac.settings import Settings
+    from pokegym_agents.pilot.weights import PilotWeights
     from pokegym_lab.cli.run_output import fail_if_unfinished, play
-    from pokegym_lab.experiment.schema import Experiment
     from pokegym_lab.storage.files import write_whole
     from pokegym_lab.storage.run_folder import RunFolder
 
@@ -60,20 +61,29 @@ def warm_up(
     load_encoder(chosen.encoder)  # So that a wrong name is refused before any episode is paid for.
 
     for_play = chosen.model_dump(mode="json", include=set(_FOR_PLAY), exclude_defaults=True)
-    experiment = Experiment.read(
-        agents=[{"name": "g-evomac", "settings": {"predictor": "none", **for_play}}],
-        tasks=fitting.warm_up_tasks(tasks),
+    read = partial(
+        fitting.SameSeedExperiment.read,
         env_options=options.env_options(resolution=resolution, quality=quality, guidance=guidance),
         model=model or "pilot",
         base_url=base_url,
         evolver_model=evolver_model,
         evolver_url=evolver_url,
-        episodes=1 + rounds * chosen.candidates,
         seed=seed,
-        out=out,
         workers=workers,
         max_cost=options.parse_limit(max_cost, "--max-cost"),
     )
+    experiment = read(
+        agents=[{"name": "g-evomac", "settings": {"predictor": "none", **for_play}}],
+        tasks=fitting.warm_up_tasks(tasks),
+        episodes=1 + rounds * chosen.candidates,
+        out=out,
+    )
+    if PilotWeights.named(model or "pilot") and not evolver_model:
+        beside = Path(f"{out.resolve()}-screening")
+        screening = play(read(agents="zero-shot", tasks=fitting.tasks_to_screen(tasks), out=beside))
+        fail_if_unfinished(screening)
+        hardest = fitting.hardest(screening.results.episodes, tasks)
+        experiment = experiment.model_copy(update={"tasks": hardest})
     outcome = play(experiment)
     fail_if_unfinished(outcome)
     trials = track(list(outcome.plan.trials()), "Embedding")

@@ -78,7 +78,8 @@ class Plan:
                     yield self._trial(env, agent, number)
 
     def _trial(self, env: EnvConfig, agent: ResolvedAgent, number: int) -> Trial:
-        return Trial(env, agent, number, self.experiment.seed, self.experiment.time_limit)
+        experiment = self.experiment
+        return Trial(env, agent, number, experiment.seed, experiment.time_limit, experiment.same_seed)
 
     def record(self, cap: CapChoice) -> RunRecord:
         envs: dict[str, EnvRecord] = {}

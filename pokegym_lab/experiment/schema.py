@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import pydantic_core
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, PrivateAttr, model_validator
@@ -179,6 +179,8 @@ class Experiment(UserSettings):
     seed: int = Field(default=0, strict=True)
     time_limit: _Limit = DEFAULT_TIME_LIMIT
     """Seconds of its own that an agent may take over one decision, or one call of `learn`."""
+    same_seed: ClassVar[bool] = False
+    """Whether all of a trial's episodes have one seed. It is no key, since an agent could memorise them."""
 
     # The rest changes no result.
     out: Annotated[Path, AfterValidator(Path.expanduser)] | None = None

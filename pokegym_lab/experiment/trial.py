@@ -63,6 +63,7 @@ class Trial:
     number: int
     root_seed: int
     time_limit: Limit
+    same_seed: bool = False
 
     def __str__(self) -> str:
         return f"{self.agent.label}, {self.env.task_id or self.env.id} #{self.number}"
@@ -111,6 +112,8 @@ class Trial:
 
     def episode_seed(self, episode: PlannedEpisode, purpose: str = "") -> int:
         """Derive a seed for one episode: by default, its environment's. Every evaluation has the same."""
+        if self.same_seed and not purpose:
+            return self.seed("environment")
         purpose = f"{purpose} {episode.phase}".lstrip()
         return derive_seed(self.root_seed, episode.task_id, self.number, purpose, episode.number)
 
@@ -157,6 +160,7 @@ class Trial:
         return {
             settings.EPISODES: schedule.episodes,
             settings.SEED: self.root_seed,
+            **({settings.SAME_SEED: True} if self.same_seed else {}),
             **({} if schedule.eval_episodes == 1 else {settings.EVAL_EPISODES: schedule.eval_episodes}),
             **({settings.EVAL_AT: list(schedule.eval_at)} if schedule.eval_at else {}),
             **in_scope(Scope.RUN, stream.settings if stream else {}),

@@ -60,6 +60,7 @@ Settings = dict[Annotated[Setting, PlainValidator(Setting.parse), PlainSerialize
 
 EPISODES, SEED, TIME_LIMIT = (Setting(Scope.RUN, name) for name in ("episodes", "seed", "time_limit"))
 EVAL_EPISODES, EVAL_AT = Setting(Scope.RUN, "eval_episodes"), Setting(Scope.RUN, "eval_at")
+SAME_SEED = Setting(Scope.RUN, "one seed for all episodes")
 LEARN, PLACEBO = Setting(Scope.AGENT_SETTING, "learn"), Setting(Scope.AGENT_SETTING, "placebo")
 """The settings that make an agent one of the two controls of another."""
 TASK, MODEL = Setting(Scope.TASK), Setting(Scope.MODEL)

@@ -13,7 +13,12 @@ Network = Literal["gnn", "mlp"]
 
 _File = Annotated[FilePath, BeforeValidator(lambda given: os.path.expanduser(str(given)))]  # noqa: PTH111
 
-_PAPER = {"encoder": "google/siglip2-base-patch16-naflex", "score": "paper", "findings": False}
+_PAPER = {
+    "encoder": "google/siglip2-base-patch16-naflex",
+    "score": "paper",
+    "findings": False,
+    "ranking": False,
+}
 
 
 class Settings(UserSettings):
@@ -36,6 +41,8 @@ class Settings(UserSettings):
     encoder: str = "google/siglip2-base-patch16-224"
     key_frame: _File | None = None
     checkpoint: _File | None = None
+    ranking: bool = True
+    """Whether the network reads the instruction, and is fitted to the differences within a task."""
     learning_rate: float = Field(default=1e-3, gt=0, le=1)
     batch: int = Field(default=4, ge=1)
     patience: int = Field(default=50, ge=1)

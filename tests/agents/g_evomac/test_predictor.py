@@ -10,7 +10,7 @@ from pokegym_agents import Configuration, SetupError
 from pokegym_agents.g_evomac.forecasts import Forecast, diagnose, linear_forecast, select
 from pokegym_agents.g_evomac.history import RolloutRecord
 from pokegym_agents.g_evomac.predictor.encoder import Encoder, load_encoder
-from pokegym_agents.g_evomac.predictor.learned import Checkpoint, LearnedPredictor, load_checkpoint
+from pokegym_agents.g_evomac.predictor.learned import Checkpoint, LearnedPredictor, graph_of, load_checkpoint
 from pokegym_agents.g_evomac.predictor.surrogate import (
     SURROGATES,
     Example,
@@ -19,6 +19,8 @@ from pokegym_agents.g_evomac.predictor.surrogate import (
     embed,
     fit,
     mc_dropout,
+    ranking_loss,
+    shuffled,
 )
 from pokegym_agents.g_evomac.settings import Settings
 
@@ -102,6 +104,29 @@ def test_training_stops_after_its_patience_and_keeps_the_best_weights():
     assert surrogate(batch(graph)).item() < 0.6
 
 
+def test_the_ranking_loss_is_on_differences_within_a_task():
+    errors, tasks = torch.tensor([0.3, -0.1, 0.4, 0.5, 0.5]), torch.tensor([7, 7, 7, 2, 2])
+    pairs = sum((a - b) ** 2 for a in errors[:3] for b in errors[:3]) / (2 * 3)
+    levels = 3 * 0.2**2 + 2 * 0.5**2
+    assert ranking_loss(errors, tasks).item() == pytest.approx((pairs + 0.1 * levels) / 5)
+
+
+def test_rivals_are_shuffled_into_the_same_batches():
+    examples = [Example(None, number, number % 5) for number in range(30)]
+    order = shuffled(examples, Settings())
+    assert sorted(order) == examples != order
+    assert all(len({each.task for each in order[first : first + 6]}) == 1 for first in range(0, 30, 6))
+
+
+def test_the_instruction_is_a_node_of_language_but_not_in_the_papers_graph(tiny_encoder):
+    ours, papers = (
+        graph_of(Configuration(), "find the dog", FRAME, Settings(encoder=tiny_encoder, preset=preset))
+        for preset in (None, "paper")
+    )
+    assert (ours.kind.tolist(), papers.kind.tolist()) == ([0, 0, 0, 0, 1, 1], [0, 0, 0, 0, 1])
+    assert torch.equal(ours.x[-1], load_encoder(tiny_encoder).text("find the dog"))
+
+
 def test_each_selector_takes_what_it_values():
     forecast, rng = Forecast(np.array([0.7, 0.6, 0.1]), np.array([0.0, 0.2, 0.4])), np.random.default_rng(0)
     assert [select(forecast, name, 1, rng) for name in ("exploit", "dropout", "explore")] == [0, 1, 2]
@@ -174,7 +199,7 @@ def checkpoint(tiny_encoder, tmp_path):
     encoder, path = load_encoder(tiny_encoder), tmp_path / "checkpoint.safetensors"
     graphs = [embed(Configuration(strategy=word), {}, encoder) for word in ("good", "bad") * 5]
     made = Checkpoint(tiny_encoder, graphs, dict.fromkeys(("ground", "paper", "no_recovery"), (0.9, 0.1) * 5))
-    made.surrogate(Settings())
+    made.surrogate(Settings(ranking=False))
     path.write_bytes(made.to_bytes())
     return path
 
@@ -185,7 +210,7 @@ def checkpoint(tiny_encoder, tmp_path):
 @pytest.mark.slow
 def test_a_trial_starts_from_the_checkpoint_and_trains_its_own_copy(checkpoint, tiny_encoder, ablation):
     settings = Settings(encoder=tiny_encoder, checkpoint=checkpoint, **ablation)
-    warm = load_checkpoint(checkpoint, tiny_encoder)
+    warm = load_checkpoint(checkpoint, settings)
     before = warm.surrogate(settings).state_dict()
     played = RolloutRecord(
         configuration=Configuration(), round=0, success=False, scores={"ground": 0.5}, summary=None
@@ -199,9 +224,11 @@ def test_a_trial_starts_from_the_checkpoint_and_trains_its_own_copy(checkpoint, 
     )
 
 
-def test_a_checkpoint_of_another_encoder_or_a_stray_file_is_refused(checkpoint, tmp_path):
+def test_a_checkpoint_of_other_settings_or_a_stray_file_is_refused(checkpoint, tiny_encoder, tmp_path):
     with pytest.raises(SetupError, match="was made with encoder="):
-        load_checkpoint(checkpoint, "another")
+        load_checkpoint(checkpoint, Settings(encoder="another"))
+    with pytest.raises(SetupError, match="was made with ranking=false"):
+        load_checkpoint(checkpoint, Settings(encoder=tiny_encoder, ranking=True))
     (stray := tmp_path / "stray").write_text("hello")
     with pytest.raises(SetupError, match="pokegym warm-up"):
-        load_checkpoint(stray, "any")
+        load_checkpoint(stray, Settings())

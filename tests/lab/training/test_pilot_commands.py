@@ -9,6 +9,7 @@ from pokegym_agents.g_evomac.predictor.learned import Checkpoint
 from pokegym_agents.pilot.model import Pilot
 from pokegym_agents.pilot.weights import PilotWeights
 from pokegym_env.tasks.catalog import TASKS_PER_TOWN
+from pokegym_lab import Results
 from pokegym_lab.training.tasks import HELD_OUT
 from pokegym_lab.training.warm_up import warm_up_tasks
 
@@ -46,11 +47,16 @@ def test_warm_up_tasks_are_in_towns_of_their_own_that_the_pilot_never_saw():
 
 
 @pytest.mark.slow
+@pytest.mark.nightly
 def test_a_warm_up_makes_a_checkpoint_that_trials_start_from(pokegym, run, tiny_encoder, tmp_path):
     options = f"--tasks 4 --rounds 1 --resolution 64x36 --set encoder={tiny_encoder} --set patience=2"
     printed = words(pokegym(f"warm-up --out warm {options}"))
     assert re.search(r"16 warm-up episodes on 4 tasks.* ECE 0\.\d+.* Attention", printed)
-    assert len(Checkpoint.load(tmp_path / "warm/checkpoint.safetensors").graphs) == 16
+    assert Checkpoint.load(tmp_path / "warm/checkpoint.safetensors").tasks == sorted([1, 2, 3, 4] * 4)
+    played, screened = (Results.load(tmp_path / name).episodes for name in ("warm", "warm-screening"))
+    references, scores = played.groupby("task").first(), screened.set_index("task")["score"]
+    assert (played.groupby("task")["seed"].nunique() == 1).all()
+    assert sorted(references["score"]) == sorted(scores)[:4]
 
     agent = f"g-evomac,checkpoint=warm/checkpoint.safetensors,encoder={tiny_encoder},patience=2"
     run(f"--agent {agent} --episodes 2 {BRIEF}")

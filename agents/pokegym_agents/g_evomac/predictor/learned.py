@@ -1,6 +1,7 @@
 """The predictor that learns from a trial's episodes, and the warm-up checkpoint that it can start from."""
 
 import functools
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -28,6 +29,7 @@ from pokegym_agents.g_evomac.predictor.surrogate import (
     embed,
     fit,
     mc_dropout,
+    shuffled,
 )
 from pokegym_agents.g_evomac.settings import Settings
 from pokegym_agents.seeding import seeded_torch
@@ -47,10 +49,12 @@ class Checkpoint:
     encoder: str
     graphs: Sequence[Data]
     scores: Mapping[ScoreName, Sequence[float]]
+    tasks: Sequence[int] = ()
+    """Each example's task, numbered from 1. Only a checkpoint that was made for ranking has them."""
     weights: dict[str, Tensor] = field(default_factory=dict)
 
     def examples(self, score: ScoreName) -> list[Example]:
-        return list(map(Example, self.graphs, self.scores[score]))
+        return list(map(Example, self.graphs, self.scores[score], self.tasks or itertools.repeat(0)))
 
     def surrogate(self, settings: Settings, member: int = 0) -> Surrogate:
         """Return a copy of a fitted network. One that the file lacks, for an ablation, is fitted now."""
@@ -71,6 +75,7 @@ class Checkpoint:
             "nodes": torch.cat([graph.x for graph in self.graphs]),
             "kinds": torch.cat([graph.kind for graph in self.graphs]),
             "sizes": torch.tensor([graph.num_nodes for graph in self.graphs]),
+            **({"tasks": torch.tensor(self.tasks)} if self.tasks else {}),
             **{f"scores/{name}": torch.tensor(scores) for name, scores in self.scores.items()},
         }
         return pack_tensors(tensors | self.weights, encoder=self.encoder)
@@ -84,15 +89,19 @@ class Checkpoint:
                 metadata["encoder"],
                 list(map(connect, *(torch.split(tensors[name], sizes) for name in ("nodes", "kinds")))),
                 {name: tensors[f"scores/{name}"].tolist() for name in get_args(ScoreName)},
+                tensors["tasks"].tolist() if "tasks" in tensors else (),
                 {name: value for name, value in tensors.items() if name.startswith("weights/")},
             )
 
 
-def load_checkpoint(path: Path, encoder: str) -> Checkpoint:
-    """Read a checkpoint once in each process, or raise `SetupError` if another encoder made it."""
+def load_checkpoint(path: Path, settings: Settings) -> Checkpoint:
+    """Read a checkpoint once in each process, or raise `SetupError` if other settings made it."""
     checkpoint = _load_once(path.resolve(), path.stat().st_mtime_ns)
-    if checkpoint.encoder != encoder:
+    if checkpoint.encoder != settings.encoder:
         raise SetupError(f"{path} was made with encoder={checkpoint.encoder}. Say so, or warm up again.")
+    if "ranking" in settings.model_fields_set and settings.ranking != bool(checkpoint.tasks):
+        made = str(not settings.ranking).lower()
+        raise SetupError(f"{path} was made with ranking={made}. Say so, or warm up again.")
     return checkpoint
 
 
@@ -101,35 +110,44 @@ def _load_once(path: Path, modified: int) -> Checkpoint:
     return Checkpoint.load(path)
 
 
+def graph_of(configuration: Configuration, instruction: str, key_frame: Views, settings: Settings) -> Data:
+    """Return a configuration's graph on a task, as a network with these settings reads it."""
+    encoder = load_encoder(settings.encoder)
+    return embed(configuration, key_frame, encoder, instruction if settings.ranking else "")
+
+
 class LearnedPredictor:
     """The predictor that fits its surrogates to the trial's episodes before each forecast."""
 
     def __init__(self, settings: Settings, rng: np.random.Generator) -> None:
+        checkpoint = load_checkpoint(settings.checkpoint, settings) if settings.checkpoint else None
+        if checkpoint:
+            settings = settings.model_copy(update={"ranking": bool(checkpoint.tasks)})
         self._settings, self._rng = settings, rng
         self.attention: Attention | None = None
-        checkpoint = load_checkpoint(settings.checkpoint, settings.encoder) if settings.checkpoint else None
-        self._encoder = load_encoder(settings.encoder)
+        width = load_encoder(settings.encoder).width
         self._warm_up = checkpoint.examples(settings.score) if checkpoint else []
         with self._seeded():
             self._surrogates = [
                 checkpoint.surrogate(settings, member)
                 if checkpoint
-                else SURROGATES[settings.predictor](self._encoder.width)
+                else SURROGATES[settings.predictor](width)
                 for member in range(settings.passes if settings.selector == "ensemble" else 1)
             ]
 
     def forecast(
         self, candidates: Sequence[Configuration], rollouts: Sequence[RolloutRecord], key_frame: Views
     ) -> Forecast:
-        played = (embed(rollout.configuration, key_frame, self._encoder) for rollout in rollouts)
-        scores = _within_unit([rollout.scores[self._settings.score] for rollout in rollouts])
+        settings = self._settings
+        played = [graph_of(each.configuration, each.instruction, key_frame, settings) for each in rollouts]
+        scores = _within_unit([rollout.scores[settings.score] for rollout in rollouts])
         own = list(map(Example, played, scores))
-        replayed = [self._warm_up[index] for index in self._rng.permutation(len(self._warm_up))[:_REPLAYED]]
         with self._seeded():
+            replayed = shuffled(self._warm_up, settings)[:_REPLAYED]
             for surrogate in self._surrogates:
-                fit(surrogate, own + replayed, self._settings)
-            graphs = [embed(each, key_frame, self._encoder) for each in candidates]
-            self.attention = self._attend([*(graph for graph, _ in own), *graphs])
+                fit(surrogate, own + replayed, settings)
+            graphs = [graph_of(each, rollouts[-1].instruction, key_frame, settings) for each in candidates]
+            self.attention = self._attend([*played, *graphs])
             return self._predict(graphs, own)
 
     def save(self, folder: Path) -> None:
@@ -147,7 +165,7 @@ class LearnedPredictor:
             return Forecast.of(torch.stack([member.eval()(batch) for member in self._surrogates]).numpy())
         (surrogate,) = self._surrogates
         if self._settings.selector == "linucb":
-            played, scores = zip(*self._warm_up, *own, strict=True)
+            played, scores, _ = zip(*self._warm_up, *own, strict=True)
             pooled = surrogate.eval().pool(Batch.from_data_list([*played, *graphs])).double().numpy()
             return linear_forecast(pooled[: len(played)], np.array(scores), pooled[len(played) :])
         return mc_dropout(surrogate, graphs, self._settings.passes)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import mse_loss
 from torch_geometric.data import Batch, Data
 from torch_geometric.nn import GATConv, global_mean_pool
+from torch_geometric.utils import scatter
 
 from pokegym_agents.configuration.config import Configuration
 from pokegym_agents.configuration.vision import enhance
@@ -25,14 +25,16 @@ _GAIN = 8
 """It scales the inputs. Embeddings of unit length differ so little that learning would be slow to start."""
 _MAX_EPOCHS = 200
 _PROGRESS = 1e-4
-"""A smaller fall in the squared error is no improvement."""
+"""A smaller fall in the loss is no improvement."""
+_LEVEL_WEIGHT = 0.1
+"""How much a ranking network's error in a task's mean score counts, beside its errors within the task."""
 
 
-def embed(configuration: Configuration, key_frame: Views, encoder: Encoder) -> Data:
-    """Return the graph with a node for each enhanced view, for the strategy and for each macro."""
+def embed(configuration: Configuration, key_frame: Views, encoder: Encoder, instruction: str = "") -> Data:
+    """Return the graph with a node for each enhanced view, the strategy, any instruction and each macro."""
     nodes = (
         [encoder.image(view) for view in enhance(configuration.vision, key_frame).values()],
-        [encoder.text(configuration.strategy)],
+        [encoder.text(text) for text in (configuration.strategy, *filter(None, [instruction]))],
         [encoder.text(macro.description) for macro in configuration.macros],
     )
     kinds = [kind for kind, embeddings in enumerate(nodes) for _ in embeddings]
@@ -113,31 +115,49 @@ SURROGATES: dict[str, type[GATSurrogate | MLPSurrogate]] = {"gnn": GATSurrogate,
 
 
 class Example(NamedTuple):
-    """The graph of a configuration that was played, and the score that it got."""
+    """The graph of a configuration that was played, the score that it got, and a number for its task."""
 
     graph: Data
     score: float
+    task: int = 0
+
+
+def ranking_loss(errors: Tensor, tasks: Tensor) -> Tensor:
+    """Return the mean squared error, with less weight on the part that all of a task's examples share.
+
+    What is left is the error in the differences between rivals, which alone decides who is played.
+    """
+    shared = scatter(errors, tasks, reduce="mean")[tasks]
+    loss: Tensor = ((errors - shared) ** 2 + _LEVEL_WEIGHT * shared**2).mean()
+    return loss
+
+
+def shuffled(examples: Sequence[Example], settings: Settings) -> list[Example]:
+    """Return the examples in a random order. For ranking, those of a task stay together."""
+    mixed = [examples[index] for index in torch.randperm(len(examples))]
+    tasks = [example.task for example in mixed]
+    return sorted(mixed, key=lambda example: tasks.index(example.task)) if settings.ranking else mixed
 
 
 def fit(
     surrogate: Surrogate, examples: Sequence[Example], settings: Settings, validation: Sequence[Example] = ()
 ) -> None:
-    """Train until the error on `validation` has not fallen for `patience` epochs; keep the best weights.
+    """Train until the loss on `validation` has not fallen for `patience` epochs; keep the best weights.
 
     A trial has too few examples to set any aside, so by default `examples` are the validation set too.
     """
     optimiser = torch.optim.Adam(surrogate.parameters(), settings.learning_rate, fused=True)
-    validation_graphs, validation_scores = _batch(validation or examples)
+    validation_batch = _batch(validation or examples)
     lowest, best_epoch, best = math.inf, 0, surrogate.state_dict()
     for epoch in range(_MAX_EPOCHS):
         surrogate.train()
-        for indices in torch.randperm(len(examples)).split(settings.batch):  # type: ignore[no-untyped-call]
-            graphs, scores = _batch([examples[index] for index in indices])
+        order = shuffled(examples, settings)
+        for first in range(0, len(order), settings.batch):
             optimiser.zero_grad()
-            torch.autograd.backward(mse_loss(surrogate(graphs), scores))
+            torch.autograd.backward(_loss(surrogate, _batch(order[first : first + settings.batch]), settings))
             optimiser.step()
         with torch.no_grad():
-            error = mse_loss(surrogate.eval()(validation_graphs), validation_scores).item()
+            error = _loss(surrogate.eval(), validation_batch, settings).item()
         if error < lowest - _PROGRESS:
             lowest, best_epoch = error, epoch
             best = {name: value.clone() for name, value in surrogate.state_dict().items()}
@@ -153,6 +173,12 @@ def mc_dropout(surrogate: Surrogate, graphs: Sequence[Data], passes: int) -> For
     return Forecast.of(samples.view(passes, -1).numpy())
 
 
-def _batch(examples: Sequence[Example]) -> tuple[Batch, torch.Tensor]:
-    graphs, scores = zip(*examples, strict=True)
-    return Batch.from_data_list(graphs), torch.tensor(scores, dtype=torch.float32)
+def _batch(examples: Sequence[Example]) -> tuple[Batch, Tensor, Tensor]:
+    graphs, scores, tasks = zip(*examples, strict=True)
+    return Batch.from_data_list(graphs), torch.tensor(scores, dtype=torch.float32), torch.tensor(tasks)
+
+
+def _loss(surrogate: Surrogate, batch: tuple[Batch, Tensor, Tensor], settings: Settings) -> Tensor:
+    graphs, scores, tasks = batch
+    errors: Tensor = surrogate(graphs) - scores
+    return ranking_loss(errors, tasks) if settings.ranking else errors.square().mean()
