@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+from means import mean_of, of_agent, series, written
 
 import pokegym_lab
-from pokegym_agents.report import Chart, Series
-from pokegym_lab.analysis.statistics import Estimate, estimate
+from pokegym_agents.report import Chart
 from pokegym_lab.reporting.render.draw_charts import Style, draw_figure
 
 LEARNER = "afterstate"
@@ -26,49 +26,30 @@ MEASURES = {"success": "win rate", "regret": "regret"}
 STAGES = [(1, 1), (2, 5), *((first, first + 9) for first in range(6, 75, 10))]
 
 
-def mean_of(episodes: pd.DataFrame, measure: str) -> Estimate:
-    """Each trial is one sample."""
-    return estimate(episodes.groupby(["task", "trial"], dropna=False)[measure].mean().astype(float), (0, 1))
-
-
-def evaluation(episodes: pd.DataFrame, agent: str) -> pd.DataFrame:
-    return episodes[(episodes["agent"] == agent) & (episodes["phase"] == "eval")]
-
-
 def stage(episodes: pd.DataFrame, first: int, last: int) -> pd.DataFrame:
-    learning = episodes[(episodes["agent"] == LEARNER) & (episodes["phase"] == "learn")]
+    learning = of_agent(episodes, LEARNER, "learn")
     return learning[(learning["learned_from"] + 1).between(first, last)]
-
-
-def written(mean: float, interval: tuple[float, float] | None, form: str, scale: float = 1) -> str:
-    ends = ", ".join(format(scale * end, form) for end in interval or ())
-    return format(scale * mean, form) + (f" [{ends}]" if ends else "")
 
 
 def column(episodes: pd.DataFrame, verdict: pd.Series) -> dict[str, str]:
     """Return one game's column of the table."""
     stages = {f"games {first} to {last}": stage(episodes, first, last) for first, last in [(1, 5), (66, 75)]}
     parts = (
-        {agent: evaluation(episodes, agent) for agent in STYLES} | {"game 1": stage(episodes, 1, 1)} | stages
+        {agent: of_agent(episodes, agent) for agent in STYLES} | {"game 1": stage(episodes, 1, 1)} | stages
     )
     cells = {}
     for measure, form, scale in [("success", ".1f", 100), ("regret", ".3f", 1)]:
         for name, part in parts.items():
             found = mean_of(part, measure)
             cells[f"{MEASURES[measure]}, {name}"] = written(found.mean, found.interval, form, scale)
-    gain = written(verdict["gain"], (verdict["low"], verdict["high"]), "+.1f", 100)
+    gain = written(verdict["gain"], (verdict["low"], verdict["high"]), "+.1f")
     return cells | {"gain": gain, "verdict": verdict["verdict"]}
-
-
-def series(label: str, places: list[float], found: list[Estimate], is_line: bool = True) -> Series:
-    lows, highs = zip(*(each.interval or (each.mean, each.mean) for each in found), strict=True)
-    return Series(label, places, [each.mean for each in found], (lows, highs), is_line)
 
 
 def chart(episodes: pd.DataFrame, game: str, measure: str) -> Chart:
     """The learner's curve between the floor and the ceiling, with its controls' evaluations at the right."""
     floor, no_learning, placebo, _, ceiling = STYLES
-    final = {agent: mean_of(evaluation(episodes, agent), measure) for agent in STYLES}
+    final = {agent: mean_of(of_agent(episodes, agent), measure) for agent in STYLES}
     curve = [mean_of(stage(episodes, *each), measure) for each in STAGES]
     lines = [
         *(series(agent, [1, 80], [final[agent]] * 2) for agent in (floor, ceiling)),
