@@ -215,10 +215,10 @@ def test_both_stages_are_given_one_score_and_told_what_it_means(trial, score, me
     agent = trial(2, Model(inventor), '{"actions": ["MoveForward"]}', predictor="none", score=score)
     summarise, evolve, second = (request.parts[0] for request in inventor.requests)
     expected = f"{agent.history.rollouts[0].scores[score]:.2f}"
-    assert [re.findall(r"success, score (\S+)", each) for each in (summarise, evolve)] == [[expected]] * 2
+    assert [re.findall(r"success, score (\d\.\d+)", each) for each in (summarise, evolve)] == [[expected]] * 2
     assert meaning in summarise
     assert meaning in evolve
-    assert '"strategy":"idea a"' in second
+    assert 'The configuration: {"strategy":"idea a"}' in second, "with no empty part for a reply to copy"
 
 
 def test_an_ending_outlasts_its_summary(trial, corridor):

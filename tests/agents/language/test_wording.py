@@ -11,6 +11,7 @@ import pokegym_agents
 from pokegym_agents import Actor, Context, Episode, Model, play_episode, transcript
 from pokegym_agents.language.wording import explain_rules, explain_score, list_commands, list_legal
 from pokegym_env.rules import city_rules
+from pokegym_env.tasks import load_task
 
 from ..baselines.scripted import Script, Track, Trial, act, then
 
@@ -76,7 +77,7 @@ def test_the_citys_score_is_explained_and_no_other():
     env = gym.make("pokegym_env:PokeGym-v0", task="nav-001", views=["text"], max_episode_steps=2)
     trial = Trial("zero-shot", env, Act=act("MoveForward"))
     story = transcript(play_episode(trial.agent, env, seed=0), trial.agent.context)
-    assert "no success, score 0.50. Half of the score is for success" in story
+    assert f"score 0.50, after 2 of its {load_task('nav-001').budget} commands. Half of the score is" in story
     assert explain_score(Episode((), (), False, 0.3, {"moves": 5, "imr": 0, "recovery_rate": 1})) == ""
 
 

@@ -31,16 +31,20 @@ CITY = {
     "episodes": 3,
 }
 LATENT = {"env": "PokeGym-Latent-v0", "tasks": "rule-001", "env_options": {"views": ["text"]}, "episodes": 3}
+CHOICE = CITY | {"env": "PokeGym-Latent-v0", "tasks": "train-rule-1-0"}
 CAT = {"env": "CircleCat-v0", "env_options": {"max_episode_steps": 6}, "episodes": 1}
-GAMES = {"board": BOARD, "city": CITY, "latent": LATENT, "cat": CAT}
+GAMES = {"board": BOARD, "city": CITY, "latent": LATENT, "choice": CHOICE, "cat": CAT}
 SETTINGS = {
-    **dict.fromkeys(["random", "zero-shot", "oracle", "greedy", "ideal", "ppo", "afterstate"], ""),
+    **dict.fromkeys(
+        ["random", "zero-shot", "oracle", "greedy", "ideal", "ppo", "afterstate", "episodic"], ""
+    ),
     "g-evomac": ",predictor=none",
     "v-gps": ",updates=1",
     "sb3": ",policy=policy.zip",
 }
+NO_BOARDS = {"ideal": "latent", "episodic": "choice"}
 CASES = [
-    *((name, "latent" if name == "ideal" else "board") for name in REVISIONS),
+    *((name, NO_BOARDS.get(name, "board")) for name in REVISIONS),
     *((name, "city") for name in ("zero-shot", "g-evomac", "oracle")),
     ("oracle", "cat"),
 ]
