@@ -39,7 +39,8 @@ class Reflexion(Method):
         self.start(self.templates.text("advice", reflections=self._memory) if self.state.reflections else "")
 
     def learn(self, episode: Episode) -> None:
-        if self.won(episode) and self.settings.reflect_on == "failure":
+        # A verdict says which choice was right, and a lucky guess must not be forgotten.
+        if self.won(episode) and self.settings.reflect_on == "failure" and not episode.ending:
             self.context.note("A success, so there was no reflection.")
             return
         trajectory = self.with_last_frame(transcript(episode, self.context), episode)

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -15,6 +16,13 @@ def test_a_failure_adds_one_reflection_and_a_success_costs_no_call():
     trial.play(1)
     assert trial.state.reflections == ["Plan 1."]
     assert not trial.asked("Reflection")
+
+
+def test_a_lucky_guess_is_not_forgotten():
+    trial = reflexion()
+    trial.agent.learn(replace(trial.play(1), ending="Right: the green chest."))
+    assert trial.state.reflections == ["Plan 1."]
+    assert "Right: the green chest." in trial.prompt("Reflection")
 
 
 def test_it_can_reflect_on_successes_too():
