@@ -10,7 +10,7 @@ import pandas as pd
 from means import mean_of, of_agent, series, written
 
 import pokegym_lab
-from pokegym_agents.report import Chart
+from pokegym_agents.report import Chart, Series
 from pokegym_lab.reporting.render.draw_charts import Style, draw_figure
 
 LEARNER = "afterstate"
@@ -52,7 +52,7 @@ def chart(episodes: pd.DataFrame, game: str, measure: str) -> Chart:
     final = {agent: mean_of(of_agent(episodes, agent), measure) for agent in STYLES}
     curve = [mean_of(stage(episodes, *each), measure) for each in STAGES]
     lines = [
-        *(series(agent, [1, 80], [final[agent]] * 2) for agent in (floor, ceiling)),
+        *(Series(agent, [1, 80], [final[agent].mean] * 2) for agent in (floor, ceiling)),
         series(LEARNER, [sum(each) / 2 for each in STAGES], curve),
         series(no_learning, [76], [final[no_learning]], is_line=False),
         series(placebo, [79], [final[placebo]], is_line=False),

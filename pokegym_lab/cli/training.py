@@ -50,7 +50,7 @@ def warm_up(
     from pokegym_lab.storage.files import write_whole
     from pokegym_lab.storage.run_folder import RunFolder
 
-    chosen, out = Settings.checked(options.parse_settings(settings)), out.expanduser()
+    chosen, out = Settings.checked({"predictor": "gnn", **options.parse_settings(settings)}), out.expanduser()
     if chosen.checkpoint or chosen.key_frame:
         raise SetupError("A warm-up makes its own checkpoint and key frames. Leave that setting out.")
     if not chosen.uses_network:
@@ -73,7 +73,7 @@ def warm_up(
         max_cost=options.parse_limit(max_cost, "--max-cost"),
     )
     experiment = read(
-        agents=[{"name": "g-evomac", "settings": {"predictor": "none", **for_play}}],
+        agents=[{"name": "g-evomac", "settings": for_play}],
         tasks=fitting.warm_up_tasks(tasks),
         episodes=1 + rounds * chosen.candidates,
         out=out,

@@ -19,6 +19,10 @@ _PAPER = {
     "findings": False,
     "ranking": False,
 }
+_OF_THE_NETWORK = {
+    *("encoder", "key_frame", "checkpoint", "ranking", "learning_rate", "batch", "patience"),
+    *("selector", "passes", "exploration"),
+}
 
 
 class Settings(UserSettings):
@@ -37,7 +41,8 @@ class Settings(UserSettings):
     findings: bool = True
     """Whether the search writes what the verdicts have shown into the strategy of every candidate."""
 
-    predictor: Network | Literal["judge", "none"] = "gnn"
+    predictor: Network | Literal["judge", "none"] = "none"
+    """It is `gnn` if any of the settings below is given, since they would otherwise do nothing."""
     encoder: str = "google/siglip2-base-patch16-224"
     key_frame: _File | None = None
     checkpoint: _File | None = None
@@ -54,8 +59,9 @@ class Settings(UserSettings):
 
     @model_validator(mode="before")
     @classmethod
-    def _apply_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return _PAPER | given if given.get("preset") == "paper" else given
+    def _fill_in(cls, given: dict[str, Any]) -> dict[str, Any]:
+        given = _PAPER | given if given.get("preset") == "paper" else given
+        return {"predictor": "gnn"} | given if given.keys() & _OF_THE_NETWORK else given
 
     @model_validator(mode="after")
     def _refuse_idle_settings(self) -> Self:

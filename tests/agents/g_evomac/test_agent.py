@@ -328,6 +328,14 @@ def test_bad_settings_are_refused_at_once(trial, settings, reason):
         trial(0, **settings)
 
 
+def test_no_network_is_used_unless_a_setting_calls_for_one():
+    from pokegym_agents.g_evomac.settings import Settings
+
+    assert not Settings(candidates=2, score="paper").uses_network
+    for given in ({"preset": "paper"}, {"selector": "thompson"}, {"passes": 5}, {"encoder": "mine"}):
+        assert Settings(**given).predictor == "gnn"
+
+
 def test_the_paper_preset_names_naflex_and_the_papers_score():
     from pokegym_agents.g_evomac.settings import Settings
 
