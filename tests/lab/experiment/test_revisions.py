@@ -17,6 +17,7 @@ from pokegym_agents.models import loading
 from pokegym_lab.experiment.fingerprint.built_in import REVISIONS, REVISIONS_IN
 
 from ...agents.baselines.babbler import Babbler
+from ...agents.pilot.test_pilot import BY_DAY
 
 RECORDED = json.loads(Path(__file__).with_name("recorded_episodes.json").read_bytes())
 BOARD = {
@@ -29,9 +30,10 @@ CITY = {
     "tasks": "train-nav-1-0",
     "env_options": {"max_episode_steps": 6, "resolution": [128, 72]},
     "episodes": 3,
+    "model": f"pilot:{BY_DAY}",  # Weights have a digest of their own, so new ones need no new revision.
 }
 LATENT = {"env": "PokeGym-Latent-v0", "tasks": "rule-001", "env_options": {"views": ["text"]}, "episodes": 3}
-CHOICE = CITY | {"env": "PokeGym-Latent-v0", "tasks": "train-rule-1-0"}
+CHOICE = CITY | {"env": "PokeGym-Latent-v0", "tasks": "train-rule-1-0", "model": "pilot"}
 CAT = {"env": "CircleCat-v0", "env_options": {"max_episode_steps": 6}, "episodes": 1}
 GAMES = {"board": BOARD, "city": CITY, "latent": LATENT, "choice": CHOICE, "cat": CAT}
 SETTINGS = {
