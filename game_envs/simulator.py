@@ -72,7 +72,7 @@ class Simulator:
     def _legal_moves(self, boards: Board, sides: _Sides) -> NDArray[np.bool_]:
         masks = np.zeros((len(boards), self.action_count), np.int8)
         self._mark_each(boards, sides, masks)
-        return masks != 0
+        return masks.astype(np.bool_)
 
     def _checked(self, boards: NDArray[Any], sides: NDArray[Any]) -> tuple[Board, _Sides]:
         """Kernels do not check their bounds, so nothing else may reach them."""

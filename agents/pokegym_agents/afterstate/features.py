@@ -41,7 +41,7 @@ class Features:
 
     @property
     def count(self) -> int:
-        return self.of(np.zeros((0, *self.simulator.shape), np.int8), PLAYER).shape[1]
+        return int(self.of(np.zeros((0, *self.simulator.shape), np.int8), PLAYER).shape[1])
 
     def of(self, boards: Boards, mover: int) -> Floats:
         """Return a row for each board on which `mover` has just moved. Its first number is always 1.
@@ -62,7 +62,7 @@ class Features:
         within = threats.cumsum(axis=1)[:, _HORIZONS]
         return [
             _MOBILITY * np.log1p(mobility),
-            _ANY_THREAT * (within > 0),
+            np.where(within > 0, _ANY_THREAT, 0.0),
             _THREAT * np.log1p(within),
             _THREAT * np.log1p(_NEARNESS @ threats),
         ]

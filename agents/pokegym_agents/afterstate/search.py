@@ -5,7 +5,7 @@ It takes a whole ply at a time, so that the simulator and the features are calle
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,13 +38,13 @@ class _Ply(NamedTuple):
     rewards: Floats
     logits: Floats
 
-    def best(self, width: int, margin: float = np.inf) -> Self:
+    def best(self, width: int, margin: float = np.inf) -> "_Ply":
         """Keep each parent's `width` best, in order, less any that is over `margin` behind the first."""
         order = np.lexsort((-self.logits, self.parents))
         parents, logits = self.parents[order], self.logits[order]
         firsts = np.searchsorted(parents, parents)
         kept = order[(np.arange(len(order)) - firsts < width) & (logits[firsts] - logits <= margin)]
-        return self._make(column[kept] for column in self)
+        return _Ply._make(column[kept] for column in self)
 
 
 @dataclass(frozen=True)

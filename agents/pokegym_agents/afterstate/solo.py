@@ -43,7 +43,7 @@ def count_threats(simulator: Simulator, boards: Boards, side: int) -> tuple[Numb
         wins = np.bincount(following.parents[following.rewards * side > 0], minlength=len(roots))
         for more_than in range(2):
             threats[:, level, more_than] = np.bincount(roots[wins > more_than], minlength=len(boards))
-        is_done = threats[:, : max(level + 1 - _PAST_FIRST_WIN, 0), 0].any(axis=1)
+        is_done = threats[:, : max(level + 1 - _PAST_FIRST_WIN, 0), 0].sum(axis=1) > 0
         roots = roots[following.parents]
         cells = following.boards.reshape(len(roots), len(keys))
         kept = _new_positions(cells, roots, (following.sides != NOBODY) & ~is_done[roots], seen, keys)
