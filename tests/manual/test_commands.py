@@ -102,7 +102,8 @@ def test_the_manual_can_be_followed_from_page_to_page(follow, predictor, request
     Path("forward.py").write_text(snippets(ROOT / "docs/writing-an-agent.md", "python")[0])
     shutil.copy(PilotWeights().path, "pilot.safetensors")
     make = "make", "--dry-run", "--silent", "--old-file=.venv/learn-installed", "--directory", ROOT, "demo"
-    follow(shlex.split(subprocess.check_output(make, text=True).replace("\\\n", "")))
+    demo = subprocess.check_output(make, text=True).replace("\\\n", "")
+    follow(shlex.split(demo.replace("--suite lite", "--task fact-003")))  # The one that a page replays.
     for words in commands(PAGES, ("pokegym ", "python examples/")):
         if not set(words) & set(NEEDS_MORE):
             follow(words)

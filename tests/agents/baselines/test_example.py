@@ -20,5 +20,5 @@ def test_the_example_plays_with_its_notes_and_loses_none_when_it_is_saved(server
     keys |= {"model": "openai:gpt-4o", "base_url": server.url}
     pokegym_lab.run(agents=[agent], out=tmp_path, **keys)
     assert ["Take the centre." in str(each) for each in server.requests] == [False, False, True, True, True]
-    assert "1. c3." in str(server.requests[1])
+    assert "Turn 1: c3." in str(server.requests[1])
     pokegym_lab.check_agent(agent, **keys)

@@ -16,7 +16,8 @@ def test_every_agent_plays(tmp_path, toy, tiny_encoder, monkeypatch):
     write_task(tmp_path / "data", "trial_1")
     agents = [f"{each},preset=short" for each in (*METHODS, "best-of-n")]
     agents += ["random", "zero-shot", "v-gps,updates=1", "ppo", f"g-evomac,encoder={tiny_encoder},patience=2"]
-    assert {each.partition(",")[0] for each in agents} == registered_agents().keys() - {"sb3", "afterstate"}
+    for_other_games = {"sb3", "afterstate", "episodic"}
+    assert {each.partition(",")[0] for each in agents} == registered_agents().keys() - for_other_games
 
     options = {"data": str(tmp_path / "data"), "resolution": [36, 36], "max_episode_steps": 2}
     keys = {"env": "Alfred-v0", "env_options": options, "model": "openai:gpt-4o", "episodes": 3}

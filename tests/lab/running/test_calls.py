@@ -184,7 +184,7 @@ def test_a_long_episode_is_cut_to_fit_the_context_and_never_sent_twice(run, serv
     def reviews():
         return [str(request["messages"]) for request in server.requests if "You review" in str(request)]
 
-    server.script = [lambda request: overflow if len(str(request)) > 8000 else reply_by_digest(request)]
+    server.script = [lambda request: overflow if len(str(request)) > 10_000 else reply_by_digest(request)]
     agent = "--agent g-evomac,predictor=none,frames=false --views front --episodes 1"
     run(f"{agent} --task interact-045 --model openai:gpt-4o --base-url {server.url}")
 
@@ -192,7 +192,7 @@ def test_a_long_episode_is_cut_to_fit_the_context_and_never_sent_twice(run, serv
     assert learning["metrics"]["commands_used"] == 360
     assert len(set(reviews())) == len(reviews()) > 1
     assert all(
-        words in reviews()[-1] for words in ("\\n1. ", "(left out)", "\\n360. ", "Outcome: no success")
+        words in reviews()[-1] for words in ("Turn 1: ", "(left out)", "Turn 360: ", "Outcome: no success")
     )
     assert "its middle was left out" in learning["warnings"][0]
 
