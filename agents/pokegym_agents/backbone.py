@@ -10,11 +10,11 @@ from pokegym_agents.language.actor import Actor
 from pokegym_agents.pilot.choices import Finding, Weigh
 from pokegym_agents.pilot.percepts import VIEWS, Array
 from pokegym_agents.pilot.rules import Status
-from pokegym_agents.pilot.town import TownMap
 from pokegym_agents.pilot.weights import PilotWeights
 
 if TYPE_CHECKING:
     from pokegym_agents.pilot.policy import PilotPolicy
+    from pokegym_agents.pilot.town import TownMap
 
 _PILOT_COMMANDS = {"None", "MoveForward", "RotateLeft", "RotateRight", "PressA"}
 
@@ -61,7 +61,7 @@ def make_policy(context: Context, temperature: float | None = None) -> Policy:
 
 
 def make_pilot(
-    context: Context, temperature: float = 0, weigh: Weigh | None = None, towns: Sequence[TownMap] = ()
+    context: Context, temperature: float = 0, weigh: Weigh | None = None, towns: "Sequence[TownMap]" = ()
 ) -> "PilotPolicy":
     """Return one episode's pilot, or raise `SetupError`. The arguments are those of `PilotPolicy`."""
     if lack := _what_the_pilot_lacks(context):

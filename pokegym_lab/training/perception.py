@@ -61,5 +61,4 @@ STAGE = Stage(
     steps_per_round=100,
     rounds_kept=24,
     peak_rate=3e-3,
-    weight_decay=0.05,
 )

@@ -91,5 +91,4 @@ STAGE = Stage(
     steps_per_round=60,
     rounds_kept=40,
     peak_rate=3e-3,
-    weight_decay=0.05,
 )

@@ -16,7 +16,7 @@ from pokegym_agents.models.spec import ModelSpec
 ImageRule = Callable[[int, int], int]
 """Gives the number of tokens of an image, from its height and width."""
 
-_BYTES_PER_TOKEN = 4
+BYTES_PER_TOKEN = 4
 _PIXELS_PER_TOKEN, _FEWEST_IMAGE_TOKENS = 750, 256
 _TEMPLATE_TOKENS, _SEPARATOR_TOKENS = 1024, 8
 """Room for what a server adds to a prompt, such as a default system prompt, and around each of its parts."""
@@ -34,7 +34,7 @@ def estimate_tokens(*parts: Part, model: str = "") -> int:
     """Estimate text by its length, and images by the rule of `model`'s provider if that is known."""
     rule = _rule_for(model) or _typical_image
     return sum(
-        math.ceil(_bytes(part) / _BYTES_PER_TOKEN) if isinstance(part, str) else rule(*part.shape[:2])
+        math.ceil(_bytes(part) / BYTES_PER_TOKEN) if isinstance(part, str) else rule(*part.shape[:2])
         for part in parts
     )
 

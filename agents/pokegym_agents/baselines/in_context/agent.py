@@ -8,7 +8,7 @@ import PIL.Image
 from pydantic import Field
 
 from pokegym_agents.agent import Context, Info
-from pokegym_agents.baselines.in_context.memory import CHARACTERS_PER_TOKEN, Remembered, recall
+from pokegym_agents.baselines.in_context.memory import Remembered, recall
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState
 from pokegym_agents.episode import Episode
 from pokegym_agents.errors import SetupError
@@ -18,7 +18,7 @@ from pokegym_agents.language.trajectory import abridge, describe, format_turns, 
 from pokegym_agents.language.wording import explain_score
 from pokegym_agents.models import Image
 from pokegym_agents.models.errors import PromptError
-from pokegym_agents.models.pricing import estimate_tokens
+from pokegym_agents.models.pricing import BYTES_PER_TOKEN, estimate_tokens
 
 _FEWEST_TOKENS = 500
 _WHOLE_EPISODES = 3
@@ -65,7 +65,7 @@ class InContext(Method):
                 self._recall(self._tokens_shown // 2)
 
     def learn(self, episode: Episode) -> None:
-        state, limit = self.state, self.settings.tokens * CHARACTERS_PER_TOKEN // _WHOLE_EPISODES
+        state, limit = self.state, self.settings.tokens * BYTES_PER_TOKEN // _WHOLE_EPISODES
         turns = abridge(format_turns(episode, self.context, limit), limit)
         ending = self._ending(episode, limit)
         self._keep_last_frame(episode)

@@ -6,9 +6,8 @@ from typing import NamedTuple
 from pokegym_agents.baselines.method import StateRecord
 from pokegym_agents.language.trajectory import abridge
 from pokegym_agents.models import Image, Part
-from pokegym_agents.models.pricing import estimate_tokens
+from pokegym_agents.models.pricing import BYTES_PER_TOKEN, estimate_tokens
 
-CHARACTERS_PER_TOKEN = 4
 _SHORTEST_TURNS = 400
 """An episode's turns are left out rather than cut to fewer characters than this."""
 _OTHER_TASK_LENGTH = 400
@@ -57,7 +56,7 @@ def recall(episodes: Sequence[Remembered], frames: Mapping[int, Image], task: st
     ]
     pictured = [index for index in kept if index in frames and budget.spend(_label(index), frames[index])]
     for index in kept:
-        room = (budget.left - 1) * CHARACTERS_PER_TOKEN
+        room = (budget.left - 1) * BYTES_PER_TOKEN
         text = abridge(episodes[index].turns, max(room, _SHORTEST_TURNS)) + "\n"
         turns[index] = text if budget.spend(text) else ""
     pictures: list[Part] = [part for index in sorted(pictured) for part in (_label(index), frames[index])]
