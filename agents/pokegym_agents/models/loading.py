@@ -34,7 +34,7 @@ def load_model(name: str, *, seed: int | None = None, **settings: Any) -> Model:
 def load_backend(spec: ModelSpec) -> Backend:
     """Return a back end that pays at most once for a request. A process loads each model once."""
     if spec.is_local:
-        return _WithSettings(_load_local(spec.model), spec)
+        return _WithSettings(_load_local(spec.model, spec.dtype), spec)
     return _WithSettings(_load_hosted(spec.served_at().model_dump_json(), key_in(spec.key_variable)), spec)
 
 
@@ -88,16 +88,16 @@ class _WithSettings:
             if getattr(request, key) is not None
         )
         usage = reply.usage
-        if spec.is_local:  # One copy of the weights serves every setting, so it knows no prices.
+        if spec.is_local:  # One copy of the weights serves many specs, so it knows no prices.
             usage = replace(usage, cost_usd=price(spec, usage.input_tokens, usage.output_tokens))
         return replace(reply, usage=usage, warnings=(*reply.warnings, *omitted))
 
 
 @functools.cache
-def _load_local(name: str) -> Backend:
+def _load_local(name: str, dtype: str | None) -> Backend:
     with needs_extra("learn", "A local: model"):
         from pokegym_agents.models.local import LocalBackend
-    return LocalBackend(name)
+    return LocalBackend(name, dtype)
 
 
 @functools.cache

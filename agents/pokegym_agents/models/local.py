@@ -28,7 +28,7 @@ _LOOP_BYTES, _LOOP_COMPRESSION = 1000, 4
 class LocalBackend:
     """A chat model, with or without vision. It decodes greedily unless a temperature is asked for."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, dtype: str | None) -> None:
         self._name = f"local:{name}"
         try:
             config = transformers.AutoConfig.from_pretrained(name)
@@ -37,8 +37,8 @@ class LocalBackend:
                 transformers.AutoModelForImageTextToText if self._sees else transformers.AutoModelForCausalLM
             )
             # A processor with no bfloat16 instructions reads a prompt seven times as fast in float32.
-            dtype = "auto" if torch.cuda.is_available() else torch.float32
-            self._model: Any = loader.from_pretrained(name, dtype=dtype)
+            usual = "auto" if torch.cuda.is_available() else "float32"
+            self._model: Any = loader.from_pretrained(name, dtype=dtype or usual)
             self._processor: Any = transformers.AutoProcessor.from_pretrained(name)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, ImportError) as error:
             cause = str(error).strip().partition("\n")[0]

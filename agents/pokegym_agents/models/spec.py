@@ -70,6 +70,8 @@ class ModelSpec(UserSettings):
     """Parameters for which an agent's own value is not sent."""
     tile: bool = False
     """Whether a request's images are sent as one labelled picture, for a server that takes only one."""
+    dtype: Literal["float32", "bfloat16", "float16"] | None = None
+    """The precision of a local model. It is otherwise float32 on a CPU, and the weights' own on a GPU."""
 
     timeout: float = Field(default=300, gt=0)
     """How many seconds each attempt may take."""
@@ -116,6 +118,8 @@ class ModelSpec(UserSettings):
         for key in _HOSTED_ONLY:
             if self.is_local and getattr(self, key) is not None:
                 raise ValueError(f"A local: model takes no {key}. Leave it out.")
+        if self.dtype and not self.is_local:
+            raise ValueError("Only a local: model takes a dtype. Leave it out, or set it on the server.")
         return self
 
     @property
