@@ -259,6 +259,15 @@ def test_a_bad_model_setting_gets_a_remedy(monkeypatch, name, base_url, message)
         load_model(name, base_url=base_url)
 
 
+@pytest.mark.parametrize(
+    ("name", "dtype", "message"),
+    [("openai:llama", "bfloat16", "set it on the server"), ("local:llama", "bf16", "bfloat16")],
+)
+def test_a_dtype_that_cannot_be_used_gets_a_remedy(name, dtype, message):
+    with pytest.raises(SetupError, match=message):
+        load_model(name, dtype=dtype)
+
+
 def test_a_prompt_part_of_the_wrong_kind_is_named(scripted):
     with pytest.raises(TypeError, match=r"not float64 \(4, 4\)"):
         scripted("")[0].ask([np.zeros((4, 4))])

@@ -120,6 +120,23 @@ def test_the_end_of_the_context_and_a_loop_are_told_from_the_limit(tiny):
     ]
 
 
+def test_each_dtype_gets_its_own_copy_of_the_weights(tiny, tmp_path, monkeypatch):
+    import torch
+    import transformers
+
+    tiny("Yes.")
+    used = []
+
+    def generate(model, input_ids, **options):
+        used.append(model.dtype)
+        return torch.cat([input_ids, input_ids[:, :1]], dim=1)
+
+    monkeypatch.setattr(transformers.LlamaForCausalLM, "generate", generate)
+    for dtype in ("bfloat16", None, "float16"):
+        load_model(f"local:{tmp_path}", dtype=dtype).ask("Hello")
+    assert used == [torch.bfloat16, torch.float32, torch.float16]
+
+
 def test_a_text_model_refuses_images():
     with pytest.raises(ModelError, match="reads only text"):
         load_model(TEXT).ask([np.zeros((8, 8, 3), np.uint8)])
