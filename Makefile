@@ -58,6 +58,8 @@ benchmark: .venv/dev-installed .venv/peers
 	$(BIN)/python benchmarks/runner_overhead.py
 	$(BIN)/python benchmarks/runner_workers.py
 	$(BIN)/python benchmarks/runner_growth.py
+	$(BIN)/python benchmarks/endpoint.py
+	$(BIN)/python benchmarks/requests_size.py
 	$(BIN)/python benchmarks/report.py
 	$(BIN)/python benchmarks/verdicts.py
 

@@ -19,25 +19,29 @@ TASK = "interact-045"
 """The largest town, with a budget that comes to 120 calls."""
 
 MOVE = {"reasoning": "Onward.", "actions": ["MoveForward", "MoveForward", "RotateLeft"]}
-REPLY = {
-    "id": "1",
-    "object": "chat.completion",
-    "created": 1750000000,
-    "model": "gpt-4o",
-    "choices": [
-        {"index": 0, "message": {"role": "assistant", "content": json.dumps(MOVE)}, "finish_reason": "stop"}
-    ],
-    "usage": {"prompt_tokens": 1500, "completion_tokens": 50, "total_tokens": 1550},
-}
+
+
+def completion(text: str) -> dict[str, object]:
+    return {
+        "id": "1",
+        "object": "chat.completion",
+        "created": 1750000000,
+        "model": "gpt-4o",
+        "choices": [{"index": 0, "message": {"role": "assistant", "content": text}, "finish_reason": "stop"}],
+        "usage": {"prompt_tokens": 1500, "completion_tokens": 50, "total_tokens": 1550},
+    }
 
 
 class Handler(BaseHTTPRequestHandler):
     protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
 
+    def reply_to(self, body: bytes) -> str:
+        return json.dumps(MOVE)
+
     def do_POST(self) -> None:
-        self.rfile.read(int(self.headers["Content-Length"]))
+        text = self.reply_to(self.rfile.read(int(self.headers["Content-Length"])))
         time.sleep(LATENCY)
-        body = json.dumps(REPLY).encode()
+        body = json.dumps(completion(text)).encode()
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))

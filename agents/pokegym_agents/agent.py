@@ -11,6 +11,7 @@ import gymnasium as gym
 import numpy as np
 
 from pokegym_agents.episode import Episode, InvalidReply
+from pokegym_agents.errors import SetupError
 from pokegym_agents.models import Image, Model
 from pokegym_agents.report import SavedTrial, Section
 from pokegym_agents.simulator import Simulator
@@ -25,6 +26,14 @@ class Weights(Protocol):
 
     def network(self) -> Any:
         """Load the network. The results then say that it was used."""
+
+
+class Endpoint(NamedTuple):
+    """An OpenAI-compatible server on loopback, which meters an agent's own client for one trial."""
+
+    base_url: str
+    api_key: str
+    """A token for this trial, and never the provider's key."""
 
 
 class Description(NamedTuple):
@@ -102,6 +111,17 @@ class Context:
     log: AgentLog = field(default_factory=AgentLog, repr=False)
     simulator: Simulator | None = None
     """The rules of a board game, with which to look ahead."""
+    open_endpoint: Callable[[], Endpoint] | None = field(default=None, repr=False)
+
+    @property
+    def endpoint(self) -> Endpoint:
+        """Where the agent's own client can reach the run's model. It is started when it is first read."""
+        if self.open_endpoint is None:
+            raise SetupError(
+                "context.endpoint needs a run with a language model. Name one with --model, such as "
+                "openai:NAME, or with the keyword `model` of pokegym_lab.run."
+            )
+        return self.open_endpoint()
 
     @classmethod
     def for_env(
@@ -137,7 +157,8 @@ class Context:
         context = self.for_env(
             env, seed=self.rng, model=self.model, evolver_model=self.evolver_model, weights=self.weights
         )
-        return replace(context, phase=self.phase, instruction=self.instruction, log=self.log)
+        kept = ("phase", "instruction", "log", "open_endpoint")
+        return replace(context, **{name: getattr(self, name) for name in kept})
 
     def note(self, text: str) -> None:
         """Record reasoning. Inside `act` it is kept with the step, and elsewhere as the episode's lesson."""
@@ -172,6 +193,8 @@ class Agent(ABC):
     """The constructor's context at first, then that of the latest episode."""
     evolves_configuration: ClassVar[bool] = False
     """Whether the agent searches for its own `Configuration`, and so cannot be given one."""
+    is_external: ClassVar[bool] = False
+    """Whether its memory is in another program, where it can be neither reset nor copied for a control."""
 
     def __new__(cls, context: Context | None = None, *args: Any, **kwargs: Any) -> Self:
         # Kept here so that a subclass's __init__ need not call super(). Copying passes no context.

@@ -18,7 +18,7 @@ class Recorder:
 
     def __init__(self, env: Env, seed: int | None, options: dict[str, Any] | None) -> None:
         self._env = env
-        self.first_observation, self.info = env.reset(seed=seed, options=options)
+        self.observation, self.info = env.reset(seed=seed, options=options)
         self._secrets = env.get_wrapper_attr("secret_info") if env.has_wrapper_attr("secret_info") else ()
         self.actions: list[Any] = []
         self.rewards: list[float] = []
@@ -34,11 +34,11 @@ class Recorder:
     def step(self, action: Any) -> Transition:
         if self.done:
             raise RuntimeError("The episode is over. A wrapper must stop at `terminated` or `truncated`.")
-        observation, reward, terminated, truncated, self.info = self._env.step(action)
+        self.observation, reward, terminated, truncated, self.info = self._env.step(action)
         self.actions.append(copy.deepcopy(action))  # The caller may reuse its buffer.
         self.rewards.append(float(reward))
         self.done = bool(terminated or truncated)
-        return observation, 0.0, terminated, truncated, self.visible_info()
+        return self.observation, 0.0, terminated, truncated, self.visible_info()
 
 
 class AgentEnv(gym.Env[Any, Any]):
@@ -59,7 +59,7 @@ class AgentEnv(gym.Env[Any, Any]):
         self.describe, self.draw, self.strategy = context.describe, context.draw, context.strategy
         self.board_simulator = context.simulator
         self.np_random = context.rng
-        self._start = (recorder.first_observation, recorder.visible_info()) if recorder else None
+        self._start = (recorder.observation, recorder.visible_info()) if recorder else None
         if recorder:
             # A closure, so that no attribute leads to the recorder or the environment behind it.
             self._step: Callable[[Any], Transition] = lambda action: recorder.step(action)

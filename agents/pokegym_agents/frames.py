@@ -30,6 +30,16 @@ def _is_image(space: gym.Space[Any]) -> bool:
     return isinstance(space, gym.spaces.Box) and space.dtype == np.uint8 and space.shape[2:] == (3,)
 
 
+def images_in(observation: Any) -> Views:
+    """Return the RGB images of an observation by name, where its space is not to hand."""
+    parts = observation if isinstance(observation, Mapping) else {SCREEN: observation}
+    return {
+        name: part
+        for name, part in parts.items()
+        if isinstance(part, np.ndarray) and part.dtype == np.uint8 and part.shape[2:] == (3,)
+    }
+
+
 def view_of(observation: Any, view: str) -> Image:
     image: Image = observation[view] if isinstance(observation, Mapping) else observation
     return image

@@ -35,7 +35,8 @@ def play_episode(
     if phase not in ("learn", "eval"):
         raise ValueError(f"phase must be 'learn' or 'eval', not {phase!r}.")
     rollout = Rollout(agent, env, Recorder(env, seed, options))
-    rollout.play(phase, keep_observations=keep_observations, on_step=on_step)
+    rollout.begin(phase)
+    rollout.play(keep_observations=keep_observations, on_step=on_step)
     if phase == "learn":
         agent.learn(rollout.episode())
     return rollout.finish()
@@ -49,21 +50,24 @@ class Rollout:
         self._context = agent.context
         self._steps: list[Step] = []
         self._last_seen: Any = None
-        self._vision: tuple[Mapping[str, Any], ...] = ()
+        self.vision: tuple[Mapping[str, Any], ...] = ()
         self._preparation = LogEntry()
 
-    def play(self, phase: Phase, *, keep_observations: bool, on_step: Callable[[Step], None] | None) -> None:
-        """Let the agent play to the end, without learning. The arguments are those of `play_episode`."""
-        agent, recorder = self._agent, self._recorder
+    def begin(self, phase: Phase) -> None:
+        """Let the agent put on its wrappers and get ready."""
+        agent = self._agent
         agent.context = replace(agent.context, phase=phase, instruction="").within(self._env)
-        wrapped = agent.wrap(AgentEnv(agent.context, recorder))
-        observation, info = wrapped.reset()
+        wrapped = self._wrapped = agent.wrap(AgentEnv(agent.context, self._recorder))
+        _, info = self._start = wrapped.reset()
         agent.context = replace(agent.context, instruction=info.get("instruction", "")).within(wrapped)
-        self._context, self._vision = agent.context, pipelines_in(wrapped)
+        self._context, self.vision = agent.context, pipelines_in(wrapped)
         agent.begin(self._context)
         self._preparation = self._context.log.collect()
 
-        done = recorder.done
+    def play(self, *, keep_observations: bool, on_step: Callable[[Step], None] | None) -> None:
+        """Let the agent play to the end, without learning. The arguments are those of `play_episode`."""
+        agent, recorder, wrapped = self._agent, self._recorder, self._wrapped
+        (observation, info), done = self._start, recorder.done
         while not done:
             action = agent.act(observation, info)
             seen = observation if keep_observations else None
@@ -81,10 +85,14 @@ class Rollout:
                 on_step(self._steps[-1])
         self._last_seen = observation if keep_observations else None
 
+    @property
+    def decisions(self) -> int:
+        return len(self._steps)
+
     def episode(self) -> Episode:
         """Return what has been played so far."""
         episode = conclude(self._steps, self._last_seen, self._recorder)
-        return replace(episode, action_names=self._context.action_names, vision=self._vision)
+        return replace(episode, action_names=self._context.action_names, vision=self.vision)
 
     def finish(self) -> Episode:
         """Return the episode, with what the agent noted before it and since its last step."""

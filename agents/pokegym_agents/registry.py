@@ -1,4 +1,4 @@
-"""Finding an agent class by registry name, by `file.py:Class`, or through an entry point."""
+"""Finding an agent class by registry name, as `file.py:Class` or `file.py:function`, or by an entry point."""
 
 import hashlib
 import importlib.metadata
@@ -14,6 +14,7 @@ from types import ModuleType
 from _pokegym.validation import suggest
 from pokegym_agents.agent import Agent
 from pokegym_agents.errors import SetupError
+from pokegym_agents.function_agent import agent_class_of, is_function
 
 ENTRY_POINT_GROUP = "pokegym.agents"
 
@@ -45,6 +46,7 @@ BUILT_IN_REPORTS = ("pokegym_agents.g_evomac.report:report",)
 A report calls them each time that it is built, so they also serve older runs and users' subclasses.
 """
 
+_KINDS = "a function(observation, info), or a subclass of pokegym_agents.Agent"
 _added_folders: set[str] = set()
 
 
@@ -64,8 +66,10 @@ def find_agent(name: str, *, extra: Mapping[str, str] | None = None) -> type[Age
     """Return the class that `name` stands for. `extra` adds names, each with its `module:Class`."""
     path = agent_file(name)
     found = _from_file(path, name.rpartition(":")[2]) if path else _from_registry(name, extra)
+    if is_function(found):
+        return agent_class_of(found)
     if not _is_agent(found):
-        raise SetupError(f"{name} is not an agent. Make it a subclass of pokegym_agents.Agent.")
+        raise SetupError(f"{name} is not an agent. Make it {_KINDS}.")
     assert isinstance(found, type)
     if inspect.isabstract(found):
         raise SetupError(f"{name} cannot play. Give it an `act(self, observation, info)` method.")
@@ -79,11 +83,11 @@ def _is_agent(value: object) -> bool:
 def _from_registry(name: str, extra: Mapping[str, str] | None) -> object:
     known = registered_agents(extra)
     if name.endswith(".py"):
-        raise SetupError(f"Name the agent's class as well as its file, as in {name}:MyAgent.")
+        raise SetupError(f"Name the agent's class or function as well as its file, as in {name}:MyAgent.")
     if name not in known:
         raise SetupError(
             f"There is no agent called {name!r}. {suggest(name, sorted(known))} "
-            "An agent of your own is named as file.py:Class."
+            "An agent of your own is named as file.py:Class or file.py:function."
         )
     try:
         return pkgutil.resolve_name(known[name])
@@ -98,9 +102,13 @@ def _from_file(path: Path, class_name: str) -> object:
         raise SetupError(f"There is no agent file at {path}. Paths start from the current folder.")
     module = _import_file(path.resolve())
     if not hasattr(module, class_name):
-        agents = [name for name, value in vars(module).items() if _is_agent(value)]
-        remedy = suggest(class_name, agents) if agents else "Define a subclass of pokegym_agents.Agent in it."
-        raise SetupError(f"{path} has no class {class_name!r}. {remedy}")
+        agents = [
+            name
+            for name, value in vars(module).items()
+            if _is_agent(value) or (inspect.isfunction(value) and value.__module__ == module.__name__)
+        ]
+        remedy = suggest(class_name, agents) if agents else f"Define in it {_KINDS}."
+        raise SetupError(f"{path} has no class or function {class_name!r}. {remedy}")
     return getattr(module, class_name)
 
 

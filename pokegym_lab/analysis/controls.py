@@ -29,6 +29,7 @@ class Role(NamedTuple):
     control_of: str = ""
     env_options: Mapping[str, Any] = {}
     """The keywords that its environment was made with, which may include its own."""
+    is_external: bool = False
 
     @property
     def is_controlled(self) -> bool:
@@ -57,7 +58,10 @@ def roles_of(records: Mapping[str, TrialRecord], with_backbone: set[str]) -> dic
             False if record.settings.get(Setting(Scope.AGENT)) in _FIXED else record.learns, found
         )
         roles |= {twin: Role(is_control=True, control_of=agent) for twin in found.values()}
-    return {agent: roles[agent]._replace(env_options=each.env_options) for agent, each in records.items()}
+    return {
+        agent: roles[agent]._replace(env_options=each.env_options, is_external=each.external)
+        for agent, each in records.items()
+    }
 
 
 def _is_twin(learner: TrialRecord, other: TrialRecord, key: Setting, value: bool, has_backbone: bool) -> bool:

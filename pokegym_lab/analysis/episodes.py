@@ -51,6 +51,7 @@ def episode_row(
         **({"views": trial["views"]} if trial.get("views") else {}),
         **episode.model_dump(include={"phase", "seed", "variant", "success", "score"}),
         **vars(sum(episode.usage.values(), Usage())),
+        **({} if episode.usage or trial.get("metered", True) else {"cost_usd": None}),
         **({"task": episode.task, "category": trial["categories"][episode.task]} if episode.task else {}),
         "episode": number,
         "learned_from": episode.lessons_before(number),

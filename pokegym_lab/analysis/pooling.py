@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from pokegym_agents import SetupError
+from pokegym_agents.registry import BUILT_IN
 from pokegym_lab.analysis.trends import FEWEST_GAMES
 from pokegym_lab.families.boards.study_game import current_game
+from pokegym_lab.families.reference_agents import LAB_AGENTS
 from pokegym_lab.families.registry import stored_family
 from pokegym_lab.storage.migrations import changes
 from pokegym_lab.storage.records import EnvRecord, EpisodeRecord, RunRecord, TrialRecord
@@ -21,6 +23,7 @@ from pokegym_lab.storage.settings import (
     TASK,
     TIME_LIMIT,
     Scope,
+    Setting,
     differences,
     in_scope,
 )
@@ -29,7 +32,8 @@ from pokegym_lab.storage.study_folder import Participant, ParticipantFolder, Stu
 PARTICIPANT_COLUMNS = ("agent", "env", "participant", "trial", "games", "scored", "left_out", "folder")
 _MAY_DIFFER = SEED, TASK, TIME_LIMIT, EVAL_AT
 _PLANNED = ("env", "agent", "task", "category", "trial")
-TRIAL_COLUMNS = (*_PLANNED, "status", "privileged", "model", "pilot", "views", "version", "commit", "folder")
+_PLAYED = ("status", "privileged", "model", "pilot", "views", "version", "commit", "folder")
+TRIAL_COLUMNS = (*_PLANNED, *_PLAYED, "metered", "external")
 
 
 @dataclass(frozen=True)
@@ -124,8 +128,15 @@ def _trials_of(run: Run) -> Iterator[tuple[dict[str, Any], TrialRecord | None]]:
                     "version": record.version if record else "",
                     "commit": record.commit if record else "",
                     "folder": str(folder.path),
+                    "metered": bool(record and is_built_in(record)) or folder.calls_path.exists(),
+                    "external": bool(record and record.external),
                 }
                 yield row, record
+
+
+def is_built_in(record: TrialRecord) -> bool:
+    """Whether its agent is one of ours, and so is known to have no model client of its own."""
+    return record.settings.get(Setting(Scope.AGENT)) in BUILT_IN | LAB_AGENTS
 
 
 def first_trial_number(run: Run, runs: Sequence[Run]) -> int:

@@ -33,6 +33,7 @@ class StoredEpisode:
     """The name that `gym.make` needs."""
     family: Family
     """Its options are the keywords of `gym.make`, the task included."""
+    folder: Path
 
     @property
     def env(self) -> str:
@@ -71,8 +72,13 @@ class StoredEpisode:
                 raise went_astray
 
     def _refuse_if_nondeterministic(self) -> None:
-        if (spec := gym.registry.get(self.env)) and spec.nondeterministic:
+        if not is_replayable(self.family):
             raise SetupError(f"{self.env} is not deterministic, so its frames cannot be rebuilt.")
+
+
+def is_replayable(family: Family) -> bool:
+    """Whether the same seed and actions always give the same frames."""
+    return not (family.is_real_time or ((spec := gym.registry.get(family.env_id)) and spec.nondeterministic))
 
 
 def open_episode(folder: Path, number: int | None) -> StoredEpisode:
@@ -96,7 +102,7 @@ def open_episode(folder: Path, number: int | None) -> StoredEpisode:
         options["task"] = file if (file := run.task_path(task)).exists() else task
     player = f"{task}, trial {trial.trial}".removeprefix(", ")
     family = stored_family(trial.env, envs[trial.env], options)
-    return StoredEpisode(episode, number, trial.agent, player, envs[trial.env].name, family)
+    return StoredEpisode(episode, number, trial.agent, player, envs[trial.env].name, family, folder)
 
 
 def _open_game(study: StudyRecord, folder: Path, number: int | None) -> StoredEpisode:
@@ -105,7 +111,7 @@ def _open_game(study: StudyRecord, folder: Path, number: int | None) -> StoredEp
         raise SetupError(f"The participant in {folder} has just withdrawn.")
     family = family_class(participant.env)(participant.env, study.options, {})
     player = f"participant {participant.code}"
-    return StoredEpisode(episode, number, study.label, player, participant.env, family)
+    return StoredEpisode(episode, number, study.label, player, participant.env, family, folder)
 
 
 def _holder(folder: Path, levels: int, record: str) -> Path:

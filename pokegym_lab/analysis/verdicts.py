@@ -26,6 +26,10 @@ _MOST_TIMES = 1000
 """Nobody is told to play more than so many times the trials."""
 _TRIAL_COUNTS = np.unique(np.geomspace(1, 10_000, 200).round())
 _IF_IT_LEARNS = "If it learns as it acts, set `learns = True` in its class."
+_EXTERNAL = (
+    "Its memory was outside the run's control, so it can have no controls. Its scores stand, but nothing "
+    "here tells learning from what it knew before or found out elsewhere."
+)
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,8 @@ def _verdict(evidence: Evidence, agent: str, tail: float) -> Verdict:
     found = replace(found, cost_usd=dollars, tokens=tokens, decisions=steps)
     found = _with_gain(found, gains, role, metric.sign, tail) if gains else found
     found = replace(found, gap_closed=evidence.gap_closed(agent, found.value))
+    if role.is_external:
+        return replace(found, reason=_EXTERNAL)
     if len(gains) == len(CONTROLS):
         return _Test(evidence, found, gains, tail).verdict()
     if why := _why_fixed(role, has_lessons=not evidence.lessons(agent).empty):

@@ -52,6 +52,7 @@ MaxCost = Annotated[
         show_default="20 on priced models",
     ),
 ]
+TensorBoard = Annotated[bool, typer.Option("--tensorboard", help="Also write curves for TensorBoard.")]
 Resolution = Annotated[
     str | None,
     typer.Option(metavar="WxH", help="Size of each view.", show_default="512x288", rich_help_panel=_PANEL),

@@ -1,4 +1,4 @@
-"""`pokegym report`, `pokegym replay` and `pokegym analyze`."""
+"""`pokegym report`, `pokegym replay`, `pokegym calls` and `pokegym analyze`."""
 
 from enum import StrEnum
 from functools import partial
@@ -12,6 +12,9 @@ from pokegym_lab.cli.options import fail, parse_settings
 
 _DEFAULT_EPISODE = Path("episode.html")
 _DEFAULT_OUT = Path("analysis")
+_Episode = Annotated[
+    int | None, typer.Option(min=0, metavar="N", help="Counted from 0.", show_default="the last")
+]
 
 
 class _Format(StrEnum):
@@ -89,9 +92,7 @@ def replay(
     folder: Annotated[
         Path, typer.Argument(metavar="DIR", help="The folder of one trial, or of one participant.")
     ],
-    episode: Annotated[
-        int | None, typer.Option(min=0, metavar="N", help="Counted from 0.", show_default="the last")
-    ] = None,
+    episode: _Episode = None,
     out: Annotated[
         Path, typer.Option(metavar="FILE", help="An .html, .gif or .mp4 file.")
     ] = _DEFAULT_EPISODE,
@@ -102,6 +103,29 @@ def replay(
 
     write_episode(open_episode(folder.expanduser(), episode), out.expanduser())
     typer.echo(f"Wrote {out}")
+
+
+def calls(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of one trial.")],
+    episode: _Episode = None,
+    step: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Only this step's, counted from 1.")
+    ] = None,
+    learning: Annotated[bool, typer.Option("--learning", help="Only those after the last step.")] = False,
+    pictures: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write the pictures here, as they were sent.")
+    ] = None,
+) -> None:
+    """Print what was sent to a model in one episode, and what it answered."""
+    from pokegym_lab.reporting.calls import format_calls, select_calls
+    from pokegym_lab.storage.trial_folder import TrialFolder
+
+    if step and learning:
+        fail("Give either --step or --learning, not both.")
+    trial = TrialFolder(folder.expanduser())
+    chosen = select_calls(trial, episode, step, learning=learning)
+    for text in format_calls(trial, chosen, pictures and pictures.expanduser()):
+        typer.echo(printable_lines(text))
 
 
 def analyze(

@@ -16,7 +16,8 @@ def run(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="A name from `pokegym agents` or file.py:Class, then any ,key=value. Repeatable.",
+            help="A name from `pokegym agents`, file.py:Class or file.py:function, "
+            "then any ,key=value. Repeatable.",
         ),
     ] = None,
     out: Annotated[
@@ -92,6 +93,10 @@ def run(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check the settings, and estimate calls, dollars and hours.")
     ] = False,
+    show_request: Annotated[
+        bool, typer.Option("--show-request", help="A dry run that also prints each agent's first request.")
+    ] = False,
+    tensorboard: options.TensorBoard = False,
     settings: options.EnvSettings = None,
     opponent: options.Opponent = None,
     first: options.First = None,
@@ -134,10 +139,11 @@ def run(
         max_total_tokens=options.parse_limit(max_total_tokens, "--max-total-tokens"),
         time_limit=options.parse_limit(time_limit, "--time-limit"),
         overwrite=overwrite or None,
+        tensorboard=tensorboard or None,
     )
     experiment = Experiment.read(file, **keys)
-    if dry_run:
-        typer.echo(run_output.format_estimate(experiment))
+    if dry_run or show_request:
+        typer.echo(run_output.format_estimate(experiment, show_requests=show_request))
         return
     outcome = run_output.play(experiment)
     if not isinstance(outcome.stop, KeyboardInterrupt):

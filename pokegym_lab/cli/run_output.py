@@ -1,4 +1,4 @@
-"""What `pokegym run` shows: the estimate of its cost, the progress bar, the results and any failures."""
+"""What `pokegym run` shows: the estimate of its cost, the results and any failures."""
 
 import math
 from collections.abc import Mapping
@@ -7,30 +7,27 @@ from typing import Any, NoReturn
 
 import pandas as pd
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from _pokegym.text import printable, printable_lines
-from pokegym_agents import SetupError
-from pokegym_agents.models import Usage
+from pokegym_agents.models import Request, Usage
+from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.report import Cell, Table
 from pokegym_lab.analysis.result_set import ResultSet
 from pokegym_lab.cli.options import fail
+from pokegym_lab.cli.progress import ProgressDisplay
 from pokegym_lab.experiment.schema import Experiment
-from pokegym_lab.experiment.trial import Trial
+from pokegym_lab.reporting.calls import format_blocks, request_blocks
 from pokegym_lab.reporting.exports import PAGE, write_tables, write_trends
 from pokegym_lab.reporting.notes import failures
 from pokegym_lab.reporting.page.build import write_report
 from pokegym_lab.reporting.render.write_tables import to_text
 from pokegym_lab.reporting.terminal import format_agent_sections, format_report
 from pokegym_lab.reporting.verdicts import format_verdicts
-from pokegym_lab.running.dispatch import Observer
 from pokegym_lab.running.dry_run import ASSUMED_SECONDS, ASSUMED_TOKENS, estimate
 from pokegym_lab.running.runner import Outcome, run_experiment
 from pokegym_lab.running.stops import RESUME, RunStopped
-from pokegym_lab.storage.records import TrialRecord
 from pokegym_lab.storage.spending import Cap
-from pokegym_lab.text import counted, format_dollars, wrap
+from pokegym_lab.text import counted, wrap
 
 _COLUMNS = {
     "trials": ("Trials", "{:,.0f}"),
@@ -45,8 +42,8 @@ _WIDTHS = (8, 11, 11, 15, 13, 11, 9)
 _STOPPED, _INTERRUPTED = 3, 130
 
 
-def format_estimate(experiment: Experiment) -> str:
-    table, cap, spent = estimate(experiment)
+def format_estimate(experiment: Experiment, *, show_requests: bool = False) -> str:
+    table, cap, spent, requests = estimate(experiment)
     if table.empty:
         return "Every trial is finished, so there is nothing left to pay for."
     total = table[list(_COLUMNS)].sum(skipna=False)
@@ -60,7 +57,20 @@ def format_estimate(experiment: Experiment) -> str:
         "has answered in the run folder, and a model that thinks can need ten times that. To measure it, "
         "run with a small cap first."
     )
-    return "\n".join([*filter(None, lines), "", *_reach(total, cap, spent), *wrap(method)])
+    shown = [
+        _first_request(names, requests.get(names))
+        for names in zip(table["env"], table["agent"], strict=True)
+        if show_requests
+    ]
+    return "\n".join([*shown, *filter(None, lines), "", *_reach(total, cap, spent), *wrap(method)])
+
+
+def _first_request(names: tuple[str, str], first: tuple[ModelSpec, Request] | None) -> str:
+    env, agent = names
+    if not first:
+        return printable(f"{agent} on {env} asked no model in its rehearsal.") + "\n"
+    title = f"The first request of {agent} on {env}, to {first[0].name}"
+    return printable_lines(format_blocks(title, request_blocks(first[1]), first[0].name))
 
 
 def _reach(total: "pd.Series[float]", cap: Cap, spent: Usage) -> list[str]:
@@ -78,60 +88,9 @@ def _row(name: str, row: Mapping[Any, Any]) -> list[Cell]:
     return [Cell(text) for text in (name, *texts)]
 
 
-class ProgressBar(Observer):
-    """Counts trials on standard error, and calls and steps too, since one trial can take an hour."""
-
-    def __init__(self) -> None:
-        self._progress = Progress(
-            "Trials",
-            BarColumn(16),
-            MofNCompleteColumn(),
-            TimeElapsedColumn(),
-            TextColumn("{task.fields[spent]}"),
-            TextColumn("{task.description}", markup=False),
-            console=Console(stderr=True),
-        )
-        self._bar = self._progress.add_task("", spent="")
-        self._steps = 0
-
-    def default_cap_applies(self, experiment: Experiment) -> None:
-        try:
-            self._progress.console.out(f"\n{format_estimate(experiment)}\n", highlight=False)
-        except SetupError as error:
-            self.warned(f"The cost cannot be estimated. {error}")
-
-    def run_started(self, finished: int, total: int) -> None:
-        if finished:
-            self.warned(f"{finished} of {total} trials are already finished.")
-        self._progress.update(self._bar, completed=finished, total=total)
-        self._progress.start()
-
-    def step_played(self, trial: Trial) -> None:
-        self._steps += 1
-        agent = trial.agent.label.rpartition(".py:")[2]
-        self._progress.update(
-            self._bar, description=printable(f"{agent} {trial.env.task_id} step {self._steps}")
-        )
-
-    def trial_ended(self, record: TrialRecord) -> None:
-        self._steps = 0
-        self._progress.update(self._bar, advance=1, description="")
-
-    def spent(self, usage: Usage) -> None:
-        cost = f" {format_dollars(usage.cost_usd)}" if usage.cost_usd else ""
-        self._progress.update(self._bar, spent=counted(usage.calls, "call") + cost if usage.calls else "")
-
-    def warned(self, text: str) -> None:
-        self._progress.console.out(printable(text), highlight=False)
-
-    def close(self) -> None:
-        if self._progress.live.is_started:
-            self._progress.stop()
-
-
 def play(experiment: Experiment) -> Outcome:
     try:
-        with closing(ProgressBar()) as bar:
+        with closing(ProgressDisplay(format_estimate)) as bar:
             return run_experiment(experiment, bar, write_tables)
     except (RunStopped, KeyboardInterrupt) as stop:
         _fail_for_now(stop)

@@ -32,6 +32,7 @@ def warm_up(
     seed: options.Seed = 0,
     workers: options.Workers = 1,
     max_cost: options.MaxCost = None,
+    tensorboard: options.TensorBoard = False,
     settings: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="A setting of g-evomac. Repeatable."),
@@ -71,6 +72,7 @@ def warm_up(
         seed=seed,
         workers=workers,
         max_cost=options.parse_limit(max_cost, "--max-cost"),
+        tensorboard=tensorboard,
     )
     experiment = read(
         agents=[{"name": "g-evomac", "settings": for_play}],
@@ -90,6 +92,8 @@ def warm_up(
     played = [fitting.embed_trial(RunFolder(out), trial, chosen) for trial in trials]
     typer.echo("Fitting the predictor.")
     checkpoint, path = fitting.make_checkpoint(played, chosen), out / "checkpoint.safetensors"
+    if tensorboard:
+        fitting.write_losses(checkpoint, RunFolder(out))
     write_whole(path, checkpoint.to_bytes())
     typer.echo(
         f"{fitting.format_report(checkpoint, played, chosen)}\nUse it as --agent g-evomac,checkpoint={path}"
@@ -102,13 +106,18 @@ def train_pilot(
     lighting: Annotated[Literal["day", "all"], typer.Option(help="The light that it learns in.")] = "all",
     workers: Annotated[int, typer.Option(min=1, metavar="N", help="Processes. Two are of use.")] = 2,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Draws the tasks and first weights.")] = 0,
+    tensorboard: options.TensorBoard = False,
 ) -> None:
     """Train a pilot on generated tasks, to be played as --model pilot:FILE."""
     from pokegym_agents.errors import SetupError, needs_extra
+    from pokegym_lab.storage.tensorboard import check_tensorboard
 
     if out.exists():
         raise SetupError(f"{out} exists. Give --out a new file.")
     with needs_extra("learn", "The pilot"):
         from pokegym_lab.training.pilot import Schedule, train
-    train(out, Schedule(steps, seed, every_lighting=lighting == "all"), workers)
+    if tensorboard:
+        check_tensorboard()
+    curves = out.with_suffix(".tensorboard") if tensorboard else None
+    train(out, Schedule(steps, seed, every_lighting=lighting == "all"), workers, curves)
     typer.echo(f"Play it with --model pilot:{out}")

@@ -68,6 +68,11 @@ class ResolvedAgent:
         named = {"model": self.backbone, "evolver_model": self.evolver}
         return {key: spec for key, spec in named.items() if isinstance(spec, ModelSpec)}
 
+    def model_for(self, role: str) -> str | None:
+        """Name the one of its `models` that a role uses, or else the other, if it has any."""
+        usual = "model" if role == "actor" else "evolver_model"
+        return usual if usual in self.models else next(iter(self.models), None)
+
     def pilot(self) -> PilotWeights | None:
         return PilotWeights.named(self.backbone) if isinstance(self.backbone, str) else None
 

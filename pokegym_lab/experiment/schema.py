@@ -15,6 +15,7 @@ from _pokegym.documents import read_toml
 from _pokegym.user_files import FileError
 from pokegym_agents import Agent, SetupError
 from pokegym_agents.errors import UserSettings
+from pokegym_agents.function_agent import agent_class_of, is_function
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_agents.pilot.weights import PilotWeights
 from pokegym_lab.storage.spending import CapChoice, Limit
@@ -51,7 +52,7 @@ def read_name(text: str) -> tuple[str, dict[str, Any]]:
 
 
 def _as_list(given: Any) -> Any:
-    return [given] if isinstance(given, str | type | Path) else given
+    return [given] if isinstance(given, str | Path) or callable(given) else given
 
 
 def _as_json(given: Any) -> Any:
@@ -74,7 +75,12 @@ def _as_backbone(given: Any) -> ModelSpec | str:
 def _as_agent(given: Any) -> str | type[Agent]:
     if isinstance(given, str) or (isinstance(given, type) and issubclass(given, Agent)):
         return given
-    raise ValueError("Give an agent's name, file.py:Class, or a subclass of pokegym_agents.Agent.")
+    if is_function(given):
+        return agent_class_of(given)
+    raise ValueError(
+        "Give an agent's name, file.py:Class, a function(observation, info), or a subclass of "
+        "pokegym_agents.Agent."
+    )
 
 
 def _as_counts(given: Any) -> Any:
@@ -126,7 +132,7 @@ def _as_agent_spec(given: Any) -> Any:
     if isinstance(given, dict):
         _refuse_misplaced(given)
     if not isinstance(given, str):
-        return {"name": given} if isinstance(given, type) else given
+        return {"name": given} if callable(given) else given
     name, settings = read_name(given)
     return {"name": name, "label": given, "settings": settings}
 
@@ -186,6 +192,7 @@ class Experiment(UserSettings):
     out: Annotated[Path, AfterValidator(Path.expanduser)] | None = None
     workers: int = Field(default=1, ge=1, le=1024, strict=True)
     scheduler: str | None = None
+    tensorboard: bool = Field(default=False, strict=True)
     overwrite: bool = Field(default=False, strict=True)
     max_cost: _Limit | None = None
     max_total_tokens: _Limit | None = None

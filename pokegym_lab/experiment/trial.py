@@ -147,6 +147,7 @@ class Trial:
             task=self.env.task_id,
             trial=self.number,
             privileged=self.agent.is_privileged,
+            external=self.agent.agent_class.is_external,
             settings=self._settings(),
             code={**self.agent.code, **revision, **self.env.code, **dependencies},
             version=_VERSION,

@@ -23,6 +23,10 @@ CAUSES = {
     "quit": "ended by its wrapper",
     "death": "process died",
 }
+_EXTERNAL = (
+    "Its memory was outside the run's control: it may have begun with knowledge of the game, read other "
+    "sources, or gone on learning in its evaluation."
+)
 
 
 def heading(results: ResultSet, env: str) -> list[str]:
@@ -81,8 +85,9 @@ def _notes(results: ResultSet, env: str, on_models: Callable[[pd.DataFrame], Ite
     trials, episodes = (table[table["env"] == env] for table in (results.trials, results.episodes))
     notes = []
     for agent in results.agents:
-        own, left_out = episodes[episodes["agent"] == agent], _left_out(trials[trials["agent"] == agent])
-        remarks = [*left_out, *_failures(own), *on_models(own), *_forfeits(own)]
+        own, its_trials = episodes[episodes["agent"] == agent], trials[trials["agent"] == agent]
+        remarks = [*_left_out(its_trials), *_failures(own), *on_models(own), *_forfeits(own)]
+        remarks += [_EXTERNAL] if its_trials["external"].any() else []
         notes += [f"{agent}: {' '.join(remarks)}"] if remarks else []
     warnings = episodes["warnings"][episodes["warnings"] != ""].map(str.splitlines).explode().value_counts()
     notes += [f"Warning, in {counted(count, 'episode')}: {text}" for text, count in warnings.items()]
@@ -136,6 +141,9 @@ def _model_use(episodes: pd.DataFrame) -> Iterator[str]:
     names = ["calls", "input_tokens", "output_tokens", "cached_tokens", "estimated_calls"]
     calls, tokens_in, tokens_out, cached, estimated = episodes[names].sum()
     if not calls:
+        yield from (
+            ["No metered model call, so its cost is unknown."] if episodes["cost_usd"].isna().any() else []
+        )
         return
     cost = "cost unknown" if episodes["cost_usd"].isna().any() else format_dollars(episodes["cost_usd"].sum())
     from_cache = f" ({cached:,} cached)" if cached else ""

@@ -15,7 +15,7 @@ from pokegym_lab.experiment.plan import Plan
 from pokegym_lab.experiment.sweep import models_of
 from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.running.gateway import GREETING, ModelGateway
-from pokegym_lab.running.player import TrialResources
+from pokegym_lab.running.player import TrialResources, TrialServices
 from pokegym_lab.running.stops import RunStopped, Unwinding
 from pokegym_lab.running.trial import Job, play_trial
 from pokegym_lab.storage.spending import CapChoice
@@ -51,10 +51,10 @@ def _check_trial(trial: Trial) -> None:
     def no_model(spec: ModelSpec) -> Backend:
         return _NoModel()
 
-    with trial.make_env() as env:
+    with trial.make_env() as env, TrialServices(trial) as services:
         try:
-            resources = TrialResources(trial, env, no_model)
-            with resources.watchdog.timing():
+            resources = TrialResources(trial, env, no_model, services)
+            with resources.running():
                 trial.agent.check(resources.context, env)
         except SetupError as error:
             raise SetupError(f"{trial.agent.label} cannot play {trial.env.id}. {error}") from error

@@ -10,14 +10,14 @@ from types import BuiltinMethodType, CellType, FunctionType, MethodType, ModuleT
 from typing import Any, TypeVar
 
 import numpy as np
+import pydantic
 
 _Object = TypeVar("_Object")
 _PLUMBING = {
     "_thread.lock",
     "_thread.RLock",
     "concurrent.futures.thread.ThreadPoolExecutor",
-    "httpx.Client",
-    "httpx2.Client",
+    *(f"{library}.{kind}" for library in ("httpx", "httpx2") for kind in ("Client", "AsyncClient")),
     "logging.Logger",
 }
 """The classes that cannot be copied, and hold nothing that is learned."""
@@ -33,7 +33,7 @@ def deep_copy(original: _Object, is_shared: Callable[[object], bool]) -> _Object
     """
 
     def is_kept(part: object) -> bool:
-        return is_shared(part) or _is_plumbing(part)
+        return is_shared(part) or is_plumbing(part)
 
     found = {id(part): part for part in _parts_of(original, is_kept)}
     memo = {key: part for key, part in found.items() if is_kept(part)}
@@ -95,11 +95,16 @@ def _parts_of(root: object, is_kept: Callable[[object], bool]) -> Iterator[Any]:
         if isinstance(part, FunctionType):
             held = [part.__closure__, part.__defaults__] if _is_local_function(part) else []
         else:
-            held = [] if is_kept(part) or hasattr(type(part), "__deepcopy__") else gc.get_referents(part)
+            held = [] if is_kept(part) or _copies_itself(part) else gc.get_referents(part)
         for each in held:
             if not (each is None or isinstance(each, str | int | float) or id(each) in seen):
                 seen.add(id(each))
                 waiting.append(each)
+
+
+def _copies_itself(part: object) -> bool:
+    """A pydantic model only copies its fields, among which a framework may keep its HTTP client."""
+    return getattr(type(part), "__deepcopy__", None) not in (None, pydantic.BaseModel.__deepcopy__)
 
 
 def _is_local_function(part: object) -> bool:
@@ -110,9 +115,10 @@ def _is_tensor(part: object) -> bool:
     return "torch.Tensor" in _names_of(type(part).__mro__)
 
 
-def _is_plumbing(part: object) -> bool:
+def is_plumbing(part: object) -> bool:
     is_global = isinstance(part, type | ModuleType) or any(part is each for each in _GLOBAL_GENERATORS)
-    return is_global or bool(_names_of(type(part).__mro__) & _PLUMBING)
+    is_sentinel = type(part) is object  # It is only ever compared with the original.
+    return is_global or is_sentinel or bool(_names_of(type(part).__mro__) & _PLUMBING)
 
 
 @functools.lru_cache(maxsize=1024)

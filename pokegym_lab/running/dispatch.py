@@ -3,7 +3,7 @@
 import itertools
 import logging
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import contextmanager, suppress
 
@@ -12,6 +12,7 @@ from pokegym_lab.experiment.schema import Experiment
 from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.running.gateway import ModelGateway
 from pokegym_lab.running.ledger import SharedLedger
+from pokegym_lab.running.monitor import Monitor, Series, Tally
 from pokegym_lab.running.stops import RunStopped
 from pokegym_lab.running.trial import Job
 from pokegym_lab.running.workers import Workers
@@ -49,13 +50,16 @@ class Observer:
     def spent(self, usage: Usage) -> None:
         """The run has spent this much in all."""
 
+    def progressed(self, tallies: Mapping[Series, Tally]) -> None:
+        """These are the totals of each agent's finished episodes, in this command and in earlier ones."""
+
     def warned(self, text: str) -> None:
         """The user should know something, such as a line of run.log from any worker."""
         logging.getLogger("pokegym").warning(text)
 
 
 @contextmanager
-def watching(gateway: ModelGateway, observer: Observer) -> Iterator[None]:
+def watching(gateway: ModelGateway, monitor: Monitor, observer: Observer) -> Iterator[None]:
     """Pass on what workers write to the run folder, which is the one thing that they all share."""
     done = threading.Event()
 
@@ -67,6 +71,7 @@ def watching(gateway: ModelGateway, observer: Observer) -> Iterator[None]:
                 for text in gateway.log.new_lines():
                     observer.warned(text)
                 observer.spent(gateway.ledger.read().spent)
+                observer.progressed(monitor.poll())
 
     thread = threading.Thread(target=watch, daemon=True)
     thread.start()
@@ -81,9 +86,15 @@ class Dispatcher:
     """Keeps the workers busy, and gives a trial to another when its worker dies."""
 
     def __init__(
-        self, workers: Workers, make_job: Callable[[Trial], Job], ledger: SharedLedger, observer: Observer
+        self,
+        workers: Workers,
+        make_job: Callable[[Trial], Job],
+        ledger: SharedLedger,
+        monitor: Monitor,
+        observer: Observer,
     ) -> None:
         self._workers, self._make_job, self._ledger, self._observer = workers, make_job, ledger, observer
+        self._monitor = monitor
         self._running: dict[Future[TrialRecord], Job] = {}
         self._false_starts: set[str] = set()
         self._pacer = Pacer() if ledger.cap != Cap() else None
@@ -106,6 +117,7 @@ class Dispatcher:
             while not self._has_room():
                 self._collect()
             job = self._make_job(trial)
+            self._monitor.follow(trial)
             self._running[self._workers.submit(job)] = job
 
     def _has_room(self) -> bool:
@@ -127,6 +139,7 @@ class Dispatcher:
                 raise RunStopped("The scheduler was lost.") from None
             if self._pacer:
                 self._pacer.note(job.trial, job.folder)
+            self._monitor.finish(job.trial)
             self._observer.trial_ended(record)
 
     def _resubmit(self, job: Job) -> None:

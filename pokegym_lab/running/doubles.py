@@ -49,7 +49,7 @@ class Doubles:
     def _reloaded(self, player: Player) -> Player:
         double = self.fresh()
         with tempfile.TemporaryDirectory() as folder:
-            with player.resources.watchdog.timing():
+            with player.resources.running():
                 player.agent.save(Path(folder))
             double.load(Path(folder), player.resources.random_state())
         return double

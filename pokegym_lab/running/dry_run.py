@@ -4,8 +4,8 @@ import json
 import os
 import string
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -14,10 +14,11 @@ import pandas as pd
 
 from pokegym_agents import SetupError
 from pokegym_agents.agent import Phase
-from pokegym_agents.models import Reply, Request, Usage
+from pokegym_agents.models import Reply, Request, ToolCall, Usage
 from pokegym_agents.models.loading import as_sent
 from pokegym_agents.models.pricing import estimate_tokens, price
 from pokegym_agents.models.spec import ModelSpec
+from pokegym_lab.analysis.pooling import is_built_in
 from pokegym_lab.experiment.plan import Plan
 from pokegym_lab.experiment.schedule import PlannedEpisode
 from pokegym_lab.experiment.schema import Experiment
@@ -25,7 +26,7 @@ from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.families import Task
 from pokegym_lab.running.checks import check_plan
 from pokegym_lab.running.ledger import cap_for
-from pokegym_lab.running.player import Player, TrialResources
+from pokegym_lab.running.player import Player, TrialResources, TrialServices
 from pokegym_lab.running.referee import TrialEnv
 from pokegym_lab.running.resume import plan_for, plan_resume
 from pokegym_lab.running.stops import failure_of
@@ -51,23 +52,45 @@ _COLUMNS = [
 ]
 
 
+OnRequest = Callable[[ModelSpec, Request], None]
+
+
 class RandomModel:
     """A model for rehearsals, which fills a schema in at random and always counts `output_tokens`.
 
     `correction` is how many input tokens the real server has counted for each one that we estimated.
     """
 
-    def __init__(self, spec: ModelSpec, output_tokens: int, correction: float) -> None:
+    def __init__(self, spec: ModelSpec, output_tokens: int, correction: float, on_request: OnRequest) -> None:
         self._spec, self._output_tokens, self._correction = spec, output_tokens, correction
+        self._on_request = on_request
 
     def complete(self, request: Request) -> Reply:
         request, rng = as_sent(request, self._spec), np.random.default_rng(request.seed)
-        text = json.dumps(_invent(request.schema, request.schema, rng)) if request.schema else _words(rng)
+        wanted = request.response_format
+        schema = (wanted.schema or {"type": "object"}) if wanted else request.schema
+        text = json.dumps(_invent(schema, schema, rng)) if schema else _words(rng)
+        self._on_request(self._spec, request if self._spec.is_local else replace(request, schema=None))
         output_tokens = min(self._output_tokens, request.max_tokens or self._output_tokens)
-        estimated = estimate_tokens(request.system, *request.parts, model=self._spec.model)
+        estimated = estimate_tokens(*request.billed_parts, model=self._spec.model)
         input_tokens = round(estimated * self._correction)
         cost = price(self._spec, input_tokens, output_tokens)
-        return Reply(text, Usage(1, input_tokens, output_tokens, cost, estimated_calls=1))
+        return Reply(
+            text,
+            Usage(1, input_tokens, output_tokens, cost, estimated_calls=1),
+            tool_calls=_tool_calls(request, rng),
+        )
+
+
+def _tool_calls(request: Request, rng: np.random.Generator) -> tuple[ToolCall, ...]:
+    """Call one of the tools at random, unless a tool has just answered and no call is demanded."""
+    choice = request.settings.get("tool_choice", "none" if request.messages[-1].role == "tool" else "auto")
+    allowed = [tool for tool in request.tools if choice in ("auto", "required", [tool.name])]
+    if not allowed:
+        return ()
+    tool = allowed[rng.integers(len(allowed))]
+    arguments = json.dumps(_invent(tool.parameters, tool.parameters, rng))
+    return (ToolCall(f"call_{request.seed}", tool.name, arguments),)
 
 
 class CostEstimate(NamedTuple):
@@ -78,6 +101,8 @@ class CostEstimate(NamedTuple):
     cap: Cap
     charged: Usage
     """What the run folder has spent already."""
+    first_requests: dict[tuple[str, str], tuple[ModelSpec, Request]]
+    """The first that each agent made in its rehearsal, by environment and agent."""
 
 
 def estimate(experiment: Experiment) -> CostEstimate:
@@ -92,9 +117,11 @@ def estimate(experiment: Experiment) -> CostEstimate:
     workers = min(experiment.workers, len(pending))
     with plan.playing():
         check_plan(plan, choice)
-        rows = [(*names, len(trials), *_total(trials, ledger, workers)) for names, trials in groups.items()]
+        rehearsed = {names: _rehearse_typical(trials, ledger) for names, trials in groups.items()}
+    rows = [(*names, *rehearsed[names].for_trials(len(trials), workers)) for names, trials in groups.items()]
+    firsts = {names: each.first_request for names, each in rehearsed.items() if each.first_request}
     table = pd.DataFrame(rows, columns=_COLUMNS).astype({"cost_usd": float})
-    return CostEstimate(table, cap_for(plan, choice), ledger.charged)
+    return CostEstimate(table, cap_for(plan, choice), ledger.charged, firsts)
 
 
 @dataclass
@@ -104,10 +131,14 @@ class _Tally:
     input_tokens: float = 0
     output_tokens: float = 0
     cost_usd: float = 0
-    """NaN if a model has no known price."""
+    """NaN if a model has no known price, or the agent may have a client of its own."""
     waiting: float = 0
     working: float = 0
     """Seconds on the models' servers, and seconds here."""
+    first_request: tuple[ModelSpec, Request] | None = None
+
+    def note(self, spec: ModelSpec, request: Request) -> None:
+        self.first_request = self.first_request or (spec, request)
 
     def add(self, usage: Usage, seconds_a_call: float, times: float) -> None:
         self.calls += times * usage.calls
@@ -116,41 +147,50 @@ class _Tally:
         self.cost_usd += times * (float("nan") if usage.cost_usd is None else usage.cost_usd)
         self.waiting += times * usage.calls * seconds_a_call
 
+    def for_trials(self, trials: int, workers: int) -> tuple[Any, ...]:
+        """Return the figures of `_COLUMNS` for so many trials like this one."""
+        seconds = self.waiting / workers + self.working / min(workers, os.cpu_count() or 1)
+        counts = self.episodes, self.calls, self.input_tokens, self.output_tokens
+        return (
+            trials,
+            *(round(trials * each) for each in counts),
+            trials * self.cost_usd,
+            trials * seconds / 3600,
+        )
 
-def _total(trials: Sequence[Trial], ledger: Ledger, workers: int) -> tuple[Any, ...]:
+
+def _rehearse_typical(trials: Sequence[Trial], ledger: Ledger) -> _Tally:
     typical = sorted(trials, key=lambda trial: _budget(trial.env.schedule.learn_on))[len(trials) // 2]
     budgets: dict[Phase, float] = {
         "learn": fmean(_budget(trial.env.schedule.learn_on) for trial in trials),
         "eval": fmean(_budget(trial.env.schedule.eval_on) for trial in trials),
     }
     try:
-        one = _rehearse(typical, ledger, budgets)
+        return _rehearse(typical, ledger, budgets)
     except BaseException as error:
         if isinstance(error, SetupError):
             raise
         raise _crash(typical, failure_of(error)) from error
-    seconds = one.waiting / workers + one.working / min(workers, os.cpu_count() or 1)
-    counts = (
-        round(len(trials) * each) for each in (one.episodes, one.calls, one.input_tokens, one.output_tokens)
-    )
-    return *counts, len(trials) * one.cost_usd, len(trials) * seconds / 3600
 
 
 def _rehearse(trial: Trial, ledger: Ledger, budgets: Mapping[Phase, float]) -> _Tally:
     """Return one trial's needs. `budgets` has the length of the average task in each phase."""
     tally, models = _Tally(), trial.agent.models
-    with TrialEnv(trial) as env:
+    with TrialEnv(trial) as env, TrialServices(trial) as services:
         env.reset(seed=0)  # Compiling is no part of an episode's time.
-        resources = TrialResources(trial, env, lambda spec: _random_model_for(spec, ledger))
+        resources = TrialResources(
+            trial, env, lambda spec: _random_model_for(spec, ledger, tally.note), services
+        )
         player = Player(trial, env, resources)
         for planned, episode, working, times in _samples(trial, player):
             stretch = budgets[planned.phase] / _budget([planned.task])
             tally.episodes += times
             tally.working += times * stretch * working
             for role, usage in episode.usage.items():
-                preferred = "model" if role == "actor" else "evolver_model"
-                _, seconds = _average_reply(models.get(preferred) or next(iter(models.values())), ledger)
+                _, seconds = _average_reply(models[str(trial.agent.model_for(role))], ledger)
                 tally.add(usage, seconds, times * stretch if role == "actor" else times)
+    if not (tally.calls or is_built_in(trial.record())):
+        tally.cost_usd = float("nan")
     return tally
 
 
@@ -161,10 +201,10 @@ def _crash(trial: Trial, failure: Failure) -> SetupError:
     )
 
 
-def _random_model_for(spec: ModelSpec, ledger: Ledger) -> RandomModel:
+def _random_model_for(spec: ModelSpec, ledger: Ledger, on_request: OnRequest) -> RandomModel:
     account = ledger.account_of(spec)
     correction = account.counted_input / account.estimated_input if account.estimated_input else 1
-    return RandomModel(spec, round(_average_reply(spec, ledger)[0]), correction)
+    return RandomModel(spec, round(_average_reply(spec, ledger)[0]), correction, on_request)
 
 
 class _Sample(NamedTuple):

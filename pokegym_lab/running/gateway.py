@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from pokegym_agents import ModelError, PromptError
-from pokegym_agents.models import Backend, Reply, Request
+from pokegym_agents.models import Backend, Message, Reply, Request
 from pokegym_agents.models.errors import RejectedError, Retrying
 from pokegym_agents.models.loading import load_backend
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_lab.running.ledger import Capped, SharedLedger
+from pokegym_lab.running.request_recorder import RequestRecorder
 from pokegym_lab.running.stops import Halt, RunStopped
 from pokegym_lab.running.watchdog import Watchdog
 from pokegym_lab.storage.files import DamageError
@@ -42,15 +43,19 @@ class ModelGateway:
 class Recorded:
     """Gives a reply that the trial has recorded, or else asks the model and records its reply."""
 
-    def __init__(self, backend: Backend, spec: ModelSpec, calls: CallLog) -> None:
-        self._backend, self._spec, self._calls = backend, spec, calls
+    def __init__(self, backend: Backend, spec: ModelSpec, calls: CallLog, requests: RequestRecorder) -> None:
+        self._backend, self._spec, self._calls, self._requests = backend, spec, calls, requests
 
     def complete(self, request: Request) -> Reply:
         key = request_key(self._spec, request)
-        if reply := self._calls.find(key):
-            return reply
-        reply = self._backend.complete(request)
-        self._calls.add(key, self._spec, request, reply)
+        if not (reply := self._calls.find(key)):
+            try:
+                reply = self._backend.complete(request)
+            except ModelError as error:
+                self._requests.record(key, self._spec, request, str(error))
+                raise
+            self._calls.add(key, self._spec, request, reply)
+        self._requests.record(key, self._spec, request)
         return reply
 
 
@@ -63,7 +68,8 @@ class Probing:
     def complete(self, request: Request) -> Reply:
         with suppress(RejectedError):
             return self._backend.complete(request)
-        self._backend.complete(replace(request, system="", parts=(GREETING,), schema=None))
+        greeting = replace(request, system="", messages=(Message.user(GREETING),), schema=None)
+        self._backend.complete(replace(greeting, tools=(), response_format=None, settings={}))
         try:
             return self._backend.complete(request)
         except RejectedError as error:

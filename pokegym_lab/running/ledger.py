@@ -137,7 +137,7 @@ class Capped:
 
     def _settle(self, reservation: str, sent: Request, usage: Usage, start: float) -> None:
         seconds = time.monotonic() - start
-        expected = estimate_tokens(sent.system, *sent.parts, model=self._spec.model)
+        expected = estimate_tokens(*sent.billed_parts, model=self._spec.model)
         with self._shared_ledger.edit() as ledger:
             ledger.settle(reservation, usage, seconds, expected)
 

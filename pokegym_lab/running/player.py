@@ -1,6 +1,8 @@
 """One trial's agent at play. This knows no files and no money."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -20,28 +22,71 @@ from pokegym_lab.experiment.agent import ResolvedAgent
 from pokegym_lab.experiment.schedule import PlannedEpisode
 from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.running.copying import deep_copy
+from pokegym_lab.running.endpoint import MeteredEndpoint, Route
 from pokegym_lab.running.gateway import Guarded
 from pokegym_lab.running.referee import Referee, TrialEnv
+from pokegym_lab.running.request_recorder import RequestRecorder
 from pokegym_lab.running.stops import CutOffStop, Halt, failure_of
 from pokegym_lab.running.watchdog import Watchdog
 from pokegym_lab.storage.records import EpisodeRecord, Failure
 
 Connect = Callable[[ModelSpec], Backend]
-_NOT_THE_AGENTS = (Trial, ResolvedAgent, Referee, Recorder, Guarded, Watchdog, PilotWeights)
+
+
+class TrialServices:
+    """What serves a trial's player and all its copies: the clock, the endpoint and the record of requests."""
+
+    def __init__(self, trial: Trial, watchdog: Watchdog | None = None) -> None:
+        self.watchdog, self.requests = watchdog or Watchdog(trial.time_limit), RequestRecorder()
+        names = (spec.model for spec in trial.agent.models.values())
+        self.endpoint = MeteredEndpoint(next(names, ""), self.watchdog)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.endpoint.close()
+        self.requests.close()
+
+
+_NOT_THE_AGENTS = (
+    Trial,
+    ResolvedAgent,
+    Referee,
+    Recorder,
+    Guarded,
+    TrialServices,
+    MeteredEndpoint,
+    PilotWeights,
+)
 """What a player has in common with its copies, besides the environment."""
 
 
 class TrialResources:
     """What a trial's agent is given: its context, with its models and its random generators, and its time."""
 
-    def __init__(self, trial: Trial, env: Env, connect: Connect, watchdog: Watchdog | None = None) -> None:
-        self.watchdog = watchdog or Watchdog(trial.time_limit)
+    def __init__(self, trial: Trial, env: Env, connect: Connect, services: TrialServices) -> None:
+        self._trial, self.services = trial, services
         self._backends = {
-            key: Guarded(connect(spec), self.watchdog) for key, spec in trial.agent.models.items()
+            key: Guarded(connect(spec), services.watchdog) for key, spec in trial.agent.models.items()
         }
         self._models = {key: Model(backend, seed=trial.seed(key)) for key, backend in self._backends.items()}
         self._pilot = trial.agent.pilot()
-        self.context = Context.for_env(env, seed=trial.seed("agent"), weights=self._pilot, **self._models)
+        context = Context.for_env(env, seed=trial.seed("agent"), weights=self._pilot, **self._models)
+        self.context = replace(context, open_endpoint=services.endpoint.address if self._models else None)
+
+    @contextmanager
+    def running(self, planned: PlannedEpisode | None = None, role: str = "actor") -> Iterator[None]:
+        """Surround the agent's code, which is timed, and whose own client then reaches these models."""
+        with self.services.watchdog.timing(), self.services.endpoint.serving(self._route(planned, role)):
+            yield
+
+    def _route(self, planned: PlannedEpisode | None, role: str) -> Route | None:
+        if not (name := self._trial.agent.model_for(role)):
+            return None
+        trial = self._trial
+        seeds = [trial.episode_seed(planned, "endpoint"), planned.learned_from] if planned else []
+        return Route(self._models[name], trial.agent.models[name], role, [trial.seed("endpoint"), *seeds])
 
     @property
     def pilot_used(self) -> str:
@@ -105,10 +150,10 @@ class Player:
 
     def __init__(self, trial: Trial, env: TrialEnv, resources: TrialResources) -> None:
         self._trial, self._env, self.resources = trial, env, resources
-        self._referee = Referee(trial, env, resources.watchdog)
+        self._referee = Referee(trial, env, resources.services.watchdog)
         _ = trial.agent.agent_class  # Its file may import torch, which must happen before that is seeded.
         seed_globals(trial.seed("globals"))
-        with resources.watchdog.timing():
+        with resources.running():
             self.agent = trial.agent.make(resources.context, env)
             self.learns = bool(self.agent.learns)
 
@@ -122,38 +167,46 @@ class Player:
             is_spent = isinstance(self.agent, WithoutLearning) and part is self.agent.agent
             return isinstance(part, _NOT_THE_AGENTS) or self._env.has_layer(part) or is_spent
 
-        with self.resources.watchdog.timing():
+        with self.resources.running():
             return deep_copy(self, is_shared)
 
     def load(self, folder: Path, random_state: list[Any]) -> None:
         """Load a checkpoint. The random state goes last, because an agent may draw from it as it loads."""
-        with self.resources.watchdog.timing():
+        with self.resources.running():
             self.agent.load(folder)
         self.resources.restore(random_state)
 
     def save(self, folder: Path) -> Failure | None:
-        return self._attempt(partial(self.agent.save, folder))
+        return self._attempt(partial(self.agent.save, folder), None, "evolver")
 
     def play(self, planned: PlannedEpisode, on_step: Callable[[], None] | None = None) -> EpisodeRecord:
         """Return the episode's record, with any failure of the agent. It learns only from a whole episode."""
 
+        def look() -> None:
+            place = rollout.decisions, len(recorder.actions)
+            requests.saw(recorder.observation, *place, self._env.family, rollout.vision)
+
         def after_step(step: Step) -> None:
             self.resources.check()
             self._referee.tracer.on_decision(step)
+            look()
             if on_step:
                 on_step()
 
         def play() -> None:
+            rollout.begin(phase)
+            look()
             # Frames are kept only for `learn`, and are released on return, so one episode's at most are held.
-            rollout.play(phase, keep_observations=phase == "learn" and self.agent.learns, on_step=after_step)
+            rollout.play(keep_observations=phase == "learn" and self.agent.learns, on_step=after_step)
 
-        phase = planned.phase
+        phase, requests = planned.phase, self.resources.services.requests
         self._seed(planned)
         recorder = self._referee.start(planned)
         rollout = Rollout(self.agent, self._referee.env, recorder)
-        failure, learning_failure = self._attempt(play), None
+        failure, learning_failure = self._attempt(play, planned, "actor"), None
+        requests.learning()
         if phase == "learn" and not failure:
-            learning_failure = self._attempt(partial(self.agent.learn, rollout.episode()))
+            learning_failure = self._attempt(partial(self.agent.learn, rollout.episode()), planned, "evolver")
         added = {
             "learning_failure": learning_failure,
             "usage": self.resources.take_usage(),
@@ -173,9 +226,11 @@ class Player:
         if planned.phase == "eval" and not (is_first and planned.is_final):
             self.resources.reseed_models(trial.episode_seed(planned, "models"), planned.learned_from)
 
-    def _attempt(self, agent_code: Callable[[], object]) -> Failure | None:
+    def _attempt(
+        self, agent_code: Callable[[], object], planned: PlannedEpisode | None, role: str
+    ) -> Failure | None:
         try:
-            with self.resources.watchdog.timing():
+            with self.resources.running(planned, role):
                 agent_code()
         except BaseException as error:
             self.resources.check()

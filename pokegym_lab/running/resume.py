@@ -107,8 +107,8 @@ def _sort_out(
 def _work_in(run: RunFolder) -> dict[_Key, _Work]:
     work = {}
     for folder, record in run.begun_trials():
-        is_begun = folder.has_checkpoint or size_of(folder.calls_path) or size_of(folder.failures_path)
-        if record.has_ended or is_begun:
+        logs = folder.calls_path, folder.failures_path, folder.turns_path
+        if record.has_ended or folder.has_checkpoint or any(map(size_of, logs)):
             work[record.key] = _Work(folder, record)
     return work
 

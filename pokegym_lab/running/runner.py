@@ -19,12 +19,14 @@ from pokegym_lab.running.checks import check_plan, preflight
 from pokegym_lab.running.dispatch import Dispatcher, Observer, watching
 from pokegym_lab.running.gateway import ModelGateway
 from pokegym_lab.running.ledger import SharedLedger, cap_for, describe_spending
+from pokegym_lab.running.monitor import Monitor, write_learning_curves
 from pokegym_lab.running.resume import plan_for, plan_resume
 from pokegym_lab.running.stops import RunStopped, is_out_of_space
 from pokegym_lab.running.trial import Job, threads_for
 from pokegym_lab.running.workers import InProcess, ProcessPool, Workers
 from pokegym_lab.storage.files import lock_for, write_whole
 from pokegym_lab.storage.run_folder import RunFolder, RunLog
+from pokegym_lab.storage.tensorboard import check_tensorboard
 
 Stop = RunStopped | KeyboardInterrupt
 Export = Callable[[ResultSet, Path], None]
@@ -57,6 +59,8 @@ def run_experiment(
     plan = plan_for(folder, experiment)
     for spec in models_of(plan.agents):
         load_backend(spec)
+    if experiment.tensorboard:
+        check_tensorboard()
     try:
         with plan.playing():
             check_plan(plan, experiment.revise_cap(folder.read_cap()))
@@ -64,6 +68,8 @@ def run_experiment(
                 stop = _run_in(folder, plan, workers, observer)
                 results = ResultSet.load(folder.path)
                 _store_sections(folder, plan, results, observer)
+                if experiment.tensorboard:
+                    write_learning_curves(folder, results)
                 if export:
                     export(results, folder.path)
                 return Outcome(plan, results, stop)
@@ -120,15 +126,16 @@ def _play_order(trial: Trial) -> tuple[int, str]:
 def _play(
     plan: Plan, pending: Sequence[Trial], gateway: ModelGateway, workers: Workers, observer: Observer
 ) -> Stop | None:
+    run = RunFolder(gateway.ledger.path.parent)
+
     def make_job(trial: Trial) -> Job:
-        folder = RunFolder(gateway.ledger.path.parent).trial_folder(*trial.key)
-        return Job(trial, folder, gateway, threads_for(trial, plan.experiment.workers))
+        return Job(trial, run.trial_folder(*trial.key), gateway, threads_for(trial, plan.experiment.workers))
 
     observer.run_started(len(plan) - len(pending), len(plan))
     try:
-        with watching(gateway, observer):
+        with closing(Monitor(run, plan, pending)) as monitor, watching(gateway, monitor, observer):
             preflight(pending, make_job, gateway)
-            Dispatcher(workers, make_job, gateway.ledger, observer).play(pending)
+            Dispatcher(workers, make_job, gateway.ledger, monitor, observer).play(pending)
     except (RunStopped, KeyboardInterrupt) as stop:
         return stop
     finally:

@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import gymnasium as gym
@@ -20,15 +19,16 @@ from pokegym_agents.models.spec import ModelSpec
 from pokegym_lab.experiment.schedule import PlannedEpisode
 from pokegym_lab.experiment.sweep import models_of
 from pokegym_lab.experiment.trial import Trial
+from pokegym_lab.running.copying import is_plumbing
 from pokegym_lab.running.gateway import Recorded
 from pokegym_lab.running.ledger import Capped, SharedLedger
-from pokegym_lab.running.player import Player, TrialResources
+from pokegym_lab.running.player import Player, TrialResources, TrialServices
 from pokegym_lab.running.referee import TrialEnv
 from pokegym_lab.storage.logs import CallLog
 from pokegym_lab.storage.records import EpisodeRecord
 from pokegym_lab.storage.spending import Cap, Ledger
 
-_NOT_STATE = (Context, Model, gym.Env, gym.Space, ModuleType, type)
+_NOT_STATE = (Context, Model, gym.Env, gym.Space)
 _COMPARABLE = (np.ndarray, int, float, str, bytes, dict, set, type(None))
 _PICKLE_STARTS = tuple(b"\x80" + bytes([protocol]) for protocol in range(2, 6))
 
@@ -41,17 +41,17 @@ def find_faults(trial: Trial, cap: Cap) -> list[str]:
     """
     if trial.agent.defines("save") != trial.agent.defines("load"):
         return ["It has only one of `save` and `load`. Write the other."]
-    with tempfile.TemporaryDirectory() as name, ExitStack() as envs:
+    with tempfile.TemporaryDirectory() as name, ExitStack() as envs, TrialServices(trial) as services:
         scratch = Path(name)
         ledger = SharedLedger.open(scratch / "spending.json", Ledger(), cap, models_of([trial.agent]))
 
         def recorded(spec: ModelSpec) -> Backend:
             backend = Retrying(Capped(load_backend(spec), spec, ledger, str(trial)), spec.retries)
-            return Recorded(backend, spec, CallLog(scratch / "calls.jsonl"))
+            return Recorded(backend, spec, CallLog(scratch / "calls.jsonl"), services.requests)
 
         def fresh() -> Player:
             env = envs.enter_context(TrialEnv(trial))
-            return Player(trial, env, TrialResources(trial, env, recorded))
+            return Player(trial, env, TrialResources(trial, env, recorded, services))
 
         faults = list(_compare_play(trial, fresh, scratch))
     if faults and not trial.agent.defines("save"):
@@ -108,7 +108,7 @@ def _pickles(folder: Path) -> Iterator[Path]:
 
 def _differences(left: Any, right: Any, name: str, seen: set[int]) -> Iterator[str]:
     """Name the places at which two objects differ. A tuple may come back from JSON as a list."""
-    if left is right or isinstance(left, _NOT_STATE):
+    if left is right or isinstance(left, _NOT_STATE) or is_plumbing(left):
         return
     if hasattr(left, "__dict__"):
         if id(left) in seen:

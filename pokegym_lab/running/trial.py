@@ -12,7 +12,7 @@ from pokegym_agents.seeding import torch_threads
 from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.running.doubles import Doubles
 from pokegym_lab.running.gateway import ModelGateway, Recorded
-from pokegym_lab.running.player import Player, TrialResources
+from pokegym_lab.running.player import Player, TrialResources, TrialServices
 from pokegym_lab.running.referee import Referee, TrialEnv
 from pokegym_lab.running.stops import CutOffStop, Halt, RunStopped, failure_of
 from pokegym_lab.running.watchdog import Watchdog
@@ -77,7 +77,8 @@ def play_trial(job: Job, on_step: OnStep | None = None, *, is_worker: bool = Fal
         try:
             with folder.crash_log.opened() as crash_log, TrialEnv(trial) as env:
                 watchdog = Watchdog(trial.time_limit, crash_log, may_exit=is_worker)
-                record = Attempt(job, env, watchdog, failures, on_step).play()
+                with TrialServices(trial, watchdog) as services:
+                    record = Attempt(job, env, services, failures, on_step).play()
         except Halt as halt:
             raise halt.cause from None
         folder.write_record(record)
@@ -88,10 +89,10 @@ class Attempt:
     """Plays the episodes that a trial's folder lacks. The agent's failures lose episodes, and end nothing."""
 
     def __init__(
-        self, job: Job, env: TrialEnv, watchdog: Watchdog, failures: FailureLog, on_step: OnStep | None
+        self, job: Job, env: TrialEnv, services: TrialServices, failures: FailureLog, on_step: OnStep | None
     ) -> None:
         self._job, self._trial, self._folder = job, job.trial, job.folder
-        self._env, self._watchdog, self._failures, self._on_step = env, watchdog, failures, on_step
+        self._env, self._services, self._failures, self._on_step = env, services, failures, on_step
         self._warned: set[str] = set()
         self._learns: bool | None = None
         self._doubles = Doubles(job.trial, self._fresh_player, self._relearn, self._warn)
@@ -112,9 +113,13 @@ class Attempt:
     def _play(self) -> TrialRecord:
         progress = self._rewind()
         first = progress.episodes if progress else 0
-        self._resources = TrialResources(self._trial, self._env, self._connect, self._watchdog)
-        # Skipping an episode has not helped a worker that dies yet again in it.
-        player = self._failures.repeated_death(_DEATHS_TO_LOSE + 1) or self._make_player()
+        self._resources = TrialResources(self._trial, self._env, self._connect, self._services)
+        requests = self._services.requests
+        if self._trial.agent.models:
+            requests.open(self._folder, lambda place: place < first or bool(self._failures.loss_of(place)))
+        with requests.during(None if first else 0):
+            # Skipping an episode has not helped a worker that dies yet again in it.
+            player = self._failures.repeated_death(_DEATHS_TO_LOSE + 1) or self._make_player()
         with torch_threads(self._job.threads):
             if isinstance(player, Failure):
                 self._forfeit_from(first, player)
@@ -135,7 +140,8 @@ class Attempt:
                 self._job.gateway.ledger.check_open()
             is_last_lesson = planned.learned_from + 1 == self._planned[-1].learned_from
             saves = planned.phase == "learn" and (agent.defines("load") or is_last_lesson)
-            self._play_episode(player, place, saves=saves and agent.defines("save"))
+            with self._services.requests.during(None if self._failures.loss_of(place) else place):
+                self._play_episode(player, place, saves=saves and agent.defines("save"))
 
     def _forfeit_from(self, first: int, failure: Failure) -> None:
         self._planned = self._trial.planned(learns=self._trial.agent.may_learn)
@@ -152,7 +158,8 @@ class Attempt:
             return None
 
     def _connect(self, spec: ModelSpec) -> Backend:
-        return Recorded(self._job.gateway.connect(spec, str(self._trial)), spec, self._calls)
+        backend = self._job.gateway.connect(spec, str(self._trial))
+        return Recorded(backend, spec, self._calls, self._services.requests)
 
     def _make_player(self) -> Player | Failure:
         try:
@@ -197,7 +204,8 @@ class Attempt:
         if planned.phase == "learn" or place + 1 == len(self._planned):
             return player.play(planned, on_step)
         try:
-            double = self._doubles.of(player, planned.learned_from)
+            with self._services.requests.during(None):
+                double = self._doubles.of(player, planned.learned_from)
         except BaseException as error:
             self._resources.check()
             return self._forfeit(place, failure_of(error))
@@ -210,11 +218,11 @@ class Attempt:
             self._episode(player, place)
 
     def _fresh_player(self) -> Player:
-        resources = TrialResources(self._trial, self._env, self._connect, self._watchdog)
+        resources = TrialResources(self._trial, self._env, self._connect, self._services)
         return Player(self._trial, self._env, resources)
 
     def _forfeit(self, place: int, failure: Failure) -> EpisodeRecord:
-        return Referee(self._trial, self._env, self._watchdog).forfeit(self._planned[place], failure)
+        return Referee(self._trial, self._env, self._services.watchdog).forfeit(self._planned[place], failure)
 
     def _record_any_loss(self, episode: EpisodeRecord, number: int) -> None:
         if episode.failure and not self._failures.loss_of(number):

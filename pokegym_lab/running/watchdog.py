@@ -2,11 +2,12 @@
 
 import ctypes
 import faulthandler
+import math
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from typing import TextIO
 
 from pokegym_lab.storage.spending import Limit
@@ -15,6 +16,8 @@ MOST_CALLS = 10_000
 """The most model calls without a move. An agent that asks for ever uses hardly any time of its own."""
 _LONGEST_GRACE = 30
 """Seconds in which an interrupted agent must give way."""
+_TIME_TO_LEAVE = 2
+"""Seconds in which an agent whose run has stopped can unwind by itself, which is tidier."""
 
 
 class Overtime(BaseException):
@@ -34,13 +37,14 @@ class Watchdog:
         self._waits: list[None] = []
         """An item for each thread that is waiting."""
         self._seconds, self._calls, self._overrun = 0.0, 0, ""
+        self._deadline = math.inf
 
     @contextmanager
     def timing(self) -> Iterator[None]:
         """Surround the agent's code, which may then raise `Overtime`."""
-        self._seconds, self._calls, self._waits = 0.0, 0, []
+        self._seconds, self._calls, self._waits, self._deadline = 0.0, 0, [], math.inf
         try:
-            with nullcontext() if self._limit == "none" else self._watched(self._limit):
+            with self._watched(math.inf if self._limit == "none" else self._limit):
                 yield
             self._check()
         finally:
@@ -67,7 +71,7 @@ class Watchdog:
     def moved(self) -> None:
         """End a wait for the game, and start the clock from zero."""
         self._seconds, self._calls = 0.0, 0
-        self._waits.pop()
+        del self._waits[-1:]
 
     def answered(self) -> None:
         """End a wait for a model."""
@@ -76,7 +80,11 @@ class Watchdog:
             self._overrun = (
                 f"It asked its model {MOST_CALLS:,} times without a move. --time-limit none allows that."
             )
-        self._waits.pop()
+        del self._waits[-1:]  # A call from another thread can outlast the code that was timed.
+
+    def interrupt_soon(self) -> None:
+        """Get the agent out of its code, from any thread, however often it catches the interruption."""
+        self._deadline = min(self._deadline, time.monotonic() + _TIME_TO_LEAVE)
 
     def _check(self) -> None:
         if self._overrun:
@@ -95,6 +103,9 @@ class Watchdog:
                 break
             # A process that was suspended has not been thinking.
             self._seconds += 0 if self._waits else min(time.monotonic() - before, 10 * tick)
+            if time.monotonic() > self._deadline and not self._waits:
+                self._overrun = self._overrun or "The run was stopped."
+                interrupt()
         else:
             self._overrun = (
                 f"It took over {limit:,g} s of its own without a move. Raise --time-limit to allow that."
@@ -106,7 +117,7 @@ class Watchdog:
             faulthandler.cancel_dump_traceback_later()
 
     def _dump_traceback_in(self, seconds: float) -> None:
-        if self._crash_log:
+        if self._crash_log and math.isfinite(seconds):
             faulthandler.dump_traceback_later(seconds, file=self._crash_log, exit=self._may_exit)
 
 

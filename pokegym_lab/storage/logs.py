@@ -8,6 +8,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -35,13 +36,28 @@ def request_key(spec: ModelSpec, request: Request) -> str:
     """Return the key of a request. Each has its own seed, so M samples of one prompt have M keys."""
     layout = [part if isinstance(part, str) else part.shape for part in request.parts]
     described = {name: getattr(request, name) for name in _KEYED}
-    described |= {"parts": layout, "model": spec.identity()}
+    described |= {"parts": layout, "model": spec.identity()} | _beyond_one_prompt(request)
     # SHA-256 would take half as long over the frames as the city takes to draw them.
     key = xxhash.xxh3_128(json.dumps(described, sort_keys=True, default=str).encode())
     for part in request.parts:
         if not isinstance(part, str):
             key.update(np.ascontiguousarray(part).data)
     return key.hexdigest()
+
+
+def _beyond_one_prompt(request: Request) -> dict[str, Any]:
+    """Describe what only `Model.chat` and the endpoint can send. A request of `Model.ask` has none of it."""
+    turns = [
+        (each.role, len(each.parts), list(map(asdict, each.tool_calls)), each.call_id)
+        for each in request.messages
+    ]
+    described = {
+        "turns": None if [each.role for each in request.messages] == ["user"] else turns,
+        "tools": list(map(asdict, request.tools)),
+        "response_format": request.response_format and asdict(request.response_format),
+        "settings": request.settings,
+    }
+    return {name: value for name, value in described.items() if value}
 
 
 def read_calls(path: Path) -> Iterator[Call]:

@@ -197,6 +197,8 @@ class TrialRecord(_Record):
     task: str
     trial: int
     privileged: bool
+    external: bool = pydantic.Field(default=False, exclude_if=lambda external: not external)
+    """Whether it was played by a program outside the run, whose memory could be neither reset nor copied."""
     learns: bool | None = None
     """Whether learning episodes can change its agent, if that is known."""
     pilot: str = ""

@@ -31,6 +31,7 @@ class RunFolder:
         self.path = path
         self._record = path / "run.json"
         self.spending_path, self.log_path = path / "spending.json", path / "run.log"
+        self.tensorboard_path = path / "tensorboard"
 
     def exists(self) -> bool:
         return self._record.exists()
@@ -44,7 +45,7 @@ class RunFolder:
 
     def trial_folder(self, env: str, agent: str, task: str, number: int) -> TrialFolder:
         name = f"{file_name(task or 'trial')}-{number}"
-        return TrialFolder(self.path / "trials" / re.sub(r"[^\w.-]", "-", env) / file_name(agent) / name)
+        return TrialFolder(self.path / "trials" / series_path(env, agent) / name)
 
     def section_path(self, env: str, agent: str) -> Path:
         """Return where an agent's own section of the report is kept."""
@@ -120,6 +121,10 @@ class RunFolder:
     def check_can_hold_a_run(self) -> None:
         if self.path.is_file() or (any(self.path.glob("[!.]*")) and not self.exists()):
             raise SetupError(f"{self.path} exists and is not a run folder. Give --out a new or empty folder.")
+
+
+def series_path(env: str, agent: str) -> Path:
+    return Path(re.sub(r"[^\w.-]", "-", env), file_name(agent))
 
 
 def file_name(name: str) -> str:

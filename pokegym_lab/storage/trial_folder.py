@@ -69,6 +69,8 @@ class TrialFolder:
         self.path = path
         self.record_path, self.calls_path = path / "trial.json", path / "calls.jsonl"
         self.episodes_path, self.failures_path = path / "episodes.jsonl", path / "failures.jsonl"
+        self.requests_path, self.pictures_path = path / "requests.zst", path / "pictures"
+        self.turns_path = path / "turns.jsonl"
         self.crash_log = CrashLog(path / "crash.log")
         self._checkpoint, self._draft = path / "checkpoint", path / "checkpoint.new"
 
@@ -76,6 +78,9 @@ class TrialFolder:
     def state_path(self) -> Path:
         """The folder that the agent last saved into."""
         return self._checkpoint / _STATE
+
+    def picture_path(self, digest: str) -> Path:
+        return self.pictures_path / f"{digest}.png"
 
     def lock(self) -> AbstractContextManager[Any]:
         """Return the lock to hold during play, since a worker that was given up for dead may still run."""

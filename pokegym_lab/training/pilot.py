@@ -2,6 +2,8 @@
 
 import multiprocessing
 import shutil
+from collections.abc import Callable
+from contextlib import closing, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -14,10 +16,12 @@ from _pokegym.processes import follow_parent
 from pokegym_agents.pilot.model import Pilot
 from pokegym_agents.pilot.networks import FigureNet, PerceptionNet, PolicyNet, VerdictNet
 from pokegym_lab.storage.files import write_whole
+from pokegym_lab.storage.tensorboard import ScalarWriter
 from pokegym_lab.training import dagger, figures, perception, verdicts
 from pokegym_lab.training.stages import Collect, Stage, fit
 
 Networks = dict[str, nn.Module]
+TrainStage = Callable[[Stage, nn.Module, Collect], None]
 Network = TypeVar("Network", bound=nn.Module)
 
 
@@ -29,15 +33,19 @@ class Schedule(NamedTuple):
     every_lighting: bool
 
 
-def train(out: Path, schedule: Schedule, workers: int) -> None:
-    """Write a pilot to `out`. A call that is cut short leaves a folder, from which it can carry on."""
+def train(out: Path, schedule: Schedule, workers: int, curves: Path | None = None) -> None:
+    """Write a pilot to `out`. A call that is cut short leaves a folder, from which it can carry on.
+
+    `curves` is a folder for TensorBoard, which gets the losses.
+    """
     lighting = "all" if schedule.every_lighting else "day"
     folder = out.with_name(f"{out.stem}.training-{lighting}-{schedule.steps}-{schedule.seed}")
     folder.mkdir(parents=True, exist_ok=True)
     pilot = Pilot()
+    train_stage = partial(_fit, schedule, folder, curves)
     with multiprocessing.get_context("spawn").Pool(min(workers, 2), follow_parent) as pool:
         for job in [
-            pool.apply_async(part, (schedule, folder)) for part in (_train_to_walk, _train_to_choose)
+            pool.apply_async(part, (schedule, train_stage)) for part in (_train_to_walk, _train_to_choose)
         ]:
             for name, network in job.get().items():
                 setattr(pilot, name, network)
@@ -45,21 +53,21 @@ def train(out: Path, schedule: Schedule, workers: int) -> None:
     shutil.rmtree(folder)
 
 
-def _train_to_walk(schedule: Schedule, folder: Path) -> Networks:
+def _train_to_walk(schedule: Schedule, train_stage: TrainStage) -> Networks:
     pilot, every_lighting = Pilot(), schedule.every_lighting
     pilot.perception = _new(PerceptionNet, perception.STAGE, schedule)
-    _fit(perception.STAGE, pilot.perception, partial(perception.collect, every_lighting), schedule, folder)
+    train_stage(perception.STAGE, pilot.perception, partial(perception.collect, every_lighting))
     pilot.load_state_dict(pilot.stored_weights())  # The policy learns from perception as it will be stored.
     pilot.policy = _new(PolicyNet, dagger.STAGE, schedule)
-    _fit(dagger.STAGE, pilot.policy, partial(dagger.collect, pilot, every_lighting), schedule, folder)
+    train_stage(dagger.STAGE, pilot.policy, partial(dagger.collect, pilot, every_lighting))
     return {"perception": pilot.perception, "policy": pilot.policy}
 
 
-def _train_to_choose(schedule: Schedule, folder: Path) -> Networks:
+def _train_to_choose(schedule: Schedule, train_stage: TrainStage) -> Networks:
     networks: Networks = {}
     for part, kind in ((verdicts, VerdictNet), (figures, FigureNet)):
         networks[part.STAGE.name] = network = _new(kind, part.STAGE, schedule)
-        _fit(part.STAGE, network, partial(part.collect, schedule.every_lighting), schedule, folder)
+        train_stage(part.STAGE, network, partial(part.collect, schedule.every_lighting))
     return networks
 
 
@@ -69,8 +77,11 @@ def _new(kind: type[Network], stage: Stage, schedule: Schedule) -> Network:
     return network
 
 
-def _fit(stage: Stage, network: nn.Module, collect: Collect, schedule: Schedule, folder: Path) -> None:
+def _fit(
+    schedule: Schedule, folder: Path, curves: Path | None, stage: Stage, network: nn.Module, collect: Collect
+) -> None:
     # Sums that are split among threads are rounded differently for each number of them.
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
-    fit(stage, network, collect, steps=schedule.steps, seed=schedule.seed, folder=folder)
+    with closing(ScalarWriter(curves / stage.name)) if curves else nullcontext() as writer:
+        fit(stage, network, collect, steps=schedule.steps, seed=schedule.seed, folder=folder, curves=writer)

@@ -17,6 +17,7 @@ from torch import Tensor, nn
 
 from pokegym_env.city.kernel import Array
 from pokegym_lab.storage.files import open_whole
+from pokegym_lab.storage.tensorboard import ScalarWriter
 from pokegym_lab.training.optimiser import Optimiser
 
 Examples = dict[str, Array]
@@ -54,7 +55,16 @@ def joined(parts: Iterable[Examples]) -> Examples:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
-def fit(stage: Stage, network: nn.Module, collect: Collect, *, steps: int, seed: int, folder: Path) -> None:
+def fit(
+    stage: Stage,
+    network: nn.Module,
+    collect: Collect,
+    *,
+    steps: int,
+    seed: int,
+    folder: Path,
+    curves: ScalarWriter | None = None,
+) -> None:
     """Train `network` for `stage.share` of `steps`, from where the checkpoint in `folder` left off."""
     steps = math.ceil(steps * stage.share)
     rounds = math.ceil(steps / stage.steps_per_round)
@@ -71,8 +81,11 @@ def fit(stage: Stage, network: nn.Module, collect: Collect, *, steps: int, seed:
             optimiser.step(torch.stack(list(parts.values())).sum(), (step + 0.5) / steps)
             losses.append([part.item() for part in parts.values()])
         checkpoint.store(number)
-        means = ", ".join(f"{name} {mean:.2f}" for name, mean in zip(parts, np.mean(losses, 0), strict=True))
-        print(f"{stage.name}: step {step + 1:,} of {steps:,}; loss on {means}", flush=True)
+        means = dict(zip(parts, np.mean(losses, 0), strict=True))
+        if curves:
+            curves.write(step + 1, {f"{stage.name}/{name}": mean for name, mean in means.items()})
+        listed = ", ".join(f"{name} {mean:.2f}" for name, mean in means.items())
+        print(f"{stage.name}: step {step + 1:,} of {steps:,}; loss on {listed}", flush=True)
     network.eval()
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from contextlib import closing
 from typing import NamedTuple, get_args
 
 import numpy as np
@@ -22,6 +23,7 @@ from pokegym_lab.analysis.statistics import estimate
 from pokegym_lab.experiment.schema import Experiment
 from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.storage.run_folder import RunFolder
+from pokegym_lab.storage.tensorboard import ScalarWriter
 
 _FIRST_TASK = 5000
 """From here to `training.tasks.HELD_OUT`, tasks are as new to the pilot as the benchmark's are."""
@@ -79,6 +81,13 @@ def make_checkpoint(played: Sequence[EmbeddedTrial], settings: Settings) -> Chec
     checkpoint = Checkpoint(settings.encoder, graphs, scores, tasks if settings.ranking else ())
     checkpoint.surrogate(settings)
     return checkpoint
+
+
+def write_losses(checkpoint: Checkpoint, folder: RunFolder) -> None:
+    """Give TensorBoard the predictor's loss in each epoch."""
+    with closing(ScalarWriter(folder.tensorboard_path / "predictor", replace=True)) as writer:
+        for epoch, loss in enumerate(checkpoint.losses, 1):
+            writer.write(epoch, {"predictor/validation_loss": loss})
 
 
 def cross_validate(played: Sequence[EmbeddedTrial], settings: Settings) -> list[Forecast]:

@@ -40,6 +40,15 @@ class ModelServer(ThreadingHTTPServer):
             }
         return 200, body
 
+    @classmethod
+    def tool_call(cls, name, arguments, call_id="call_1"):
+        call = {
+            "id": call_id,
+            "type": "function",
+            "function": {"name": name, "arguments": json.dumps(arguments)},
+        }
+        return cls.completion(None, finish="tool_calls", tool_calls=[call])
+
     @staticmethod
     def message(text, *, stop="end_turn"):
         """Anthropic's reply to a request that has a limit. Any other is streamed."""

@@ -15,7 +15,7 @@ import pokegym_lab
 from pokegym_agents import Configuration, Context, Model, SetupError, find_agent, play_episode
 from pokegym_agents.baselines import templates
 from pokegym_agents.g_evomac.predictor.learned import Checkpoint
-from pokegym_agents.language import actor
+from pokegym_agents.language import prompter
 from pokegym_agents.models import loading
 from pokegym_env.desktop.profile import load_profile
 from pokegym_env.tasks import load_task
@@ -129,8 +129,8 @@ def test_a_run_is_pooled_with_one_of_today(backend):
 def test_a_run_is_carried_on_from_its_recorded_replies(backend, monkeypatch):
     # A reply is found by its request, which must therefore be worded as it was in that release.
     monkeypatch.setattr(templates, "_ACTOR_SYSTEM", HERE / "actor_system.txt")
-    monkeypatch.setattr(actor, "explain_rules", str)
-    monkeypatch.setattr(actor, "list_commands", ", ".join)
+    monkeypatch.setattr(prompter, "explain_rules", str)
+    monkeypatch.setattr(prompter, "list_commands", ", ".join)
     old = shutil.copy("run/episodes.csv", "old.csv")
     edit_trials("reflexion", status="unfinished")
     assert_has_all_of(old, pokegym_lab.run("experiment.toml"))

@@ -26,3 +26,15 @@ def results_in(out):
     """All that a run has found and learned, byte for byte."""
     patterns = "*.csv", "trials/**/*.jsonl", "trials/**/trial.json", "trials/**/checkpoint*/**/*.*"
     return {path.relative_to(out): path.read_bytes() for each in patterns for path in Path(out).glob(each)}
+
+
+def curves_in(folder):
+    """The points that TensorBoard reads in a folder, by curve and step."""
+    from tensorboard.backend.event_processing.event_file_loader import EventFileLoader
+
+    curves = {}
+    for file in sorted(Path(folder).glob("events.*")):
+        for event in EventFileLoader(str(file)).Load():
+            for value in event.summary.value:
+                curves.setdefault(value.tag, {})[event.step] = value.tensor.float_val[0]
+    return curves

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from pokegym_agents.language.actor import Decision
+from pokegym_agents.language.prompter import Decision
 from pokegym_env.desktop.profile import Block, Press
 from pokegym_lab.cli import app
 

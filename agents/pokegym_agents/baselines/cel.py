@@ -10,7 +10,7 @@ from pokegym_agents.agent import Context, Info
 from pokegym_agents.baselines.method import Method, MethodSettings, MethodState
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
-from pokegym_agents.language.actor import Decision
+from pokegym_agents.language.prompter import Decision
 from pokegym_agents.language.structured import StructuredReply, list_field, text_field
 from pokegym_agents.language.trajectory import transcript
 

@@ -12,8 +12,8 @@ from pokegym_agents.baselines.method import MethodState, RetrievalSettings, bull
 from pokegym_agents.baselines.programs import CodeMethod, Function, Program, with_skill
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
-from pokegym_agents.language.actor import Decision
 from pokegym_agents.language.parsing import Shape
+from pokegym_agents.language.prompter import Decision
 from pokegym_agents.language.structured import StructuredReply, text_field
 from pokegym_agents.language.trajectory import format_action
 from pokegym_agents.models import Part

@@ -13,7 +13,7 @@ from pokegym_agents.baselines.method import (
     bullets,
 )
 from pokegym_agents.episode import Episode
-from pokegym_agents.language.actor import Decision
+from pokegym_agents.language.prompter import Decision
 from pokegym_agents.language.structured import StructuredReply, list_field, text_field
 from pokegym_agents.language.trajectory import transcript
 

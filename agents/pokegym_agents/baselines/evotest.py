@@ -14,7 +14,7 @@ from pokegym_agents.baselines.programs import Function, code_field
 from pokegym_agents.episode import Episode, Step
 from pokegym_agents.errors import SetupError
 from pokegym_agents.frames import STILL, find_views, shift, view_of
-from pokegym_agents.language.actor import Decision
+from pokegym_agents.language.prompter import Decision
 from pokegym_agents.language.structured import StructuredReply, text_field
 from pokegym_agents.language.trajectory import abridge, format_action, transcript
 from pokegym_agents.sandbox import CodeError

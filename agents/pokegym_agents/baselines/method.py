@@ -12,9 +12,10 @@ from pokegym_agents.agent import Agent, Context, Info
 from pokegym_agents.baselines.templates import Templates, Value
 from pokegym_agents.episode import Episode
 from pokegym_agents.errors import SetupError, UserSettings, check_json_version, explain
-from pokegym_agents.language.actor import NO_INSTRUCTION, Actor
+from pokegym_agents.language.actor import Actor
 from pokegym_agents.language.adapter import Adapter
 from pokegym_agents.language.parsing import Shape
+from pokegym_agents.language.prompter import NO_INSTRUCTION
 from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
 from pokegym_agents.language.structured import StructuredCaller, reply_format
 from pokegym_agents.language.trajectory import last_frame

@@ -10,7 +10,7 @@ from pokegym_agents.baselines.method import MethodState, RetrievalSettings, bull
 from pokegym_agents.baselines.programs import CodeMethod, Function, Program, code_field, with_skill
 from pokegym_agents.baselines.templates import Value
 from pokegym_agents.episode import Episode
-from pokegym_agents.language.actor import NOTES_LENGTH
+from pokegym_agents.language.prompter import NOTES_LENGTH
 from pokegym_agents.language.structured import StructuredReply, text_field
 from pokegym_agents.language.trajectory import outcome
 from pokegym_agents.language.wording import explain_score, list_legal

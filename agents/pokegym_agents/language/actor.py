@@ -1,69 +1,21 @@
 """The actor, which plays an episode by asking a language model for each action."""
 
 import functools
-import json
-from collections import deque
 from collections.abc import Sequence
-from string import Template
 from typing import Any, TypeVar
 
 import numpy as np
-import pydantic
 
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.errors import SetupError
-from pokegym_agents.language.adapter import Adapter, check_readable
-from pokegym_agents.language.structured import DECISION_KEYS, ask_until_valid, load_prompt, schema_of
-from pokegym_agents.language.trajectory import NOTES_LABEL
-from pokegym_agents.language.wording import explain_rules, list_commands, list_legal
+from pokegym_agents.language.prompter import NOTES_LENGTH, REASONING_LENGTH, RETRY, SYSTEM, Decision, Prompter
+from pokegym_agents.language.structured import DECISION_KEYS, ask_until_valid, schema_of
 from pokegym_agents.models import Part
-
-SYSTEM = load_prompt("pokegym_agents.language", "actor_system").template
-_TURN = load_prompt("pokegym_agents.language", "actor_turn")
-_RETRY = load_prompt("pokegym_agents.language", "actor_retry")
-_NOTES = load_prompt("pokegym_agents.language", "actor_notes")
-
-NO_INSTRUCTION = "Play as well as you can."
-_REASONING_LENGTH = 300
-"""How many characters of reasoning a local model may write, and any model is reminded of later."""
-NOTES_LENGTH = 600
-"""The most characters of notes that are kept."""
-
-
-class Decision(pydantic.BaseModel):
-    """What the model replies with. The fields that a subclass adds are written first."""
-
-    reasoning: str = ""
-    actions: list[str]
-    notes: str = ""
-
-    @pydantic.field_validator("notes", mode="before")
-    @classmethod
-    def _accept_any_notes(cls, given: Any) -> str:
-        """Take a list or an object as its text, since the form of the notes is no reason to lose a turn."""
-        return given if isinstance(given, str) else json.dumps(given, ensure_ascii=False) if given else ""
-
-    @pydantic.model_validator(mode="before")
-    @classmethod
-    def _accept_variants(cls, given: Any) -> Any:
-        """Take one command for a list of one, "action" for "actions", and null for no reasoning."""
-        if not isinstance(given, dict):
-            return given
-        given = {key: value for key, value in given.items() if (key, value) != ("reasoning", None)}
-        if (actions := given.get("actions", given.get("action"))) is None:
-            return given
-        return given | {"actions": [actions] if isinstance(actions, str) and actions else actions}
-
-    @property
-    def defers(self) -> bool:
-        """Whether it asks for something in place of its actions, which then need not be playable."""
-        return False
-
 
 _Decision = TypeVar("_Decision", bound=Decision)
 
 
-class Actor:
+class Actor(Prompter):
     """Plays one episode with a language model. Make a new one in `Agent.begin`.
 
     Args:
@@ -89,25 +41,11 @@ class Actor:
     ) -> None:
         if context.model is None:
             raise SetupError("This agent needs a language model. Name one with --model, such as openai:NAME.")
-        self._context = context
+        super().__init__(context, prompt=prompt, strategy=strategy, history=history)
         self._model = context.model
-        self._adapter = Adapter(context)
-        check_readable(context)
-        self._prompt = Template(prompt)
-        self._strategy = "\n\n".join(filter(None, [context.strategy, strategy]))
-        self._history: deque[str] = deque(maxlen=history)
         self._attempts = attempts
         self._temperature = temperature
-        self._turn = 1
         self._proposals: list[tuple[Any, Decision]] = []
-        self._takes_notes = "notes" in self._prompt.get_identifiers()
-        self._notes = ""
-        self._background = ""
-        self._opening: Sequence[Part] = ()
-
-    def set_background(self, text: str, pictures: Sequence[Part]) -> None:
-        """End the system prompt with `text`, and open each request with `pictures`, where both are cached."""
-        self._background, self._opening = text, pictures
 
     def act(self, observation: Any, info: Info) -> Any:
         """Return the model's action, and note its reasoning and any replies that could not be played."""
@@ -135,67 +73,12 @@ class Actor:
         temperature: float | None = None,
     ) -> _Decision | None:
         """Return a decision that can be played, or None. `advice` is shown with this request alone."""
-        parts = [*self._opening, *self._adapter.show(observation), *advice, self._status(info)]
-        system, schema = self._system(info), self._schema(shape, info)
+        parts = self.turn_prompt(observation, info, advice)
+        system, schema = self.system_prompt(info), self._schema(shape, info)
         temperature = self._temperature if temperature is None else temperature
         ask = functools.partial(self._model.ask, system=system, schema=schema, temperature=temperature)
-
-        def check(decision: _Decision) -> None:
-            decision.actions = [self._adapter.canonical_name(command) for command in decision.actions]
-            if not decision.defers:
-                self._adapter.to_action(decision.actions, info)
-
-        return ask_until_valid(self._context, ask, parts, shape, check, _RETRY, self._attempts)
-
-    def play(self, decision: Decision | None, info: Info) -> Any:
-        """Return the action of a decision, or the fallback if there is none, and end the turn."""
-        decision = decision or self._fall_back(info)
-        self.remember(decision)
-        return self._adapter.to_action(decision.actions, info)
-
-    def remember(self, decision: Decision) -> None:
-        """Note a decision, add it to the history that the model is shown, and end the turn."""
-        self._context.note(decision.reasoning)
-        reasoning = " ".join(decision.reasoning[:_REASONING_LENGTH].split())
-        self._history.append(f"Turn {self._turn}: {', '.join(decision.actions)}. {reasoning}")
-        self.keep_notes(decision.notes)
-        self._turn += 1
-
-    def keep_notes(self, notes: str) -> None:
-        """Replace the model's notes, unless `notes` is empty, and record any change with the step."""
-        notes = " ".join(notes.split())[:NOTES_LENGTH]
-        if self._takes_notes and notes not in ("", self._notes):
-            self._notes = notes
-            self._context.note(NOTES_LABEL + notes)
-
-    @property
-    def reminder(self) -> str:
-        """The model's notes as a paragraph of a request, or nothing if it has none."""
-        return f"\nYour notes: {self._notes}\n" if self._notes else ""
-
-    def _fall_back(self, info: Info) -> Decision:
-        self._context.note_fallback()
-        return Decision(reasoning="No reply could be played.", actions=[self._adapter.fallback(info)])
-
-    def _system(self, info: Info) -> str:
-        system = self._prompt.safe_substitute(
-            rules=explain_rules(self._context.rules),
-            commands=list_commands(self._adapter.names),
-            notes=_NOTES.substitute(most=NOTES_LENGTH).strip(),
-            allowance=self._adapter.allowance,
-            instruction=info.get("instruction", NO_INSTRUCTION),
-        )
-        strategy = f"\nFollow this strategy:\n{self._strategy}\n" if self._strategy else ""
-        return system + strategy + (f"\n{self._background}\n" if self._background else "")
-
-    def _status(self, info: Info) -> str:
-        status = [f"This is turn {self._turn}."]
-        if "budget" in info and "commands_used" in info:
-            status.append(f"You have used {info['commands_used']} of your {info['budget']} commands.")
-        if (legal := self._adapter.legal_names(info)) != self._adapter.names:
-            status.append(f"Legal now: {list_legal(legal, self._adapter.names)}.")
-        history = "\n".join(self._history) or "(none yet)"
-        return self.reminder + _TURN.substitute(history=history, status=" ".join(status))
+        check = functools.partial(self.check, info=info)
+        return ask_until_valid(self._context, ask, parts, shape, check, RETRY, self._attempts)
 
     def _schema(self, shape: type[Decision], info: Info) -> dict[str, Any]:
         actions = {
@@ -206,7 +89,7 @@ class Actor:
         }
         own = schema_of(shape)
         properties = {key: each for key, each in own["properties"].items() if key not in DECISION_KEYS}
-        properties |= {"reasoning": {"type": "string", "maxLength": _REASONING_LENGTH}, "actions": actions}
+        properties |= {"reasoning": {"type": "string", "maxLength": REASONING_LENGTH}, "actions": actions}
         whole = {"type": "object", "properties": properties, "required": list(properties)}
         if self._takes_notes:
             whole["properties"] = properties | {"notes": {"type": "string", "maxLength": NOTES_LENGTH}}

@@ -13,6 +13,7 @@ from _pokegym.validation import suggest
 from pokegym_agents.agent import Context, Env, Info
 from pokegym_agents.errors import SetupError
 from pokegym_agents.frames import SCREEN, find_views, view_of
+from pokegym_agents.language.wording import list_legal
 from pokegym_agents.models import Image, Part
 
 _PADDING = "None"
@@ -93,6 +94,15 @@ class Adapter:
         if "action_mask" not in info or not isinstance(self._context.action_space, spaces.Discrete):
             return self.names
         return tuple(name for name, legal in zip(self.names, info["action_mask"], strict=True) if legal)
+
+    def status(self, turn: int, info: Info) -> str:
+        """Say which turn it is, how much of any budget is used, and what is legal if not everything is."""
+        status = [f"This is turn {turn}."]
+        if "budget" in info and "commands_used" in info:
+            status.append(f"You have used {info['commands_used']} of your {info['budget']} commands.")
+        if (legal := self.legal_names(info)) != self.names:
+            status.append(f"Legal now: {list_legal(legal, self.names)}.")
+        return " ".join(status)
 
     def to_action(self, commands: Sequence[str], info: Info) -> Any:
         """Return the action that plays `commands`, or raise a ValueError worded for the model."""

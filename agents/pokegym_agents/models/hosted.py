@@ -6,7 +6,6 @@ import threading
 from dataclasses import replace
 from typing import Any
 
-import cv2
 from pydantic_ai import messages
 from pydantic_ai.direct import model_request
 from pydantic_ai.models import Model, infer_model
@@ -15,18 +14,21 @@ from pydantic_ai.providers import infer_provider_class
 
 from pokegym_agents.errors import SetupError
 from pokegym_agents.models.classify import FailedAttempt
-from pokegym_agents.models.interface import Part, Reply, Request
+from pokegym_agents.models.conversion import to_messages, to_parameters
+from pokegym_agents.models.errors import ModelError
+from pokegym_agents.models.interface import Reply, Request, ResponseFormat
 from pokegym_agents.models.pricing import estimate_usage
 from pokegym_agents.models.quirks import CHAT_API, RESPONSES_API, Quirks
 from pokegym_agents.models.replies import read_reply
 from pokegym_agents.models.spec import ModelSpec, check_bounded, without_limits
 from pokegym_agents.models.transport import EXCHANGE, Exchange, HttpClient
 
-_JPEG_QUALITY = 90  # High enough to keep dialogue and shop signs legible.
 _NO_KEY = "no-key"
 """Given no key at all, the providers' libraries would look for one in the environment."""
 _VERBATIM = ModelProfile(thinking_tags=("\0", "\0"), may_tokenize_special_tokens_in_content=False)
 """Keeps pydantic-ai from altering special tokens in a prompt, and from untagging unfinished thinking."""
+_JSON_OUTPUT = ModelProfile(supports_json_schema_output=True, supports_json_object_output=True)
+"""Leaves it to an OpenAI-compatible server to refuse a response format, since its model may be unknown."""
 _EFFORTS: dict[object, str] = {False: "none", True: "medium"}
 _ANTHROPIC_SAMPLING = {"anthropic-version": "2023-06-01"}
 """Later versions of Anthropic's API take no temperature for any model."""
@@ -51,6 +53,8 @@ class HostedBackend:
     def complete(self, request: Request) -> Reply:
         if request.must_be_limited:
             check_bounded(self._spec)
+        if self._spec.provider == "anthropic" and request.response_format == ResponseFormat():
+            raise ModelError(f"{self._spec.name} has no JSON mode. Give the response format a JSON schema.")
         quirks, last_message = self._quirks, None
         while isinstance(outcome := self._attempt(request, quirks), FailedAttempt):
             # The same overflow after a lower limit shows that the limit was not the cause.
@@ -64,7 +68,8 @@ class HostedBackend:
     def _make_model(self, api: str) -> Model:
         usual = infer_model(f"{api}:{self._spec.model}", provider_factory=lambda _: self._provider)
         kind: Any = type(usual)
-        model: Model = kind(self._spec.model, provider=self._provider, profile=_VERBATIM)
+        profile = _VERBATIM | _JSON_OUTPUT if self._spec.provider == "openai" else _VERBATIM
+        model: Model = kind(self._spec.model, provider=self._provider, profile=profile)
         return model
 
     def _attempt(self, request: Request, quirks: Quirks) -> Reply | FailedAttempt:
@@ -89,10 +94,12 @@ class HostedBackend:
     async def _send(self, request: Request, quirks: Quirks, exchange: Exchange) -> messages.ModelResponse:
         EXCHANGE.set(exchange)
         shown = request if quirks.has_system_role else request.without_system_role()
-        prompt = messages.UserPromptPart([_encode(part) for part in shown.parts])
-        message = messages.ModelRequest([prompt], instructions=shown.system or None)
-        model = self._model_for(quirks.api)
-        return await model_request(model, [message], model_settings=self._settings(request, quirks))
+        return await model_request(
+            self._model_for(quirks.api),
+            to_messages(shown),
+            model_settings=self._settings(request, quirks),
+            model_request_parameters=to_parameters(request),
+        )
 
     def _extra_body(self, request: Request, quirks: Quirks) -> dict[str, Any]:
         extra = without_limits(self._spec.extra_body or {})
@@ -109,6 +116,7 @@ class HostedBackend:
             "temperature": request.temperature,
             "top_p": spec.top_p,
             "max_tokens": None if quirks.api == CHAT_API else quirks.limit(request.max_tokens),
+            **request.settings,
         }
         if spec.provider == "openai":
             settings |= _openai_settings(spec, quirks)
@@ -129,7 +137,8 @@ def _openai_settings(spec: ModelSpec, quirks: Quirks) -> dict[str, Any]:
 
 
 def _anthropic_settings(spec: ModelSpec, request: Request) -> dict[str, Any]:
-    samples = request.temperature is not None or spec.top_p or "top_k" in (spec.extra_body or {})
+    top_p = request.settings.get("top_p", spec.top_p)
+    samples = request.temperature is not None or top_p or "top_k" in (spec.extra_body or {})
     temperature = request.temperature
     if temperature is not None and temperature != spec.temperature:  # A method may tune it as high as 2.
         temperature = min(temperature, _ANTHROPIC_MAX_TEMP)
@@ -159,11 +168,3 @@ def _event_loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="model requests", daemon=True).start()
     return loop
-
-
-def _encode(part: Part) -> str | messages.BinaryContent:
-    if isinstance(part, str):
-        return part
-    bgr = cv2.cvtColor(part, cv2.COLOR_RGB2BGR)
-    _, jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])
-    return messages.BinaryContent(jpeg.tobytes(), media_type="image/jpeg")

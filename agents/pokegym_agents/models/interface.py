@@ -1,17 +1,17 @@
 """Requests, replies and the meter that every call passes through."""
 
+import json
+import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pokegym_agents.models.messages import Message, Part, Tool, ToolCall, check_conversation
 from pokegym_agents.models.thinking import answer_in
 
-Image = NDArray[np.uint8]
-"""An RGB image of shape (height, width, 3)."""
-Part = str | Image
+_COUNTING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -44,23 +44,54 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class ResponseFormat:
+    """The JSON that a reply must be, which a server is asked to enforce. With no `schema`, any object."""
+
+    schema: Mapping[str, Any] | None = None
+    name: str | None = None
+    description: str | None = None
+    strict: bool = False
+
+
+@dataclass(frozen=True)
 class Request:
-    """One call to a model, as a back end receives it. `Model.ask` describes the fields."""
+    """One call to a model, as a back end receives it. `Model.ask` and `Model.chat` describe the fields."""
 
     system: str
-    parts: tuple[Part, ...]
-    schema: Mapping[str, Any] | None
-    temperature: float | None
-    max_tokens: int | None
-    seed: int
+    messages: tuple[Message, ...]
+    schema: Mapping[str, Any] | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+    seed: int = 0
     """Differs from call to call, so that several samples of one prompt stay several samples."""
     role: str = "actor"
     must_be_limited: bool = False
     """Under a spending cap, a reply limit is sent even if nobody has set one."""
+    tools: tuple[Tool, ...] = ()
+    response_format: ResponseFormat | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    """Further parameters by pydantic-ai's names, such as `tool_choice` and `stop_sequences`."""
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        """The text and images of all its messages."""
+        return tuple(part for message in self.messages for part in message.parts)
+
+    @property
+    def billed_parts(self) -> tuple[Part, ...]:
+        """All that counts as input: the system text, the messages, and the JSON of tools and formats."""
+        calls = (call for message in self.messages for call in message.tool_calls)
+        ids = (message.call_id for message in self.messages if message.call_id)
+        declared: tuple[Any, ...] = (*self.tools, *calls, *filter(None, [self.response_format]))
+        return self.system, *self.parts, *ids, *(json.dumps(asdict(each)) for each in declared)
 
     def without_system_role(self) -> Self:
         """Return a copy whose system text opens the first turn, for a chat template with no system role."""
-        return replace(self, system="", parts=(f"{self.system}\n\n", *self.parts)) if self.system else self
+        turns = [replace(each, role="user") if each.role == "system" else each for each in self.messages]
+        if self.system:
+            first = turns.pop(0).parts if turns[0].role == "user" else ()
+            turns.insert(0, Message.user(f"{self.system}\n\n", *first))
+        return replace(self, system="", messages=tuple(turns))
 
 
 @dataclass(frozen=True)
@@ -80,6 +111,15 @@ class Reply:
 
     Either it filled the model's context or its longest reply, or it was only repeating itself.
     """
+    tool_calls: tuple[ToolCall, ...] = ()
+    """The calls that it asks for, if it was offered tools."""
+    content_start: int = 0
+    """Where the reply proper starts in `text`, after any thinking that the server sent apart from it."""
+
+    @property
+    def message(self) -> Message:
+        """The reply without its thinking, as the next turn of its conversation."""
+        return Message("assistant", (self.answer,), self.tool_calls)
 
     @property
     def answer(self) -> str:
@@ -123,14 +163,42 @@ class Model:
             temperature, max_tokens: Not sent unless they are set, because servers differ in which
                 they accept.
         """
-        parts = (prompt,) if isinstance(prompt, str) else tuple(prompt)
-        for part in parts:
-            _check(part)
+        message = Message.user(prompt) if isinstance(prompt, str) else Message.user(*prompt)
+        return self.chat(
+            [message], system=system, role=role, schema=schema, temperature=temperature, max_tokens=max_tokens
+        )
+
+    def chat(
+        self,
+        messages: Sequence[Message],
+        *,
+        system: str = "",
+        tools: Sequence[Tool] = (),
+        tool_choice: str = "auto",
+        role: str = "actor",
+        schema: Mapping[str, Any] | None = None,
+        temperature: float | None = None,
+        max_tokens: int | None = None,
+    ) -> Reply:
+        """Return the next turn of a conversation. The other arguments are those of `ask`.
+
+        Args:
+            tools: What the model may ask for in `Reply.tool_calls`. The caller runs them.
+            tool_choice: "auto", "none", "required", or the name of the tool that it must call.
+        """
+        check_conversation(messages)
+        settings = choose_tool(tool_choice, tools)
         if max_tokens is not None and max_tokens < 0:
             max_tokens = None  # Some servers take -1 for no limit, which must not get round a cap.
         seed = int(self.rng.integers(2**32))
-        reply = self._backend.complete(Request(system, parts, schema, temperature, max_tokens, seed, role))
-        self.usage[role] = self.usage.get(role, Usage()) + reply.usage
+        request = Request(system, tuple(messages), schema, temperature, max_tokens, seed, role)
+        return self.complete(replace(request, tools=tuple(tools), settings=settings))
+
+    def complete(self, request: Request) -> Reply:
+        """Send a request that has its seed already, and count it."""
+        reply = self._backend.complete(request)
+        with _COUNTING:
+            self.usage[request.role] = self.usage.get(request.role, Usage()) + reply.usage
         return reply
 
     def take_usage(self) -> dict[str, Usage]:
@@ -139,9 +207,15 @@ class Model:
         return usage
 
 
-def _check(part: object) -> None:
-    if isinstance(part, str):
-        return
-    if not (isinstance(part, np.ndarray) and part.dtype == np.uint8 and part.shape[2:] == (3,)):
-        found = f"{part.dtype} {part.shape}" if isinstance(part, np.ndarray) else type(part).__name__
-        raise TypeError(f"A prompt holds text and uint8 images of shape (height, width, 3), not {found}.")
+def choose_tool(choice: str, tools: Sequence[Tool]) -> dict[str, Any]:
+    """Return the `Request.settings` for a `tool_choice`, or raise `ValueError` if it cannot be met."""
+    names = [tool.name for tool in tools]
+    if len(set(names)) < len(names):
+        raise ValueError("Two tools have one name. Give each its own.")
+    if choice == "auto" or (choice == "none" and not tools):
+        return {}
+    if tools and choice in ("none", "required", *names):
+        return {"tool_choice": [choice] if choice in names else choice}
+    raise ValueError(
+        f"tool_choice is {choice!r:.80}, but the tools are {names}. Offer it, or leave that out."
+    )

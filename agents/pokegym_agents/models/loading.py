@@ -11,7 +11,8 @@ import numpy as np
 
 from pokegym_agents.errors import needs_extra
 from pokegym_agents.models.errors import Retrying
-from pokegym_agents.models.interface import Backend, Image, Model, Part, Reply, Request
+from pokegym_agents.models.interface import Backend, Model, Reply, Request
+from pokegym_agents.models.messages import Image, Message, Part
 from pokegym_agents.models.pricing import price
 from pokegym_agents.models.spec import ModelSpec, default_limit, given_limit, key_in
 
@@ -44,12 +45,16 @@ def as_sent(request: Request, spec: ModelSpec) -> Request:
     limits = [None if "max_tokens" in spec.omit else request.max_tokens, given_limit(spec)]
     return replace(
         request,
-        parts=tile(request.parts) if spec.tile else request.parts,
+        messages=tiled(request.messages) if spec.tile else request.messages,
         temperature=spec.temperature if temperature is None else temperature,
         max_tokens=min(
             filter(None, limits), default=default_limit(spec) if request.must_be_limited else None
         ),
     )
+
+
+def tiled(messages: Sequence[Message]) -> tuple[Message, ...]:
+    return tuple(replace(message, parts=tile(message.parts)) for message in messages)
 
 
 def tile(parts: Sequence[Part]) -> tuple[Part, ...]:

@@ -1,9 +1,11 @@
 """The back end for Hugging Face models in this process, with decoding held to a JSON schema."""
 
 import sys
+import threading
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Literal
 
 import jinja2
@@ -15,6 +17,7 @@ import transformers
 from pokegym_agents.errors import SetupError
 from pokegym_agents.models.errors import ModelError, PromptError
 from pokegym_agents.models.interface import Reply, Request, Usage
+from pokegym_agents.models.messages import Message
 from pokegym_agents.models.spec import LOCAL_REPLY_LIMIT
 from pokegym_agents.models.thinking import has_markers, left_open
 from pokegym_agents.seeding import seeded_torch
@@ -23,6 +26,8 @@ _TEMPLATE_END = 16
 """How many tokens at the end of a prompt are searched for thinking that a chat template has begun."""
 _LOOP_BYTES, _LOOP_COMPRESSION = 1000, 4
 """The end of a reply is a loop if it compresses this well. Prose of that length shrinks to about half."""
+_SETTINGS = {"top_p", "stop_sequences", "seed"}
+"""The `Request.settings` that a local model obeys."""
 
 
 class LocalBackend:
@@ -59,8 +64,21 @@ class LocalBackend:
         )
         self._context = getattr(config.get_text_config(), "max_position_embeddings", None) or sys.maxsize
         self._has_system_role = self._keeps_system_text()
+        self._busy = threading.Lock()  # A tokeniser takes one thread at a time.
 
     def complete(self, request: Request) -> Reply:
+        has_tools = request.tools or any(message.tool_calls for message in request.messages)
+        for lacking in ["tools"] if has_tools else sorted(request.settings.keys() - _SETTINGS):
+            raise ModelError(
+                f"{self._name} takes no {lacking} in this process. Serve it with vLLM or `transformers "
+                "serve`, and name it as openai:NAME with --base-url."
+            )
+        if wanted := request.response_format:
+            request = replace(request, schema=wanted.schema or {"type": "object"})
+        with self._busy:
+            return _up_to_a_stop(self._complete(request), request.settings.get("stop_sequences", ()))
+
+    def _complete(self, request: Request) -> Reply:
         shown = request if self._has_system_role else request.without_system_role()
         inputs = self._processor.apply_chat_template(
             self._chat(shown),
@@ -91,14 +109,18 @@ class LocalBackend:
         )
 
     def _generate(self, inputs: Any, request: Request, limit: int) -> list[int]:
-        sampling = {"temperature": request.temperature} if request.temperature else {}
+        settings = request.settings
+        top_p = {"top_p": settings["top_p"]} if "top_p" in settings else {}
+        sampling = {"temperature": request.temperature, **top_p} if request.temperature else {}
         constraints = [_SchemaMask(self._vocabulary, request.schema)] if request.schema else []
         try:
-            with seeded_torch(request.seed):
+            with seeded_torch(settings.get("seed", request.seed)):
                 output = self._model.generate(
                     **inputs,
                     max_new_tokens=limit,
                     logits_processor=constraints,
+                    stop_strings=settings.get("stop_sequences"),
+                    tokenizer=self._tokenizer,
                     do_sample=bool(sampling),
                     **sampling,
                 )
@@ -113,7 +135,7 @@ class LocalBackend:
 
     def _keeps_system_text(self) -> bool:
         """Whether the chat template has a system role. One without it raises, or leaves the text out."""
-        probe = Request("Rules of the game.", ("Hello.",), None, None, None, 0)
+        probe = Request("Rules of the game.", (Message.user("Hello."),))
         with suppress(jinja2.TemplateError):
             return probe.system in self._processor.apply_chat_template(self._chat(probe), tokenize=False)
         return False
@@ -122,7 +144,7 @@ class LocalBackend:
         turns = [("system", (request.system,))] if request.system else []
         return [
             {"role": role, "content": self._content(parts)}
-            for role, parts in [*turns, ("user", request.parts)]
+            for role, parts in [*turns, *((each.role, each.parts) for each in request.messages)]
         ]
 
     def _content(self, parts: tuple[Any, ...]) -> str | list[dict[str, Any]]:
@@ -142,6 +164,12 @@ class LocalBackend:
     def _without_image_token(self, text: str) -> str:
         # A model can spell out the placeholder. Quoted back to it, that would promise one image too many.
         return text.replace(str(getattr(self._processor, "image_token", "<image>")), "image")
+
+
+def _up_to_a_stop(reply: Reply, stops: Sequence[str]) -> Reply:
+    """Return the reply without the stop sequence that ended it, if one did, as a server would."""
+    ends = [reply.text.index(stop) for stop in stops if stop in reply.text]
+    return replace(reply, text=reply.text[: min(ends)], truncated=False, cut_by=None) if ends else reply
 
 
 def _cause_of_cut(text: str, *, fills_context: bool) -> Literal["model", "loop"] | None:

@@ -10,7 +10,8 @@ from functools import cache, partial
 from typing import Any
 
 from pokegym_agents.errors import needs_extra
-from pokegym_agents.models.interface import Part, Request, Usage
+from pokegym_agents.models.interface import Request, Usage
+from pokegym_agents.models.messages import Part
 from pokegym_agents.models.spec import ModelSpec
 
 ImageRule = Callable[[int, int], int]
@@ -20,6 +21,8 @@ BYTES_PER_TOKEN = 4
 _PIXELS_PER_TOKEN, _FEWEST_IMAGE_TOKENS = 750, 256
 _TEMPLATE_TOKENS, _SEPARATOR_TOKENS = 1024, 8
 """Room for what a server adds to a prompt, such as a default system prompt, and around each of its parts."""
+_TURN_TOKENS = 32
+"""Room for the markers around each further message and each tool."""
 _UNKNOWN_IMAGE_TOKENS, _SMALLEST_PATCH = 8192, 14
 """The open models that cut an image into the most crops stay under the first, and none has finer patches."""
 _UNLIMITED_REPLY = 32_768
@@ -41,9 +44,11 @@ def estimate_tokens(*parts: Part, model: str = "") -> int:
 
 def max_prompt_tokens(request: Request, model: str) -> int:
     """Return an upper bound. No token of a byte-level tokeniser is shorter than a byte."""
-    return _TEMPLATE_TOKENS + sum(
+    turns = len(request.messages) - 1 + len(request.tools)
+    framing = _TEMPLATE_TOKENS * (1 + bool(request.tools or request.response_format)) + _TURN_TOKENS * turns
+    return framing + sum(
         _SEPARATOR_TOKENS + (_bytes(part) if isinstance(part, str) else _max_image(model, *part.shape[:2]))
-        for part in (request.system, *request.parts)
+        for part in request.billed_parts
     )
 
 
@@ -109,7 +114,7 @@ def _rule_for(model: str) -> ImageRule | None:
 
 def estimate_usage(spec: ModelSpec, request: Request, output_tokens: int) -> Usage:
     """Estimate the usage of a call that no server counted, whose reply has `output_tokens`."""
-    input_tokens = estimate_tokens(request.system, *request.parts, model=spec.model)
+    input_tokens = estimate_tokens(*request.billed_parts, model=spec.model)
     return Usage(1, input_tokens, output_tokens, price(spec, input_tokens, output_tokens), estimated_calls=1)
 
 

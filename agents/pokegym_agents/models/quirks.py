@@ -61,7 +61,9 @@ class Quirks:
             return None
         if self.api == CHAT_API and _RESPONSES_ONLY.search(failure.message):
             return replace(self, api=RESPONSES_API)
-        if failure.request.system and self.has_system_role and _NO_SYSTEM_ROLE.search(failure.message):
+        request = failure.request
+        has_system = request.system or any(each.role == "system" for each in request.messages)
+        if has_system and self.has_system_role and _NO_SYSTEM_ROLE.search(failure.message):
             return replace(self, has_system_role=False)
         if failure.refuses_limit:
             fields = _NEXT_FIELDS.get(self.limit_fields) if self.api == CHAT_API else None

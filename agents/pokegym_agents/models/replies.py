@@ -11,6 +11,7 @@ from pydantic_ai.messages import ModelResponse
 from pokegym_agents.models.classify import LONGEST_QUOTE
 from pokegym_agents.models.errors import ModelError, PromptError, TransientError
 from pokegym_agents.models.interface import Reply, Request, Usage
+from pokegym_agents.models.messages import ToolCall
 from pokegym_agents.models.pricing import estimate_tokens, estimate_usage, price
 from pokegym_agents.models.spec import ModelSpec, limit_in, without_keys
 from pokegym_agents.models.thinking import has_thinking
@@ -25,22 +26,28 @@ _FINISH_REASONS = {
     "suspended": ("PUP_LIMITED_DISABLED",),
 }
 """The servers' finish reasons that pydantic-ai does not know, or that mean something else to us."""
+_SAMPLING = ("top_p", "presence_penalty", "frequency_penalty", "seed")
 _SMALLEST_CONTEXT = 500
 """No server cuts a prompt to fewer tokens than this, so a lower count is no sign of a cut."""
 
 
 def read_reply(response: ModelResponse, spec: ModelSpec, request: Request, exchange: Exchange) -> Reply:
     """Return the model's reply, or raise a billed `ModelError` if the server filtered it or broke it off."""
-    text, counted = _text(response, spec), _reported_usage(response, spec, exchange)
+    thinking, content, calls = _read_parts(response, spec)
+    if not request.tools:  # Some models answer in a tool call unasked.
+        content, calls = "\n".join(filter(None, [content, *(call.arguments for call in calls)])), ()
+    text, counted = thinking + content, _reported_usage(response, spec, exchange)
     ending = _finish_reason(response, spec, exchange)
     if ending in ("content_filter", "error", "suspended"):
         raise _error(ending, response, spec, counted)
-    written = max(response.usage.output_tokens, estimate_tokens(text))
+    written = max(response.usage.output_tokens, estimate_tokens(text, *(call.arguments for call in calls)))
     reply = Reply(
         text,
         counted or estimate_usage(spec, request, written),
         truncated=ending in ("length", "context", "loop"),
         parameters=exchange.parameters,
+        tool_calls=calls,
+        content_start=len(thinking),
     )
     was_lowered = (limit_in(exchange.parameters) or 0) < (request.max_tokens or 0)
     if ending == "context" or (ending == "length" and was_lowered):
@@ -51,14 +58,22 @@ def read_reply(response: ModelResponse, spec: ModelSpec, request: Request, excha
     return replace(reply, warnings=tuple(f"{spec.name} {warning}" for warning in warnings))
 
 
-def _text(response: ModelResponse, spec: ModelSpec) -> str:
-    """Return the thinking, the text and the arguments of tool calls, which some models make unasked."""
-    calls = (
-        each.args if isinstance(each.args, str) else json.dumps(each.args) for each in response.tool_calls
+def _read_parts(response: ModelResponse, spec: ModelSpec) -> tuple[str, str, tuple[ToolCall, ...]]:
+    """Return the thinking inside its tags, the text and the tool calls."""
+
+    def clean(text: str) -> str:
+        return without_keys(text, spec).encode(errors="replace").decode()  # JSON can carry half a character.
+
+    calls = tuple(
+        ToolCall(
+            clean(each.tool_call_id),
+            clean(each.tool_name),
+            clean(each.args if isinstance(each.args, str) else json.dumps(each.args or {})),
+        )
+        for each in response.tool_calls
     )
     thinking = f"<think>{response.thinking}</think>" if response.thinking else ""
-    text = thinking + "\n".join(filter(None, [response.text, *calls]))
-    return without_keys(text, spec).encode(errors="replace").decode()  # JSON can carry half a character.
+    return clean(thinking), clean(response.text or ""), calls
 
 
 def _finish_reason(response: ModelResponse, spec: ModelSpec, exchange: Exchange) -> str:
@@ -104,7 +119,8 @@ def _reported_usage(response: ModelResponse, spec: ModelSpec, exchange: Exchange
 def _unsent(spec: ModelSpec, request: Request, parameters: dict[str, Any]) -> Iterator[str]:
     """Warn of sampling settings that were not sent. pydantic-ai drops those that a model refuses."""
     names = json.dumps(parameters).lower().replace("_", "")
-    for key, value in {"temperature": request.temperature, "top_p": spec.top_p}.items():
+    own = {key: value for key, value in request.settings.items() if key in _SAMPLING}
+    for key, value in {"temperature": request.temperature, "top_p": spec.top_p, **own}.items():
         if value is not None and key.replace("_", "") not in names:
             yield f"takes no {key} with these settings, so setting or tuning it had no effect."
     if (request.temperature or 0) > (highest := parameters.get("temperature", float("inf"))):

@@ -20,7 +20,7 @@ from pokegym_agents.models.spec import ModelSpec
 _CONNECT_SECONDS = 10
 _SYSTEM = "the system's settings"
 _PROMPT_KEYS = {
-    *("model", "stream"),
+    *("model", "stream", "tools"),
     *("messages", "system"),  # Chat Completions, Anthropic
     *("input", "instructions"),  # Responses
     *("contents", "systemInstruction"),  # Google

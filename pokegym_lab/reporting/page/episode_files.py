@@ -13,6 +13,7 @@ from pokegym_agents import SetupError
 from pokegym_agents.models import Image
 from pokegym_lab.analysis.replay import StoredEpisode
 from pokegym_lab.data_urls import pack
+from pokegym_lab.reporting.page.calls import pack_calls
 from pokegym_lab.reporting.page.replays import describe_episode, try_frames, views_in
 from pokegym_lab.reporting.page.templates import render
 from pokegym_lab.storage.files import write_whole
@@ -35,7 +36,10 @@ def write_episode(played: StoredEpisode, path: Path) -> None:
 def _page(played: StoredEpisode) -> bytes:
     frames, fault = try_frames(played, small=False) if played.family.viewer_needs_frames else ("", "")
     replay = pack(describe_episode(played) | {"no_frames": fault})
-    return render("episode.html", played=played, replay=replay, frames=frames).encode(errors="replace")
+    calls = pack_calls(played, with_pictures=True)
+    return render("episode.html", played=played, replay=replay, frames=frames, calls=calls).encode(
+        errors="replace"
+    )
 
 
 def _gif(played: StoredEpisode) -> bytes:

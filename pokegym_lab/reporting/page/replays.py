@@ -17,16 +17,17 @@ import pandas as pd
 
 from pokegym_agents import SetupError
 from pokegym_agents.configuration.vision import enhance
-from pokegym_agents.frames import SCREEN, Views
+from pokegym_agents.frames import Views, images_in
 from pokegym_env.errors import TaskError
 from pokegym_lab.analysis.curves import Learning
 from pokegym_lab.analysis.replay import StoredEpisode
 from pokegym_lab.analysis.result_set import TRIAL_KEY, ResultSet
 from pokegym_lab.data_urls import pack, picture_url
 from pokegym_lab.reporting.notes import CAUSES
+from pokegym_lab.reporting.page.calls import pack_calls
 
 MOST_REPLAYS, MOST_FRAMES, MOST_LISTED = 300, 1500, 50_000
-_TEXT_BYTES, _FRAME_BYTES = 6_000_000, 13_000_000
+_TEXT_BYTES, _FRAME_BYTES, _CALL_BYTES = 6_000_000, 13_000_000, 2_000_000
 _SERIES = ["env", "agent"]
 _FRONT_WIDTH, _SIDE_WIDTH = 320, 160
 """Dialogue is legible from 256."""
@@ -35,10 +36,11 @@ _LONGEST_OBSERVATION, _LONGEST_TEXT = 1000, 6000
 
 @dataclass
 class Sample:
-    """The packed replays and frames that a page holds, by their episodes' indices in `ResultSet.episodes`."""
+    """A page's packed replays, frames and model calls, by their episodes' indices in `ResultSet.episodes`."""
 
     replays: dict[int, str] = field(default_factory=dict)
     frames: dict[int, str] = field(default_factory=dict)
+    calls: dict[int, str] = field(default_factory=dict)
 
 
 def take_sample(results: ResultSet) -> Sample:
@@ -59,7 +61,17 @@ def take_sample(results: ResultSet) -> Sample:
             sample.replays[row], text_left = replay, text_left - len(replay)
         else:
             sample.frames.pop(row, None)
+    sample.calls = dict(_calls_that_fit(results, list(sample.replays)))
     return sample
+
+
+def _calls_that_fit(results: ResultSet, rows: Sequence[int]) -> Iterator[tuple[int, str]]:
+    room = _CALL_BYTES
+    for row in (row for row in rows if results.episodes.at[row, "calls"]):
+        calls = pack_calls(results.episode(row), with_pictures=False)
+        if (room := room - len(calls)) < 0:
+            return
+        yield from [(row, calls)] if calls else []
 
 
 def try_frames(played: StoredEpisode, *, small: bool) -> tuple[str, str]:
@@ -138,6 +150,7 @@ def describe_episode(played: StoredEpisode) -> dict[str, Any]:
         # A traceback has paths of this machine, and a page is made to be sent to others.
         "failure": record.failure and CAUSES[record.failure.cause],
         "learning_failure": record.learning_failure and CAUSES[record.learning_failure.cause],
+        "has_calls": any(usage.calls for usage in record.usage.values()),
         "labels": labels,
         "meanings": {label: family.labels[label] for label in labels},
         **family.viewer_data(record),
@@ -180,11 +193,10 @@ def seen_by_steps(played: StoredEpisode) -> Iterator[Any]:
 def views_in(observation: Any, played: StoredEpisode) -> Views:
     """Return the pictures of an observation, as the episode's pipelines left them."""
     drawn = played.family.draw(observation)
-    parts = drawn if isinstance(drawn, Mapping) else {SCREEN: drawn}
+    parts = images_in(drawn)
     views: Views = {
         name: part
         for name, part in sorted(parts.items(), key=lambda item: item[0] != "front")
-        if isinstance(part, np.ndarray) and part.dtype == np.uint8 and part.shape[2:] == (3,)
         if name != "previous" or "front" not in parts  # That is the front view of one step back.
     }
     if not views and drawn is not observation:

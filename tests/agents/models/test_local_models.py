@@ -9,13 +9,16 @@ import pytest
 from pokegym_agents import (
     Configuration,
     Context,
+    Message,
     ModelError,
     PromptError,
     SetupError,
+    Tool,
     find_agent,
     load_model,
     play_episode,
 )
+from pokegym_agents.models import Request
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("models")]
 
@@ -33,6 +36,17 @@ def test_zero_shot_plays_the_city_with_a_real_vision_language_model(steps):
     assert np.any(episode.primitive_actions), "the fallback is an all-none action, and so was every reply"
     assert model.usage["actor"].calls == steps
     assert model.usage["actor"].input_tokens > steps * 4 * 64, "each of the four frames is 64 tokens"
+
+
+def test_a_local_model_follows_a_conversation_obeys_a_stop_and_refuses_tools():
+    model = load_model(TEXT, max_tokens=20)
+    turns = Message.user("My name is Quill."), Message.assistant("Hello!"), Message.user("What is my name?")
+    whole = model.chat(turns).text
+    assert "Quill" in whole
+    stopped = model.complete(Request("", turns, settings={"stop_sequences": ["Quill"]}))
+    assert (stopped.text, stopped.truncated) == (whole.partition("Quill")[0], False)
+    with pytest.raises(ModelError, match="takes no tools"):
+        model.chat(turns, tools=[Tool("look")])
 
 
 def test_a_text_model_follows_a_schema_and_samples_by_its_seed():

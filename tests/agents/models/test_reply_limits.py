@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pokegym_agents import ModelError, PromptError
-from pokegym_agents.models import Request, Usage
+from pokegym_agents.models import Message, Request, Usage
 from pokegym_agents.models.loading import as_sent, load_backend
 from pokegym_agents.models.pricing import estimate_usage, max_usage
 from pokegym_agents.models.spec import REPLY_LIMIT, ModelSpec
@@ -31,7 +31,7 @@ FULL_CONTEXT = {
 
 
 def capped(*parts, max_tokens=None):
-    return Request("", parts or ("Hello",), None, None, max_tokens, seed=0, must_be_limited=True)
+    return Request("", (Message.user(*parts or ["Hello"]),), max_tokens=max_tokens, must_be_limited=True)
 
 
 def ask(server, name="openai:gpt-4o", **settings):

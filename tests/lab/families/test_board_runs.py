@@ -101,7 +101,7 @@ def test_no_evaluator_value_reaches_an_agent(pokegym, write_agent, tmp_path):
 def test_an_illegal_move_loses_and_has_the_worst_regret(pokegym, write_agent, episodes):
     agent = write_agent("    def act(self, observation, info):\n        return 0\n")
     output = pokegym(f"run --agent {agent} --env {OTHELLO} --episodes 15 --out out").stdout
-    assert "16 of 16 games ended in an illegal move" in output
+    assert "16 of 16 games ended in an illegal move" in " ".join(output.split())
     table = episodes()
     assert table[["score", "illegal_move", "steps", "gvd_n"]].drop_duplicates().to_numpy().tolist() == [
         [0, 1, 1, 0]

@@ -10,7 +10,8 @@ import cv2
 import numpy as np
 import pytest
 
-from pokegym_agents.models import Request
+from pokegym_agents.models import Message, Request, Tool, ToolCall
+from pokegym_agents.models.interface import ResponseFormat
 from pokegym_agents.models.spec import ModelSpec
 from pokegym_lab.storage.logs import request_key
 
@@ -21,7 +22,7 @@ SPEC = ModelSpec(name="openai:gpt-4o", base_url="http://127.0.0.1:1")
 FRAME = np.zeros((4, 6, 3), np.uint8)
 SPECK = FRAME.copy()
 SPECK[3, 5, 2] = 1
-REQUEST = Request("Rules.", ("Look:", FRAME), None, None, None, seed=7)
+REQUEST = Request("Rules.", (Message.user("Look:", FRAME),), seed=7)
 
 
 @pytest.fixture
@@ -41,9 +42,16 @@ def images_in(request):
 def test_every_change_that_could_change_a_reply_changes_the_key():
     requests = [
         {"system": "Rules!"},
-        {"parts": ("Look:", SPECK)},
-        {"parts": ("Look:", FRAME.reshape(6, 4, 3))},
-        {"parts": (FRAME, "Look:")},
+        {"messages": (Message.user("Look:", SPECK),)},
+        {"messages": (Message.user("Look:", FRAME.reshape(6, 4, 3)),)},
+        {"messages": (Message.user(FRAME, "Look:"),)},
+        {"messages": (Message.user("Look:"), Message.user(FRAME))},
+        {"messages": (Message.assistant("Look:"), Message.user(FRAME))},
+        {"messages": (Message("assistant", ("Look:",), (ToolCall("1", "see", "{}"),)), Message.user(FRAME))},
+        {"tools": (Tool("see"),)},
+        {"tools": (Tool("see", strict=True),)},
+        {"response_format": ResponseFormat()},
+        {"settings": {"stop_sequences": ["."]}},
         {"schema": {"type": "object"}},
         {"temperature": 0},
         {"max_tokens": 5},
@@ -54,7 +62,7 @@ def test_every_change_that_could_change_a_reply_changes_the_key():
     keys |= {request_key(SPEC.model_copy(update=change), REQUEST) for change in specs}
     assert len(keys) == 1 + len(requests) + len(specs)
 
-    same = replace(REQUEST, parts=("Look:", np.asfortranarray(FRAME)))
+    same = replace(REQUEST, messages=(Message.user("Look:", np.asfortranarray(FRAME)),))
     assert request_key(SPEC.model_copy(update={"timeout": 1, "input_price": 1}), same) == request_key(
         SPEC, REQUEST
     )

@@ -13,6 +13,8 @@ from pokegym_lab import Results
 from pokegym_lab.training.tasks import HELD_OUT
 from pokegym_lab.training.warm_up import warm_up_tasks
 
+from ..runs import curves_in
+
 BRIEF = "--task train-nav-1-0 --set max_episode_steps=3"
 
 
@@ -50,9 +52,10 @@ def test_warm_up_tasks_are_in_towns_of_their_own_that_the_pilot_never_saw():
 @pytest.mark.nightly
 def test_a_warm_up_makes_a_checkpoint_that_trials_start_from(pokegym, run, tiny_encoder, tmp_path):
     options = f"--tasks 4 --rounds 1 --resolution 64x36 --set encoder={tiny_encoder} --set patience=2"
-    printed = words(pokegym(f"warm-up --out warm {options}"))
+    printed = words(pokegym(f"warm-up --out warm {options} --tensorboard"))
     assert re.search(r"16 warm-up episodes on 4 tasks.* ECE 0\.\d+.* Attention", printed)
     assert Checkpoint.load(tmp_path / "warm/checkpoint.safetensors").tasks == sorted([1, 2, 3, 4] * 4)
+    assert len(curves_in("warm/tensorboard/predictor")["predictor/validation_loss"]) > 2
     played, screened = (Results.load(tmp_path / name).episodes for name in ("warm", "warm-screening"))
     references, scores = played.groupby("task").first(), screened.set_index("task")["score"]
     assert (played.groupby("task")["seed"].nunique() == 1).all()

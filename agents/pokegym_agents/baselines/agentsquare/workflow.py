@@ -12,7 +12,7 @@ from pokegym_agents.baselines.method import Method, bullets
 from pokegym_agents.baselines.programs import Function, TextView
 from pokegym_agents.baselines.templates import Templates, Value
 from pokegym_agents.errors import SetupError
-from pokegym_agents.language.actor import Decision
+from pokegym_agents.language.prompter import Decision
 from pokegym_agents.language.structured import StructuredReply, text_field
 from pokegym_agents.language.trajectory import abridge, format_action
 from pokegym_agents.sandbox import CodeError

@@ -52,6 +52,8 @@ class Checkpoint:
     tasks: Sequence[int] = ()
     """Each example's task, numbered from 1. Only a checkpoint that was made for ranking has them."""
     weights: dict[str, Tensor] = field(default_factory=dict)
+    losses: Sequence[float] = ()
+    """The validation loss in each epoch of the latest fitting. It is not stored."""
 
     def examples(self, score: ScoreName) -> list[Example]:
         return list(map(Example, self.graphs, self.scores[score], self.tasks or itertools.repeat(0)))
@@ -65,7 +67,7 @@ class Checkpoint:
             if not any(name.startswith(prefix) for name in self.weights):
                 examples = self.examples(settings.score)
                 split = len(examples) - int(_VALIDATION_SHARE * len(examples))
-                fit(surrogate, examples[:split], settings, validation=examples[split:])
+                self.losses = fit(surrogate, examples[:split], settings, validation=examples[split:])
                 self.weights |= {prefix + name: each.clone() for name, each in surrogate.state_dict().items()}
         surrogate.load_state_dict({name: self.weights[prefix + name] for name in surrogate.state_dict()})
         return surrogate

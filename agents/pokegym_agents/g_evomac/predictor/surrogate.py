@@ -141,14 +141,16 @@ def shuffled(examples: Sequence[Example], settings: Settings) -> list[Example]:
 
 def fit(
     surrogate: Surrogate, examples: Sequence[Example], settings: Settings, validation: Sequence[Example] = ()
-) -> None:
+) -> list[float]:
     """Train until the loss on `validation` has not fallen for `patience` epochs; keep the best weights.
 
     A trial has too few examples to set any aside, so by default `examples` are the validation set too.
+    Return that loss after each epoch.
     """
     optimiser = torch.optim.Adam(surrogate.parameters(), settings.learning_rate, fused=True)
     validation_batch = _batch(validation or examples)
     lowest, best_epoch, best = math.inf, 0, surrogate.state_dict()
+    losses = []
     for epoch in range(_MAX_EPOCHS):
         surrogate.train()
         order = shuffled(examples, settings)
@@ -158,12 +160,14 @@ def fit(
             optimiser.step()
         with torch.no_grad():
             error = _loss(surrogate.eval(), validation_batch, settings).item()
+        losses.append(error)
         if error < lowest - _PROGRESS:
             lowest, best_epoch = error, epoch
             best = {name: value.clone() for name, value in surrogate.state_dict().items()}
         if epoch - best_epoch >= settings.patience:
             break
     surrogate.load_state_dict(best)
+    return losses
 
 
 @torch.no_grad()

@@ -86,12 +86,12 @@ class Episodes {
 
   async open(episode) {
     this.wanted = episode;
-    const [replay, frames] = await Promise.all([unpack(`replay-${episode.row}`), unpack(`frames-${episode.row}`)]);
+    const [replay, frames, calls] = await unpackEpisode(episode.row);
     if (this.wanted !== episode) return;
     for (const [each, row] of this.rows) row.ariaCurrent = each === episode ? "true" : null;
     this.viewer?.stop();
     const command = `pokegym replay ${episode.folder} --episode ${episode.episode} --out episode.html`;
-    this.viewer = replay && new Viewer(this.root, replay, frames, command);
+    this.viewer = replay && new Viewer(this.root, replay, frames, calls, command);
     if (replay) return;
     const title = `${episode.agent} · ${Episodes.player(episode)} · ${formatRound(episode)}`;
     this.root.onkeydown = null;
@@ -99,9 +99,13 @@ class Episodes {
   }
 }
 
+function unpackEpisode(row) {
+  return Promise.all(["replay", "frames", "calls"].map((kind) => unpack(`${kind}-${row}`)));
+}
+
 (async () => {
   const listed = await unpack("listed"), root = document.getElementById("viewer");
   if (listed) return new Episodes(listed);
-  new Viewer(root, await unpack("replay-0"), await unpack("frames-0"), "");
+  new Viewer(root, ...(await unpackEpisode(0)), "");
   root.focus({ preventScroll: true });
 })();

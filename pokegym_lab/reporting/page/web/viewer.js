@@ -63,26 +63,49 @@ class ValuedBoard {
   }
 }
 
+/** What was sent to a model at one step, and what it answered. A part is an index into `pieces`. */
+class Calls {
+  constructor({ calls, pieces }) {
+    Object.assign(this, { calls, pieces, summary: element("summary"), body: element("div") });
+    this.root = element("details", { class: "calls" }, this.summary, this.body);
+  }
+
+  show(step, isEnd) {
+    const own = this.calls.filter((call) => call.step === step || (isEnd && call.step === null));
+    this.summary.textContent = `Model calls ${isEnd ? "after the last step" : "at this step"}: ${own.length}`;
+    this.body.replaceChildren(...own.map(({ title, blocks }) => element("section", {}, element("p", { class: "soft" }, title),
+      ...blocks.flatMap(([heading, parts]) => [element("h5", {}, heading), element("p", { class: "words", dir: "auto" }, ...parts.map((part) => this.piece(part)))]))));
+  }
+
+  piece(index) {
+    const { text, picture } = this.pieces[index];
+    return picture ? element("img", { src: picture, alt: "A picture in the request" }) : text;
+  }
+}
+
 /** Steps through one episode. The slide after the last step shows how it ended. */
 class Viewer {
-  constructor(root, replay, frames, command) {
+  constructor(root, replay, frames, calls, command) {
     Object.assign(this, { root, replay, frames, command, timer: null });
     this.last = replay.steps.length;
     this.board = replay.look && replay.positions.length ? new ValuedBoard(replay) : null;
     this.map = replay.trail ? new TrailMap(replay.trail, replay.maps) : null;
     this.sight = element("div", {}, ...(this.board ? [this.board.root] : []));
     this.words = element("div", { class: "step" });
+    this.calls = calls && new Calls(calls);
     const columns = this.map ? [[this.sight, this.words], [this.map.root]] : [[this.sight], [this.words]];
+    const hasFilm = this.board || this.map || typeof frames?.[0] === "object";
     root.replaceChildren(
       this.header(),
       this.controls(),
       element("div", { class: this.board ? "columns on-a-board" : "columns" }, ...columns.map((own) => element("div", {}, ...own))),
+      ...(this.calls ? [this.calls.root] : []),
       ...passage("Why the agent did not finish the episode, which counts as lost", replay.failure),
       ...passage("Why the agent did not learn from the episode, or did not save", replay.learning_failure),
       ...passage("Instruction", replay.instruction),
       ...passage("What it noted before the episode, and learned after it", replay.lesson),
       ...refusals(replay.invalid_replies),
-      ...(command ? Viewer.howTo(`For a page of its own${this.board || this.map || typeof frames?.[0] === "object" ? ", a .gif or an .mp4" : ""}`, command) : []),
+      ...(command ? Viewer.howTo(`For a page of its own${replay.has_calls ? " with every model call and its pictures" : ""}${hasFilm ? ", a .gif or an .mp4" : ""}`, command) : []),
     );
     root.onkeydown = (event) => this.press(event);
     this.show(0);
@@ -147,6 +170,7 @@ class Viewer {
     this.counter.textContent = step < this.last ? `${step + 1} / ${this.last}` : "End";
     this.board?.show(start);
     this.map?.show(start);
+    this.calls?.show(step, step === this.last);
     if (!this.board) this.sight.replaceChildren(this.seen(step));
     const ending = passage("Outcome", formatOutcome(this.replay));
     this.words.replaceChildren(...(step < this.last ? this.decision(step, start) : ending));
