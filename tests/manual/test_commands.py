@@ -99,7 +99,10 @@ def test_the_manual_can_be_followed_from_page_to_page(follow, predictor, request
     if predictor == "small":
         request.getfixturevalue("small_predictor")
     Path("games.csv").write_text(snippets(ROOT / "docs/recorded-games.md", "csv")[0])
-    Path("forward.py").write_text(snippets(ROOT / "docs/writing-an-agent.md", "python")[0])
+    for name, code in zip(
+        ("first.py", "forward.py"), snippets(ROOT / "docs/writing-an-agent.md", "python"), strict=False
+    ):
+        Path(name).write_text(code)
     shutil.copy(PilotWeights().path, "pilot.safetensors")
     make = "make", "--dry-run", "--silent", "--old-file=.venv/learn-installed", "--directory", ROOT, "demo"
     demo = subprocess.check_output(make, text=True).replace("\\\n", "")
