@@ -12,6 +12,17 @@ class StrictModel(pydantic.BaseModel):
     model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
 
+class NullAsMissing(pydantic.BaseModel):
+    """Treats null as a missing key, since models and their clients write it for what they leave empty."""
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _drop_nulls(cls, given: object) -> object:
+        if not isinstance(given, dict):
+            return given
+        return {key: value for key, value in given.items() if value is not None}
+
+
 def suggest(name: str, known: Collection[str]) -> str:
     """Return a sentence that offers the known name nearest to `name`, or all of them if none is near."""
     nearest = difflib.get_close_matches(name, known, n=1)

@@ -13,6 +13,7 @@ import PIL.Image
 import pydantic
 from pydantic import Field
 
+from _pokegym.validation import NullAsMissing
 from pokegym_agents.errors import explain
 from pokegym_agents.models import Image, Message, Part, Reply, Request, Tool, ToolCall
 from pokegym_agents.models.interface import ResponseFormat, choose_tool
@@ -43,43 +44,32 @@ _REFUSALS = {
 _OTHER_REFUSAL = "Leave it out, or put it in the extra_body of the run's model."
 
 
-class _Body(pydantic.BaseModel, allow_inf_nan=False):
-    """Null means the same as a field that is left out."""
-
-    @pydantic.model_validator(mode="before")
-    @classmethod
-    def _drop_nulls(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        return {key: value for key, value in given.items() if value is not None}
-
-
-class _Text(_Body):
+class _Text(NullAsMissing):
     type: Literal["text"]
     text: str
 
 
-class _ImageUrl(_Body):
+class _ImageUrl(NullAsMissing):
     url: str
     detail: Literal["auto", "high", "original", "low"] = "auto"
 
 
-class _Image(_Body):
+class _Image(NullAsMissing):
     type: Literal["image_url"]
     image_url: _ImageUrl
 
 
-class _Called(_Body):
+class _Called(NullAsMissing):
     name: str
     arguments: str = "{}"
 
 
-class _ToolCall(_Body):
+class _ToolCall(NullAsMissing):
     id: str
     function: _Called
 
 
-class _Message(_Body):
+class _Message(NullAsMissing):
     role: Literal["system", "developer", "user", "assistant", "tool"]
     content: list[Annotated[_Text | _Image, Field(discriminator="type")]] = []
     tool_calls: list[_ToolCall] = []
@@ -91,35 +81,35 @@ class _Message(_Body):
         return [{"type": "text", "text": given}] if isinstance(given, str) else given
 
 
-class _Function(_Body):
+class _Function(NullAsMissing):
     name: str
     description: str = ""
     parameters: dict[str, Any] = {"type": "object", "properties": {}}
     strict: bool = False
 
 
-class _Tool(_Body):
+class _Tool(NullAsMissing):
     type: Literal["function"]
     function: _Function
 
 
-class _Schema(_Body):
+class _Schema(NullAsMissing):
     name: str = "reply"
     description: str | None = None
     json_schema: dict[str, Any] = Field(alias="schema")
     strict: bool = False
 
 
-class _Format(_Body):
+class _Format(NullAsMissing):
     type: Literal["text", "json_object", "json_schema"] = "text"
     json_schema: _Schema | None = None
 
 
-class _StreamOptions(_Body):
+class _StreamOptions(NullAsMissing):
     include_usage: bool = False
 
 
-class ChatRequest(_Body):
+class ChatRequest(NullAsMissing):
     """The fields of a request that can be honoured. Any other that could change the reply is refused."""
 
     messages: list[_Message]

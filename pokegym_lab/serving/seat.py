@@ -18,10 +18,12 @@ from pokegym_lab.running.stops import RunStopped
 from pokegym_lab.storage.files import DamageError, append_line, drop_unfinished_line, read_lines
 
 _PROTOCOL = (
-    "You play this game several times. Learning episodes come first, and after each you are told how it "
-    "went. Evaluation episodes follow, and they are your score. Nobody remembers for you, so keep track of "
-    "what you find out. An episode cannot be restarted, and a move cannot be taken back."
+    "You play this game several times, and like any agent you are not told how many. Learning episodes come "
+    "first, and after each you are told how it went. Evaluation episodes follow, and they are your score. "
+    "Nobody remembers for you, so keep track of what you find out. An episode cannot be restarted, and a "
+    "move cannot be taken back."
 )
+_MISSED = "You have reconnected. In case you missed it:\n"
 _NEXT = "Call `look` to begin the next episode."
 
 
@@ -138,7 +140,8 @@ class Seat:
             news, self._news, self._seen_episode = self._news, [], turn.episode
             kind = "a learning" if turn.context.phase == "learn" else "an evaluation"
             task = f" Your task: {turn.info['instruction']}" if "instruction" in turn.info else ""
-            return [*news, f"Episode {turn.episode}, {kind} episode.{task}\n", *_view(turn)]
+            missed = [_MISSED, *news] if news else []
+            return [*missed, f"Episode {turn.episode}, {kind} episode.{task}\n", *_view(turn)]
 
     def act(self, commands: Sequence[str], reasoning: str) -> list[Part]:
         with self._one_call:

@@ -18,7 +18,7 @@ _INSTRUCTIONS = (
 )
 _Command = Annotated[str, Field(max_length=1000)]
 _Commands = Annotated[
-    list[_Command], Field(max_length=1000, description="Their names, in the order of play.")
+    list[_Command], Field(max_length=1000, description="Their names in order, as many as `rules` allows.")
 ]
 _Reasoning = Annotated[str, Field(max_length=100_000, description="Why. It is kept in the episode's record.")]
 _Content = list[str | Image]

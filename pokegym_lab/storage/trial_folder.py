@@ -174,12 +174,13 @@ class TrialFolder:
         busy_files.remove(self.episodes_path)
 
     def set_aside(self, *, keep_failures: bool) -> None:
-        """Move the record, episodes and checkpoint into `replaced/`, so that the trial starts again."""
+        """Move the record, episodes, requests and checkpoint into `replaced/`, to start the trial again."""
         places = (self.path / "replaced" / str(number) for number in itertools.count(1))
         place = next(each for each in places if not each.exists())
         place.mkdir(parents=True)
         failures = [] if keep_failures else [self.failures_path]
-        for path in filter(Path.exists, (*failures, self.record_path, self.episodes_path, self._checkpoint)):
+        played = self.record_path, self.episodes_path, self.requests_path, self._checkpoint
+        for path in filter(Path.exists, (*failures, *played)):
             busy_files.replace(path, place / path.name)
         self.crash_log.discard()
 

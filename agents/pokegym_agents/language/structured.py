@@ -9,6 +9,7 @@ from typing import Any
 
 import pydantic
 
+from _pokegym.validation import NullAsMissing
 from pokegym_agents.agent import Context
 from pokegym_agents.language.parsing import Shape, parse
 from pokegym_agents.language.trajectory import abridge
@@ -36,7 +37,7 @@ def schema_of(shape: type[pydantic.BaseModel]) -> dict[str, Any]:
     return shape.model_json_schema()
 
 
-class StructuredReply(pydantic.BaseModel):
+class StructuredReply(NullAsMissing):
     """The base of a reply's shape. An overlong `text_field` or `list_field` is cut, and not refused.
 
     A subclass's name, fields and docstring are in the schema that a model is sent, so comment on it with #.
@@ -49,14 +50,6 @@ class StructuredReply(pydantic.BaseModel):
         allow_inf_nan=False,
         json_schema_extra={"additionalProperties": False},
     )
-
-    @pydantic.model_validator(mode="before")
-    @classmethod
-    def _drop_nulls(cls, given: Any) -> Any:
-        """Treat null as a missing key, since models write it for what they mean to leave empty."""
-        if not isinstance(given, dict):
-            return given
-        return {key: value for key, value in given.items() if value is not None}
 
     @pydantic.field_validator("*")
     @classmethod

@@ -184,6 +184,7 @@ BAD_BODIES = [
     ({"reasoning_effort": "high"}, "thinking=low"),
     ({"web_search_options": {"search_context_size": "high"}}, "not supported"),
     ({"temperature": 9}, "temperature"),
+    ({"temperature": float("nan")}, "temperature"),
     ({"max_tokens": -1}, "max_tokens"),
     ({"tools": [{"type": "web_search"}]}, "tools.0.type"),
     ({"tools": [{"type": "function", "function": {"name": "a b"}}]}, "tool's name"),

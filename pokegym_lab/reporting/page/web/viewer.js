@@ -73,8 +73,13 @@ class Calls {
   show(step, isEnd) {
     const own = this.calls.filter((call) => call.step === step || (isEnd && call.step === null));
     this.summary.textContent = `Model calls ${isEnd ? "after the last step" : "at this step"}: ${own.length}`;
-    this.body.replaceChildren(...own.map(({ title, blocks }) => element("section", {}, element("p", { class: "soft" }, title),
-      ...blocks.flatMap(([heading, parts]) => [element("h5", {}, heading), element("p", { class: "words", dir: "auto" }, ...parts.map((part) => this.piece(part)))]))));
+    this.body.replaceChildren(...own.map(({ title, blocks }) =>
+      element("section", {}, element("p", { class: "soft" }, title), ...blocks.flatMap((block) => this.block(...block)))));
+  }
+
+  block(heading, parts) {
+    const attributes = { class: heading === "System" ? "words system" : "words", dir: "auto" };
+    return [element("h5", {}, heading), element("p", attributes, ...parts.map((part) => this.piece(part)))];
   }
 
   piece(index) {
