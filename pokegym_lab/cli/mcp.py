@@ -1,5 +1,6 @@
 """`pokegym mcp`."""
 
+import signal
 import sys
 from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
@@ -52,4 +53,6 @@ def mcp(
             seat = stack.enter_context(
                 seated(label, out=out, env_options=options.parse_settings(settings) | keywords, **keys)
             )
+        # Every move is stored already, and Python's own Ctrl-C would wait for the next line of input.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         make_server(seat).run("stdio")

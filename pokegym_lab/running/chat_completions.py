@@ -1,6 +1,7 @@
 """OpenAI's Chat Completions format, in which an agent's own client talks to the metered endpoint."""
 
 import base64
+import functools
 import io
 import itertools
 import json
@@ -8,6 +9,7 @@ import time
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
+import jsonschema
 import numpy as np
 import PIL.Image
 import pydantic
@@ -21,6 +23,7 @@ from pokegym_agents.models.messages import check_conversation
 
 MOST_PIXELS = 200_000_000
 """The most in all of one request's images. A small file can unpack to a huge picture."""
+_LONGEST_SIDE = 16_384
 _IMAGE_FORMATS = ("PNG", "JPEG", "WEBP", "GIF")
 _IGNORED = {"model", "user", "metadata", "store", "prompt_cache_key", "safety_identifier"}
 """The fields that cannot change a reply here."""
@@ -30,18 +33,35 @@ _DEFAULTS = {
     "logit_bias": {},
     "modalities": ["text"],
     "service_tier": "auto",
-    "top_p": 1,
     "presence_penalty": 0,
     "frequency_penalty": 0,
 }
 """Many clients send these values, which ask for nothing."""
 _REFUSALS = {
-    "n": "A request gets one reply, so send one for each.",
+    "n": "A request gets one reply, so send one for each sample, with a seed of its own.",
     "logprobs": "A recorded reply keeps no probabilities.",
     "reasoning_effort": "Give the run's model the setting instead, as in --model NAME,thinking=low.",
     "functions": "Send them as `tools`.",
 }
 _OTHER_REFUSAL = "Leave it out, or put it in the extra_body of the run's model."
+
+
+@functools.lru_cache(maxsize=256)
+def _fault_in(schema: str) -> str:
+    try:
+        jsonschema.Draft7Validator.check_schema(json.loads(schema))
+    except jsonschema.SchemaError as error:
+        return str(error.message)
+    return ""
+
+
+def _check_schema(schema: dict[str, Any]) -> dict[str, Any]:
+    if fault := _fault_in(json.dumps(schema, allow_nan=False)):
+        raise ValueError(f"It is not a JSON schema: {fault}")
+    return schema
+
+
+_JsonSchema = Annotated[dict[str, Any], pydantic.AfterValidator(_check_schema)]
 
 
 class _Text(NullAsMissing):
@@ -84,7 +104,7 @@ class _Message(NullAsMissing):
 class _Function(NullAsMissing):
     name: str
     description: str = ""
-    parameters: dict[str, Any] = {"type": "object", "properties": {}}
+    parameters: _JsonSchema = {"type": "object", "properties": {}}
     strict: bool = False
 
 
@@ -96,7 +116,7 @@ class _Tool(NullAsMissing):
 class _Schema(NullAsMissing):
     name: str = "reply"
     description: str | None = None
-    json_schema: dict[str, Any] = Field(alias="schema")
+    json_schema: _JsonSchema = Field(alias="schema")
     strict: bool = False
 
 
@@ -134,7 +154,8 @@ class ChatRequest(NullAsMissing):
         if not isinstance(given, dict):
             return given
         asked = {key: value for key, value in given.items() if value not in (None, _DEFAULTS.get(key))}
-        for key in sorted(asked.keys() - cls.model_fields.keys() - _IGNORED):
+        if unknown := asked.keys() - cls.model_fields.keys() - _IGNORED:
+            key = min(unknown)
             raise ValueError(f"{key!r:.40} is not supported. {_REFUSALS.get(key, _OTHER_REFUSAL)}")
         return asked
 
@@ -176,13 +197,16 @@ class _ImageReader:
         try:
             with PIL.Image.open(io.BytesIO(base64.b64decode(data)), formats=_IMAGE_FORMATS) as image:
                 self._pixels += image.width * image.height
-                if self._pixels <= MOST_PIXELS:
+                if self._pixels <= MOST_PIXELS and max(image.size) <= _LONGEST_SIDE:
                     return np.asarray(image.convert("RGB"))
         except (OSError, ValueError, SyntaxError) as error:
             raise ValueError("An image cannot be read. Send a PNG, JPEG, WebP or GIF in base 64.") from error
         except PIL.Image.DecompressionBombError:
             pass
-        raise ValueError(f"The images have over {MOST_PIXELS:,} pixels in all. Send fewer, or shrink them.")
+        raise ValueError(
+            f"Images may have {_LONGEST_SIDE:,} pixels a side and {MOST_PIXELS:,} pixels in all. "
+            "Send fewer, or shrink them."
+        )
 
 
 def _message(given: _Message, images: _ImageReader) -> Message:

@@ -1,6 +1,8 @@
 """Estimating what an experiment will take, by rehearsing each agent against a random model."""
 
+import functools
 import json
+import operator
 import os
 import string
 import time
@@ -262,7 +264,7 @@ def _invent(schema: Mapping[str, Any], root: Mapping[str, Any], rng: np.random.G
         case {"enum": values}:
             return values[rng.integers(len(values))]
         case {"$ref": path}:
-            return _invent(root["$defs"][path.rpartition("/")[2]], root, rng)
+            return _invent(functools.reduce(operator.getitem, path.split("/")[1:], root), root, rng)
         case {"anyOf": choices} | {"oneOf": choices}:
             return _invent(choices[-1], root, rng)
         case {"type": "object"}:
@@ -274,7 +276,11 @@ def _invent(schema: Mapping[str, Any], root: Mapping[str, Any], rng: np.random.G
             return _words(rng)[: schema.get("maxLength")]
         case {"type": "integer" | "number"}:
             return schema.get("minimum", 1)
-    return {"array": [], "boolean": False}.get(str(schema.get("type")))
+        case {"type": "array"}:
+            return []
+        case {"type": "boolean"}:
+            return False
+    return None
 
 
 def _words(rng: np.random.Generator) -> str:

@@ -1,8 +1,8 @@
 """The way from an agent to its model: a recorded reply if there is one, or else a paid call."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 
 from pokegym_agents import ModelError, PromptError
 from pokegym_agents.models import Backend, Message, Reply, Request
@@ -30,10 +30,14 @@ class ModelGateway:
     is_preflight: bool = False
     """A first request is given up sooner, and an unexplained refusal of it is a fault in the set-up."""
 
-    def connect(self, spec: ModelSpec, caller: str) -> Backend:
+    def connect(self, spec: ModelSpec, caller: str, on_retry: Callable[[], None] = lambda: None) -> Backend:
+        def retrying(text: str) -> None:
+            on_retry()
+            self.warn(caller, text)
+
         retries = min(spec.retries, _PREFLIGHT_RETRIES) if self.is_preflight else spec.retries
         capped = Capped(load_backend(spec), spec, self.ledger, caller)
-        backend = Retrying(capped, retries, partial(self.warn, caller))
+        backend = Retrying(capped, retries, retrying)
         return backend if self.is_preflight else Probing(backend)
 
     def warn(self, caller: str, text: str) -> None:

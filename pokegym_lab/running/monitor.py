@@ -154,12 +154,9 @@ def write_learning_curves(folder: RunFolder, results: ResultSet) -> None:
         episodes = results.scored_episodes(env)
         metrics = [metric for metric in family.metrics if metric.column == metric.name]
         for agent, own in episodes[episodes["decoy"] == 0].groupby("agent"):
-            means = metric_values(own, metrics).groupby(
-                [own[key].to_numpy() for key in ("learned_from", "phase")]
-            )
+            points = [own[key].to_numpy() for key in ("learned_from", "phase")]
+            means = metric_values(own, metrics).groupby(points).mean()
             path = folder.tensorboard_path / series_path(env, str(agent)) / "curves"
             with closing(ScalarWriter(path, replace=True)) as writer:
-                for (step, phase), row in zip(
-                    (table := means.mean()).index, table.to_dict("records"), strict=True
-                ):
+                for (step, phase), row in zip(means.index, means.to_dict("records"), strict=True):
                     writer.write(step, {f"{PHASES[phase]}/{name}": value for name, value in row.items()})

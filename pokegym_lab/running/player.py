@@ -1,11 +1,11 @@
 """One trial's agent at play. This knows no files and no money."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -22,7 +22,8 @@ from pokegym_lab.experiment.agent import ResolvedAgent
 from pokegym_lab.experiment.schedule import PlannedEpisode
 from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.running.copying import deep_copy
-from pokegym_lab.running.endpoint import MeteredEndpoint, Route
+from pokegym_lab.running.endpoint import MeteredEndpoint
+from pokegym_lab.running.endpoint_route import Route
 from pokegym_lab.running.gateway import Guarded
 from pokegym_lab.running.referee import Referee, TrialEnv
 from pokegym_lab.running.request_recorder import RequestRecorder
@@ -31,6 +32,7 @@ from pokegym_lab.running.watchdog import Watchdog
 from pokegym_lab.storage.records import EpisodeRecord, Failure
 
 Connect = Callable[[ModelSpec], Backend]
+_Method = Literal["act", "learn", "save"]
 
 
 class TrialServices:
@@ -39,7 +41,7 @@ class TrialServices:
     def __init__(self, trial: Trial, watchdog: Watchdog | None = None) -> None:
         self.watchdog, self.requests = watchdog or Watchdog(trial.time_limit), RequestRecorder()
         names = (spec.model for spec in trial.agent.models.values())
-        self.endpoint = MeteredEndpoint(next(names, ""), self.watchdog)
+        self.endpoint = MeteredEndpoint(next(names, ""))
 
     def __enter__(self) -> Self:
         return self
@@ -76,17 +78,23 @@ class TrialResources:
         self.context = replace(context, open_endpoint=services.endpoint.address if self._models else None)
 
     @contextmanager
-    def running(self, planned: PlannedEpisode | None = None, role: str = "actor") -> Iterator[None]:
+    def running(self, planned: PlannedEpisode | None = None, method: _Method = "act") -> Iterator[None]:
         """Surround the agent's code, which is timed, and whose own client then reaches these models."""
-        with self.services.watchdog.timing(), self.services.endpoint.serving(self._route(planned, role)):
+        route = self._route(planned, method)
+        with (
+            self.services.watchdog.timing(),
+            self.services.endpoint.serving(route) if route else nullcontext(),
+        ):
             yield
 
-    def _route(self, planned: PlannedEpisode | None, role: str) -> Route | None:
-        if not (name := self._trial.agent.model_for(role)):
+    def _route(self, planned: PlannedEpisode | None, method: _Method) -> Route | None:
+        trial, role = self._trial, "actor" if method == "act" else "evolver"
+        if not (name := trial.agent.model_for(role)):
             return None
-        trial = self._trial
-        seeds = [trial.episode_seed(planned, "endpoint"), planned.learned_from] if planned else []
-        return Route(self._models[name], trial.agent.models[name], role, [trial.seed("endpoint"), *seeds])
+        seeds = (
+            [trial.episode_seed(planned, method), planned.learned_from] if planned else [trial.seed(method)]
+        )
+        return Route(self._models[name], trial.agent.models[name], role, seeds, self.services.watchdog)
 
     @property
     def pilot_used(self) -> str:
@@ -176,8 +184,8 @@ class Player:
             self.agent.load(folder)
         self.resources.restore(random_state)
 
-    def save(self, folder: Path) -> Failure | None:
-        return self._attempt(partial(self.agent.save, folder), None, "evolver")
+    def save(self, folder: Path, after: PlannedEpisode) -> Failure | None:
+        return self._attempt(partial(self.agent.save, folder), after, "save")
 
     def play(self, planned: PlannedEpisode, on_step: Callable[[], None] | None = None) -> EpisodeRecord:
         """Return the episode's record, with any failure of the agent. It learns only from a whole episode."""
@@ -203,10 +211,10 @@ class Player:
         self._seed(planned)
         recorder = self._referee.start(planned)
         rollout = Rollout(self.agent, self._referee.env, recorder)
-        failure, learning_failure = self._attempt(play, planned, "actor"), None
+        failure, learning_failure = self._attempt(play, planned, "act"), None
         requests.learning()
         if phase == "learn" and not failure:
-            learning_failure = self._attempt(partial(self.agent.learn, rollout.episode()), planned, "evolver")
+            learning_failure = self._attempt(partial(self.agent.learn, rollout.episode()), planned, "learn")
         added = {
             "learning_failure": learning_failure,
             "usage": self.resources.take_usage(),
@@ -227,10 +235,10 @@ class Player:
             self.resources.reseed_models(trial.episode_seed(planned, "models"), planned.learned_from)
 
     def _attempt(
-        self, agent_code: Callable[[], object], planned: PlannedEpisode | None, role: str
+        self, agent_code: Callable[[], object], planned: PlannedEpisode, method: _Method
     ) -> Failure | None:
         try:
-            with self.resources.running(planned, role):
+            with self.resources.running(planned, method):
                 agent_code()
         except BaseException as error:
             self.resources.check()

@@ -38,15 +38,10 @@ class RequestRecorder:
 
     def open(self, folder: TrialFolder, is_kept: Callable[[int], bool]) -> None:
         """Begin to record, and drop the requests of any episode that is to be played again."""
-
-        def kept() -> Iterator[SentRequest]:
-            for sent in read_requests(folder.requests_path, is_kept):
-                self._known |= {picture.digest: picture for picture in sent.pictures}
-                yield sent
-
-        self._folder, self._known = folder, {}
+        self._log = RequestLog(folder.requests_path, is_kept)
+        kept = read_requests(folder.requests_path, is_kept)
+        self._folder, self._known = folder, {each.digest: each for sent in kept for each in sent.pictures}
         self._room = MOST_PICTURE_BYTES - sum(map(size_of, folder.pictures_path.glob("*.png")))
-        self._log = RequestLog(folder.requests_path, kept())
 
     def close(self) -> None:
         with self._lock:
@@ -123,9 +118,8 @@ class RequestRecorder:
             return None
         nearest = min(alike, key=lambda view: cv2.norm(view, image, cv2.NORM_L1))
         frame = self._known[digest_of(nearest)].frame
-        for quality in (each for each in _QUALITIES if (through_jpeg(nearest, each) == image).all()):
-            return picture.model_copy(update={"frame": frame, "quality": quality}) if frame else None
-        return None
+        quality = next((each for each in _QUALITIES if (through_jpeg(nearest, each) == image).all()), None)
+        return picture.model_copy(update={"frame": frame, "quality": quality}) if frame and quality else None
 
     def _store(self, image: Image) -> Picture:
         picture = _picture(image)

@@ -158,7 +158,7 @@ class Attempt:
             return None
 
     def _connect(self, spec: ModelSpec) -> Backend:
-        backend = self._job.gateway.connect(spec, str(self._trial))
+        backend = self._job.gateway.connect(spec, str(self._trial), self._services.endpoint.note_outage)
         return Recorded(backend, spec, self._calls, self._services.requests)
 
     def _make_player(self) -> Player | Failure:
@@ -186,7 +186,7 @@ class Attempt:
         """Play and store the episode with this place in the trial."""
         episode = self._episode(player, place, self._on_step)
         self._record_any_loss(episode, place)  # At once, since the worker may not outlive the saving.
-        failure = player.save(self._folder.begin_checkpoint()) if saves else None
+        failure = player.save(self._folder.begin_checkpoint(), self._planned[place]) if saves else None
         self._add(episode.model_copy(update={"learning_failure": episode.learning_failure or failure}), place)
         if saves and not failure:
             self._folder.end_checkpoint(place + 1, self._resources.random_state())

@@ -1,9 +1,9 @@
 """The seat of a player in another program: an ordinary agent to the runner, and three calls to the player."""
 
+import json
 import threading
 from collections import deque
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import pydantic
@@ -16,6 +16,7 @@ from pokegym_agents.language.wording import explain_rules, explain_score, list_c
 from pokegym_agents.models import Part
 from pokegym_lab.running.stops import RunStopped
 from pokegym_lab.storage.files import DamageError, append_line, drop_unfinished_line, read_lines
+from pokegym_lab.storage.trial_folder import TrialFolder
 
 _PROTOCOL = (
     "You play this game several times, and like any agent you are not told how many. Learning episodes come "
@@ -23,6 +24,10 @@ _PROTOCOL = (
     "Nobody remembers for you, so keep track of what you find out. An episode cannot be restarted, and a "
     "move cannot be taken back."
 )
+_UNTOLD = {
+    "learn": "It broke off, and counts as lost.",
+    "eval": "You hear of evaluations when the trial ends.",
+}
 _MISSED = "You have reconnected. In case you missed it:\n"
 _NEXT = "Call `look` to begin the next episode."
 
@@ -34,6 +39,8 @@ class Refused(ValueError):  # noqa: N818
 class Move(pydantic.BaseModel):
     """What the player sent to `act`, whether or not it could be played. It is a line of turns.jsonl."""
 
+    episode: int
+    """Its place in the trial, from 0."""
     commands: list[str]
     reasoning: str = ""
 
@@ -69,20 +76,25 @@ class Seat:
     def agent_class(self) -> type[Agent]:
         return type("mcp", (_Seated,), {"__module__": __name__, "seat": self})
 
-    def open(self, path: Path) -> None:
-        """Keep the moves in this file. The caller holds the run folder."""
+    def open(self, folder: TrialFolder) -> None:
+        """Take up the moves in a trial's folder. The caller holds the run folder."""
+        self._folder, path = folder, folder.turns_path
         drop_unfinished_line(path)
         try:
-            self._path, self._moves = path, deque(map(Move.model_validate_json, read_lines(path)))
+            self._moves = deque(map(Move.model_validate_json, read_lines(path)))
         except pydantic.ValidationError as error:
             raise DamageError(path, "Put it back from a copy, or start a new run folder.") from error
 
     # The runner's side.
 
     def begin_episode(self, phase: Phase) -> None:
-        if self._phase == "eval":
-            self._news = [f"Episode {self._episode} is over. You hear of evaluations when the trial ends."]
-        self._phase, self._episode, self._number = phase, self._episode + 1, 0
+        # The runner does not play an evaluation episode again once it has counted it as lost.
+        finished = self._folder.count_episodes()
+        self._moves = deque(move for move in self._moves if move.episode >= finished)
+        if finished and not (self._news and finished == self._episode):
+            untold = _UNTOLD[self._phase if finished == self._episode else "eval"]
+            self._news = [f"Episode {finished} is over. {untold}\n"]
+        self._phase, self._episode, self._number = phase, finished + 1, 0
 
     def decide(self, context: Context, observation: Any, info: Info) -> Any:
         """Wait for a move that can be played, and return its action."""
@@ -93,7 +105,7 @@ class Seat:
             try:
                 action = adapter.to_action(list(map(adapter.canonical_name, move.commands)), info)
             except ValueError as error:
-                context.note_invalid_reply(move.model_dump_json(), str(error))
+                context.note_invalid_reply(json.dumps(move.commands), str(error))
                 self._refusal = str(error)
                 continue
             context.note(move.reasoning)
@@ -150,7 +162,7 @@ class Seat:
             # Calls that were sent in a batch must not run on into an episode that the player has not seen.
             if turn.episode != self._seen_episode:
                 raise Refused("Nothing was played, because you have not seen this turn. Call `look` first.")
-            self._send(Move(commands=list(commands), reasoning=reasoning))
+            self._send(Move(episode=turn.episode - 1, commands=list(commands), reasoning=reasoning))
             if not (following := self.wait()):
                 return [str(self._ending)]
             if self._refusal:
@@ -170,7 +182,7 @@ class Seat:
             return self._turn if self._ending is None else None
 
     def _send(self, move: Move) -> None:
-        append_line(self._path, move.model_dump_json())
+        append_line(self._folder.turns_path, move.model_dump_json())
         with self._changed:
             self._turn = None
             self._moves.append(move)

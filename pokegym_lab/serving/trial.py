@@ -26,7 +26,7 @@ class _Opener(Observer):
         self._seat, self._folder = seat, folder
 
     def run_started(self, finished: int, total: int) -> None:
-        self._seat.open(self._folder.turns_path)
+        self._seat.open(self._folder)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ import zstandard
 from _pokegym import busy_files
 from pokegym_agents.models import Tool, ToolCall
 from pokegym_agents.models.interface import ResponseFormat
-from pokegym_lab.storage.files import open_whole
+from pokegym_lab.storage.files import write_whole
 
 _COMPRESSION = zstandard.ZstdCompressionParameters.from_level(9, window_log=23)
 """The window of 8 MB reaches back to the request before, however long a prompt is."""
@@ -65,26 +65,34 @@ class SentRequest(pydantic.BaseModel):
         return [part for message in self.messages for part in message.parts if isinstance(part, Picture)]
 
 
+class _Place(pydantic.BaseModel):
+    episode: int
+
+
 def read_requests(path: Path, wanted: Callable[[int], bool]) -> Iterator[SentRequest]:
     """Yield the requests of the episodes that are `wanted`, as far as the file can be read."""
+    return map(SentRequest.model_validate_json, _lines(path, wanted))
+
+
+def _lines(path: Path, wanted: Callable[[int], bool]) -> Iterator[str]:
     if not path.exists():
         return
-    with path.open("rb") as file, suppress(zstandard.ZstdError, ValueError):  # A kill can break off its end.
+    # A kill can break the stream off, and nothing after a break can be decompressed.
+    with path.open("rb") as file, suppress(zstandard.ZstdError, pydantic.ValidationError):
         for line in io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file)):
-            if wanted(int(line[: line.index(b",")].removeprefix(b'{"episode":'))):
-                yield SentRequest.model_validate_json(line)
+            if wanted(_Place.model_validate_json(line).episode):
+                yield line.decode().removesuffix("\n")
 
 
 class RequestLog:
-    """Adds to the file. A stream cannot be taken up again, so it is begun anew with the requests to keep."""
+    """Adds to the file. A stream cannot be taken up again, so it is begun anew with the episodes to keep."""
 
-    def __init__(self, path: Path, kept: Iterator[SentRequest]) -> None:
+    def __init__(self, path: Path, is_kept: Callable[[int], bool]) -> None:
         self._path = path
         self._stream = zstandard.ZstdCompressor(compression_params=_COMPRESSION).compressobj()
         self._is_empty = True
-        if packed := b"".join(self._pack(each.model_dump_json(exclude_defaults=True)) for each in kept):
-            with open_whole(path) as file:
-                file.write(packed)
+        if packed := b"".join(map(self._pack, _lines(path, is_kept))):
+            write_whole(path, packed)
         else:
             busy_files.remove(path)
 

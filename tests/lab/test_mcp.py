@@ -173,6 +173,36 @@ def test_an_outcome_that_was_missed_is_told_on_reconnecting_and_an_evaluations_i
     assert "Outcome" not in text
 
 
+class Fragile(gym.Env):
+    """Three turns, unless it is broken."""
+
+    action_names, describe = ("wait", "break"), str
+    action_space, observation_space = gym.spaces.Discrete(2), gym.spaces.Discrete(4)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.turns = 0
+        return 0, {}
+
+    def step(self, action):
+        self.turns += 1
+        return self.turns, 1 / (1 - action), self.turns == 3, False, {}
+
+
+def test_the_moves_of_an_episode_that_broke_off_stay_in_it(quick, stored, monkeypatch):
+    monkeypatch.setitem(gym.registry, "Fragile-v0", gym.envs.registration.EnvSpec("Fragile-v0", Fragile))
+    game = {"env": "Fragile-v0", "episodes": 1, "eval_episodes": 3, "out": "out"}
+    with seated("mine", **game) as seat:
+        for told in ("counts as lost", "when the trial ends"):
+            seat.look()
+            assert told in "".join(seat.act(["break"], ""))
+        seat.look()
+        before = seat.act(["wait"], "")
+    with seated("mine", **game) as seat:
+        assert seat.look() == ["Episode 3, an evaluation episode.\n", *before]
+    assert [bool(each["failure"]) for each in stored()[0]["episodes"]] == [True, True]
+
+
 def test_the_report_pools_it_and_says_why_it_has_no_verdict(quick):
     for seed in (0, 1):
         with seated("mine", **BOARD | {"seed": seed, "out": f"out{seed}"}) as seat:

@@ -69,8 +69,10 @@ class TextEnv(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):
     ) -> None:
         if rules_in not in get_args(Rules):
             raise SetupError(f"rules_in must be one of {get_args(Rules)}, not {rules_in!r:.40}.")
-        if attempts < 1:
-            raise SetupError(f"attempts must be 1 or more, not {attempts}.")
+        if attempts < 1 or history < 0:
+            raise SetupError(
+                f"attempts must be 1 or more and history 0 or more, not {attempts} and {history}."
+            )
         self._wording: dict[str, Any] = {"prompt": prompt, "strategy": strategy, "history": history}
         gym.utils.RecordConstructorArgs.__init__(
             self, rules_in=rules_in, invalid_reward=invalid_reward, attempts=attempts, **self._wording
@@ -90,8 +92,7 @@ class TextEnv(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):
         return self._ask(is_first=True)
 
     def step(self, action: str) -> tuple[str, SupportsFloat, bool, bool, dict[str, Any]]:
-        if not self._is_playing:
-            raise gym.error.ResetNeeded("No episode is under way. Call reset.")
+        self._check_playing()
         if not isinstance(action, str):
             raise TypeError(f"An action is the model's reply as a string, not a {type(action).__name__}.")
         decision, reason = self._read(action)
@@ -111,8 +112,13 @@ class TextEnv(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):
 
     def sample_random_action(self) -> str:
         """Return a reply that plays one legal command at random."""
+        self._check_playing()
         legal = Adapter(self._context).legal_names(self._info)
         return json.dumps({"actions": [legal[self._context.rng.integers(len(legal))]]})
+
+    def _check_playing(self) -> None:
+        if not self._is_playing:
+            raise gym.error.ResetNeeded("No episode is under way. Call reset.")
 
     def _begin(self, seed: int | np.random.Generator | None) -> None:
         self._context = Context.for_env(self.env, seed=seed)

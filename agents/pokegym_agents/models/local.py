@@ -68,7 +68,7 @@ class LocalBackend:
 
     def complete(self, request: Request) -> Reply:
         has_tools = request.tools or any(message.tool_calls for message in request.messages)
-        for lacking in ["tools"] if has_tools else sorted(request.settings.keys() - _SETTINGS):
+        if lacking := "tools" if has_tools else " or ".join(sorted(request.settings.keys() - _SETTINGS)):
             raise ModelError(
                 f"{self._name} takes no {lacking} in this process. Serve it with vLLM or `transformers "
                 "serve`, and name it as openai:NAME with --base-url."

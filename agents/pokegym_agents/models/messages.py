@@ -80,7 +80,7 @@ def check_conversation(messages: Sequence[Message]) -> None:
         raise TypeError("A conversation is a list of pokegym_agents.Message, such as Message.user('Hello').")
     if not messages or messages[-1].role == "assistant":
         raise ValueError("A conversation must end with a message of the user, or with a tool's result.")
-    for fault in _unpaired_calls(messages):
+    if fault := next(_unpaired_calls(messages), None):
         raise ValueError(f"{fault} Follow each tool call at once with its one result.")
 
 

@@ -1,11 +1,13 @@
 """An agent's own client, through `context.endpoint`."""
 
+import asyncio
 import base64
 import io
 import json
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -65,7 +67,7 @@ def spent():
 
 def test_a_call_goes_to_the_runs_model_and_is_paid_for_and_recorded(run_with, server, episodes, stored):
     def script(context):
-        options = {"temperature": 0.5, "top_p": 0.9, "stop": "END", "seed": 4, "n": 1, "user": "me"}
+        options = {"temperature": 0.5, "top_p": 1, "stop": "END", "seed": 4, "n": 1, "user": "me"}
         messages = [{"role": "system", "content": "Rules."}, *HELLO]
         reply = client_of(context).chat.completions.create(model="mine", messages=messages, **options)
         return context.endpoint, reply
@@ -74,7 +76,7 @@ def test_a_call_goes_to_the_runs_model_and_is_paid_for_and_recorded(run_with, se
     (sent,) = server.requests
     assert (reply.choices[0].message.content, reply.usage.total_tokens) == ("Hi.", 1100)
     assert (sent["model"], sent["messages"][0]) == ("gpt-4o", {"role": "system", "content": "Rules."})
-    assert [sent[key] for key in ("temperature", "top_p", "stop", "seed")] == [0.5, 0.9, ["END"], 4]
+    assert [sent[key] for key in ("temperature", "top_p", "stop", "seed")] == [0.5, 1, ["END"], 4]
     assert sent["max_completion_tokens"] == 16_384, "the default cap needs a limit"
     assert episodes()[["actor_calls", "cost_usd"]].to_numpy().tolist() == [[1, pytest.approx(0.0035)]]
     assert spent().cost_usd == pytest.approx(0.0035)
@@ -156,10 +158,13 @@ def test_a_call_in_learning_goes_to_the_evolver_and_its_account(server, play):
         def learn(self, episode):
             client_of(self.context).chat.completions.create(model="any", messages=HELLO)
 
+        save = load = learn
+
     server.script = ["Hi."]
     models = {"evolver_model": "openai:gpt-4.1", "evolver_url": server.url}
     results = play(Learner, env="FourInARow-v0", episodes=2, **models)
-    assert results.episodes["evolver_calls"].fillna(0).tolist() == [1, 1, 0]
+    assert results.episodes["evolver_calls"].fillna(0).tolist() == [1, 2, 1]
+    assert len(server.requests) == 1 + 4, "a greeting, and no reply given twice"
     assert {each["model"] for each in server.requests} == {"gpt-4.1"}
 
 
@@ -188,13 +193,18 @@ BAD_BODIES = [
     ({"max_tokens": -1}, "max_tokens"),
     ({"tools": [{"type": "web_search"}]}, "tools.0.type"),
     ({"tools": [{"type": "function", "function": {"name": "a b"}}]}, "tool's name"),
+    (
+        {"tools": [{"type": "function", "function": {"name": "a", "parameters": {"properties": ["a"]}}}]},
+        "JSON schema",
+    ),
+    (picture(image_url(np.zeros((1, 20_000, 3), np.uint8))), "pixels a side"),
     ({"tool_choice": "required"}, "the tools are"),
     ({"response_format": {"type": "json_schema"}}, "needs the field"),
     (picture("https://example.invalid/cat.png"), "No other address is fetched"),
     (picture("data:image/png;base64,AAAA"), "cannot be read"),
     (picture(image_url(RED)[:-40]), "cannot be read"),
     (picture(image_url(RED), detail="low"), "shrink"),
-    (picture(image_url(np.zeros((100, 100, 3), np.uint8))), "pixels in all"),
+    (picture(image_url(np.zeros((200, 200, 3), np.uint8))), "pixels in all"),
 ]
 
 
@@ -216,7 +226,7 @@ def test_a_bad_request_gets_its_reason_and_costs_nothing(run_with, server, monke
                 )
             yield httpx2.get(f"{url}/models"), 401, "this trial's"
 
-    monkeypatch.setattr(chat_completions, "MOST_PIXELS", 5000)
+    monkeypatch.setattr(chat_completions, "MOST_PIXELS", 30_000)
     for response, status, cause in run_with(lambda context: list(script(context))):
         assert (response.status_code, response.headers["x-should-retry"]) == (status, "false"), cause
         assert cause in response.json()["error"]["message"]
@@ -250,15 +260,72 @@ def test_the_runner_retries_and_the_client_hears_only_of_a_prompt_that_cannot_be
     assert run_with(script) == "context_length_exceeded"
 
 
-def test_a_client_that_times_out_and_retries_pays_once(run_with, server):
+def test_clients_that_time_out_and_retry_pay_once_and_each_get_their_own_sample(run_with, server):
     def script(context):
-        return client_of(context, timeout=0.3, max_retries=9).chat.completions.create(
-            model="any", messages=HELLO
-        )
+        completions = client_of(context, timeout=0.5, max_retries=9).chat.completions
+        with ThreadPoolExecutor(3) as pool:
+            replies = pool.map(lambda _: completions.create(model="any", messages=HELLO), range(3))
+            samples.append(sorted(each.choices[0].message.content for each in replies))
 
-    server.script = [lambda request: time.sleep(1) or "Hi."]
-    assert run_with(script).choices[0].message.content == "Hi."
-    assert len(server.requests) == 1
+    samples, server.script = [], [lambda request, text=text: time.sleep(1.5) or text for text in "ABCD"]
+    run_with(script)
+    assert samples == [["A", "B", "C"]] * 2, "in the preflight, and then from the records"
+    assert len(server.requests) == 3
+
+
+@pytest.mark.parametrize("is_swallowed", [False, True])
+def test_a_client_that_gives_up_during_an_outage_stops_the_run_and_loses_nothing(
+    run_with, server, is_swallowed
+):
+    def script(context):
+        completions = client_of(context, timeout=0.5, max_retries=0).chat.completions
+        context.model.ask("Are you there?")
+        with suppress(openai.APITimeoutError) if is_swallowed else nullcontext():
+            return completions.create(model="any", messages=HELLO).choices[0].message.content
+
+    run_with(lambda context: None, out="warm")  # So that no import counts towards the timeout.
+    server.requests, server.script = (
+        [],
+        ["Yes.", "Hi.", "Yes.", server.error(503, "overloaded", "Busy."), "Hi."],
+    )
+    with pytest.raises(pokegym_lab.RunStopped, match="Raise that client's timeout"):
+        run_with(script, episodes=1)
+    assert run_with(script, episodes=1) == "Hi."
+    assert len(server.requests) == 5
+
+
+def test_an_overflow_that_the_agent_lets_through_is_named_as_one(server, play):
+    def act(observation, info, context):
+        client_of(context).chat.completions.create(model="any", messages=HELLO)
+
+    server.script = [
+        server.error(400, "context_length_exceeded", "The maximum context length is 8 tokens."),
+        "Hi.",
+    ]
+    with pytest.warns(UserWarning, match="failed"):
+        results = play(act, env="FourInARow-v0", episodes=0, model="openai:gpt-4o", base_url=server.url)
+    assert results.episodes["failure"].tolist() == ["overflow"]
+
+
+def test_one_async_client_serves_an_event_loop_for_each_move(run_with):
+    def script(context):
+        client = openai.AsyncOpenAI(**context.endpoint._asdict(), max_retries=0)
+        return [asyncio.run(client.chat.completions.create(model="any", messages=HELLO)) for _ in range(2)]
+
+    assert len(run_with(script)) == 2
+
+
+def test_the_dry_run_answers_a_tool_in_any_dialect_of_json_schema():
+    def act(observation, info, context):
+        schema = {"type": "object", "properties": {"move": {"$ref": "#/definitions/Move"}, "why": True}}
+        function = {"name": "play", "parameters": schema | {"definitions": {"Move": {"enum": [3]}}}}
+        reply = client_of(context).chat.completions.create(
+            model="any", messages=HELLO, tools=[TOOL | {"function": function}]
+        )
+        return json.loads(reply.choices[0].message.tool_calls[0].function.arguments)["move"]
+
+    game = {"env": "FourInARow-v0", "env_options": {"max_episode_steps": 2}, "episodes": 0}
+    assert pokegym_lab.dry_run(agents=act, model="openai:gpt-4o", **game)["calls"].tolist() == [2]
 
 
 def test_parallel_calls_are_several_samples_and_are_found_again_in_any_order(run_with, server, episodes):

@@ -105,7 +105,7 @@ def test_a_context_that_only_lost_games_overflow_changes_no_success_rate(tmp_pat
             if request.role != "actor":
                 raise PromptError("Longer than 4,096 tokens.", too_long=True)
             return same_moves.complete(
-                type(request)(**vars(request) | {"system": "", "parts": (), "seed": 0})
+                type(request)(**vars(request) | {"system": "", "messages": (), "seed": 0})
             )
 
     same_moves = Babbler(slips=10**9)
