@@ -12,13 +12,15 @@ import re
 import tempfile
 import threading
 from pathlib import Path
+from pydoc_data.topics import topics
 from typing import Any
 
 import runner_workers
 
 import pokegym_lab
 
-WORDS = re.findall(r"[a-z]+", (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8"))
+WORDS = re.findall(r"[a-z]+", " ".join(topics.values()))
+"""Those of Python's own help."""
 LATENT: dict[str, Any] = {"env": "PokeGym-Latent-v0", "tasks": "fact-001"}
 GAMES = {
     "the city's pictures": LATENT,

@@ -185,8 +185,10 @@ class Fragile(gym.Env):
         return 0, {}
 
     def step(self, action):
+        if action:
+            raise RuntimeError("It broke.")
         self.turns += 1
-        return self.turns, 1 / (1 - action), self.turns == 3, False, {}
+        return self.turns, 1.0, self.turns == 3, False, {}
 
 
 def test_the_moves_of_an_episode_that_broke_off_stay_in_it(quick, stored, monkeypatch):

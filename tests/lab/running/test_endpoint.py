@@ -278,16 +278,13 @@ def test_a_client_that_gives_up_during_an_outage_stops_the_run_and_loses_nothing
     run_with, server, is_swallowed
 ):
     def script(context):
-        completions = client_of(context, timeout=0.5, max_retries=0).chat.completions
         context.model.ask("Are you there?")
+        timeout = 0.5 if len(server.requests) == 3 else 60  # Only the outage is meant to outlast it.
+        completions = client_of(context, timeout=timeout, max_retries=0).chat.completions
         with suppress(openai.APITimeoutError) if is_swallowed else nullcontext():
             return completions.create(model="any", messages=HELLO).choices[0].message.content
 
-    run_with(lambda context: None, out="warm")  # So that no import counts towards the timeout.
-    server.requests, server.script = (
-        [],
-        ["Yes.", "Hi.", "Yes.", server.error(503, "overloaded", "Busy."), "Hi."],
-    )
+    server.script = ["Yes.", "Hi.", "Yes.", server.error(503, "overloaded", "Busy."), "Hi."]
     with pytest.raises(pokegym_lab.RunStopped, match="Raise that client's timeout"):
         run_with(script, episodes=1)
     assert run_with(script, episodes=1) == "Hi."
