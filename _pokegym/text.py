@@ -1,6 +1,11 @@
 """Showing text that came from a user, a file or a model."""
 
 
+def encodable(text: str) -> str:
+    """With "?" for any half of a character, which JSON can carry and UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
 def printable(text: str) -> str:
     """On one line, and with no character that a terminal would obey or that XML forbids."""
     return "".join(each if each.isprintable() else " " for each in text)

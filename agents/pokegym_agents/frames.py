@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from pokegym_agents.models import Image
+from pokegym_agents.models.messages import is_image
 
 Views = Mapping[str, Image]
 """The images of one observation, by name."""
@@ -21,23 +22,21 @@ STILL = 0.55
 def find_views(space: gym.Space[Any]) -> list[str]:
     """Return the names of the RGB images in an observation."""
     if not isinstance(space, gym.spaces.Dict):
-        return [SCREEN] if _is_image(space) else []
+        return [SCREEN] if _holds_images(space) else []
     # Gymnasium may sort a Dict's keys. A model should meet the past before the present.
-    return sorted((key for key, part in space.items() if _is_image(part)), key=lambda key: key != "previous")
+    return sorted(
+        (key for key, part in space.items() if _holds_images(part)), key=lambda key: key != "previous"
+    )
 
 
-def _is_image(space: gym.Space[Any]) -> bool:
+def _holds_images(space: gym.Space[Any]) -> bool:
     return isinstance(space, gym.spaces.Box) and space.dtype == np.uint8 and space.shape[2:] == (3,)
 
 
 def images_in(observation: Any) -> Views:
     """Return the RGB images of an observation by name, where its space is not to hand."""
     parts = observation if isinstance(observation, Mapping) else {SCREEN: observation}
-    return {
-        name: part
-        for name, part in parts.items()
-        if isinstance(part, np.ndarray) and part.dtype == np.uint8 and part.shape[2:] == (3,)
-    }
+    return {name: part for name, part in parts.items() if is_image(part)}
 
 
 def view_of(observation: Any, view: str) -> Image:

@@ -15,7 +15,7 @@ from pokegym_agents.frames import Views, images_in
 from pokegym_agents.models import Image, Message, Reply, Request
 from pokegym_agents.models.images import to_jpeg
 from pokegym_agents.models.loading import tiled
-from pokegym_lab.analysis.replay import open_episode
+from pokegym_lab.analysis.replay import StoredEpisode, open_episode
 from pokegym_lab.families import Family
 from pokegym_lab.storage.logs import read_calls
 from pokegym_lab.storage.request_log import Picture, SentRequest, read_requests
@@ -24,6 +24,8 @@ from pokegym_lab.storage.trial_folder import TrialFolder
 Vision = Sequence[Mapping[str, Pipeline]]
 Pictures = Mapping[str, Image | str]
 """By digest, each picture or else the reason that it is missing."""
+_Frames = dict[int, list[tuple[str, Picture]]]
+"""The views that are wanted of one episode, by the number of primitive actions before them."""
 
 
 class ModelCall(NamedTuple):
@@ -89,17 +91,18 @@ def through_jpeg(image: Image, quality: int) -> Image:
 def load_pictures(folder: TrialFolder, calls: Iterable[ModelCall]) -> Pictures:
     """Rebuild or read the calls' pictures. One whose pixels are not those that were sent is left out."""
     wanted = {picture for call in calls for picture in call.sent.pictures}
-    found: dict[str, Image | str] = {each.digest: _missing(each, folder) for each in wanted}
+    finished = folder.count_episodes()
+    found: dict[str, Image | str] = {each.digest: _missing(each, finished) for each in wanted}
     for picture, image in itertools.chain(_stored(folder, wanted), _rebuilt(folder, wanted)):
         if digest_of(image) == picture.digest:
             found[picture.digest] = image
     return found
 
 
-def _missing(picture: Picture, folder: TrialFolder) -> str:
+def _missing(picture: Picture, finished_episodes: int) -> str:
     if not picture.frame:
         return ", which is no frame of the game and was not stored"
-    is_finished = picture.frame[0] < folder.count_episodes()
+    is_finished = picture.frame[0] < finished_episodes
     return ", which the game no longer draws" if is_finished else ", to be rebuilt once its episode has ended"
 
 
@@ -107,22 +110,26 @@ def _stored(folder: TrialFolder, wanted: set[Picture]) -> Iterator[tuple[Picture
     for picture in wanted:
         if not picture.frame and (path := folder.picture_path(picture.digest)).is_file():
             image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB)
-            yield from [] if image is None else [(picture, np.asarray(image, np.uint8))]
+            if image is not None:
+                yield picture, np.asarray(image, np.uint8)
 
 
 def _rebuilt(folder: TrialFolder, wanted: set[Picture]) -> Iterator[tuple[Picture, Image]]:
-    places: dict[int, dict[int, list[tuple[str, Picture]]]] = {}
+    places: dict[int, _Frames] = {}
     for picture in wanted:
         if picture.frame:
             episode, number, view = picture.frame
             places.setdefault(episode, {}).setdefault(number, []).append((view, picture))
     for episode, frames in places.items():
         with suppress(SetupError):
-            played = open_episode(folder.path, episode)
-            for number, observation in zip(range(max(frames) + 1), played.observations(), strict=False):
-                views = (
-                    pictures_in(observation, played.family, played.record.vision) if number in frames else {}
-                )
-                for view, picture in (each for each in frames.get(number, ()) if each[0] in views):
-                    quality = picture.quality
-                    yield picture, through_jpeg(views[view], quality) if quality else views[view].copy()
+            yield from _drawn_again(open_episode(folder.path, episode), frames)
+
+
+def _drawn_again(played: StoredEpisode, frames: _Frames) -> Iterator[tuple[Picture, Image]]:
+    for number, observation in enumerate(itertools.islice(played.observations(), max(frames) + 1)):
+        if number not in frames:
+            continue
+        views = pictures_in(observation, played.family, played.record.vision)
+        for view, picture in frames[number]:
+            if (image := views.get(view)) is not None:
+                yield picture, through_jpeg(image, picture.quality) if picture.quality else image.copy()

@@ -47,9 +47,8 @@ def mcp(
     )
     keys = options.given(env=env, tasks=task, episodes=episodes, eval_episodes=eval_episodes, seed=seed)
     with ExitStack() as stack:
-        with redirect_stdout(
-            sys.stderr
-        ):  # Standard output is the protocol's, and a game may print as it starts.
+        # Standard output is the protocol's, and a game may print as it starts.
+        with redirect_stdout(sys.stderr):
             seat = stack.enter_context(
                 seated(label, out=out, env_options=options.parse_settings(settings) | keywords, **keys)
             )

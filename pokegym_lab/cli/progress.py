@@ -29,7 +29,8 @@ class _BarAndTable(Progress):
 
     def get_renderables(self) -> Iterator[RenderableType]:
         yield from super().get_renderables()
-        yield from [self.table] if self.table else []
+        if self.table:
+            yield self.table
 
 
 class ProgressDisplay(Observer):

@@ -71,7 +71,8 @@ def request_blocks(request: Request) -> Iterator[Block]:
         heading = (
             f"Result of the tool call {message.call_id}" if message.call_id else message.role.capitalize()
         )
-        yield from [Block(heading, message.parts)] if message.parts else []
+        if message.parts:
+            yield Block(heading, message.parts)
         yield from map(_tool_call_block, message.tool_calls)
 
 

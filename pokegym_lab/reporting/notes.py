@@ -141,9 +141,8 @@ def _model_use(episodes: pd.DataFrame) -> Iterator[str]:
     names = ["calls", "input_tokens", "output_tokens", "cached_tokens", "estimated_calls"]
     calls, tokens_in, tokens_out, cached, estimated = episodes[names].sum()
     if not calls:
-        yield from (
-            ["No metered model call, so its cost is unknown."] if episodes["cost_usd"].isna().any() else []
-        )
+        if episodes["cost_usd"].isna().any():
+            yield "No metered model call, so its cost is unknown."
         return
     cost = "cost unknown" if episodes["cost_usd"].isna().any() else format_dollars(episodes["cost_usd"].sum())
     from_cache = f" ({cached:,} cached)" if cached else ""

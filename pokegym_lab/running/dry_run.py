@@ -69,8 +69,7 @@ class RandomModel:
 
     def complete(self, request: Request) -> Reply:
         request, rng = as_sent(request, self._spec), np.random.default_rng(request.seed)
-        wanted = request.response_format
-        schema = (wanted.schema or {"type": "object"}) if wanted else request.schema
+        schema = request.reply_schema
         text = json.dumps(_invent(schema, schema, rng)) if schema else _words(rng)
         self._on_request(self._spec, request if self._spec.is_local else replace(request, schema=None))
         output_tokens = min(self._output_tokens, request.max_tokens or self._output_tokens)

@@ -7,6 +7,7 @@ from typing import Any
 
 import cv2
 
+from _pokegym.text import encodable
 from pokegym_agents.frames import Views, images_in
 from pokegym_agents.models import Image, Message, Request
 from pokegym_agents.models.images import to_png
@@ -60,19 +61,22 @@ class RequestRecorder:
 
     def saw(self, observation: Any, step: int, number: int, family: Family, vision: Vision) -> None:
         """Hear what the game shows after `step` decisions, which came to `number` primitive actions."""
+        self._step, episode = step, self._episode
+        if not self._log or episode is None or not is_replayable(family):
+            return
 
         def look() -> Views:
             views = pictures_in(observation, family, vision)
             for view, image in views.items():
-                picture = _picture(image).model_copy(update={"frame": (episode, number, view)})
-                self._known.setdefault(picture.digest, picture)
+                if (digest := digest_of(image)) not in self._known:
+                    self._known[digest] = Picture(
+                        digest=digest, size=_size(image), frame=(episode, number, view)
+                    )
             return views
 
-        self._step, episode = step, self._episode
-        if self._log and episode is not None and is_replayable(family):
-            self._look = look
-            if images_in(observation):  # Any of them may be sent later. A drawing is made only if need be.
-                look()
+        self._look = look
+        if images_in(observation):  # Any of them may be sent later. A drawing is made only if need be.
+            look()
 
     def learning(self) -> None:
         self._step = None
@@ -92,47 +96,40 @@ class RequestRecorder:
                 json_schema=dict(request.schema) if request.schema and spec.is_local else None,
                 response_format=request.response_format,
                 tools=request.tools,
-                system=_whole(request.system),
+                system=encodable(request.system),
                 messages=list(map(self._message, request.messages)),
             )
             self._log.add(without_keys(sent.model_dump_json(exclude_defaults=True), spec))
 
     def _message(self, message: Message) -> SentMessage:
-        parts = [_whole(part) if isinstance(part, str) else self._refer_to(part) for part in message.parts]
+        parts = [encodable(part) if isinstance(part, str) else self._refer_to(part) for part in message.parts]
         return SentMessage(
             role=message.role, parts=parts, tool_calls=message.tool_calls, call_id=message.call_id
         )
 
     def _refer_to(self, image: Image) -> Picture:
-        picture = _picture(image)
-        if picture.digest not in self._known:
-            views = self._look()
-            if picture.digest not in self._known:
-                self._known[picture.digest] = self._as_jpeg(image, views) or self._store(image)
-        return self._known[picture.digest]
+        digest = digest_of(image)
+        views = {} if digest in self._known else self._look()
+        if digest not in self._known:
+            picture = Picture(digest=digest, size=_size(image))
+            self._known[digest] = self._as_jpeg(picture, image, views) or self._store(picture, image)
+        return self._known[digest]
 
-    def _as_jpeg(self, image: Image, views: Views) -> Picture | None:
+    def _as_jpeg(self, picture: Picture, image: Image, views: Views) -> Picture | None:
         """Find a view that the agent's own client has sent as a JPEG."""
-        picture, alike = _picture(image), [view for view in views.values() if view.shape == image.shape]
-        if not alike:
+        if not (alike := [view for view in views.values() if view.shape == image.shape]):
             return None
         nearest = min(alike, key=lambda view: cv2.norm(view, image, cv2.NORM_L1))
         frame = self._known[digest_of(nearest)].frame
         quality = next((each for each in _QUALITIES if (through_jpeg(nearest, each) == image).all()), None)
         return picture.model_copy(update={"frame": frame, "quality": quality}) if frame and quality else None
 
-    def _store(self, image: Image) -> Picture:
-        picture = _picture(image)
+    def _store(self, picture: Picture, image: Image) -> Picture:
         if self._room > 0 and not (path := self._folder.picture_path(picture.digest)).exists():
             write_whole(path, to_png(image))
             self._room -= size_of(path)
         return picture
 
 
-def _picture(image: Image) -> Picture:
-    return Picture(digest=digest_of(image), size=(image.shape[1], image.shape[0]))
-
-
-def _whole(text: str) -> str:
-    """Replace any half of a character, which JSON in UTF-8 cannot hold."""
-    return text.encode(errors="replace").decode()
+def _size(image: Image) -> tuple[int, int]:
+    return image.shape[1], image.shape[0]

@@ -4,6 +4,7 @@ import errno
 import traceback
 
 from _pokegym.busy_files import FileBusyError
+from _pokegym.text import encodable
 from pokegym_agents import ModelError, PromptError
 from pokegym_env.errors import GameError, TaskError
 from pokegym_lab.running.watchdog import Overtime
@@ -50,7 +51,7 @@ def failure_of(error: BaseException) -> Failure:
     trace = "".join(traceback.format_exception(error))
     return Failure(
         cause=_cause_of(_members(error)[0]),
-        message=trace[-_LONGEST_MESSAGE:].encode(errors="replace").decode(),
+        message=encodable(trace[-_LONGEST_MESSAGE:]),
     )
 
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import pydantic
 
+from _pokegym.text import encodable
 from _pokegym.validation import suggest
 from pokegym_agents import sandbox
 from pokegym_agents.agent import Context, Info
@@ -50,7 +51,7 @@ class Function(StateRecord):
             raise CodeError(f"Its name has over {_MAX_NAME} characters. Shorten it.")
         sandbox.run(code, {})
         # An escape in a docstring can spell half of a surrogate pair, which could not be saved.
-        docstring = (ast.get_docstring(definition) or "").encode(errors="replace").decode()
+        docstring = encodable(ast.get_docstring(definition) or "")
         description = " ".join(docstring.split())[:_MAX_DESCRIPTION]
         return cls(name=definition.name, description=description, code=code)
 

@@ -1,6 +1,7 @@
 """An environment as prompts and replies, for code that trains or samples a language model itself."""
 
 import copy
+import functools
 import json
 import string
 from typing import Any, Literal, SupportsFloat, get_args
@@ -126,10 +127,9 @@ class TextEnv(gym.Wrapper[str, str, Any, Any], gym.utils.RecordConstructorArgs):
 
     def _read(self, reply: str) -> tuple[Decision | None, str]:
         """Return the decision in a reply, or else the reason that there is none."""
+        check = functools.partial(self._prompter.check, info=self._info)
         try:
-            return parse(
-                Reply(reply, Usage()), Decision, lambda each: self._prompter.check(each, self._info)
-            ), ""
+            return parse(Reply(reply, Usage()), Decision, check), ""
         except ValueError as error:
             return None, str(error)
 

@@ -85,6 +85,11 @@ class Request:
         declared: tuple[Any, ...] = (*self.tools, *calls, *filter(None, [self.response_format]))
         return self.system, *self.parts, *ids, *(json.dumps(asdict(each)) for each in declared)
 
+    @property
+    def reply_schema(self) -> Mapping[str, Any] | None:
+        """What a back end that writes the reply itself must hold it to."""
+        return (wanted.schema or {"type": "object"}) if (wanted := self.response_format) else self.schema
+
     def without_system_role(self) -> Self:
         """Return a copy whose system text opens the first turn, for a chat template with no system role."""
         turns = [replace(each, role="user") if each.role == "system" else each for each in self.messages]

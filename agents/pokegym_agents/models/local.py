@@ -73,8 +73,6 @@ class LocalBackend:
                 f"{self._name} takes no {lacking} in this process. Serve it with vLLM or `transformers "
                 "serve`, and name it as openai:NAME with --base-url."
             )
-        if wanted := request.response_format:
-            request = replace(request, schema=wanted.schema or {"type": "object"})
         with self._busy:
             return _up_to_a_stop(self._complete(request), request.settings.get("stop_sequences", ()))
 
@@ -98,7 +96,7 @@ class LocalBackend:
         tokens = self._generate(inputs, request, limit)[len(prompt) :]
         truncated = tokens[-1] not in self._vocabulary.eos_tokens
         # Under a schema the model goes straight to its answer, whatever the template has begun.
-        opening = "" if request.schema else left_open(self._tokenizer.decode(prompt[-_TEMPLATE_END:]))
+        opening = "" if request.reply_schema else left_open(self._tokenizer.decode(prompt[-_TEMPLATE_END:]))
         text = opening + self._decode(tokens if truncated else tokens[:-1])
         return Reply(
             text=text,
@@ -112,7 +110,7 @@ class LocalBackend:
         settings = request.settings
         top_p = {"top_p": settings["top_p"]} if "top_p" in settings else {}
         sampling = {"temperature": request.temperature, **top_p} if request.temperature else {}
-        constraints = [_SchemaMask(self._vocabulary, request.schema)] if request.schema else []
+        constraints = [_SchemaMask(self._vocabulary, schema)] if (schema := request.reply_schema) else []
         try:
             with seeded_torch(settings.get("seed", request.seed)):
                 output = self._model.generate(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -96,9 +96,11 @@ def _unpaired_calls(messages: Sequence[Message]) -> Iterator[str]:
             yield f"The result for {message.call_id!r:.80} answers no tool call."
 
 
+def is_image(value: object) -> TypeGuard[Image]:
+    return isinstance(value, np.ndarray) and value.dtype == np.uint8 and value.shape[2:] == (3,)
+
+
 def _check(part: object) -> None:
-    if isinstance(part, str):
-        return
-    if not (isinstance(part, np.ndarray) and part.dtype == np.uint8 and part.shape[2:] == (3,)):
+    if not (isinstance(part, str) or is_image(part)):
         found = f"{part.dtype} {part.shape}" if isinstance(part, np.ndarray) else type(part).__name__
         raise TypeError(f"A prompt holds text and uint8 images of shape (height, width, 3), not {found}.")

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic_ai.messages import ModelResponse
 
+from _pokegym.text import encodable
 from pokegym_agents.models.classify import LONGEST_QUOTE
 from pokegym_agents.models.errors import ModelError, PromptError, TransientError
 from pokegym_agents.models.interface import Reply, Request, Usage
@@ -62,7 +63,7 @@ def _read_parts(response: ModelResponse, spec: ModelSpec) -> tuple[str, str, tup
     """Return the thinking inside its tags, the text and the tool calls."""
 
     def clean(text: str) -> str:
-        return without_keys(text, spec).encode(errors="replace").decode()  # JSON can carry half a character.
+        return encodable(without_keys(text, spec))
 
     calls = tuple(
         ToolCall(

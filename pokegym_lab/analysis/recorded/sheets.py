@@ -15,6 +15,7 @@ from itertools import islice
 from pathlib import Path
 
 from _pokegym.documents import parse_json
+from _pokegym.text import encodable
 from _pokegym.user_files import ZIP, FileError, decode, read_bytes
 from pokegym_agents import SetupError
 
@@ -241,5 +242,5 @@ def _name(heading: object) -> str:
 
 
 def _tidy(cell: str) -> str:
-    writable = cell.encode(errors="replace").decode()  # JSON can spell half of a character.
+    writable = encodable(cell)
     return " ".join(unicodedata.normalize("NFC", writable).split())

@@ -45,7 +45,7 @@ class Sample:
 
 def take_sample(results: ResultSet) -> Sample:
     sample, text_left, frames_left, bytes_left = Sample(), _TEXT_BYTES, MOST_FRAMES, _FRAME_BYTES
-    faults: dict[str, str] = {}
+    calls_left, faults = _CALL_BYTES, dict[str, str]()
     for row in by_priority(results)[:MOST_REPLAYS]:
         played = results.episode(row)
         count = len(played.record.steps) + 1
@@ -61,17 +61,12 @@ def take_sample(results: ResultSet) -> Sample:
             sample.replays[row], text_left = replay, text_left - len(replay)
         else:
             sample.frames.pop(row, None)
-    sample.calls = dict(_calls_that_fit(results, list(sample.replays)))
+        if row in sample.replays and calls_left >= 0 and results.episodes.at[row, "calls"]:
+            calls = pack_calls(played, with_pictures=False)
+            calls_left -= len(calls)
+            if calls and calls_left >= 0:
+                sample.calls[row] = calls
     return sample
-
-
-def _calls_that_fit(results: ResultSet, rows: Sequence[int]) -> Iterator[tuple[int, str]]:
-    room = _CALL_BYTES
-    for row in (row for row in rows if results.episodes.at[row, "calls"]):
-        calls = pack_calls(results.episode(row), with_pictures=False)
-        if (room := room - len(calls)) < 0:
-            return
-        yield from [(row, calls)] if calls else []
 
 
 def try_frames(played: StoredEpisode, *, small: bool) -> tuple[str, str]:
