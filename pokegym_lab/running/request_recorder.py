@@ -1,5 +1,6 @@
 """Recording what an agent sends to its models, with a reference in place of each frame of the game."""
 
+import functools
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -65,6 +66,7 @@ class RequestRecorder:
         if not self._log or episode is None or not is_replayable(family):
             return
 
+        @functools.cache  # A second look would take what the agent has drawn on a frame for the game's.
         def look() -> Views:
             views = pictures_in(observation, family, vision)
             for view, image in views.items():
@@ -120,7 +122,7 @@ class RequestRecorder:
         if not (alike := [view for view in views.values() if view.shape == image.shape]):
             return None
         nearest = min(alike, key=lambda view: cv2.norm(view, image, cv2.NORM_L1))
-        frame = self._known[digest_of(nearest)].frame
+        frame = known.frame if (known := self._known.get(digest_of(nearest))) else None
         quality = next((each for each in _QUALITIES if (through_jpeg(nearest, each) == image).all()), None)
         return picture.model_copy(update={"frame": frame, "quality": quality}) if frame and quality else None
 

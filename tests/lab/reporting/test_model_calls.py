@@ -110,6 +110,14 @@ def test_only_a_picture_that_cannot_be_rebuilt_is_stored(
     assert len(list(trial().glob("pictures/*"))) == stored_pictures
 
 
+@pytest.mark.parametrize("kind", ["png", "jpeg"])
+def test_a_frame_that_the_agent_has_drawn_on_is_stored(ask, server, shown, write_agent, kind):
+    methods = OWN_PICTURES.format(f'.save(file, "{kind}")')
+    ask("--agent " + write_agent(methods.replace("file = ", 'observation["front"][:9] = 255; file = ')))
+    assert_shows(shown(), server.requests)
+    assert len(list(trial().glob("pictures/*"))) == 3
+
+
 def test_pictures_past_the_trials_room_are_said_to_be_missing(ask, pokegym, write_agent, monkeypatch):
     monkeypatch.setattr(request_recorder, "MOST_PICTURE_BYTES", 1)
     ask("--agent " + write_agent(OWN_PICTURES.format('.rotate(9).save(file, "png")')))
