@@ -25,6 +25,11 @@ def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def short_label(agent: str) -> str:
+    """Return an agent's label without the path of its file."""
+    return agent.rpartition(".py:")[2]
+
+
 def format_dollars(amount: float) -> str:
     return f"${amount:,.2f}" if amount >= 1 or amount == 0 else f"${amount:.4f}"
 

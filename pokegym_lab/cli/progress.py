@@ -17,7 +17,7 @@ from pokegym_lab.experiment.trial import Trial
 from pokegym_lab.running.dispatch import Observer
 from pokegym_lab.running.monitor import PHASES, Series, Tally
 from pokegym_lab.storage.records import TrialRecord
-from pokegym_lab.text import counted, format_dollars
+from pokegym_lab.text import counted, format_dollars, short_label
 
 _LOG_SECONDS = 600
 """How often the figures are printed where there is no terminal to keep them up to date in."""
@@ -64,7 +64,7 @@ class ProgressDisplay(Observer):
 
     def step_played(self, trial: Trial) -> None:
         self._steps += 1
-        description = f"{_short(trial.agent.label)} {trial.env.task_id} step {self._steps}"
+        description = f"{short_label(trial.agent.label)} {trial.env.task_id} step {self._steps}"
         self._progress.update(self._bar, description=printable(description))
 
     def trial_ended(self, record: TrialRecord) -> None:
@@ -97,15 +97,11 @@ def running_table(tallies: Mapping[Series, Tally]) -> Table:
     table = Table(Column("So far", overflow="fold"), *figures, box=None, pad_edge=False)
     has_many_envs = len({env for env, _ in tallies}) > 1
     for (env, agent), tally in list(tallies.items())[:_MOST_ROWS]:
-        name = printable(_short(agent) + (f" on {env}" if has_many_envs else ""))
+        name = printable(short_label(agent) + (f" on {env}" if has_many_envs else ""))
         table.add_row(Text(name), *(_result(tally, phase) for phase in PHASES), _spending(tally.usage))
     if len(tallies) > _MOST_ROWS:
         table.add_row(f"and {len(tallies) - _MOST_ROWS:,} more")
     return table
-
-
-def _short(label: str) -> str:
-    return label.rpartition(".py:")[2]
 
 
 def _result(tally: Tally, phase: Phase) -> str:

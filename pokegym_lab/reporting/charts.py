@@ -15,6 +15,7 @@ from pokegym_lab.analysis.evidence import Evidence
 from pokegym_lab.analysis.summary import ALL
 from pokegym_lab.families import SUCCESS, Metric
 from pokegym_lab.reporting.render.draw_charts import REFERENCE_LINES
+from pokegym_lab.text import short_label
 
 _STAGES = ("early", "middle", "final")
 _MOST_GREY_LINES = 200
@@ -56,7 +57,7 @@ def evaluation_figures(learning: Learning, evidence: Evidence) -> list[Figure]:
         if points.get(agent, 0) > 1 and not role.control_of:
             shown = [each for each in (*role.controls.values(), agent) if each in points]
             series = [_evaluations(learning, each, metric, tests["learned_from"].max()) for each in shown]
-            title = agent.rpartition(".py:")[2]
+            title = short_label(agent)
             charts.append(replace(_chart(metric, "Learning episodes", series), title=title))
     caption = f"{metric.title or metric.label} on the same held-out seeds: means, with 95% intervals."
     return [Figure("evaluations", "Evaluations", caption, charts)] if charts else []

@@ -7,7 +7,7 @@ import pokegym_lab
 from pokegym_lab.families import registry
 
 from . import doors
-from .runs import SMALL
+from .runs import SMALL, reply_by_digest
 from .studies import Served
 
 
@@ -21,6 +21,18 @@ def page_only_if_wanted(request):
 def run(pokegym):
     """Return a function that runs agents on the city, with small frames, into the folder `out`."""
     return lambda line, status=0: pokegym(f"run {SMALL} --out out {line}", status)
+
+
+@pytest.fixture
+def run_with_model(run, server):
+    """Return a function like `run` for one task and the scripted server. `model` ends the model's name."""
+
+    def command(options, line, model="", status=0):
+        served = f"--model openai:gpt-4o{model} --base-url {server.url}"
+        return run(f"--task nav-001 {options} {served} {line}", status)
+
+    server.script = [reply_by_digest]
+    return command
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -30,13 +31,8 @@ def trial():
 
 
 @pytest.fixture
-def ask(run, server):
-    def command(line, model="", status=0):
-        served = f"--model openai:gpt-4o{model} --base-url {server.url}"
-        return run(f"--task nav-001 --set max_episode_steps=3 --max-cost 9 {served} {line}", status)
-
-    server.script = [reply_by_digest]
-    return command
+def ask(run_with_model):
+    return partial(run_with_model, "--set max_episode_steps=3 --max-cost 9")
 
 
 @pytest.fixture

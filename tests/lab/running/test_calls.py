@@ -4,6 +4,7 @@ import base64
 import json
 import threading
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -26,13 +27,8 @@ REQUEST = Request("Rules.", (Message.user("Look:", FRAME),), seed=7)
 
 
 @pytest.fixture
-def ask(run, server):
-    def command(line, model="", status=0):
-        served = f"--model openai:gpt-4o{model} --base-url {server.url}"
-        return run(f"--task nav-001 --set max_episode_steps=2 {served} {line}", status)
-
-    server.script = [reply_by_digest]
-    return command
+def ask(run_with_model):
+    return partial(run_with_model, "--set max_episode_steps=2")
 
 
 def images_in(request):
