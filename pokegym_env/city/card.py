@@ -13,12 +13,12 @@ from pokegym_env.city.art.figures import figure
 from pokegym_env.city.art.lettering import text_mask, text_width
 from pokegym_env.city.geometry import Frame
 from pokegym_env.city.hud import DARK, PANEL, WHITE, YELLOW, line_height, overlay, sprite_of
-from pokegym_env.city.kernel import Array
 from pokegym_env.city.looks import Look
 from pokegym_env.city.render.canvas import OPAQUE, Canvas, Colour, channels
 from pokegym_env.city.render.lighting import LIGHTINGS, bake
 from pokegym_env.city.render.renderer import FOCAL_LENGTH, HORIZON, Renderer, Scene
 from pokegym_env.city.verdict import Mark, Outcome, Verdict
+from pokegym_env.kernel import Array
 
 _GREEN, _RED, _AMBER = OPAQUE | 0x18B848, OPAQUE | 0xE81818, OPAQUE | 0xFF9410
 _RIMS: dict[Outcome, Colour] = {"You won": _GREEN, "You lost": _RED, "Out of time": _AMBER}

@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from pokegym_env.city.art.lettering import text_mask, text_width, wrap
-from pokegym_env.city.kernel import Array, kernel
 from pokegym_env.city.render.canvas import OPAQUE, Canvas
+from pokegym_env.kernel import Array, kernel
 
 PANEL = 0xF0141A2E
 WHITE, YELLOW, DARK = OPAQUE | 0xFFFFFF, OPAQUE | 0xFFE23C, OPAQUE | 0x141A2E

@@ -3,9 +3,9 @@
 import numpy as np
 
 from pokegym_env.city.geometry import Frame, Point, sin_cos
-from pokegym_env.city.kernel import Array, inlined, kernel
 from pokegym_env.city.render.mesh import Box
 from pokegym_env.city.town.place import CELLS_PER_METRE, Place
+from pokegym_env.kernel import Array, inlined, kernel
 
 STRIDE = 0.75
 """Metres covered by one unhindered move."""

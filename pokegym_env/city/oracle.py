@@ -13,7 +13,6 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from pokegym_env.city.geometry import Point, distance
-from pokegym_env.city.kernel import Array
 from pokegym_env.city.motion import STRIDE
 from pokegym_env.city.navigation import Zone, cells_near, distances, ways_from, zone_at, zones_of
 from pokegym_env.city.save import Save
@@ -21,6 +20,7 @@ from pokegym_env.city.state import GONE
 from pokegym_env.city.town.place import Place
 from pokegym_env.city.world import REACH, TURN, World
 from pokegym_env.commands import Command
+from pokegym_env.kernel import Array
 from pokegym_env.memory.conditions import Ranges
 
 _Answer = TypeVar("_Answer")

@@ -8,7 +8,6 @@ from pokegym_env.city.art.figures import WALK_CYCLE, arrow, figure, ring
 from pokegym_env.city.card import draw_card
 from pokegym_env.city.geometry import Frame
 from pokegym_env.city.hud import draw_hud
-from pokegym_env.city.kernel import Array
 from pokegym_env.city.motion import camera_for
 from pokegym_env.city.render.lighting import LIGHTINGS, bake
 from pokegym_env.city.render.mesh import Placed
@@ -17,6 +16,7 @@ from pokegym_env.city.save import Save
 from pokegym_env.city.town.place import STREETS, Place
 from pokegym_env.city.verdict import Verdict, verdict_of
 from pokegym_env.city.world import Focus, World
+from pokegym_env.kernel import Array
 
 TURNS = {"front": 0, "left": -90, "right": 90}
 """The degrees by which the camera swings round the player for each view."""

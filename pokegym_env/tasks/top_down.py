@@ -7,11 +7,11 @@ import numpy as np
 
 from pokegym_env.city.art.ground import WHOLE_TILE
 from pokegym_env.city.art.styles import SHOPS
-from pokegym_env.city.kernel import Array
 from pokegym_env.city.render.mesh import Box
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.build import build_town
 from pokegym_env.city.town.place import STREETS
+from pokegym_env.kernel import Array
 from pokegym_env.memory.conditions import Condition
 from pokegym_env.tasks.task import CityTask
 

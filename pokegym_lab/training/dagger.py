@@ -12,12 +12,12 @@ from pokegym_agents.pilot.features import CHOICES, policy_input
 from pokegym_agents.pilot.instructions import read_steps
 from pokegym_agents.pilot.memory import NEXT_STEP, EpisodeMemory
 from pokegym_agents.pilot.model import Pilot
-from pokegym_env.city.kernel import Array
 from pokegym_env.city.oracle import NoPathError
 from pokegym_env.city.render.renderer import Renderer
 from pokegym_env.city.view import View
 from pokegym_env.city.world import World
 from pokegym_env.commands import ACTION_NAMES, Command
+from pokegym_env.kernel import Array
 from pokegym_env.tasks.catalog import TASKS_PER_TOWN
 from pokegym_env.tasks.generation.generator import GeneratedTask
 from pokegym_env.tasks.task import CATEGORIES, Category

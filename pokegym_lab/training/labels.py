@@ -13,7 +13,6 @@ from pokegym_env.city.art import terraces
 from pokegym_env.city.art.ground import HALF, TILE
 from pokegym_env.city.art.styles import SHOPS
 from pokegym_env.city.geometry import Frame, distance
-from pokegym_env.city.kernel import Array
 from pokegym_env.city.looks import Look
 from pokegym_env.city.motion import PERSONAL_SPACE, camera_for
 from pokegym_env.city.render.renderer import FOCAL_LENGTH
@@ -22,6 +21,7 @@ from pokegym_env.city.town.features import SIGHTS
 from pokegym_env.city.town.place import CELLS_PER_METRE, STREETS
 from pokegym_env.city.town.plan import Plan, centre, tile_at
 from pokegym_env.city.world import World
+from pokegym_env.kernel import Array
 
 _HALF_COLUMN = 0.5 / COLUMNS / FOCAL_LENGTH
 _DEPTHS = np.arange(0, 40, 0.4)

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from pokegym_env.city.geometry import Frame, Point
-from pokegym_env.city.kernel import Array
 from pokegym_env.city.render.renderer import Renderer
 from pokegym_env.city.save import LatentSave, Save
 from pokegym_env.city.state import NOBODY
 from pokegym_env.city.view import View
 from pokegym_env.city.world import World
+from pokegym_env.kernel import Array
 from pokegym_lab.training.labels import ViewLabeller
 from pokegym_lab.training.tasks import render_views
 

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pokegym_env.city.kernel import Array
+from pokegym_env.kernel import Array
 from pokegym_lab.storage.files import open_whole
 from pokegym_lab.storage.tensorboard import ScalarWriter
 from pokegym_lab.training.optimiser import Optimiser

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 
 from pokegym_agents.pilot.percepts import VIEWS, preprocess
-from pokegym_env.city.kernel import Array
 from pokegym_env.city.render.renderer import Renderer
 from pokegym_env.city.save import Save
 from pokegym_env.city.view import View
 from pokegym_env.city.world import World
+from pokegym_env.kernel import Array
 from pokegym_env.tasks.catalog import DIFFICULTIES, TASKS_PER_TOWN
 from pokegym_env.tasks.latent.task import LatentTask
 from pokegym_env.tasks.task import CityTask

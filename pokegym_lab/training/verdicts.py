@@ -8,9 +8,9 @@ from pokegym_agents.pilot.percepts import COLOURS, KINDS, OUTCOMES, PORTRAITS, S
 from pokegym_env.city import looks
 from pokegym_env.city.card import draw_card
 from pokegym_env.city.hud import draw_hud
-from pokegym_env.city.kernel import Array
 from pokegym_env.city.rng import StableRng
 from pokegym_env.city.verdict import Mark, Outcome, Verdict
+from pokegym_env.kernel import Array
 from pokegym_env.tasks.task import CATEGORIES
 from pokegym_lab.training.labels import shape_of
 from pokegym_lab.training.spots import labelled_views

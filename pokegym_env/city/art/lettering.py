@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from pokegym_env.city.kernel import Array
+from pokegym_env.kernel import Array
 
 SHEET = Path(__file__).parent / "font" / "glyphs.png"
 """All glyphs side by side, under one row that marks where each begins."""

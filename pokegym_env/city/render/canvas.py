@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pokegym_env.city.kernel import Array
+from pokegym_env.kernel import Array
 
 Colour = int
 """0xRRGGBB. A fourth, highest byte is glow, or on a pane's texture opacity."""

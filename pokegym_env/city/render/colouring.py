@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from pokegym_env.city.kernel import Record, f32, inlined
 from pokegym_env.city.render.lanes import Lanes, convert, maximum, minimum
 from pokegym_env.city.render.records import SHADOW_HEIGHT_SCALE
+from pokegym_env.kernel import Record, f32, inlined
 
 PER_BYTE = 1 / 255
 Rgb = tuple[f32, f32, f32]

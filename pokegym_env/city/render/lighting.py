@@ -11,11 +11,11 @@ import cv2
 import numpy as np
 
 from pokegym_env.city.geometry import Frame, Vector, sin_cos
-from pokegym_env.city.kernel import Array, inlined, kernel
 from pokegym_env.city.render.canvas import Colour
 from pokegym_env.city.render.mesh import Box, Placed
 from pokegym_env.city.render.pose import dot
 from pokegym_env.city.render.records import ELLIPSOID, LIGHT_MAP_SCALE, QUAD, SHADOW_HEIGHT_SCALE
+from pokegym_env.kernel import Array, inlined, kernel
 
 
 class Lighting(NamedTuple):

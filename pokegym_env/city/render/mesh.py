@@ -13,10 +13,10 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from pokegym_env.city.geometry import Frame, Point, Vector, sin_cos
-from pokegym_env.city.kernel import Array
 from pokegym_env.city.render.canvas import Colour, channels
 from pokegym_env.city.render.records import ELLIPSOID, PANE, QUAD, SHAPE
 from pokegym_env.city.render.texture import Texture
+from pokegym_env.kernel import Array
 
 Box = tuple[float, float, float, float]
 """(x0, z0, x1, z1) on the ground."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pokegym_env.city.geometry import Vector
-from pokegym_env.city.kernel import Record, inlined
+from pokegym_env.kernel import Record, inlined
 
 
 class Pose(NamedTuple):

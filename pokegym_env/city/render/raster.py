@@ -3,12 +3,12 @@
 import math
 
 from pokegym_env.city.geometry import Vector
-from pokegym_env.city.kernel import Array, Record, index, inlined, kernel
 from pokegym_env.city.render.lanes import LANES, bits_of, convert, count_of, lane_numbers, load, store
 from pokegym_env.city.render.pose import Pose, corner_of, dot, pose_of, to_camera, turn, turn_back
 from pokegym_env.city.render.records import ELLIPSOID, MAX_FACES, PANE
 from pokegym_env.city.render.screen import FAR_OFF, NEAR, columns_between, key_of, rows_between
 from pokegym_env.city.render.shapes import draw_ellipsoid, fill_quad, outline_quad, queue_spans
+from pokegym_env.kernel import Array, Record, index, inlined, kernel
 
 
 @kernel

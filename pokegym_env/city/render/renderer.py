@@ -6,7 +6,6 @@ import cv2
 import numpy as np
 
 from pokegym_env.city.geometry import Frame, sin_cos
-from pokegym_env.city.kernel import Array
 from pokegym_env.city.render import records
 from pokegym_env.city.render.canvas import channels
 from pokegym_env.city.render.lanes import LANES
@@ -16,6 +15,7 @@ from pokegym_env.city.render.raster import rasterise
 from pokegym_env.city.render.screen import NEAR
 from pokegym_env.city.render.shade import SCRATCH_ROWS, antialias, shade
 from pokegym_env.city.render.texture import Atlas
+from pokegym_env.kernel import Array
 
 FOCAL_LENGTH = 0.44
 """In frame widths: a view is 97 degrees wide at any size, so the three views overlap a little."""

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pokegym_env.city.kernel import Array, Record, f32, index, inlined
 from pokegym_env.city.render.lanes import Lanes, convert, gather_pairs, maximum, minimum
 from pokegym_env.city.render.records import LIGHT_MAP_SCALE, MIP_LEVELS
+from pokegym_env.kernel import Array, Record, f32, index, inlined
 
 EVEN_BYTES = 0x00FF00FF
 

@@ -4,9 +4,9 @@ The camera never pitches; its lens is shifted instead, so walls stay upright. Th
 (ray_x, ray_y, 1) with ray_x = (column - centre) / focal and ray_y = (horizon - row) / focal.
 """
 
-from pokegym_env.city.kernel import Array, Record, inlined
 from pokegym_env.city.render.lanes import Lanes, convert, load, maximum, minimum, reinterpret, store
 from pokegym_env.city.render.records import DEPTH_BIAS, DEPTH_MASK, DEPTH_SHIFT, MAX_NEARNESS, MIN_NEARNESS
+from pokegym_env.kernel import Array, Record, inlined
 
 NEAR = 0.05
 FAR_OFF = 1e9

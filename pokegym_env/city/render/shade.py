@@ -3,7 +3,6 @@
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from pokegym_env.city.kernel import Array, Record, f32, index, inlined, kernel
 from pokegym_env.city.render import colouring, sampling
 from pokegym_env.city.render.lanes import (
     LANES,
@@ -17,6 +16,7 @@ from pokegym_env.city.render.lanes import (
     where,
 )
 from pokegym_env.city.render.records import DEPTH_BIAS, DEPTH_MASK, DEPTH_SHIFT, FACE_MASK
+from pokegym_env.kernel import Array, Record, f32, index, inlined, kernel
 
 COLUMNS, DEPTH, TINT, FACING, ALBEDO, BAKED = range(6)
 ON_TEXTURE, ON_LIGHT_MAP, SCRATCH_ROWS = 6, 10, 14

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from pokegym_env.city.geometry import Vector
-from pokegym_env.city.kernel import Array, Record, index, inlined
 from pokegym_env.city.render import screen
 from pokegym_env.city.render.lanes import (
     LANES,
@@ -21,6 +20,7 @@ from pokegym_env.city.render.lanes import (
 )
 from pokegym_env.city.render.pose import Pose, axis_of, corner_of, dot, turn
 from pokegym_env.city.render.records import DEPTH_MASK
+from pokegym_env.kernel import Array, Record, index, inlined
 
 
 @inlined

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pokegym_env.city.kernel import Array, kernel
 from pokegym_env.city.render.canvas import Canvas
 from pokegym_env.city.render.records import MIP_LEVELS
+from pokegym_env.kernel import Array, kernel
 
 Painter = Callable[[Canvas, bool], None]
 """Paints a blank canvas. The flag says whether the town's lights are on."""

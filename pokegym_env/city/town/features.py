@@ -10,11 +10,11 @@ from pokegym_env.city.art import rooms, terraces
 from pokegym_env.city.art.ground import HALF, SIDES
 from pokegym_env.city.art.styles import SHOPS
 from pokegym_env.city.geometry import Frame, Point, Vector
-from pokegym_env.city.kernel import Array
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.build import ROOM
 from pokegym_env.city.town.place import STREETS, Place
 from pokegym_env.city.town.plan import Plan, Tile, beside, centre
+from pokegym_env.kernel import Array
 
 SIGHTS = tiles.SQUARE_SIGHTS | tiles.PARK_SIGHTS
 _LANDMARKS = {

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from pokegym_env.city.geometry import Frame, Point
-from pokegym_env.city.kernel import Array
 from pokegym_env.city.render.mesh import Box, Placed
+from pokegym_env.kernel import Array
 
 STREETS = 0
 """The number of the outdoor place. Rooms count from 1."""

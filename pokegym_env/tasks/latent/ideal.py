@@ -11,7 +11,6 @@ from functools import lru_cache
 import numpy as np
 
 from pokegym_env.city.geometry import Frame, Point, distance
-from pokegym_env.city.kernel import Array
 from pokegym_env.city.motion import PIVOT_HEIGHT, STRIDE, clear_length
 from pokegym_env.city.oracle import Oracle
 from pokegym_env.city.rng import StableRng
@@ -19,6 +18,7 @@ from pokegym_env.city.save import Actor, Save, Spot
 from pokegym_env.city.verdict import verdict_of
 from pokegym_env.city.world import World
 from pokegym_env.commands import Command
+from pokegym_env.kernel import Array
 from pokegym_env.memory.conditions import Ranges
 from pokegym_env.tasks.latent.task import LatentTask
 
