@@ -1,6 +1,6 @@
 """The Gymnasium adapter for many games at once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -11,6 +11,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from _pokegym.batches import Flags, Info, Seeds, final_entries, flagged, seeds_of, split_mask
 from game_envs.board import FORFEITED, PLAYER, REWARDS, WON, Board, Mask, score_of
 from game_envs.catalog import game_class
 from game_envs.env import METADATA, checked_render_mode, render, spaces_of
@@ -18,9 +19,7 @@ from game_envs.game import Game, match_of
 from game_envs.kernel import composed
 from game_envs.rng import Rng, rng_from
 
-Flags = NDArray[np.bool_]
 Numbers = NDArray[np.int64]
-Info = dict[str, Any]
 
 _START, _WAIT = -1, -2
 """Orders that a game in the batch can be given in place of a move."""
@@ -62,12 +61,12 @@ class BoardGameVectorEnv(VectorEnv[Board, Numbers, NDArray[Any]]):
         self._statuses, self._replies = np.zeros((2, num_envs), np.int64)
         self._started = False
 
-    def reset(
-        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
-    ) -> tuple[Board, Info]:
+    def reset(self, *, seed: Seeds = None, options: Info | None = None) -> tuple[Board, Info]:
         """Start every game, or those in `options["reset_mask"]`. Game i is seeded with `seed + i`."""
-        chosen = self._chosen_by(options or {})
-        for number, own_seed in enumerate(self._seeds(seed)):
+        chosen, others = split_mask(options, self.num_envs)
+        if others:
+            raise ValueError(f"The only option is 'reset_mask', but got {options!r:.80}.")
+        for number, own_seed in enumerate(seeds_of(seed, self.num_envs)):
             if own_seed is not None and chosen[number]:
                 self._rng[number] = rng_from(seeding.np_random(own_seed)[0])
         self._obey(np.where(chosen, _START, _WAIT))
@@ -101,10 +100,7 @@ class BoardGameVectorEnv(VectorEnv[Board, Numbers, NDArray[Any]]):
         """Start the ended games again, and return how they ended."""
         if not ended.any():
             return {}
-        boards = np.full(self.num_envs, None)
-        for number, board in zip(np.flatnonzero(ended), self._boards[ended], strict=True):
-            boards[number] = board
-        final = _flagged({"final_obs": boards, "final_info": self._info(ended)}, ended)
+        final = final_entries(list(self._boards[ended]), self._info(ended), ended)
         self._obey(np.where(ended, _START, _WAIT))
         return final
 
@@ -115,10 +111,7 @@ class BoardGameVectorEnv(VectorEnv[Board, Numbers, NDArray[Any]]):
             "score": score_of(_REWARDS[self._statuses]),
             "illegal_move": self._statuses == FORFEITED,
         }
-        if not reported.all():
-            for values in info.values():
-                values[~reported] = 0
-        return _flagged(info, reported)
+        return flagged(info, reported)
 
     def _checked(self, actions: Any, played: Flags) -> Numbers:
         moves, count = np.asarray(actions), self._masks.shape[1]
@@ -128,28 +121,6 @@ class BoardGameVectorEnv(VectorEnv[Board, Numbers, NDArray[Any]]):
                 f"Give {self.num_envs} whole numbers from 0 to {count - 1}, but got {actions!r:.80}."
             )
         return moves.astype(np.int64, copy=False)
-
-    def _chosen_by(self, options: Info) -> Flags:
-        chosen = np.asarray(options.get("reset_mask", np.ones(self.num_envs, np.bool_)))
-        if options.keys() - {"reset_mask"} or chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
-            raise ValueError(
-                f"The only option is 'reset_mask', of {self.num_envs} booleans, but got {options!r:.80}."
-            )
-        return chosen
-
-    def _seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
-        if seed is None:
-            return ()
-        if not isinstance(seed, Sequence):
-            return range(seed, seed + self.num_envs)
-        if len(seed) != self.num_envs:
-            raise ValueError(f"Give one seed, or a list of {self.num_envs}, but got a list of {len(seed)}.")
-        return seed
-
-
-def _flagged(info: Info, reported: Flags) -> Info:
-    """Add Gymnasium's `_key` entries, which say for which games each key has a value."""
-    return info | {f"_{key}": reported.copy() for key in info}
 
 
 @lru_cache(maxsize=64)

@@ -7,6 +7,7 @@ from typing import Any
 
 from pokegym_env.city.oracle import NoPathError, Oracle
 from pokegym_env.city.render.renderer import Renderer
+from pokegym_env.city.rules import distraction
 from pokegym_env.city.state import LATENT_VALUES
 from pokegym_env.city.text_view import TextView, message
 from pokegym_env.city.view import TURNS, View
@@ -25,15 +26,13 @@ class City:
 
     ineffective_below = INEFFECTIVE_BELOW
 
-    _world: World
+    world: World
 
     def __init__(self, width: int, height: int, smooth: bool, rules: str) -> None:
-        self._settings, self.rules = (width, height, smooth, rules), rules
-        self._renderer = Renderer(width, height, smooth)
-        self._view = View()
+        self.picture_settings, self.rules = (width, height, smooth), rules
         self._task: CityTask | None = None
+        self._view: View | None = None
         self.oracle = Oracle()
-        self._drawn = False
 
     def check(self, task: PlayableTask) -> None:
         if not isinstance(task, CityTask):
@@ -44,48 +43,55 @@ class City:
         if task is not self._task:
             with checking_positions(task.id):
                 task.save.check_positions()
-        self._task, self._world, self._drawn = task, World.load(task.save, seed), False
-        return Reader(self._world.state, LATENT_VALUES)
+        self._task, self.world = task, World.load(task.save, seed)
+        self.reader = Reader(self.world.state, LATENT_VALUES)
+        return self.reader
 
     def press(self, command: Command) -> None:
-        self._world.press(command)
-        self._drawn = False
+        self.world.press(command)
 
     def player_state(self) -> PlayerState:
-        return PlayerState(self._world.player.place, self._world.player.heading, self._world.distraction())
+        player = self.world.player
+        return PlayerState(player.place, player.heading, distraction(self.world.record))
+
+    def name_of(self, place: int, distraction: int) -> str:
+        return self.world.name_of(place, distraction)
 
     def look(self, direction: Direction) -> Image:
-        return self._updated_view().draw(self._world, self._renderer, TURNS[direction])
+        return self.view().draw(self.world, self._renderer, TURNS[direction])
 
     def text(self) -> str:
         """Return what the player can see and hear, in words."""
-        return self._text_view.describe(self._world, self._updated_view())
+        return self._text_view.describe(self.world, self.view())
 
     def message(self) -> str:
         """Return the dialogue and the verdict that are on the screen."""
-        return message(self._world)
+        return message(self.world)
+
+    def view(self) -> View:
+        if self._view is None or self._view.save is not self.world.save:
+            self._view = View(self.world.save)
+        return self._view
+
+    @cached_property
+    def _renderer(self) -> Renderer:
+        return Renderer(*self.picture_settings)
 
     @cached_property
     def _text_view(self) -> TextView:
         return TextView()
-
-    def _updated_view(self) -> View:
-        if not self._drawn:
-            self._view.update(self._world)
-            self._drawn = True
-        return self._view
 
     def pause(self) -> None:
         """The city moves only when the player does."""
 
     def expert_commands(self, wanted: Sequence[Ranges], count: int) -> list[Command]:
         with self._finding_a_way():
-            return self.oracle.commands(self._world, wanted, count)
+            return self.oracle.commands(self.world, wanted, count)
 
     def way_left(self, wanted: Sequence[Ranges]) -> GoalDistance:
         with self._finding_a_way():
-            goal = int(self._world.quest.stage), *wanted
-            return GoalDistance(goal, self.oracle.distance(self._world, wanted))
+            goal = int(self.world.quest.stage), *wanted
+            return GoalDistance(goal, self.oracle.distance(self.world, wanted))
 
     def _finding_a_way(self) -> AbstractContextManager[None]:
         assert self._task is not None
@@ -96,8 +102,10 @@ class City:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds the game in progress, and leaves out what can be drawn or worked out again."""
-        in_progress = {name: value for name, value in vars(self).items() if name in ("_task", "_world")}
-        return City, self._settings, in_progress
+        in_progress = {
+            name: value for name, value in vars(self).items() if name in ("_task", "world", "reader")
+        }
+        return City, (*self.picture_settings, self.rules), in_progress
 
 
 @contextmanager

@@ -11,12 +11,13 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from pokegym_env.city_game import City
-from pokegym_env.commands import ACTION_NAMES, COMMANDS_PER_ACTION, MOVES, Command, action_of, commands_of
+from pokegym_env.commands import ACTION_NAMES, COMMANDS_PER_ACTION, action_of, commands_of
+from pokegym_env.episode import Episode, TrailEntry
 from pokegym_env.errors import TaskError
-from pokegym_env.game import Direction, Game, GoalDistance, Image, TrailEntry
+from pokegym_env.game import Direction, Game, GoalDistance
 from pokegym_env.keywords import check_choice, checked_options, checked_resolution
-from pokegym_env.memory.conditions import Condition, Evaluator
-from pokegym_env.move_stats import MoveStats
+from pokegym_env.memory.conditions import Condition
+from pokegym_env.memory.evaluator import Evaluator
 from pokegym_env.play_window import Window
 from pokegym_env.rules import city_rules
 from pokegym_env.tasks.catalog import CITY, TaskSet
@@ -50,6 +51,7 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
     - `resolution`, `views`, `quality`: these change what is shown and nothing else.
     - `guidance`: how much the instruction gives away: `visual`, `steps` or `goal`.
     - `split`: `benchmark`, or `train` for endless generated tasks of a `difficulty` from 1 to 5.
+    - `num_tasks`: bounds the training split to a fixed pool of so many tasks.
     - `backend`, `profile`: which game is played: the built-in `city`, or `desktop`, a game in a window
       that a profile describes.
     """
@@ -73,6 +75,7 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         guidance: str = "visual",
         split: str = "benchmark",
         difficulty: int | None = None,
+        num_tasks: int | None = None,
         backend: str = "city",
         profile: str | Path | None = None,
         render_mode: str | None = None,
@@ -84,16 +87,16 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         check_choice("backend", backend, ("city", "desktop"))
         check_choice("render_mode", render_mode, (None, *self.metadata["render_modes"]))
         width, height = checked_resolution(resolution)
-        self._views = checked_views(views)
+        self.views = checked_views(views)
         self._guidance, self.render_mode = guidance, render_mode
-        self._source = TaskSource(self._task_set, category, task, split == "train", difficulty)
-        self._game: Game
+        self._source = TaskSource(self._task_set, category, task, split == "train", difficulty, num_tasks)
+        self.game: Game
         if backend == "city" and profile is None:
-            pictures, text = self._views != (TEXT,), TEXT in self._views
+            pictures, text = self.views != (TEXT,), TEXT in self.views
             rules = city_rules(pictures=pictures, text=text, latent=self._failure is not None)
-            self._game = City(width, height, quality == "high", rules)
+            self.game = City(width, height, quality == "high", rules)
         else:
-            self._game = _make_desktop(backend, profile, (width, height), self._views)
+            self.game = _make_desktop(backend, profile, (width, height), self.views)
         if self._source.fixed:
             self._check(self._source.fixed)
         if backend == "desktop" and render_mode == "human":
@@ -104,16 +107,16 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         shape = height, width, 3
         parts = [
             (view, TextSpace() if view == TEXT else spaces.Box(0, 255, shape, np.uint8))
-            for view in self._views
+            for view in self.views
         ]
         self.observation_space = cast(gym.Space[Observation], spaces.Dict(parts))
-        self.describe = itemgetter(TEXT) if TEXT in self._views else None
+        self.describe = itemgetter(TEXT) if TEXT in self.views else None
         self.action_space = spaces.MultiDiscrete([len(ACTION_NAMES)] * COMMANDS_PER_ACTION)
 
     @property
     def rules(self) -> str:
         """The controls, in words for a language agent."""
-        return self._game.rules
+        return self.game.rules
 
     @property
     def task_ids(self) -> tuple[str, ...]:
@@ -124,6 +127,11 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """Start an episode. `options={"task": ...}` names the task for this episode only."""
+        episode = self.start(seed, options)
+        return self._observe(episode), self.info()
+
+    def start(self, seed: int | None = None, options: dict[str, Any] | None = None) -> Episode:
+        """Reset without drawing anything, for a batch that draws its envs together."""
         super().reset(seed=seed)
         options = checked_options(options, *self._options)
         # Drawn first, so that a seed gives the same start whether the task is named or drawn.
@@ -132,126 +140,106 @@ class PokeGymEnv(gym.Env[Observation, NDArray[np.int64]]):
         self._episode = None
         self._check(chosen)
         task = self._playable(chosen, game_seed, options)
-        evaluator = Evaluator(self._game.load(task, game_seed), task.success, self._failure)
+        evaluator = Evaluator(self.game.load(task, game_seed), task.success, self._failure)
         if evaluator.success:
             raise TaskError(
                 f"Task {task.id} is already solved at its start. Move the start or change `success`."
             )
-        self._episode = Episode(task, evaluator, MoveStats(self._game.ineffective_below))
-        self._extend_trail(self._episode, Command.NONE, None)
-        return self._observe(self._episode), self._info(self._episode)
+        self._episode = Episode(task, evaluator, self.game.player_state(), self.game.ineffective_below)
+        return self._episode
 
     def step(self, action: NDArray[np.int64]) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        episode = self._started()
+        episode = self.episode()
         if episode.over:
             failure = "in a wrong choice" if episode.evaluator.lost else "with its budget spent"
             cause = "in success" if episode.evaluator.success else failure
             raise gym.error.ResetNeeded(f"The episode has ended {cause}. Call reset() to start another.")
-        commands = commands_of(action)[: episode.commands_left]
+        commands = commands_of(action)
         self._episode = None  # If the game fails half way, this episode cannot be gone on with.
-        displacements: list[float | None] = []
         for command in commands:
-            self._game.press(command)
-            displacement = episode.evaluator.observe()
-            displacements.append(displacement if command in MOVES else None)
-            self._extend_trail(episode, command, displacements[-1])
-            if episode.over:
+            self.game.press(command)
+            episode.observe(command, self.game.player_state())
+            if over := episode.over:
                 break
-        episode.stats.add_step(displacements)
+        episode.end_step()
         success = episode.evaluator.success
         terminated = success or episode.evaluator.lost
-        truncated = not terminated and episode.commands_left == 0
         observation, self._episode = self._observe(episode), episode
-        return observation, float(success), terminated, truncated, self._info(episode)
+        return observation, float(success), terminated, over and not terminated, self.info()
 
     def oracle_action(self) -> NDArray[np.int64]:
         """The next action of an expert that reads the game's state. It is privileged: not for agents.
 
         After the end it is all zeros, since a vector env takes one more action on which to reset.
         """
-        episode = self._started()
+        episode = self.episode()
         if episode.over:
             return action_of([])
-        return action_of(self._game.expert_commands(episode.evaluator.wanted(), COMMANDS_PER_ACTION))
+        return action_of(self.game.expert_commands(episode.evaluator.wanted(), COMMANDS_PER_ACTION))
 
     def way_left(self) -> GoalDistance:
         """Return the oracle's current goal and its distance. It is privileged: not for agents."""
-        evaluator = self._started().evaluator
-        return GoalDistance(None, 0) if evaluator.success else self._game.way_left(evaluator.wanted())
+        evaluator = self.episode().evaluator
+        return GoalDistance(None, 0) if evaluator.success else self.game.way_left(evaluator.wanted())
 
     def trail(self) -> list[TrailEntry]:
         """Return an entry for the start and for each command so far. It is privileged: not for agents."""
-        return list(self._started().trail)
+        return self.episode().trail(self.game.name_of)
 
     def render(self) -> Any:
         """The front view, in `rgb_array` mode. In `human` mode, reset and step have already shown it."""
-        self._started()
-        return self._game.look("front") if self.render_mode == "rgb_array" else None
+        self.episode()
+        return self.game.look("front") if self.render_mode == "rgb_array" else None
 
     def close(self) -> None:
         self._episode = None
-        self._game.close()
+        self.game.close()
         if self._window:
             self._window.close()
 
     def _check(self, task: AnyTask) -> None:
         """Raise `TaskError` if the game cannot play the task."""
-        self._game.check(cast(PlayableTask, task))
+        self.game.check(cast(PlayableTask, task))
 
     def _playable(self, task: AnyTask, game_seed: int, options: Mapping[str, Any]) -> PlayableTask:
         """Return what the game loads for an episode of the task."""
         return cast(PlayableTask, task)
 
-    def _started(self) -> "Episode":
+    @property
+    def has_episode(self) -> bool:
+        return self._episode is not None
+
+    def episode(self) -> Episode:
+        """Return the episode that is under way or has just ended. It is privileged: not for agents."""
         if self._episode is None:
             raise gym.error.ResetNeeded("No episode has started. Call reset() first.")
         return self._episode
 
-    def _extend_trail(self, episode: "Episode", command: Command, displacement: float | None) -> None:
-        blocked, state = episode.stats.is_ineffective(displacement), self._game.player_state()
-        episode.trail.append(TrailEntry(command, *episode.evaluator.position, blocked, state))
-
-    def _observe(self, episode: "Episode") -> Observation:
-        needed = {*self._views, "front"} if "previous" in self._views or self.render_mode else self._views
-        frames: Observation = {side: self._game.look(side) for side in _DIRECTIONS if side in needed}
-        if TEXT in self._views:
-            frames[TEXT] = cast(City, self._game).text()
-        self._game.pause()
-        if "previous" in self._views:
+    def _observe(self, episode: Episode) -> Observation:
+        needed = {*self.views, "front"} if "previous" in self.views or self.render_mode else self.views
+        frames: Observation = {side: self.game.look(side) for side in _DIRECTIONS if side in needed}
+        if TEXT in self.views:
+            frames[TEXT] = cast(City, self.game).text()
+        self.game.pause()
+        if "previous" in self.views:
             frames["previous"] = frames["front"].copy() if episode.last_front is None else episode.last_front
             episode.last_front = frames["front"].copy()
         if self._window:
             self._window.show(frames["front"], self._instruction(episode), self.metadata["render_fps"])
-        return {view: frames[view] for view in self._views}
+        return {view: frames[view] for view in self.views}
 
-    def _instruction(self, episode: "Episode") -> str:
+    def _instruction(self, episode: Episode) -> str:
         return str(getattr(episode.task.instructions, self._guidance))
 
-    def _info(self, episode: "Episode") -> dict[str, Any]:
+    def info(self) -> dict[str, Any]:
+        episode = self.episode()
         return {
             "task": episode.task.id,
             "instruction": self._instruction(episode),
             "success": episode.evaluator.success,
             "budget": episode.task.budget,
-            **episode.stats.report(episode.evaluator.success),
+            **episode.metrics(),
         }
-
-
-class Episode:
-    """The episode that is under way."""
-
-    def __init__(self, task: PlayableTask, evaluator: Evaluator, stats: MoveStats) -> None:
-        self.task, self.evaluator, self.stats = task, evaluator, stats
-        self.last_front: Image | None = None
-        self.trail: list[TrailEntry] = []
-
-    @property
-    def commands_left(self) -> int:
-        return self.task.budget - self.stats.commands
-
-    @property
-    def over(self) -> bool:
-        return self.evaluator.success or self.evaluator.lost or self.commands_left == 0
 
 
 _DIRECTIONS: tuple[Direction, ...] = get_args(Direction)

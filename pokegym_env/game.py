@@ -1,5 +1,6 @@
-"""The `Game` protocol, which each back end implements, and the privileged trail that it leaves."""
+"""The `Game` protocol, which each back end implements."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol
 
@@ -18,21 +19,10 @@ class PlayerState(NamedTuple):
     """What a game reports about the player besides the position, which the evaluator reads."""
 
     place: int = 0
-    heading: float | None = None
+    heading: float = math.nan
     """Degrees clockwise from the z axis."""
-    distraction: str = ""
-    """What the latest command acted on, if that has no part in the task."""
-
-
-class TrailEntry(NamedTuple):
-    """One entry of the trail: a command, and the player's position and state after it."""
-
-    command: Command
-    x: float
-    z: float
-    blocked: bool
-    """Whether the command was an ineffective move."""
-    player_state: PlayerState
+    distraction: int = -1
+    """The game's number for what the latest command acted on, if that has no part in the task."""
 
 
 class GoalDistance(NamedTuple):
@@ -63,6 +53,9 @@ class Game(Protocol):
 
     def player_state(self) -> PlayerState:
         """Return the player's state after the latest command. No score depends on it."""
+
+    def name_of(self, place: int, distraction: int) -> str:
+        """Return the name of a `PlayerState`'s distraction, which is empty if it has none."""
 
     def look(self, direction: Direction) -> Image:
         """Return a new RGB image of the view in this direction."""

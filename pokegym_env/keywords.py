@@ -13,6 +13,17 @@ def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
         raise ValueError(f"Unknown {name} {value!r}. Choose from {', '.join(map(repr, choices))}.")
 
 
+def checked_count(name: str, value: object, most: int | None = None) -> int:
+    if (
+        not isinstance(value, Integral)
+        or isinstance(value, bool)
+        or not 1 <= int(value) <= (most or int(value))
+    ):
+        span = f"from 1 to {most:,}" if most else "from 1"
+        raise ValueError(f"{name} is a whole number {span}, but got {value!r:.40}.")
+    return int(value)
+
+
 def checked_resolution(resolution: object) -> tuple[int, int]:
     sides = list(resolution) if isinstance(resolution, tuple | list | np.ndarray) else []
     if len(sides) != 2 or not all(

@@ -8,7 +8,7 @@ import gymnasium as gym
 
 from pokegym_env.city.rng import StableRng
 from pokegym_env.city_game import City, checking_positions
-from pokegym_env.env import Episode, PokeGymEnv
+from pokegym_env.env import PokeGymEnv
 from pokegym_env.errors import TaskError
 from pokegym_env.tasks.catalog import LATENT
 from pokegym_env.tasks.files import AnyTask
@@ -57,12 +57,12 @@ class LatentEnv(PokeGymEnv):
     @property
     def task_id(self) -> str:
         """The id of the episode's task."""
-        return self._started().task.id
+        return self.episode().task.id
 
     def ideal_observer(self, possible: Collection[int], seed: int) -> IdealObserver:
         """Return an ideal observer at the start of this episode. It is privileged: not for agents."""
         assert self._task is not None
-        save, oracle = cast(CityTask, self._started().task).save, cast(City, self._game).oracle
+        save, oracle = cast(CityTask, self.episode().task).save, cast(City, self.game).oracle
         return IdealObserver(self._task, save, self._game_seed, possible, StableRng("guesses", seed), oracle)
 
     def _check(self, task: AnyTask) -> None:
@@ -82,9 +82,10 @@ class LatentEnv(PokeGymEnv):
         self._variant, self._game_seed = _checked_variant(named, task), game_seed
         return task.variant(self._variant, game_seed)
 
-    def _info(self, episode: Episode) -> dict[str, Any]:
-        ending = cast(City, self._game).message() if episode.over else ""
-        return super()._info(episode) | {
+    def info(self) -> dict[str, Any]:
+        episode = self.episode()
+        ending = cast(City, self.game).message() if episode.over else ""
+        return super().info() | {
             "lost": episode.evaluator.lost,
             "ending": ending,
             "variant": self._variant,

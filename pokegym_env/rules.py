@@ -1,7 +1,7 @@
 """The rules of the built-in city, in words for a language agent."""
 
 from pokegym_env.city.motion import STRIDE
-from pokegym_env.city.world import TIME_TO_READ, TURN
+from pokegym_env.city.rules import TIME_TO_READ, TURN
 
 _PICTURES = (
     "You are the figure with the teal coat and the orange backpack in a 3D town, seen from behind. "

@@ -16,7 +16,9 @@ from pokegym_env.city.hud import DARK, PANEL, WHITE, YELLOW, line_height, overla
 from pokegym_env.city.looks import Look
 from pokegym_env.city.render.canvas import OPAQUE, Canvas, Colour, channels
 from pokegym_env.city.render.lighting import LIGHTINGS, bake
-from pokegym_env.city.render.renderer import FOCAL_LENGTH, HORIZON, Renderer, Scene
+from pokegym_env.city.render.mesh import instances_of
+from pokegym_env.city.render.renderer import FOCAL_LENGTH, HORIZON, Renderer
+from pokegym_env.city.render.scene import Scene
 from pokegym_env.city.verdict import Mark, Outcome, Verdict
 from pokegym_env.kernel import Array
 
@@ -107,7 +109,7 @@ def _portrait(look: Look, side: int) -> Array:
     mesh, bounds = figure(look), (-8.0, -8.0, 8.0, 8.0)
     height = 1.15 * max(mesh.high[1], 1.3 * mesh.high[2] + 0.6, 1.5)
     eye = Frame(0, -FOCAL_LENGTH * _ZOOM * height, 0, (0.92 - HORIZON) * height)
-    light_map = bake([], bounds, _STUDIO.towards_sun)
+    light_map = bake(instances_of([]), bounds, _STUDIO.towards_sun)
     scene = Scene([(mesh, Frame(0, 0, 150))], atlas(_STUDIO.lights_on), _STUDIO, light_map, bounds)
     left = (_ZOOM - 1) * side // 2
     return Renderer(_ZOOM * side, side, smooth=True).draw(scene, eye)[:, left : left + side]

@@ -3,9 +3,9 @@
 import numpy as np
 
 from pokegym_env.city.geometry import Frame, Point, sin_cos
-from pokegym_env.city.render.mesh import Box
-from pokegym_env.city.town.place import CELLS_PER_METRE, Place
-from pokegym_env.kernel import Array, inlined, kernel
+from pokegym_env.city.town.place import CELLS_PER_METRE, nearest_cell
+from pokegym_env.kernel import Array, Record, f32, f64, inlined, kernel
+from pokegym_env.pointers import grid_at
 
 STRIDE = 0.75
 """Metres covered by one unhindered move."""
@@ -20,34 +20,47 @@ RISE = 0.26
 HEADROOM = 0.25
 
 
-@kernel
-def walk(free: Array, bounds: Box, actors: Array, place: int, start: Point, direction: Point) -> Point:
-    """Return where one stride ends. The axes move separately, so the player slides along walls."""
+@inlined
+def walk(place: Record, actors: Array, number: int, start: Point, direction: Point) -> Point:
+    """Return where one stride in place `number` ends. The axes move separately, to slide along walls."""
     x, z = start
     dx, dz = direction[0] * STRIDE / _SUBSTEPS, direction[1] * STRIDE / _SUBSTEPS
+    near = actors if _anyone_near(actors, number, start) else actors[:0]
     for _ in range(_SUBSTEPS):
-        if _can_step(free, bounds, actors, place, (x, z), (x + dx, z)):
+        if _can_step(place, near, number, (x, z), (x + dx, z)):
             x += dx
-        if _can_step(free, bounds, actors, place, (x, z), (x, z + dz)):
+        if _can_step(place, near, number, (x, z), (x, z + dz)):
             z += dz
     return x, z
 
 
 @inlined
-def _can_step(free: Array, bounds: Box, actors: Array, place: int, start: Point, end: Point) -> bool:
+def _anyone_near(actors: Array, number: int, point: Point) -> bool:
+    near = False
+    for actor in actors:
+        near |= actor.place == number and _apart(point, (actor.x, actor.z)) < PERSONAL_SPACE + 2 * STRIDE
+    return near
+
+
+@inlined
+def _can_step(place: Record, actors: Array, number: int, start: Point, end: Point) -> bool:
     # Positions are stored as 32-bit floats, so a cell is judged as it will be once they are rounded.
-    if not free[
-        _cell(np.float64(np.float32(end[1])), bounds[1]), _cell(np.float64(np.float32(end[0])), bounds[0])
-    ]:
+    if not grid_at(place.free, np.bool_)[_cell(place, (f64(f32(end[0])), f64(f32(end[1]))))]:
         return False
     for actor in actors:
         there = actor.x, actor.z
-        if actor.place == place and _apart(end, there) < min(PERSONAL_SPACE, _apart(start, there)):
+        if actor.place == number and _apart(end, there) < min(PERSONAL_SPACE, _apart(start, there)):
             return False
     return True
 
 
-@kernel
+@inlined
+def height_at(place: Record, point: Point) -> float:
+    floor = grid_at(place.floor, np.float32)
+    return f64(floor[nearest_cell((place.west, place.south), floor, point)])
+
+
+@inlined
 def move_walkers(actors: Array, place: int, player: Point, speaker: int) -> None:
     """Move each walker one pace. They turn back at the end of their walk, and rather than push the player."""
     for number in range(len(actors)):
@@ -67,15 +80,14 @@ def move_walkers(actors: Array, place: int, player: Point, speaker: int) -> None
 
 @kernel
 def clear_length(
-    tops: Array, bounds: Box, start: Point, direction: Point, height: float, rise: float, limit: float
+    place: Record, start: Point, direction: Point, height: float, rise: float, limit: float
 ) -> float:
     """Return how far, up to `limit`, the camera's boom extends from `start` before it meets an obstacle."""
-    step = 0.05
+    step, tops = 0.05, grid_at(place.tops, np.float32)
     for count in range(1, int(limit / step + 0.5) + 1):
         length = count * step
-        row = _cell(start[1] + direction[1] * length, bounds[1])
-        column = _cell(start[0] + direction[0] * length, bounds[0])
-        if tops[row, column] > height + rise * length:
+        point = start[0] + direction[0] * length, start[1] + direction[1] * length
+        if tops[_cell(place, point)] > height + rise * length:
             return length - step
     return limit
 
@@ -86,18 +98,17 @@ def _apart(a: Point, b: Point) -> float:
 
 
 @inlined
-def _cell(position: float, origin: float) -> int:
-    """Return a position's cell. No bounds check is needed: every place has a margin wider than a stride,
-    and than the camera's boom unless walls stop it.
+def _cell(place: Record, point: Point) -> tuple[int, int]:
+    """Return a point's row and column. No bounds check is needed: every place has a margin wider than a
+    stride, and than the camera's boom unless walls stop it.
     """
-    return int((position - origin) * CELLS_PER_METRE)
+    return int((point[1] - place.south) * CELLS_PER_METRE), int((point[0] - place.west) * CELLS_PER_METRE)
 
 
-def camera_for(place: Place, player: Frame) -> Frame:
+@kernel
+def camera_for(place: Record, player: Frame) -> Frame:
     """Return the pose of the camera that looks past the player along `player.heading`."""
     sine, cosine = sin_cos(player.heading)
     pivot = player.y + PIVOT_HEIGHT
-    length = clear_length(
-        place.tops, place.bounds, (player.x, player.z), (-sine, -cosine), pivot - HEADROOM, RISE, BOOM
-    )
+    length = clear_length(place, (player.x, player.z), (-sine, -cosine), pivot - HEADROOM, RISE, BOOM)
     return Frame(player.x - sine * length, player.z - cosine * length, player.heading, pivot + RISE * length)

@@ -10,8 +10,9 @@ import numpy as np
 from pokegym_env.city.geometry import Point
 from pokegym_env.city.motion import PERSONAL_SPACE
 from pokegym_env.city.save import Save
-from pokegym_env.city.town.build import Town, build_town
+from pokegym_env.city.town.build import build_town
 from pokegym_env.city.town.place import CELLS_PER_METRE, Place
+from pokegym_env.city.town.town import Town
 from pokegym_env.kernel import Array, kernel
 
 Zone = tuple[int, int]

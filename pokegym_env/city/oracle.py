@@ -15,12 +15,13 @@ import numpy as np
 from pokegym_env.city.geometry import Point, distance
 from pokegym_env.city.motion import STRIDE
 from pokegym_env.city.navigation import Zone, cells_near, distances, ways_from, zone_at, zones_of
+from pokegym_env.city.rules import REACH, TURN, is_in_reach, place_of, player_of, position_of, stride
 from pokegym_env.city.save import Save
 from pokegym_env.city.state import GONE
-from pokegym_env.city.town.place import Place
-from pokegym_env.city.world import REACH, TURN, World
+from pokegym_env.city.town.place import Place, nearest_cell
+from pokegym_env.city.world import World
 from pokegym_env.commands import Command
-from pokegym_env.kernel import Array
+from pokegym_env.kernel import Array, Record, f64, inlined, kernel
 from pokegym_env.memory.conditions import Ranges
 
 _Answer = TypeVar("_Answer")
@@ -53,6 +54,10 @@ class Oracle:
         """Return up to `count` commands towards the first of `options` that can be reached."""
         return _first_reachable(options, lambda wanted: self._commands(world, wanted, count))
 
+    def command(self, world: World, options: Sequence[Ranges]) -> Command:
+        """Return the next command towards the first of `options` that can be reached."""
+        return _first_reachable(options, lambda wanted: self._command(world, wanted))
+
     def command_to_meet(self, world: World, number: int) -> Command:
         """Return the next command on the way to pressing A at actor `number`."""
         return _follow(world, self._leg_to_actor(world, number))
@@ -67,20 +72,21 @@ class Oracle:
         here, cast = float(leg.field[world.place.cell(world.position)]), len(world.save.cast)
         if leg.use is None or leg.use < cast:
             return here
-        beyond, exit_ = World(world.save, world.state.copy()), world.place.fixtures[leg.use - cast].leads_to
+        exit_ = world.place.fixtures[leg.use - cast].leads_to
         assert exit_ is not None
-        beyond.put_player(*exit_)
-        return here + _DOOR + self._distance(beyond, wanted)
+        with world.undoing():
+            world.put_player(*exit_)
+            return here + _DOOR + self._distance(world, wanted)
 
     def _commands(self, world: World, wanted: Ranges, count: int) -> list[Command]:
-        """The commands are played out on a copy, and stop where `wanted` may change."""
-        world = World(world.save, world.state.copy())
+        """The commands are tried out in turn, and stop where `wanted` may change."""
         commands: list[Command] = []
-        while len(commands) < count and (command := self._command(world, wanted)) != Command.NONE:
-            commands.append(command)
-            world.press(command)
-            if command == Command.PRESS_A:
-                break
+        with world.undoing():
+            while len(commands) < count and (command := self._command(world, wanted)) != Command.NONE:
+                commands.append(command)
+                world.press(command)
+                if command == Command.PRESS_A:
+                    break
         return commands
 
     def _command(self, world: World, wanted: Ranges) -> Command:
@@ -158,7 +164,7 @@ def _follow(world: World, leg: _Leg) -> Command:
         focus = world.focus(heading)
         return focus is not None and focus.number == leg.use
 
-    in_reach = any(each.number == leg.use for each in world.within_reach())
+    in_reach = leg.use is not None and is_in_reach(world.record, leg.use)
     command = _turn_until(world.player.heading, in_focus, Command.PRESS_A) if in_reach else None
     return command or _steer(world, leg.field, leg.detour)
 
@@ -196,7 +202,7 @@ def _region(place: Place, number: int, wanted: Ranges) -> Array:
 
 
 _LOOK_AHEAD_STRIDES = 7
-_TURNS = sorted(range(-5, 7), key=abs)
+_TURNS = tuple(sorted(range(-5, 7), key=abs))
 _SEARCH_LIMIT = 5000
 
 
@@ -207,9 +213,8 @@ def _steer(world: World, field: Array, detour: dict[Point, float]) -> Command:
     a way out is searched for, and kept in `detour` as the heading to take at each of its points.
     """
     if world.position not in detour:
-        rates = {turns: _best_rate(world, field, turns) for turns in _TURNS}
-        best = max(rates, key=rates.__getitem__)
-        if rates[best] > 0:
+        best, rate = _best_turns(world.record, field)
+        if rate > 0:
             return _rotation(best) or Command.MOVE_FORWARD
         detour.update(_way_out(world, field))
     wanted = detour.get(world.position)
@@ -228,14 +233,27 @@ def _rotation(turns: int) -> Command | None:
     return None if turns == 0 else Command.ROTATE_RIGHT if turns > 0 else Command.ROTATE_LEFT
 
 
-def _best_rate(world: World, field: Array, turns: int) -> float:
+@kernel
+def _best_turns(world: Record, field: Array) -> tuple[int, float]:
+    """Return the number of rotations after which a straight run gains fastest, and its rate."""
+    best, best_rate = 0, 0.0
+    for turns in _TURNS:
+        rate = _best_rate(world, field, turns)
+        if rate > best_rate:
+            best, best_rate = turns, rate
+    return best, best_rate
+
+
+@inlined
+def _best_rate(world: Record, field: Array, turns: int) -> float:
     """The most that a straight run gains for each command, the rotations before it included."""
-    place, heading, point = world.place, world.player.heading + turns * TURN, world.position
-    start = left = field.item(place.cell(point))
+    player, corner = player_of(world), (place_of(world).west, place_of(world).south)
+    heading, point = f64(player.heading) + turns * TURN, position_of(player)
+    start = left = field[nearest_cell(corner, field, point)]
     best = 0.0
     for strides in range(1, _LOOK_AHEAD_STRIDES + 1):
-        before, point = point, world.stride(point, heading)
-        left_before, left = left, field.item(place.cell(point))
+        before, point = point, stride(world, point, heading)
+        left_before, left = left, field[nearest_cell(corner, field, point)]
         if left >= left_before:
             break
         rate = (start - left) / (abs(turns) + strides)

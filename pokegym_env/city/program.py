@@ -26,8 +26,7 @@ _SWINGS = {"j": -90, "l": 90}
 def main(save: Save, seed: int) -> None:
     save.check_positions()
     pygame, world = import_pygame(), World.load(save, seed)
-    view, renderer = View(), Renderer(*SIZE, smooth=True)
-    view.update(world)
+    view, renderer = View(save), Renderer(*SIZE, smooth=True)
     swing, is_paused, frame = 0, False, view.draw(world, renderer, 0)
     # With OpenGL, SDL opens a window and then replaces it, and a key that is pressed in between is lost.
     os.environ["SDL_FRAMEBUFFER_ACCELERATION"] = "0"
@@ -45,7 +44,6 @@ def main(save: Save, seed: int) -> None:
         if key and not is_paused:
             if key in _KEYS:
                 world.press(_KEYS[key])
-                view.update(world)
             swing = max(-90, min(swing + _SWINGS.get(key, 0), 90))
             frame = view.draw(world, renderer, swing)
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from pokegym_env.kernel import Array
 from pokegym_env.memory.signature import Signature
 from pokegym_env.memory.values import Value
 
@@ -32,7 +33,7 @@ ACTOR = np.dtype(
 )
 
 
-_HEADER = (("kind", ctypes.c_char * 4), ("handle", ctypes.c_uint32), ("tag", ctypes.c_char * 4))
+_HEADER = tuple((name, ctypes.c_uint32) for name in ("kind", "handle", "tag"))
 
 
 class Player(ctypes.LittleEndianStructure):
@@ -59,6 +60,7 @@ class Quest(ctypes.LittleEndianStructure):
     )
 
 
+PLAYER, QUEST = np.dtype(Player), np.dtype(Quest)
 _BLOCKS_SIZE = ctypes.sizeof(Player) + ctypes.sizeof(Quest)
 _KINDS = {Player: b"PLYR", Quest: b"QEST"}
 _PLAYER, _QUEST = (
@@ -87,7 +89,7 @@ class State:
     """The mutable state of an episode. `player`, `quest` and `actors` view one buffer, its `Memory`."""
 
     def __init__(self, heap: bytearray, offset: int) -> None:
-        self._heap, self._offset = heap, offset
+        self.heap, self._offset = heap, offset
         self.player = Player.from_buffer(heap, offset)
         self.quest = Quest.from_buffer(heap, offset + ctypes.sizeof(Player))
         self.actors = np.frombuffer(heap, ACTOR, offset=offset + _BLOCKS_SIZE)
@@ -98,17 +100,26 @@ class State:
         offset = handle % 256 * 16
         state = cls(bytearray(offset + _BLOCKS_SIZE + actors * ACTOR.itemsize), offset)
         for block in (state.player, state.quest):
-            block.kind, block.handle, block.tag = _KINDS[type(block)], handle, _TAG
+            block.kind, block.tag = (int.from_bytes(each, "little") for each in (_KINDS[type(block)], _TAG))
+            block.handle = handle
         return state
 
+    def arrays(self) -> dict[str, Array]:
+        """Return the three parts as arrays of records, for kernels."""
+        return {
+            "player": np.frombuffer(self.player, PLAYER),
+            "quest": np.frombuffer(self.quest, QUEST),
+            "actors": self.actors,
+        }
+
     def regions(self) -> Iterable[tuple[int, int]]:
-        return [(0, len(self._heap))]
+        return [(0, len(self.heap))]
 
     def read(self, address: int, size: int) -> bytes:
-        return bytes(self._heap[address : address + size])
+        return bytes(self.heap[address : address + size])
 
     def copy(self) -> "State":
-        return State(self._heap.copy(), self._offset)
+        return State(self.heap.copy(), self._offset)
 
     def __reduce__(self) -> tuple[type, tuple[bytearray, int]]:
-        return State, (self._heap, self._offset)
+        return State, (self.heap, self._offset)

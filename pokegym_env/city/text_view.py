@@ -15,13 +15,14 @@ from pokegym_env.city.art.styles import SHOPS
 from pokegym_env.city.geometry import Frame, Point, distance
 from pokegym_env.city.motion import STRIDE
 from pokegym_env.city.render.renderer import Renderer
+from pokegym_env.city.rules import TURN
 from pokegym_env.city.save import Actor
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.features import NEARBY, SIGHTS, Feature, features_of, furniture_of
 from pokegym_env.city.town.place import STREETS
 from pokegym_env.city.verdict import verdict_of
-from pokegym_env.city.view import TURNS, View, eye_of
-from pokegym_env.city.world import TURN, World
+from pokegym_env.city.view import TURNS, View, prompt_of
+from pokegym_env.city.world import World
 
 ALPHABET = CHARACTERS + "\n"
 LONGEST = 6000
@@ -48,13 +49,13 @@ _Actors = list[tuple[Actor, Point]]
 
 
 class TextView:
-    """Describes a world from the scene of its `View`, which must be up to date."""
+    """Describes a world from what its `View` shows."""
 
     def __init__(self) -> None:
         self._renderer = Renderer(*_SIZE, smooth=False)
 
     def describe(self, world: World, view: View) -> str:
-        limit = _HAZE * float(view.scene(world).light["visibility"][0])
+        limit = _HAZE * view.scene(world).lighting.visibility
         actors = _actors_within(world, min(NEARBY, limit))
         features = [_feature_of(world, *each) for each in actors] + _features_within(world, limit)
         seen = [
@@ -67,7 +68,7 @@ class TextView:
         ]
         if carried := world.carrying():
             lines.append(f"You are carrying: {carried}.")
-        if focus := view.focus:
+        if focus := prompt_of(world):
             cast = world.save.cast
             target = f" ({cast[focus.number].look})" if focus.number < len(cast) else ""
             lines.append(f"PressA now: {focus.verb}{target}.")
@@ -75,13 +76,16 @@ class TextView:
 
     def _in_sight(self, world: World, view: View, features: Sequence[Feature]) -> list[Feature]:
         """Return the features that are seen, nearest first."""
-        scene, here = view.scene(world), world.position
+        here = world.position
         if not features:
             return []
         owners = np.array([number for number, each in enumerate(features) for _ in each.points])
         points = np.array([point for each in features for point in each.points])
         margins = np.array([each.margin for each in features])[owners]
-        shown = [self._renderer.sees(scene, eye_of(world, turn), points, margins) for turn in TURNS.values()]
+        shown = [
+            self._renderer.sees(*view.shot(world, self._renderer, turn), points, margins)
+            for turn in TURNS.values()
+        ]
         seen = [features[number] for number in np.unique(owners[np.any(shown, axis=0)])]
         return _without_repeats(sorted(seen, key=lambda each: distance(here, each.at)))[:_MOST_NAMED]
 

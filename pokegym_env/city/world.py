@@ -1,26 +1,24 @@
-"""The rules: what each command does to the state."""
+"""One episode's simulation as Python sees it: its state, the kernels of `rules.py`, and all its words."""
 
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
-from pokegym_env.city.geometry import Frame, Point, distance, heading_towards, sin_cos
-from pokegym_env.city.looks import Device, Look, Thing
-from pokegym_env.city.motion import move_walkers, walk
+import numpy as np
+
+from pokegym_env.city import rules
+from pokegym_env.city.geometry import Frame, Point, distance, heading_towards
+from pokegym_env.city.looks import Look
 from pokegym_env.city.rng import StableRng
-from pokegym_env.city.save import Actor, Commitment, Save
-from pokegym_env.city.state import GONE, NOBODY, State
+from pokegym_env.city.save import Actor, Commitment, LatentSave, Save
+from pokegym_env.city.state import NOBODY, State
 from pokegym_env.city.town.build import build_town
 from pokegym_env.city.town.place import Fixture, Place
-from pokegym_env.commands import MOVES, Command
-from pokegym_env.move_stats import INEFFECTIVE_BELOW
+from pokegym_env.commands import Command
+from pokegym_env.kernel import Array
+from pokegym_env.pointers import Struct
 
-TURN = 30
-"""Degrees in one rotation."""
-REACH = 2.3
-REACH_COSINE = 0.64
-"""PressA acts up to 50 degrees to either side, seen from a little behind the player."""
-REACH_ORIGIN = 0.4
-TIME_TO_READ = 6
-"""Commands for which words stay on the screen. More than an action holds, so they are always seen."""
 WALKER_PACE = 0.3
 START_SPREAD, START_TURN = 0.6, 12
 
@@ -32,7 +30,6 @@ class Focus(NamedTuple):
 
     number: int
     """Counts through the cast, and then through the fixtures of the player's place."""
-    at: Point
     verb: str
 
 
@@ -42,6 +39,15 @@ class World:
     def __init__(self, save: Save, state: State) -> None:
         self.save, self.state, self.town = save, state, build_town(save.town)
         self.player, self.quest = state.player, state.quest
+        self.struct = Struct(
+            rules.WORLD,
+            **state.arrays(),
+            roles=_roles(save),
+            places=self.town.records,
+            stages=len(save.quest),
+            time_limit=save.time_limit if isinstance(save, LatentSave) else 0,
+        )
+        self.record = self.struct.record
 
     @classmethod
     def load(cls, save: Save, seed: int) -> "World":
@@ -74,61 +80,32 @@ class World:
         return Frame(self.player.x, self.player.z, self.player.heading, self.player.y)
 
     def press(self, command: Command) -> None:
-        player, quest = self.player, self.quest
-        quest.commands += 1
-        if quest.speaker != NOBODY:
-            quest.time_to_read -= 1
-            if quest.time_to_read == 0:
-                quest.speaker = NOBODY
-        if command in MOVES:
-            self._move(player.heading + MOVES[command])
-        else:
-            player.paces = 0
-        if command in (Command.ROTATE_LEFT, Command.ROTATE_RIGHT):
-            player.heading = (player.heading + (TURN if command == Command.ROTATE_RIGHT else -TURN)) % 360
-        elif command == Command.PRESS_A and (focus := self.focus(player.heading)):
-            self._use(focus.number)
-        move_walkers(self.state.actors, player.place, self.position, quest.speaker)
+        rules.press(self.record, int(command))
 
     def stride(self, start: Point, heading: float) -> Point:
         """Return where a move from `start` would end, without making it."""
-        place = self.place
-        return walk(place.free, place.bounds, self.state.actors, self.player.place, start, sin_cos(heading))
+        return rules.stride(self.record, (float(start[0]), float(start[1])), float(heading))
 
     def put_player(self, place: int, pose: Frame) -> None:
-        player = self.player
-        player.place, player.x, player.z, player.heading = place, pose.x, pose.z, pose.heading % 360
-        player.y = self.place.height(self.position)
+        if not 0 <= place < len(self.town):
+            raise IndexError(f"There is no place {place} in a town of {len(self.town)}.")
+        rules.put_player(self.record, int(place), float(pose.x), float(pose.z), float(pose.heading))
 
-    def within_reach(self) -> list[Focus]:
-        """Return all that the player could act on from here, by turning."""
-        (x, z), y, place, cast = self.position, self.player.y, self.place, self.save.cast
-        near = [
-            Focus(number, (there_x, there_z), self._verb(cast[number]))
-            for number, (where, there_x, there_z, *_) in enumerate(self.actor_poses())
-            if abs(there_x - x) < REACH
-            and abs(there_z - z) < REACH
-            and where == self.player.place
-            and abs(place.height((there_x, there_z)) - y) < 1
-        ]
-        near += [
-            Focus(len(cast) + number, at, verb)
-            for number, (at, floor, verb, _, _) in enumerate(place.fixtures)
-            if abs(at[0] - x) < REACH and abs(at[1] - z) < REACH and abs(floor - y) < 1
-        ]
-        return [each for each in near if distance(each.at, (x, z)) <= REACH]
+    @contextmanager
+    def undoing(self) -> Iterator[None]:
+        """Put the state back afterwards, so that commands can be tried out."""
+        saved = bytes(self.state.heap)
+        try:
+            yield
+        finally:
+            memoryview(self.state.heap)[:] = saved
 
     def focus(self, heading: float) -> Focus | None:
         """Return what PressA would act on at `heading`: of all in reach, what lies most directly ahead."""
-        (x, z), (sine, cosine) = self.position, sin_cos(heading)
-        x, z = x - REACH_ORIGIN * sine, z - REACH_ORIGIN * cosine
-        best, best_cosine = None, REACH_COSINE
-        for each in self.within_reach():
-            dx, dz = each.at[0] - x, each.at[1] - z
-            ahead = (dx * sine + dz * cosine) / max(distance(each.at, (x, z)), 1e-6)
-            if ahead > best_cosine:
-                best, best_cosine = each, ahead
-        return best
+        return self.focus_on(rules.focus(self.record, float(heading)))
+
+    def focus_on(self, number: int) -> Focus | None:
+        return None if number == NOBODY else Focus(number, self._verb(number))
 
     def actor_poses(self) -> list[tuple[int, float, float, float, int]]:
         """Each actor's place, x, z, heading and paces."""
@@ -149,15 +126,12 @@ class World:
         ]
         return said[-1] if said else str(cast[speaker].says)
 
-    def distraction(self) -> str:
-        """Return the name of what answered the latest command if it is not in the quest, or else ""."""
-        speaker = self.quest.speaker
-        if speaker == NOBODY or self.quest.time_to_read < TIME_TO_READ or self.quest.lost:
-            return ""
-        if fixture := self._fixture(speaker):
-            return "the scenery at [{:.0f}, {:.0f}]".format(*fixture.at)
-        actor = self.save.cast[speaker]
-        return "" if any(stage.actor == actor.name for stage in self.save.quest) else actor.name
+    def name_of(self, place: int, number: int) -> str:
+        """Return the name of an actor, or of a fixture in a place. NOBODY has none."""
+        cast = self.save.cast
+        if number < len(cast):
+            return "" if number == NOBODY else cast[number].name
+        return "the scenery at [{:.0f}, {:.0f}]".format(*self.town[place].fixtures[number - len(cast)].at)
 
     def carrying(self) -> str:
         latest = self.save.quest[self.quest.stage - 1] if self.quest.stage else self.save
@@ -177,44 +151,37 @@ class World:
             return None
         return [actor.name for actor in self.save.cast].index(self.save.quest[self.quest.stage].actor)
 
-    def _verb(self, actor: Actor) -> str:
-        commitment = self.commitment()
+    def _verb(self, number: int) -> str:
+        if fixture := self._fixture(number):
+            return fixture.verb
+        actor, commitment = self.save.cast[number], self.commitment()
         return (
             commitment.prompt if commitment and actor.name in commitment.options else _VERBS[actor.look.kind]
         )
-
-    def _move(self, heading: float) -> None:
-        player, start = self.player, self.position
-        player.x, player.z = end = self.stride(start, heading)
-        player.y = self.place.height(self.position)
-        player.paces = player.paces + 1 if distance(start, end) > INEFFECTIVE_BELOW else 0
 
     def _fixture(self, number: int) -> Fixture | None:
         """The fixture that a focus number stands for, or None if it is one of the cast."""
         beyond_cast = number - len(self.save.cast)
         return self.place.fixtures[beyond_cast] if beyond_cast >= 0 else None
 
-    def _use(self, number: int) -> None:
-        fixture = self._fixture(number)
-        if fixture and fixture.leads_to:
-            self.put_player(*fixture.leads_to)
-            self.quest.speaker = NOBODY
-            return
-        self.quest.speaker, self.quest.time_to_read = number, TIME_TO_READ
-        if fixture is None:
-            self._meet(number)
 
-    def _meet(self, number: int) -> None:
-        actor, record, quest = self.save.cast[number], self.state.actors[number], self.quest
-        if not isinstance(actor.look, Thing | Device) and not record["length"]:
-            record["heading"] = heading_towards(actor.at, self.position)
-        if number == self.next_in_quest():
-            quest.flags[quest.stage] = 1
-            quest.stage += 1
-            if isinstance(actor.look, Thing):
-                record["place"] = GONE
-        elif (commitment := self.commitment()) and actor.name in commitment.options:
-            quest.lost = 1
+def _roles(save: Save) -> Array:
+    completes, is_option_in = Counter[str](), Counter[str]()
+    for number, stage in enumerate(save.quest):
+        completes[stage.actor] |= 1 << number
+        for name in stage.options if isinstance(stage, Commitment) else ():
+            is_option_in[name] |= 1 << number
+    roles = [
+        (
+            actor.at,
+            actor.look.kind == "thing",
+            actor.look.kind in ("person", "creature"),
+            completes[actor.name],
+            is_option_in[actor.name],
+        )
+        for actor in save.cast
+    ]
+    return np.array(roles, rules.ROLE)
 
 
 def _actor_record(actor: Actor, rng: StableRng) -> tuple[object, ...]:

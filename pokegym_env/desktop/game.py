@@ -110,6 +110,9 @@ class Desktop:
     def player_state(self) -> PlayerState:
         return PlayerState()
 
+    def name_of(self, place: int, distraction: int) -> str:
+        return ""
+
     def pause(self) -> None:
         self._set_paused(True)
 

@@ -63,6 +63,11 @@ class Reader:
         value, start = self._places[name]
         return value.read(self._memory, start)
 
+    def locate(self, name: str) -> tuple[int, ValueType]:
+        """Return the address at which a value was found, and its type."""
+        value, start = self._places[name]
+        return start + value.offset, value.type
+
 
 def find(memory: Memory, signature: Signature, name: str, most: int) -> list[int]:
     """Return from 1 to `most` matches, or raise `SignatureError`."""

@@ -1,5 +1,6 @@
 """Find a task by its name, and choose the task of each episode."""
 
+import math
 import re
 from difflib import get_close_matches
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from pokegym_env.errors import TaskError
+from pokegym_env.keywords import checked_count
 from pokegym_env.tasks.catalog import (
     BUILT_IN_IDS,
     CITY,
@@ -19,6 +21,8 @@ from pokegym_env.tasks.catalog import (
 )
 from pokegym_env.tasks.files import AnyTask, read_task
 
+_TOWNS = 2**40
+"""Of each difficulty, in a training split."""
 _COUNTS = {kind: count for each in SETS for kind, count in each.counts.items()}
 _TRAINING_ID = re.compile(rf"train-({'|'.join(_COUNTS)})-([1-5])-(0|[1-9]\d{{0,18}})")
 
@@ -64,13 +68,18 @@ class TaskSource:
         task: str | Path | AnyTask | None,
         training: bool,
         difficulty: int | None,
+        pool: int | None,
     ) -> None:
-        if difficulty is not None and not training:
-            raise ValueError("difficulty applies to generated tasks. Pass split='train' with it.")
+        for name, value in (("difficulty", difficulty), ("num_tasks", pool)):
+            if value is not None and not training:
+                raise ValueError(f"{name} applies to generated tasks. Pass split='train' with it.")
+        if pool is not None and task is not None:
+            raise ValueError("task= fixes one task, and num_tasks= a pool of them. Leave out one of the two.")
         if difficulty is not None and difficulty not in DIFFICULTIES:
             raise ValueError(f"difficulty is a whole number from 1 to 5, but got {difficulty!r}.")
         self._set, self.benchmark_ids = task_set, task_set.ids(category)
         self._category, self._training, self._difficulty = category, training, difficulty
+        self._pool = None if pool is None else checked_count("num_tasks", pool, _TOWNS * TASKS_PER_TOWN)
         self.fixed = None if task is None else self._load(task)
         self._in_this_town: list[str] = []
 
@@ -83,15 +92,27 @@ class TaskSource:
             return self.fixed
         if not self._training:
             return load_task(self.benchmark_ids[rng.integers(len(self.benchmark_ids))])
-        self._in_this_town = self._in_this_town or self._draw_town(rng)
+        if not self._in_this_town:
+            self._in_this_town = self._draw_from_pool(self._pool, rng) if self._pool else self._draw_town(rng)
         return load_task(self._in_this_town.pop(0))
 
     def _draw_town(self, rng: np.random.Generator) -> list[str]:
-        first = int(rng.integers(2**40)) * TASKS_PER_TOWN
+        first = int(rng.integers(_TOWNS)) * TASKS_PER_TOWN
         difficulty = int(self._difficulty or rng.choice(DIFFICULTIES))
         return [
             f"train-{self._category or rng.choice(list(self._set.counts))}-{difficulty}-{number}"
             for number in range(first, first + TASKS_PER_TOWN)
+        ]
+
+    def _draw_from_pool(self, size: int, rng: np.random.Generator) -> list[str]:
+        """Return the tasks of one of the pool's towns, shuffled. No seed has a say in what the pool holds."""
+        town = int(rng.integers(math.ceil(size / TASKS_PER_TOWN)))
+        numbers = range(town * TASKS_PER_TOWN, min((town + 1) * TASKS_PER_TOWN, size))
+        difficulty = int(self._difficulty or DIFFICULTIES[town % len(DIFFICULTIES)])
+        categories = [self._category] if self._category else list(self._set.counts)
+        return [
+            f"train-{categories[number % len(categories)]}-{difficulty}-{number}"
+            for number in rng.permutation(numbers)
         ]
 
     def _load(self, name: str | Path | AnyTask) -> AnyTask:

@@ -14,7 +14,8 @@ from pokegym_env.commands import ACTION_NAMES, Command
 from pokegym_env.desktop.discovery import Start
 from pokegym_env.desktop.game import Desktop
 from pokegym_env.desktop.profile import BUILT_IN, load_profile
-from pokegym_env.memory.conditions import Evaluator, Read
+from pokegym_env.memory.conditions import Read
+from pokegym_env.memory.evaluator import Evaluator
 from pokegym_env.memory.values import SignatureError
 from pokegym_env.tasks import LatentTask, load_task
 from pokegym_env.tasks.catalog import benchmark_task

@@ -39,7 +39,8 @@ class DaggerEpisode:
 
     def __init__(self, generated: GeneratedTask, every_lighting: bool, rng: np.random.Generator) -> None:
         task = generated.task
-        self._world, self._view = World.load(lit(task.save, every_lighting), int(rng.integers(2**32))), View()
+        self._world = World.load(lit(task.save, every_lighting), int(rng.integers(2**32)))
+        self._view = View(self._world.save)
         self._expert = Expert(self._world, generated.legs)
         self._tint, self._commands_left = draw_tint(rng), task.budget
         self.memory = EpisodeMemory(read_steps(task.instructions.visual))

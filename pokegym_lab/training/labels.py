@@ -87,7 +87,7 @@ class ViewLabeller:
 
     def _view(self, world: World, turn: int, marks: dict[str, list[_Mark]]) -> dict[str, object]:
         player = world.pose.moved(turn=turn)
-        boom = distance(camera_for(world.place, player)[:2], player[:2])
+        boom = distance(camera_for(world.place.record, player)[:2], player[:2])
         labels, walls = self._tiles_seen(world, player, boom)
         for layer, candidates in marks.items():
             labels |= _marks_seen(layer, candidates, player, boom, walls)

@@ -23,9 +23,9 @@ def labelled_views(
 
     Each spot is within one of the `radii` of a figure or a fixture.
     """
-    view, labeller = View(), ViewLabeller(saves[0].town)
+    labeller = ViewLabeller(saves[0].town)
     for save in saves:
-        world = World.load(save, int(rng.integers(2**32)))
+        world, view = World.load(save, int(rng.integers(2**32))), View(save)
         for _ in range(spots):
             _put_anywhere(world, radii, rng)
             _draw_progress(world, rng)

@@ -49,7 +49,6 @@ def draw_renderer(rng: np.random.Generator) -> Renderer:
 
 def render_views(view: View, world: World, renderer: Renderer) -> Array:
     """Draw the player's three views, as the perception network takes them."""
-    view.update(world)
     return preprocess({name: view.draw(world, renderer, turn) for name, turn in VIEWS.items()})
 
 

@@ -2,17 +2,29 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from pokegym_env.move_stats import MoveStats
+from pokegym_env.commands import Command
+from pokegym_env.episode import Episode
+from pokegym_env.game import PlayerState
+from pokegym_env.memory.conditions import Condition
+from pokegym_env.memory.evaluator import Evaluator
 from pokegym_env.tasks import load_task
 
 FREE, BLOCKED, TURN = 0.75, 0.0, None
 
 
 def report(*steps, success=False):
-    stats = MoveStats(ineffective_below=0.2)
+    """Play steps in a game in which each command is a move by so many metres, or else a turn."""
+    position = {"x": 0, "z": 0, "won": 0}
+    episode = Episode(
+        load_task("nav-001"), Evaluator(position.get, Condition(flag="won")), PlayerState(), 0.2
+    )
+    position["won"] = success
     for step in steps:
-        stats.add_step(list(step))
-    return stats.report(success)
+        for metres in step:
+            position["x"] += metres or 0
+            episode.observe(Command.ROTATE_LEFT if metres is TURN else Command.MOVE_FORWARD, PlayerState())
+        episode.end_step()
+    return episode.metrics()
 
 
 def test_a_worked_episode():

@@ -4,9 +4,10 @@ import warnings
 import gymnasium as gym
 import numpy as np
 import pytest
-from gymnasium.utils.env_checker import check_env
+from gymnasium.utils.env_checker import check_env, data_equivalence
 from stable_baselines3.common.env_checker import check_env as check_for_sb3
 
+from pokegym_env import wrappers
 from pokegym_env.tasks import load_task, suite
 from pokegym_env.wrappers import InstructionVector, Odometer, OneCommand, ProgressReward
 
@@ -56,7 +57,7 @@ def test_the_odometer_agrees_with_the_game_on_open_ground(task_on, blind_env, at
         readings = env.step(action)[0]["odometer"]
 
     start, *_, end = env.unwrapped.trail()
-    gone = complex(end.z - start.z, end.x - start.x) * 1j ** (-start.player_state.heading / 90)
+    gone = complex(end.z - start.z, end.x - start.x) * 1j ** (-start.heading / 90)
     assert 20 * np.arctanh(readings[2:4]) == pytest.approx([gone.real, gone.imag], abs=0.01)
     assert math.degrees(math.atan2(*readings[:2])) == pytest.approx(-30)
     assert readings[5:].tolist() == [command == FORWARD for command in range(8)]
@@ -83,12 +84,12 @@ def test_progress_pays_the_oracle_all_the_way_and_a_wanderer_only_for_where_it_e
 def test_a_door_on_the_way_pays_once():
     env = ProgressReward(OneCommand(make("interact-016")), weight=1)
     env.reset(seed=0)
-    while env.unwrapped.trail()[-1].player_state.place == 0:
+    while env.unwrapped.trail()[-1].place == 0:
         reward = env.step(env.unwrapped.oracle_action()[0])[1]
     assert reward > 0
     inside = env.unwrapped.way_left().metres
     back_out = sum(env.step(command)[1] for command in [*[TURN_LEFT] * 6, FORWARD, FORWARD, A])
-    assert env.unwrapped.trail()[-1].player_state.place == 0
+    assert env.unwrapped.trail()[-1].place == 0
     assert back_out == pytest.approx(inside - env.unwrapped.way_left().metres)
     assert back_out < 0
 
@@ -102,3 +103,30 @@ def test_another_game_is_refused(wrapper):
 def test_no_line_of_the_benchmark_is_dropped_by_default():
     longest = max(len(load_task(task).instructions.visual.splitlines()) for task in suite("all"))
     assert InstructionVector(make()).observation_space["instruction"].shape >= (128 * longest,)
+
+
+def wrapped(envs, module):
+    return module.ProgressReward(module.Odometer(module.InstructionVector(module.OneCommand(envs), lines=3)))
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "Disabled"])
+def test_a_wrapped_batch_is_a_batch_of_wrapped_envs(mode):
+    keywords = {"split": "train", "difficulty": 1, "resolution": (32, 18), "max_episode_steps": 25}
+    ours = wrapped(gym.make_vec("PokeGym-v0", 3, autoreset_mode=mode, **keywords), wrappers.vector)
+    theirs = gym.make_vec(
+        "PokeGym-v0", 3, "sync", {"autoreset_mode": mode}, [lambda env: wrapped(env, wrappers)], **keywords
+    )
+    assert (ours.observation_space, ours.action_space) == (theirs.observation_space, theirs.action_space)
+    assert data_equivalence(ours.reset(seed=0), theirs.reset(seed=0), exact=True)
+    for actions in np.random.default_rng(0).integers(8, size=(70, 3)):
+        actions[0] = ours.unwrapped.call("oracle_action")[0][0]
+        result = ours.step(actions)
+        assert data_equivalence(result, theirs.step(actions), exact=True)
+        if mode == "Disabled" and (ended := result[2] | result[3]).any():
+            starts = (envs.reset(options={"reset_mask": ended}) for envs in (ours, theirs))
+            assert data_equivalence(*starts, exact=True)
+
+
+def test_a_batch_whose_last_steps_cannot_be_seen_is_refused():
+    with pytest.raises(ValueError, match="autoreset_mode"):
+        wrappers.vector.ProgressReward(gym.make_vec("PokeGym-v0", autoreset_mode="SameStep"))

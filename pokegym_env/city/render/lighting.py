@@ -4,18 +4,26 @@ Each texel has four bytes: how much sun reaches the ground, how high the buildin
 how much sky the ground sees, and how much lamplight falls there.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from pokegym_env.city.geometry import Frame, Vector, sin_cos
+from pokegym_env.city.geometry import Point, Vector, box_in_world
 from pokegym_env.city.render.canvas import Colour
-from pokegym_env.city.render.mesh import Box, Placed
+from pokegym_env.city.render.mesh import Box
 from pokegym_env.city.render.pose import dot
-from pokegym_env.city.render.records import ELLIPSOID, LIGHT_MAP_SCALE, QUAD, SHADOW_HEIGHT_SCALE
+from pokegym_env.city.render.records import (
+    ELLIPSOID,
+    LAMP,
+    LIGHT_MAP_SCALE,
+    QUAD,
+    SHADOW_HEIGHT_SCALE,
+    SHAPE,
+    SOLID,
+)
 from pokegym_env.kernel import Array, inlined, kernel
+from pokegym_env.pointers import items_at
 
 
 class Lighting(NamedTuple):
@@ -57,31 +65,17 @@ HIGHEST_CASTER = 30.0
 """Clouds and the skyline cast no shadow."""
 
 
-def bake(placed: Sequence[Placed], bounds: Box, towards_sun: Vector) -> Array:
+def bake(instances: Array, bounds: Box, towards_sun: Vector) -> Array:
+    """Return the light map of some `INSTANCE`s."""
     west, south, east, north = bounds
     size = round((north - south) * SCALE), round((east - west) * SCALE)
     sun, sky = np.full(size, 255, np.uint8), np.full(size, 255, np.uint8)
     shadow_height, lamplight = np.zeros(size, np.uint8), np.zeros(size, np.uint8)
     drift = -towards_sun[0] / towards_sun[1], -towards_sun[2] / towards_sun[1]
-    for mesh, world in placed:
-        frame = Frame(world.x - west, world.z - south, world.heading, world.y)
-        if 0.2 < mesh.high[1] < HIGHEST_CASTER:
-            _cast_shapes(mesh.shapes, (frame.x, frame.y, frame.z, *sin_cos(frame.heading)), drift, sun)
-        for solid in mesh.solids:
-            x0, z0, x1, z1 = box = frame.box(*solid.box)
-            if solid.shades:
-                _cast_building(box, frame.y + solid.top, drift, shadow_height)
-                cells = np.s_[_texel(z0) : _texel(z1), _texel(x0) : _texel(x1)]
-                sun[cells], sky[cells] = 0, 90
-        for lamp in mesh.lamps:
-            _add_pool(frame.point(*lamp.at), float(lamp.reach), float(lamp.strength), lamplight)
-    sun[shadow_height > 0] = 0
+    _cast_light(instances, (west, south), drift, sun, shadow_height, sky, lamplight)
+    sun *= shadow_height == 0
     planes = [_blur(sun, 3), _blur(shadow_height, 3), _blur(sky, 13), lamplight]
     return cv2.merge(planes).view(np.uint32)[..., 0]
-
-
-def _texel(metres: float) -> int:
-    return max(round(metres * SCALE), 0)
 
 
 def _blur(plane: Array, size: int) -> Array:
@@ -91,8 +85,40 @@ def _blur(plane: Array, size: int) -> Array:
 
 
 @kernel
+def _cast_light(
+    instances: Array,
+    corner: Point,
+    drift: Point,
+    sun: Array,
+    shadow_height: Array,
+    sky: Array,
+    lamplight: Array,
+) -> None:
+    """Paint each mesh's shadows and pools of light. A shadow lies `drift` away for each metre of height."""
+    for placed in instances:
+        origin, direction = (placed.x - corner[0], placed.z - corner[1]), (placed.sin, placed.cos)
+        if 0.2 < placed.height < HIGHEST_CASTER:
+            pose = origin[0], placed.y, origin[1], placed.sin, placed.cos
+            _cast_shapes(items_at(placed.shapes, SHAPE), pose, drift, sun)
+        for solid in items_at(placed.solids, SOLID):
+            if solid.shades:
+                own = solid.box[0], solid.box[1], solid.box[2], solid.box[3]
+                x0, z0, x1, z1 = box = box_in_world(origin, direction, own)
+                _cast_building(box, placed.y + solid.top, drift, shadow_height)
+                under = slice(_texel(z0), _texel(z1)), slice(_texel(x0), _texel(x1))
+                sun[under], sky[under] = 0, 90
+        for lamp in items_at(placed.lamps, LAMP):
+            x, z, _, _ = box_in_world(origin, direction, (lamp.x, lamp.z, lamp.x, lamp.z))
+            _add_pool((x, z), lamp.reach, lamp.strength, lamplight)
+
+
+@inlined
+def _texel(metres: float) -> int:
+    return max(round(metres * SCALE), 0)
+
+
+@inlined
 def _cast_shapes(shapes: Array, pose: tuple[float, ...], drift: tuple[float, float], sun: Array) -> None:
-    """Darken the ground under a mesh. A shadow lies `drift` away for each metre of height."""
     for shape in shapes:
         if shape.kind == QUAD and shape.points[2, 1] + pose[1] > 0.1:
             _cast_quad(shape.points, pose, drift, sun)
@@ -131,7 +157,7 @@ def _cast_ellipsoid(
                 sun[row, column] = 0
 
 
-@kernel
+@inlined
 def _cast_building(box: Box, top: float, drift: tuple[float, float], shadow_height: Array) -> None:
     """Raise the shadow behind a box to the height at which a ray to the sun just clears it."""
     x0, z0, x1, z1 = box
@@ -148,7 +174,7 @@ def _cast_building(box: Box, top: float, drift: tuple[float, float], shadow_heig
                 shadow_height[row, column] = max(shadow_height[row, column], height)
 
 
-@kernel
+@inlined
 def _add_pool(at: tuple[float, float], reach: float, strength: float, lamplight: Array) -> None:
     for row in _texels(at[1] - reach, at[1] + reach, lamplight.shape[0]):
         for column in _texels(at[0] - reach, at[0] + reach, lamplight.shape[1]):

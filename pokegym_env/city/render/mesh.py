@@ -5,8 +5,9 @@ so that what the player sees is what stops them.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, cast
 
@@ -14,9 +15,10 @@ import numpy as np
 
 from pokegym_env.city.geometry import Frame, Point, Vector, sin_cos
 from pokegym_env.city.render.canvas import Colour, channels
-from pokegym_env.city.render.records import ELLIPSOID, PANE, QUAD, SHAPE
+from pokegym_env.city.render.records import ELLIPSOID, INSTANCE, LAMP, PANE, POSE, QUAD, SHAPE, SOLID
 from pokegym_env.city.render.texture import Texture
 from pokegym_env.kernel import Array
+from pokegym_env.pointers import pointer_to
 
 Box = tuple[float, float, float, float]
 """(x0, z0, x1, z1) on the ground."""
@@ -82,8 +84,34 @@ class Mesh:
     lamps: tuple[Lamp, ...]
     remark: tuple[str, str] | None
 
+    @cached_property
+    def instance(self) -> bytes:
+        """An `INSTANCE` with no pose yet, which is valid for as long as the mesh lives."""
+        pointers = map(pointer_to, (self.shapes, *self._solids_and_lamps))
+        record = 0, 0, 0, 0, 1, self.low, self.high, self.hide_near, self.high[1], *pointers
+        return np.array(record, INSTANCE).tobytes()
+
+    @cached_property
+    def _solids_and_lamps(self) -> tuple[Array, Array]:
+        lamps = [(*lamp.at, lamp.reach, lamp.strength) for lamp in self.lamps]
+        return np.array([solid[:4] for solid in self.solids], SOLID), np.array(lamps, LAMP)
+
 
 Placed = tuple[Mesh, Frame]
+
+
+def unposed(meshes: Iterable[Mesh]) -> Array:
+    """Return an `INSTANCE` of each mesh, at the origin. The caller must keep the meshes alive."""
+    return np.frombuffer(bytearray().join(mesh.instance for mesh in meshes), INSTANCE)
+
+
+def instances_of(placed: Sequence[Placed]) -> Array:
+    """Return an `INSTANCE` of each mesh, in its frame. The caller must keep the meshes alive."""
+    instances = unposed(mesh for mesh, _ in placed)
+    poses = np.reshape([(frame.x, frame.y, frame.z, *sin_cos(frame.heading)) for _, frame in placed], (-1, 5))
+    for name, column in zip(POSE, poses.T, strict=True):
+        instances[name] = column
+    return instances
 
 
 class MeshBuilder:

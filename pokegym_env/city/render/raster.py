@@ -2,42 +2,48 @@
 
 import math
 
-from pokegym_env.city.geometry import Vector
+import numpy as np
+
+from pokegym_env.city.geometry import Frame, Vector, sin_cos
 from pokegym_env.city.render.lanes import LANES, bits_of, convert, count_of, lane_numbers, load, store
 from pokegym_env.city.render.pose import Pose, corner_of, dot, pose_of, to_camera, turn, turn_back
-from pokegym_env.city.render.records import ELLIPSOID, MAX_FACES, PANE
+from pokegym_env.city.render.records import ELLIPSOID, FACE, INSTANCE, MAX_FACES, PANE, SHAPE, SPAN
 from pokegym_env.city.render.screen import FAR_OFF, NEAR, columns_between, key_of, rows_between
 from pokegym_env.city.render.shapes import draw_ellipsoid, fill_quad, outline_quad, queue_spans
 from pokegym_env.kernel import Array, Record, index, inlined, kernel
+from pokegym_env.pointers import grid_at, items_at
 
 
 @kernel
-def rasterise(
-    shapes: Array,
-    instances: Array,
-    camera: Array,
-    smallest: float,
-    keys: Array,
-    faces: Array,
-    spans: Array,
-    order: Array,
-    bounds: Array,
-) -> int:
-    """Fill `keys`, `faces` and `spans`, nearest mesh first, and return the number of spans.
+def rasterise(scene: Record, moving: int, viewpoint: Frame, renderer: Record) -> int:
+    """Fill the renderer's `keys`, `faces` and `spans`, nearest mesh first, and return the number of spans.
 
-    Shapes under `smallest` pixels across are skipped. `order` and `bounds` are scratch space.
+    It draws the scene, and the first so many of the renderer's `moving` instances.
     """
-    eye = camera[0]
+    eye, smallest = renderer.camera, 0.7 if renderer.smooth else 1.0
+    keys, order, bounds = (
+        grid_at(renderer.keys, np.uint32),
+        grid_at(renderer.order, np.uint32),
+        grid_at(renderer.bounds, np.uint32),
+    )
+    faces, spans = items_at(renderer.faces, FACE), items_at(renderer.spans, SPAN)
+    fixed, cast = items_at(scene.instances, INSTANCE), items_at(renderer.moving, INSTANCE)[:moving]
+    eye.x, eye.y, eye.z = viewpoint.x, viewpoint.y, viewpoint.z
+    eye.sin, eye.cos = sin_cos(viewpoint.heading)
     keys[:] = 0
     face_count, span_count = 1, 0
-    for entry in order[0, : sort_by_distance(instances, eye, order)]:
-        instance = instances[entry & 0xFFFF]
+    for entry in order[0, : sort_by_distance(fixed, cast, eye, order)]:
+        instance = _either(fixed, cast, entry & 0xFFFF)
         pose = pose_of(instance, eye)
         nearest = nearest_if_seen(instance, pose, eye, keys)
         viewer = turn_back(pose, -pose.x, -pose.y, -pose.z)
-        sun = turn_back(Pose(0.0, 0.0, 0.0, instance.sin, instance.cos), eye.sun[0], eye.sun[1], eye.sun[2])
-        for number in range(instance.first, instance.end):
-            shape = shapes[index(number)]
+        sun = turn_back(
+            Pose(0.0, 0.0, 0.0, instance.sin, instance.cos),
+            scene.towards_sun[0],
+            scene.towards_sun[1],
+            scene.towards_sun[2],
+        )
+        for shape in items_at(instance.shapes, SHAPE):
             if shape.size * eye.focal < smallest * nearest or face_count == MAX_FACES:
                 break
             face = faces[index(face_count)]
@@ -92,12 +98,17 @@ HIDE_MARGIN = 0.5
 
 
 @inlined
-def sort_by_distance(instances: Array, eye: Record, order: Array) -> int:
+def _either(fixed: Array, cast: Array, number: int) -> Record:
+    return fixed[number] if number < len(fixed) else cast[number - len(fixed)]
+
+
+@inlined
+def sort_by_distance(fixed: Array, cast: Array, eye: Record, order: Array) -> int:
     """List the instances that may lie in the view's wedge in `order`, as squared distance << 16 | number."""
     count = 0
     half_width = eye.centre / eye.focal
-    for number in range(len(instances)):
-        instance = instances[number]
+    for number in range(len(fixed) + len(cast)):
+        instance = _either(fixed, cast, number)
         pose = pose_of(instance, eye)
         reach = max(-instance.low[0], instance.high[0]) + max(-instance.low[2], instance.high[2])
         in_wedge = abs(pose.x) - reach <= (pose.z + reach) * half_width

@@ -7,6 +7,8 @@ Colours are packed with red in the lowest byte and glow (on a pane, opacity) in 
 
 import numpy as np
 
+from pokegym_env.pointers import POINTER
+
 QUAD, ELLIPSOID, PANE = range(3)
 """Kinds of shape. A pane is a see-through quad."""
 
@@ -27,32 +29,34 @@ SHAPE = np.dtype(
     align=True,
 )
 
+SOLID = np.dtype([("box", "f8", 4), ("top", "f8"), ("round", "?"), ("shades", "?")], align=True)
+LAMP = np.dtype([(name, "f8") for name in ("x", "z", "reach", "strength")])
+
+POSE = "x", "y", "z", "sin", "cos"
 INSTANCE = np.dtype(
     [
-        ("first", "i4"),  # a mesh is a range of shapes, largest first
-        ("end", "i4"),
+        *((name, "f8") for name in POSE),
         ("low", "f4", 3),  # the mesh's bounding box
         ("high", "f4", 3),
-        ("hide_near", "i4"),  # not drawn while the eye is over or under it, lest a tree fill the view
-        ("x", "f4"),
-        ("y", "f4"),
-        ("z", "f4"),
-        ("sin", "f4"),
-        ("cos", "f4"),
+        ("hide_near", "?"),  # not drawn while the eye is over or under it, lest a tree fill the view
+        ("height", "f8"),  # the top of the box, unrounded
+        ("shapes", POINTER),  # largest first
+        ("solids", POINTER),
+        ("lamps", POINTER),
     ],
     align=True,
 )
+"""A mesh in a pose. The rasteriser takes poses that have been rounded to 32 bits."""
 
 CAMERA = np.dtype(
     [
-        *((name, "f8") for name in ("x", "y", "z", "sin", "cos")),
+        *((name, "f8") for name in POSE),
         ("width", "f8"),  # of the picture; buffers are wider, so that lanes may run past a row's end
         ("height", "f8"),
         ("focal", "f8"),  # in pixels
         ("pixel", "f8"),  # 1 / focal
         ("centre", "f8"),  # the column straight ahead
         ("horizon", "f8"),  # the row straight ahead
-        ("sun", "f8", 3),  # a unit vector towards it
     ]
 )
 
@@ -64,6 +68,19 @@ LIGHT = np.dtype(
         ("south", "f4"),
     ]
 )
+
+SCENE = np.dtype(
+    [
+        *((name, POINTER) for name in ("instances", "light_map", "texels", "mips")),
+        ("towards_sun", "f8", 3),  # a unit vector
+        ("light", LIGHT),
+    ],
+    align=True,
+)
+
+_BUFFERS = "moving", "order", "bounds", "faces", "spans", "keys", "scratch", "pixels", "smoothed"
+RENDERER = np.dtype([("camera", CAMERA), *((name, POINTER) for name in _BUFFERS), ("smooth", "i8")])
+"""All that is written to while a picture is drawn, so each thread needs its own."""
 
 FACE = np.dtype(
     [

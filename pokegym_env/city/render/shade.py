@@ -15,8 +15,9 @@ from pokegym_env.city.render.lanes import (
     store,
     where,
 )
-from pokegym_env.city.render.records import DEPTH_BIAS, DEPTH_MASK, DEPTH_SHIFT, FACE_MASK
+from pokegym_env.city.render.records import DEPTH_BIAS, DEPTH_MASK, DEPTH_SHIFT, FACE, FACE_MASK, SPAN
 from pokegym_env.kernel import Array, Record, f32, index, inlined, kernel
+from pokegym_env.pointers import grid_at, items_at
 
 COLUMNS, DEPTH, TINT, FACING, ALBEDO, BAKED = range(6)
 ON_TEXTURE, ON_LIGHT_MAP, SCRATCH_ROWS = 6, 10, 14
@@ -24,21 +25,20 @@ ON_TEXTURE, ON_LIGHT_MAP, SCRATCH_ROWS = 6, 10, 14
 
 
 @kernel
-def shade(
-    keys: Array,
-    faces: Array,
-    spans: Array,
-    camera: Array,
-    lighting: Array,
-    light_map: Array,
-    texels: Array,
-    mips: Array,
-    filtered: bool,
-    scratch: Array,
-    pixels: Array,
-) -> None:
-    """Colour `pixels`, and then lay the panes over them. `filtered` samples textures and light bilinearly."""
-    eye, light = camera[0], lighting[0]
+def shade(scene: Record, span_count: int, renderer: Record) -> None:
+    """Colour `pixels`, and then lay the panes over them."""
+    eye, light, filtered = renderer.camera, scene.light, renderer.smooth > 0
+    keys, scratch, pixels = (
+        grid_at(renderer.keys, np.uint32),
+        grid_at(renderer.scratch, np.uint32),
+        grid_at(renderer.pixels, np.uint32),
+    )
+    faces, spans = items_at(renderer.faces, FACE), items_at(renderer.spans, SPAN)[:span_count]
+    light_map, texels, mips = (
+        grid_at(scene.light_map, np.uint32),
+        items_at(scene.texels, np.uint32),
+        grid_at(scene.mips, np.uint32),
+    )
     for row in range(len(keys)):
         ray_y = _ray_y(eye, row)
         sky = colouring.sky_behind(light, ray_y)
@@ -90,7 +90,9 @@ def _find_surfaces(
         first = index(column + trailing_zeros(waiting))
         face, mine = faces[keys[first] & FACE_MASK], numbers == keys[first] & FACE_MASK
         waiting &= ~bits_of(mine)
-        mip = mips[index(face.texture), sampling.mip_level(face, np.uint32(scratch[DEPTH, first]).view(f32))]
+        mip = mips[
+            index(face.texture * 8 + sampling.mip_level(face, np.uint32(scratch[DEPTH, first]).view(f32)))
+        ]
         tint, facing = where(mine, face.colour, tint), where(mine, _apply(face.facing, points), facing)
         u, v = where(mine, _apply(face.u, points), u), where(mine, _apply(face.v, points), v)
         origin, sizes = where(mine, mip[0], origin), where(mine, mip[1], sizes)
@@ -143,7 +145,7 @@ def _blend_pane(
         depth = 1 / where(shown, nearness, 1)
         middle = (f32(column + min(span.end, column + LANES)) * f32(0.5) - f32(eye.centre)) * f32(eye.pixel)
         mip = mips[
-            index(face.texture), sampling.mip_level(face, f32(1) / (ahead + face.nearness[0] * middle))
+            index(face.texture * 8 + sampling.mip_level(face, f32(1) / (ahead + face.nearness[0] * middle)))
         ]
         points, zero = sampling.Points(ray_x * depth, depth, ray_y), lane_numbers() & 0
         lookup = sampling.on_texture(

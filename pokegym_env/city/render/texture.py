@@ -49,7 +49,7 @@ def paint_atlas(textures: Sequence[Texture], lights_on: bool) -> Atlas:
         texture.paint(canvas, lights_on)
         _store(canvas.planes, mips[texture.number], texels.view(np.uint8).reshape(-1, 4))
     origins, widths, heights = mips.astype(np.uint32).transpose(2, 0, 1)
-    return Atlas(texels, np.stack([origins, heights << 16 | widths], axis=-1))
+    return Atlas(texels, np.stack([origins, heights << 16 | widths], axis=-1).reshape(-1, 2))
 
 
 @kernel

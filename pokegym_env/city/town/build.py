@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from weakref import WeakValueDictionary
 
 from pokegym_env.city.art import buildings, ground, landmarks, props, rooms, terraces, textures
 from pokegym_env.city.art.ground import HALF, SIDES, TILE, WHOLE_TILE
@@ -12,9 +13,7 @@ from pokegym_env.city.rng import StableRng
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.place import STREETS, Fixture, Place
 from pokegym_env.city.town.plan import Plan, Tile, beside, centre
-
-Town = tuple[Place, ...]
-"""The streets, then the room of each open shop."""
+from pokegym_env.city.town.town import Town
 
 ROOM = Frame(0, -40)
 """The middle of every room. It lies well south of the map, so no outdoor region takes in a room."""
@@ -47,10 +46,19 @@ _IN_THE_WAY = (props.crates, props.barrel, props.traffic_cones, props.trestle)
 _GAP = 0.25
 
 
-@lru_cache(maxsize=16)
+TOWNS_KEPT = 32
+"""How many towns stay built, besides those that are being played in. One takes about 4 MB."""
+_in_use: WeakValueDictionary[Plan, Town] = WeakValueDictionary()
+
+
+@lru_cache(maxsize=TOWNS_KEPT)
 def build_town(plan: Plan) -> Town:
-    shops = {plan.at(tile): tile for tile in plan.tiles() if plan.at(tile) in SHOPS}
-    return _streets(plan), *(_room(plan, shops[letter]) for letter in plan.open_shops)
+    """Return the town of a plan. Every env in the process that plays there gets the same one."""
+    if (town := _in_use.get(plan)) is None:
+        shops = {plan.at(tile): tile for tile in plan.tiles() if plan.at(tile) in SHOPS}
+        rooms_ = (_room(plan, shops[letter]) for letter in plan.open_shops)
+        town = _in_use[plan] = Town(plan, [_streets(plan), *rooms_])
+    return town
 
 
 def _streets(plan: Plan) -> Place:

@@ -10,8 +10,8 @@ from pokegym_env.city.save import Save, TimeOfDay
 from pokegym_env.city.state import VALUES
 from pokegym_env.city.town.plan import Plan
 from pokegym_env.city.world import World
-from pokegym_env.commands import Command
-from pokegym_env.memory.conditions import Condition, Evaluator
+from pokegym_env.memory.conditions import Condition
+from pokegym_env.memory.evaluator import Evaluator
 from pokegym_env.memory.values import Reader
 from pokegym_env.tasks.generation import stories
 from pokegym_env.tasks.generation.casting import CastBuilder, NoRoomError
@@ -94,7 +94,7 @@ def oracle_commands(save: Save, success: Condition, seed: int, oracle: Oracle | 
         if evaluator.success:
             return used
         try:
-            (command,) = oracle.commands(world, evaluator.wanted(), 1) or [Command.NONE]
+            command = oracle.command(world, evaluator.wanted())
         except NoPathError:
             return None
         world.press(command)

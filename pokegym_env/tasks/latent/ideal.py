@@ -126,7 +126,7 @@ def _sees(world: World, actor: int) -> bool:
         (place.height((x, z)) - world.player.y) / apart,
     )
     eye = world.player.y + PIVOT_HEIGHT
-    return bool(clear_length(place.tops, place.bounds, (own_x, own_z), direction, eye, rise, apart) == apart)
+    return bool(clear_length(place.record, (own_x, own_z), direction, eye, rise, apart) == apart)
 
 
 def _next_stage(world: World) -> list[Ranges]:

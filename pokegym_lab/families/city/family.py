@@ -62,8 +62,8 @@ class TrailTracer(Tracer):
     """Keeps the player's path."""
 
     def traces(self, episode: EpisodeRecord) -> dict[str, Any]:
-        commands, xs, zs, blocked, states = zip(*cast(PokeGymEnv, self.unwrapped).trail(), strict=True)
-        places, headings, acted_on = zip(*states, strict=True)
+        entries = cast(PokeGymEnv, self.unwrapped).trail()
+        commands, xs, zs, blocked, places, headings, acted_on = zip(*entries, strict=True)
         trail = Trail(
             commands=list(commands),
             x=[round(x, 2) for x in xs],

@@ -29,7 +29,8 @@ class Walk:
 
     def __init__(self, task, seed):
         task = load_task(task).variant(0, seed)
-        world, view, oracle, renderer = World.load(task.save, seed), View(), Oracle(), Renderer(128, 72, True)
+        world, view = World.load(task.save, seed), View(task.save)
+        oracle, renderer = Oracle(), Renderer(128, 72, True)
         self.plan, middle = task.save.town, centre(tile_at(world.position))
         self.origin = complex(middle.z, middle.x)
         self.axis = cmath.rect(1, math.radians(task.save.start.heading))

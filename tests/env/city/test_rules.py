@@ -153,7 +153,7 @@ def test_neither_player_nor_camera_ever_enters_a_building(task_id):
     for command in rng.choice(8, 1500, p=[0, 0.5, 0.1, 0.05, 0.05, 0.1, 0.1, 0.1]):
         world.press(Command(command))
         player = world.pose
-        eye = camera_for(world.place, player)
+        eye = camera_for(world.place.record, player)
         pulled_in += np.hypot(eye.x - player.x, eye.z - player.z) < 3.9
         west, south, east, north, top = buildings[world.player.place].T
         for at in (player, eye):

@@ -9,7 +9,7 @@ from gymnasium.utils.env_checker import data_equivalence
 
 from pokegym_env.city.render.renderer import Renderer
 from pokegym_env.city.text_view import TextView
-from pokegym_env.city.view import TURNS, View, eye_of
+from pokegym_env.city.view import TURNS, View
 from pokegym_env.city.world import World
 from pokegym_env.tasks import load_task
 
@@ -80,11 +80,10 @@ def test_the_free_steps_can_be_taken_and_no_more():
 @pytest.mark.parametrize("task_id", ["locate-020", "interact-030"])
 def test_it_names_an_actor_if_and_only_if_taking_them_away_changes_the_pictures(task_id):
     save, rng = load_task(task_id).save.model_copy(update={"lighting": "day"}), np.random.default_rng(0)
-    world, view, renderer, text_view = World.load(save, 0), View(), Renderer(256, 144, False), TextView()
+    world, view, renderer, text_view = World.load(save, 0), View(save), Renderer(256, 144, False), TextView()
 
     def pictures():
-        view.update(world)
-        return np.array([renderer.draw(view.scene(world), eye_of(world, turn)) for turn in TURNS.values()])
+        return np.array([renderer.draw(*view.shot(world, renderer, turn)) for turn in TURNS.values()])
 
     plain, unseen = [], []
     looks = [str(actor.look) for actor in save.cast]

@@ -155,7 +155,7 @@ def test_no_key_is_sent_and_no_frame_taken_while_another_window_has_the_focus(to
         with pytest.raises(GameError, match="no key was sent"):
             env.step([1, 0, 0])
         with pytest.raises(GameError, match="not had the focus"):
-            env.unwrapped._game.grab()
+            env.unwrapped.game.grab()
         with pytest.raises(gym.error.ResetNeeded):
             env.step([1, 0, 0])
     assert (others_keys.read_text(), toy.keys) == ("", ["p"])

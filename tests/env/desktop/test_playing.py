@@ -109,7 +109,7 @@ def test_the_window_libraries_leak_no_connections(display, toy, monkeypatch):
     monkeypatch.setenv("TOY_HIDES_PID", "1")  # So that every library is asked.
     with toy.make() as env:
         env.reset()
-        window, before = env.unwrapped._game.session.window, psutil.Process().num_fds()
+        window, before = env.unwrapped.game.session.window, psutil.Process().num_fds()
         for _ in range(300):
             window.grab()
         assert psutil.Process().num_fds() < before + 10

@@ -4,7 +4,8 @@ import struct
 import numpy as np
 import pytest
 
-from pokegym_env.memory.conditions import Condition, Evaluator
+from pokegym_env.memory.conditions import Condition
+from pokegym_env.memory.evaluator import Evaluator
 from pokegym_env.memory.signature import Signature, scan
 from pokegym_env.memory.values import Reader, SignatureError, Value
 
@@ -67,6 +68,7 @@ def test_the_evaluator_scans_once_and_then_follows_the_memory():
     ram = Ram({0: bytes.fromhex("ab00cd") + struct.pack("<ff", 0, 0)})
     values = {"x": Value(TAG, 3, "f32"), "z": Value(TAG, 7, "f32")}
     evaluator = Evaluator(Reader(ram, values), Condition(within={"x": (2, 4)}))
-    assert (evaluator.observe(), evaluator.success) == (0, False)
+    assert not evaluator.success
     ram.blocks[0][3:] = struct.pack("<ff", 3, 4)
-    assert (evaluator.observe(), evaluator.success, ram.scans) == (5, True, 1)
+    evaluator.observe()
+    assert (evaluator.values.tolist(), evaluator.success, ram.scans) == ([3, 4], True, 1)

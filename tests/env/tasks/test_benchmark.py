@@ -10,7 +10,7 @@ from pokegym_env.city.state import GONE, VALUES
 from pokegym_env.city.world import World
 from pokegym_env.commands import Command
 from pokegym_env.errors import TaskError
-from pokegym_env.memory.conditions import Evaluator
+from pokegym_env.memory.evaluator import Evaluator
 from pokegym_env.memory.values import Reader
 from pokegym_env.tasks import load_task, suite
 

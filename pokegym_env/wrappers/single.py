@@ -1,26 +1,15 @@
-"""Gymnasium wrappers that adapt the city to reinforcement learning."""
+"""The wrappers for a single env."""
 
-import itertools
-import math
-import re
-import zlib
-from functools import lru_cache
 from typing import Any, SupportsFloat
 
 import gymnasium as gym
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 
-from pokegym_env.city.motion import STRIDE
-from pokegym_env.city.world import TURN
-from pokegym_env.commands import ACTION_NAMES, COMMANDS_PER_ACTION, MOVES, Command, commands_of
 from pokegym_env.env import PokeGymEnv
-
-__all__ = ["InstructionVector", "Odometer", "OneCommand", "ProgressReward"]
+from pokegym_env.wrappers import features
 
 Env = gym.Env[Any, Any]
-Vector = NDArray[np.float32]
 Start = tuple[Any, dict[str, Any]]
 Transition = tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]
 
@@ -31,9 +20,7 @@ class OneCommand(gym.ActionWrapper[Any, Any, Any], gym.utils.RecordConstructorAr
     def __init__(self, env: Env) -> None:
         gym.utils.RecordConstructorArgs.__init__(self)
         gym.ActionWrapper.__init__(self, env)
-        if env.action_space != spaces.MultiDiscrete([len(ACTION_NAMES)] * COMMANDS_PER_ACTION):
-            raise ValueError(f"OneCommand is for the city's three commands, and not for {env.action_space}")
-        self.action_space = spaces.Discrete(len(ACTION_NAMES))
+        self.action_space = features.one_command_space(env.action_space)
 
     def action(self, action: int) -> NDArray[np.int64]:
         if not self.action_space.contains(action):
@@ -51,10 +38,8 @@ class InstructionVector(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstru
     def __init__(self, env: Env, lines: int = 16, size: int = 128) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, lines=lines, size=size)
         gym.Wrapper.__init__(self, env)
-        if not all(isinstance(each, int) and 0 < each <= 4096 for each in (lines, size)):
-            raise ValueError(f"lines and size are whole numbers from 1 to 4096, not {lines!r} and {size!r}")
-        self._shape = lines, size
-        self.observation_space = _with(env, "instruction", spaces.Box(0, 1, (lines * size,), np.float32))
+        self._shape, space = (lines, size), features.instruction_space(lines, size)
+        self.observation_space = features.with_part(env.observation_space, "instruction", space)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Start:
         observation, info = self.env.reset(seed=seed, options=options)
@@ -65,17 +50,7 @@ class InstructionVector(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstru
         return self._observe(observation, info), reward, terminated, truncated, info
 
     def _observe(self, observation: Any, info: dict[str, Any]) -> Any:
-        return {**observation, "instruction": _hashed(info["instruction"], *self._shape).flatten()}
-
-
-@lru_cache(maxsize=256)
-def _hashed(text: str, lines: int, size: int) -> Vector:
-    vector = np.zeros((lines, size), np.float32)
-    for row, line in zip(vector, text.lower().splitlines(), strict=False):
-        words = re.findall(r"[^\W\d]+", line)
-        for phrase in (*words, *map(" ".join, itertools.pairwise(words))):
-            row[zlib.crc32(phrase.encode()) % size] = 1
-    return vector
+        return {**observation, "instruction": features.hashed(info["instruction"], *self._shape).copy()}
 
 
 class Odometer(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -86,35 +61,25 @@ class Odometer(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs)
     the player's own commands and reads nothing from the game, so a blocked move counts too.
     """
 
-    _REACH = 20
-
     def __init__(self, env: Env) -> None:
         gym.utils.RecordConstructorArgs.__init__(self)
         gym.Wrapper.__init__(self, env)
-        if not env.has_wrapper_attr("action_names") or env.get_wrapper_attr("action_names") != ACTION_NAMES:
-            raise ValueError("Odometer knows only the city's own commands")
-        self.observation_space = _with(env, "odometer", spaces.Box(-1, 1, (5 + len(Command),), np.float32))
-        self._turn, self._place = 0, 0j
+        names = env.has_wrapper_attr("action_names") and env.get_wrapper_attr("action_names")
+        space, self._reckoning = features.DeadReckoning.space(names), features.DeadReckoning()
+        self.observation_space = features.with_part(env.observation_space, "odometer", space)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Start:
         observation, info = self.env.reset(seed=seed, options=options)
-        self._turn, self._place = 0, 0j
-        return self._observe(observation, info, Command.NONE), info
+        self._reckoning = features.DeadReckoning()
+        return self._observe(observation, info), info
 
     def step(self, action: Any) -> Transition:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        commands = [Command(action)] if np.ndim(action) == 0 else commands_of(action)
-        for command in commands:
-            self._turn += TURN * ((command == Command.ROTATE_RIGHT) - (command == Command.ROTATE_LEFT))
-            if command in MOVES:
-                self._place += STRIDE * 1j ** ((self._turn + MOVES[command]) / 90)
-        return self._observe(observation, info, commands[-1]), reward, terminated, truncated, info
+        self._reckoning.follow(action)
+        return self._observe(observation, info), reward, terminated, truncated, info
 
-    def _observe(self, observation: Any, info: dict[str, Any], last: Command) -> Any:
-        turn, place = math.radians(self._turn), self._place / self._REACH
-        readings = [math.sin(turn), math.cos(turn), math.tanh(place.real), math.tanh(place.imag)]
-        readings += [info["commands_used"] / info["budget"], *(command == last for command in Command)]
-        return {**observation, "odometer": np.array(readings, np.float32)}
+    def _observe(self, observation: Any, info: dict[str, Any]) -> Any:
+        return {**observation, "odometer": self._reckoning.readings(info["commands_used"] / info["budget"])}
 
 
 class ProgressReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -138,12 +103,5 @@ class ProgressReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructo
     def step(self, action: Any) -> Transition:
         observation, reward, terminated, truncated, info = self.env.step(action)
         before, self._left = self._left, self._city.way_left()
-        # The way to a new goal is no setback.
-        gain = before.metres - self._left.metres if before.goal == self._left.goal else 0
+        gain = features.metres_gained(before, self._left)
         return observation, float(reward) + self._weight * gain, terminated, truncated, info
-
-
-def _with(env: Env, name: str, space: gym.Space[Any]) -> spaces.Dict:
-    if not isinstance(env.observation_space, spaces.Dict):
-        raise ValueError(f"{name!r} can only be added to a Dict, and not to {env.observation_space}")
-    return spaces.Dict([*env.observation_space.items(), (name, space)])
