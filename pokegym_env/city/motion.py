@@ -55,6 +55,12 @@ def _can_step(place: Record, actors: Array, number: int, start: Point, end: Poin
 
 
 @inlined
+def is_free(place: Record, point: Point) -> bool:
+    free = grid_at(place.free, np.bool_)
+    return bool(free[nearest_cell((place.west, place.south), free, point)])
+
+
+@inlined
 def height_at(place: Record, point: Point) -> float:
     floor = grid_at(place.floor, np.float32)
     return f64(floor[nearest_cell((place.west, place.south), floor, point)])

@@ -12,8 +12,8 @@ from pokegym_env.city.motion import PERSONAL_SPACE
 from pokegym_env.city.save import Save
 from pokegym_env.city.town.build import build_town
 from pokegym_env.city.town.place import CELLS_PER_METRE, Place
-from pokegym_env.city.town.town import Town
-from pokegym_env.kernel import Array, kernel
+from pokegym_env.city.town.town import Town, per_town
+from pokegym_env.kernel import Array, index, inlined, kernel
 
 Zone = tuple[int, int]
 """A place's number, and the label of a stretch of ground in it."""
@@ -22,42 +22,67 @@ _SQUEEZE, _OCCUPIED = 6.0, 30.0
 _COSTS = ((7, 1.3), (5, 2.0), (3, _SQUEEZE))
 """The factor on a cell's cost when there is an obstacle in a square of so many cells about it."""
 # Half of the sixteen king's and knight's moves. Beside an obstacle, only the first two cut no corner.
-_STEPS = np.array(
-    [
-        (dz, dx, math.sqrt(dx * dx + dz * dz) / CELLS_PER_METRE)
-        for dz, dx in ((0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (1, -2), (2, 1), (2, -1))
-    ]
-)
+_STEPS = (0, 1), (1, 0), (1, 1), (1, -1), (1, 2), (1, -2), (2, 1), (2, -1)
+_LENGTHS = tuple(math.sqrt(dx * dx + dz * dz) / CELLS_PER_METRE for dz, dx in _STEPS)
+_FACTORS = np.array([1.0, *(factor for _, factor in _COSTS), _OCCUPIED])
+"""By a cell's crowding, which counts the squares of `_COSTS` and the cell itself that hold an obstacle."""
+_RUN = 8
+"""A sweep skips cells in runs of this many, if nothing near them has changed."""
 
 
 def distances(place: Place, goal: Array, standing: Iterable[Point]) -> Array:
     """Return the cost in metres from each cell to the `goal` cells, keeping clear of walls and actors."""
-    empty = place.free.astype(np.uint8)
-    for point in standing:
-        empty[place.cells(point * 2, PERSONAL_SPACE)] = 0
-    cost = np.ones(empty.shape)
-    for side, factor in _COSTS:
-        cost[cv2.erode(empty, np.ones((side, side), np.uint8)) == 0] = factor
-    cost[empty == 0] = _OCCUPIED  # not impassable: a thing may have been picked up since
-    field = np.where(goal & place.free, 0.0, np.inf)
-    _relax(field, np.argwhere(place.free), cost, _STEPS)
+    blocked = (~place.free).view(np.uint8)
+    for point in standing:  # not impassable: a thing may have been picked up since
+        blocked[place.cells(point * 2, PERSONAL_SPACE)] = 1
+    crowding = sum((cv2.dilate(blocked, np.ones((side, side), np.uint8)) for side, _ in _COSTS), blocked)
+    field, ends = np.full(goal.shape, np.inf), np.flatnonzero(goal & place.free)
+    changed = np.zeros(field.size // _RUN + 1, np.int32)
+    _relax(field.ravel(), field.shape[1], np.flatnonzero(place.free), ends, crowding.ravel(), changed)
     return field
 
 
 @kernel
-def _relax(field: Array, cells: Array, cost: Array, steps: Array) -> None:
-    """Sweep the free cells forwards and backwards until no distance falls."""
-    improved = True
-    while improved:
-        improved = False
-        for sign in (1, -1):
-            for number in range(len(cells)):
-                row, column = cells[sign * number, 0], cells[sign * number, 1]
-                for step in range(len(steps) if cost[row, column] < _SQUEEZE else 2):
-                    before = field[row - sign * int(steps[step, 0]), column - sign * int(steps[step, 1])]
-                    through = before + steps[step, 2] * cost[row, column]
-                    if through < field[row, column] - 1e-6:
-                        field[row, column], improved = through, True
+def _relax(field: Array, width: int, cells: Array, ends: Array, crowding: Array, changed: Array) -> None:
+    """Sweep the free `cells` forwards and backwards, from the `ends`, until no distance falls.
+
+    `changed` has, for each run of cells, the last sweep that must look at it. Ties between equal ways go by
+    the order of the sweeps, and the oracle's commands, and so every task's budget, go by those ties.
+    """
+    for cell in ends:
+        field[cell] = 0
+        _mark_near(changed, cell, width, 2)
+    sweep, last_change = 1, 0
+    while sweep <= last_change + 2:
+        sign = 1 if sweep % 2 else -1
+        for number in range(len(cells)):
+            cell = cells[sign * number]
+            is_stale = changed[index(cell) // index(_RUN)] >= sweep or number == 0
+            if is_stale and _lower(field, cell, sign * width, sign, _FACTORS[crowding[index(cell)]]):
+                _mark_near(changed, cell, width, sweep + 1)
+                last_change = sweep
+        sweep += 1
+
+
+@inlined
+def _lower(field: Array, cell: int, down: int, across: int, cost: float) -> bool:
+    """Lower a cell's distance by way of the cells that come before it, and return whether it fell."""
+    before = field[index(cell)]
+    for step in range(len(_STEPS)):
+        if step == 2 and cost >= _SQUEEZE:
+            break
+        dz, dx = _STEPS[step]
+        through = field[index(cell - dz * down - dx * across)] + _LENGTHS[step] * cost
+        if through < field[index(cell)] - 1e-6:
+            field[index(cell)] = through
+    return bool(field[index(cell)] < before)
+
+
+@inlined
+def _mark_near(changed: Array, cell: int, width: int, sweep: int) -> None:
+    for row in range(-2, 3):
+        for column in (-2, 2):
+            changed[index(cell + row * width + column) // index(_RUN)] = sweep
 
 
 def cells_near(place: Place, point: Point, y: float, radius: float) -> Array:
@@ -69,13 +94,14 @@ def cells_near(place: Place, point: Point, y: float, radius: float) -> Array:
 
 
 def zones_of(town: Town, place: int, cells: Array) -> set[Zone]:
-    return {(place, int(label)) for label in np.unique(town[place].zones[cells]) if label}
+    return {(place, label) for label in set(town[place].zones[cells].tolist()) if label}
 
 
 def zone_at(town: Town, place: int, point: Point) -> Zone:
     return place, int(town[place].zones[town[place].cell(point)])
 
 
+@per_town
 def ways_from(town: Town, start: Zone) -> dict[Zone, int | None]:
     """Map each reachable zone, nearest first, to the number of the fixture in `start` that leads there."""
     ways: dict[Zone, int | None] = {start: None}

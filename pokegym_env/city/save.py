@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
 from _pokegym.validation import StrictModel
@@ -11,6 +12,8 @@ from pokegym_env.city.looks import Look
 from pokegym_env.city.state import MAX_STAGES
 from pokegym_env.city.town.build import build_town
 from pokegym_env.city.town.plan import Plan
+from pokegym_env.city.town.town import Town
+from pokegym_env.kernel import Array
 
 MAX_CAST = 100
 TimeOfDay = Literal["day", "dusk", "night", "fog"]
@@ -94,9 +97,10 @@ class Save(StrictModel):
 
     def check_positions(self) -> None:
         """Raise ValueError unless everyone stands on open ground. This builds the town."""
-        check_ground(self.town, "the start", self.start, self.start.at)
+        town = build_town(self.town)
+        check_ground(town, "the start", self.start, self.start.at)
         for actor in self.cast:
-            check_ground(self.town, repr(actor.name), actor, actor.walks_to or actor.at)
+            check_ground(town, repr(actor.name), actor, actor.walks_to or actor.at)
 
 
 class LatentSave(Save):
@@ -106,23 +110,20 @@ class LatentSave(Save):
     """The number of commands after which the verdict is that time is up."""
 
 
-def points_between(start: Point, end: Point) -> list[Point]:
-    """Points on a line, a quarter of a metre apart or less."""
+def points_between(start: Point, end: Point) -> Array:
+    """Points on a line, a quarter of a metre apart or less, as rows."""
     steps = int(distance(start, end) * 4) + 1
-    return [
-        (start[0] + (end[0] - start[0]) * step / steps, start[1] + (end[1] - start[1]) * step / steps)
-        for step in range(steps + 1)
-    ]
+    return np.add(start, np.arange(steps + 1)[:, None] * np.subtract(end, start) / steps)
 
 
-def check_ground(plan: Plan, who: str, spot: Spot, end: Point) -> None:
+def check_ground(town: Town, who: str, spot: Spot, end: Point) -> None:
     """Raise ValueError unless the ground is open all the way from a spot to `end`."""
-    town, place = build_town(plan), spot.place
+    place = spot.place
     if place >= len(town):
         raise ValueError(
             f"{who} is in place {place}, but the last place is {len(town) - 1}. Add to open_shops"
         )
-    for x, z in points_between(spot.at, end):
+    for x, z in [end] if end == spot.at else points_between(spot.at, end).tolist():
         if not town[place].is_free((x, z)):
             near_x, near_z = town[place].nearest_free((x, z))
             raise ValueError(

@@ -6,7 +6,8 @@ from pokegym_env.city.art import textures
 from pokegym_env.city.art.styles import STYLES
 from pokegym_env.city.geometry import Frame
 from pokegym_env.city.render.canvas import GLOW
-from pokegym_env.city.render.mesh import Mesh, MeshBuilder, Paint, Placed, around
+from pokegym_env.city.render.mesh import Mesh, MeshBuilder, Placed, around
+from pokegym_env.city.render.primitives import Paint
 from pokegym_env.city.rng import StableRng
 
 

@@ -8,7 +8,8 @@ from pokegym_env.city.art.ground import HALF, TILE, WHOLE_TILE, add_railing
 from pokegym_env.city.art.palette import CREAM, IRON, LAMPLIGHT, STONE
 from pokegym_env.city.art.styles import Shop, Style
 from pokegym_env.city.render.canvas import darker, mix
-from pokegym_env.city.render.mesh import Lamp, Mesh, MeshBuilder, Paint, Solid, around
+from pokegym_env.city.render.mesh import Lamp, Mesh, MeshBuilder, Solid, around
+from pokegym_env.city.render.primitives import Paint
 
 GROUND_FLOOR = 4.4
 STOREY = 3.0

@@ -12,7 +12,8 @@ from pokegym_env.city.art.devices import DEVICES
 from pokegym_env.city.art.palette import CREAM, DARK_WOOD, GOLD, HUES, INK, IRON, LAMPLIGHT, WOOD
 from pokegym_env.city.looks import Creature, Device, Hat, Item, Look, Person, Species
 from pokegym_env.city.render.canvas import GLOW, Colour, darker, lighter, mix
-from pokegym_env.city.render.mesh import Mesh, MeshBuilder, Paint, around
+from pokegym_env.city.render.mesh import Mesh, MeshBuilder, around
+from pokegym_env.city.render.primitives import Paint
 
 WALK_CYCLE = (1.0, 0.4, -1.0, -0.4)
 """The stride at each step of a walk."""

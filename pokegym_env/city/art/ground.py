@@ -5,7 +5,8 @@ from functools import cache
 from pokegym_env.city.art import textures
 from pokegym_env.city.art.palette import CREAM, IRON, STONE
 from pokegym_env.city.geometry import Frame
-from pokegym_env.city.render.mesh import Box, Mesh, MeshBuilder, Paint, Solid, around
+from pokegym_env.city.render.mesh import Box, Mesh, MeshBuilder, Solid, around
+from pokegym_env.city.render.primitives import Paint
 
 TILE = 8.0
 HALF = TILE / 2

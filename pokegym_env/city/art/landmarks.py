@@ -7,7 +7,8 @@ from pokegym_env.city.art.ground import HALF, STONEWORK, WATER, WHOLE_TILE
 from pokegym_env.city.art.palette import COPPER, CREAM, DARK_WOOD, GOLD, IRON, LAMPLIGHT, LEAF, STONE
 from pokegym_env.city.geometry import Frame, sin_cos
 from pokegym_env.city.render.canvas import Colour, darker
-from pokegym_env.city.render.mesh import Lamp, Mesh, MeshBuilder, Paint, Solid, around
+from pokegym_env.city.render.mesh import Lamp, Mesh, MeshBuilder, Solid, around
+from pokegym_env.city.render.primitives import Paint
 
 _CENTRE = (0.0, 0.0)
 _SPRAY = 0xC8ECFA

@@ -5,7 +5,8 @@ from functools import cache
 from pokegym_env.city.art import palette, textures
 from pokegym_env.city.geometry import Vector
 from pokegym_env.city.render.canvas import Colour, darker, lighter
-from pokegym_env.city.render.mesh import Lamp, Mesh, MeshBuilder, Paint, Solid, around
+from pokegym_env.city.render.mesh import Lamp, Mesh, MeshBuilder, Solid, around
+from pokegym_env.city.render.primitives import Paint
 
 FOLIAGE = (palette.LEAF, 0x84C04A, 0x4C9E52, 0xE0A23A)
 BUNTING = (0xE8504A, 0xFFD447, 0x4AA8E8, 0xF8F4EA, 0x58BC6A)

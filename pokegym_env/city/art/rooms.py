@@ -7,7 +7,8 @@ from pokegym_env.city.art.palette import CREAM, DARK_WOOD, GOLD, IRON, LAMPLIGHT
 from pokegym_env.city.art.styles import Shop
 from pokegym_env.city.geometry import Frame
 from pokegym_env.city.render.canvas import darker, lighter
-from pokegym_env.city.render.mesh import Box, Lamp, Mesh, MeshBuilder, Paint, Solid, around
+from pokegym_env.city.render.mesh import Box, Lamp, Mesh, MeshBuilder, Solid, around
+from pokegym_env.city.render.primitives import Paint
 
 HALF_WIDTH, HALF_DEPTH, HEIGHT = 4.5, 5.5, 4.2
 _SEATED = ("CAFE", "PIZZA", "ICE CREAM", "HOTEL", "BAKERY")

@@ -7,7 +7,8 @@ from pokegym_env.city.art import facades, textures
 from pokegym_env.city.art.ground import HALF, WHOLE_TILE, add_railing
 from pokegym_env.city.art.palette import BLOOMS, CREAM, IRON, LAMPLIGHT, STONE
 from pokegym_env.city.render.canvas import GLOW, darker
-from pokegym_env.city.render.mesh import Box, Floor, Lamp, Mesh, MeshBuilder, Paint, Solid, around
+from pokegym_env.city.render.mesh import Box, Floor, Lamp, Mesh, MeshBuilder, Solid, around
+from pokegym_env.city.render.primitives import Paint
 
 HEIGHT = 3.4
 STAIR = 1.25

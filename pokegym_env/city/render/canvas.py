@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,6 +19,7 @@ def channels(colour: Colour) -> tuple[int, int, int, int]:
     return colour >> 16 & 255, colour >> 8 & 255, colour & 255, colour >> 24
 
 
+@lru_cache(maxsize=1024)
 def mix(a: Colour, b: Colour, share_of_b: float) -> Colour:
     mixed = [round(p + (q - p) * share_of_b) for p, q in zip(channels(a), channels(b), strict=True)]
     return mixed[3] << 24 | mixed[0] << 16 | mixed[1] << 8 | mixed[2]

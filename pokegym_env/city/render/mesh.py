@@ -4,42 +4,24 @@ A mesh stands on y = 0 and faces +z. Its collision shapes are declared beside it
 so that what the player sees is what stops them.
 """
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from pokegym_env.city.geometry import Frame, Point, Vector, sin_cos
-from pokegym_env.city.render.canvas import Colour, channels
-from pokegym_env.city.render.records import ELLIPSOID, INSTANCE, LAMP, PANE, POSE, QUAD, SHAPE, SOLID
-from pokegym_env.city.render.texture import Texture
+from pokegym_env.city.render import primitives
+from pokegym_env.city.render.canvas import Colour
+from pokegym_env.city.render.primitives import Paint, Surface
+from pokegym_env.city.render.records import INSTANCE, LAMP, POSE, SHAPE, SOLID
 from pokegym_env.kernel import Array
 from pokegym_env.pointers import pointer_to
 
 Box = tuple[float, float, float, float]
 """(x0, z0, x1, z1) on the ground."""
-_Map = tuple[float, float, float, float]
-_NO_MAP = (0.0, 0.0, 0.0, 0.0)
-
-
-class Paint(NamedTuple):
-    """A material: a texture, multiplied by a colour."""
-
-    texture: Texture
-    colour: Colour = 0xFFFFFF
-    repeat: float | None = None
-    """Metres across one copy. Without it, the texture is stretched over the shape."""
-    copies: tuple[float, float] = (1, 1)
-    """How many stretched copies fit across and down."""
-    pane: bool = False
-    """See-through, and visible from both sides."""
-
-
-Surface = Colour | Paint
 
 
 class Solid(NamedTuple):
@@ -125,37 +107,22 @@ class MeshBuilder:
         self.lamps: list[Lamp] = []
         self.remark: tuple[str, str] | None = None
         """The prompt's verb and the reply, if the mesh answers PressA."""
-        self._shapes: list[tuple[object, ...]] = []
+        self._shapes: list[bytes] = []
         self._extremes: list[Vector] = []
 
     def build(self, hide_near: bool = False) -> Mesh:
         """Return the mesh. With `hide_near`, it is not drawn while the camera is over or under it."""
-        shapes = np.array(self._shapes, SHAPE)
-        shapes = shapes[np.argsort(-shapes["size"], kind="stable")]
-        xs, ys, zs = zip(*self._extremes, strict=True)
-        low, high = (min(xs), min(ys), min(zs)), (max(xs), max(ys), max(zs))
+        sizes = np.frombuffer(b"".join(self._shapes), SHAPE)["size"]
+        largest_first = (self._shapes[at] for at in np.argsort(-sizes, kind="stable").tolist())
+        shapes = np.frombuffer(bytearray().join(largest_first), SHAPE)
+        low, high = primitives.bounding_box(self._extremes)
         solids, floors, lamps = tuple(self.solids), tuple(self.floors), tuple(self.lamps)
         return Mesh(shapes, low, high, hide_near, solids, floors, lamps, self.remark)
 
-    def quad(
-        self, corners: Sequence[Vector], surface: Surface, normals: Sequence[_Map] | None = None
-    ) -> None:
+    def quad(self, corners: Sequence[Vector], surface: Surface) -> None:
         """A flat convex quad or triangle, anticlockwise from the bottom left as seen from its front."""
-        a, b, c, d = (*corners, corners[-1])[:4]
-        across, rise = _minus(b, a), _minus(d, a)
-        normal = _unit(_cross(rise, across))
-        u = v = _NO_MAP
-        if isinstance(surface, Paint):
-            u, v = _flat_maps(surface, a, across, rise, normal)
-        size = math.sqrt(_length(_cross(_minus(c, a), _minus(d, b))) / 2)
-        normals = normals or [(0.0, 0.0, 0.0, part) for part in normal]
-        plane = (*normal, -_dot(normal, a))
         self._extremes += corners
-        if isinstance(surface, Paint) and surface.pane:
-            self._add(PANE, size, surface, plane, (a, b, c, d), normals, (u, v))
-            self._add(PANE, size, surface, tuple(-part for part in plane), (d, c, b, a), normals, (u, v))
-        else:
-            self._add(QUAD, size, surface, plane, (a, b, c, d), normals, (u, v))
+        self._shapes += primitives.quad(corners, surface)
 
     def wall(self, left: Point, right: Point, bottom: float, top: float, surface: Surface) -> None:
         """An upright quad, with its ends named as someone who faces it sees them."""
@@ -202,65 +169,19 @@ class MeshBuilder:
 
         A list of colours goes round as stripes.
         """
-        x, z = at
-        ring = [sin_cos(-360 * (side + 0.5) / sides) for side in range(sides + 1)]
-        stripes = [surface] if isinstance(surface, int | Paint) else surface
-        for (r0, y0), (r1, y1) in pairwise(profile):
-            outward, upward, _ = _unit((y1 - y0, r0 - r1, 0.0))
-            bend = outward / max(r0, r1)
-            normals = [(bend, 0.0, 0.0, -bend * x), (0.0, 0.0, 0.0, upward), (0.0, 0.0, bend, -bend * z)]
-            for side, ((s0, c0), (s1, c1)) in enumerate(pairwise(ring)):
-                lower = [(x + r0 * s0, y0, z + r0 * c0), (x + r0 * s1, y0, z + r0 * c1)]
-                upper = [(x + r1 * s1, y1, z + r1 * c1), (x + r1 * s0, y1, z + r1 * c0)]
-                self.quad(lower + upper, stripes[side % len(stripes)], normals)
+        stripes = (surface,) if isinstance(surface, int | Paint) else tuple(surface)
+        self._add(primitives.lathe(at, tuple(profile), stripes, sides))
 
     def ball(self, centre: Vector, radii: Vector | float, surface: Surface) -> None:
-        x, y, z = radii if isinstance(radii, tuple) else (radii,) * 3
-        self._ellipsoid(centre, ((x, 0.0, 0.0), (0.0, y, 0.0), (0.0, 0.0, z)), surface)
+        self._add(primitives.ball(centre, radii, self.scale, surface))
 
     def limb(self, start: Vector, end: Vector, radius: float, surface: Surface) -> None:
         """A long ellipsoid from one point to another."""
-        half = _times(_minus(end, start), 0.5)
-        side = _unit(_cross(half, (0.13, 0.07, 1.0)))
-        axes = _times(side, radius), half, _times(_unit(_cross(side, half)), radius)
-        self._ellipsoid(_minus(end, half), axes, surface)
+        self._add(primitives.limb(start, end, radius, self.scale, surface))
 
-    def _ellipsoid(self, centre: Vector, axes: Sequence[Vector], surface: Surface) -> None:
-        centre, *axes = (_times(vector, self.scale) for vector in (centre, *axes))
-        lengths = [_length(axis) for axis in axes]
-        rows = [_times(axis, 1 / (length * length)) for axis, length in zip(axes, lengths, strict=True)]
-        # Shaded as the sphere that it was stretched from, whose normal is a map of the position.
-        normals = []
-        for part in range(3):
-            weights = tuple(axis[part] / length for axis, length in zip(axes, lengths, strict=True))
-            x, y, z = (
-                weights[0] * a + weights[1] * b + weights[2] * c for a, b, c in zip(*rows, strict=True)
-            )
-            normals.append((x, y, z, -_dot((x, y, z), centre)))
-        # Only the texture's scale: the renderer turns it to face the eye.
-        u = v = (1 / (surface.repeat or 1), 0.0, 0.0, 0.0) if isinstance(surface, Paint) else _NO_MAP
-        x, y, z = (_length(parts) for parts in zip(*axes, strict=True))
-        self._extremes += [_minus(centre, (x, y, z)), _minus(centre, (-x, -y, -z))]
-        lengths.sort()
-        size = 2 * math.sqrt(lengths[1] * lengths[2])
-        self._add(ELLIPSOID, size, surface, _NO_MAP, (centre, *rows), normals, (u, v))
-
-    def _add(
-        self,
-        kind: int,
-        size: float,
-        surface: Surface,
-        plane: Sequence[float],
-        points: Sequence[Vector],
-        normals: Sequence[_Map],
-        maps: tuple[_Map, _Map],
-    ) -> None:
-        colour, number, density = surface, 0, 0.0
-        if isinstance(surface, Paint):
-            colour, (number, width, height, _) = surface.colour, surface.texture
-            density = max(width * _length(maps[0][:3]), height * _length(maps[1][:3]))
-        packed = int.from_bytes(channels(cast(Colour, colour)), "little")
-        self._shapes.append((kind, size, plane, points, *maps, normals, packed, number, density))
+    def _add(self, part: primitives.Part) -> None:
+        self._shapes += part.shapes
+        self._extremes += part.extremes
 
 
 def around(x: float, z: float, half_x: float, half_z: float | None = None) -> Box:
@@ -272,41 +193,3 @@ def around(x: float, z: float, half_x: float, half_z: float | None = None) -> Bo
 def _corners(box: Box) -> list[Point]:
     x0, z0, x1, z1 = box
     return [(x0, z0), (x1, z0), (x1, z1), (x0, z1)]
-
-
-def _flat_maps(
-    paint: Paint, origin: Vector, across: Vector, rise: Vector, normal: Vector
-) -> tuple[_Map, _Map]:
-    """A quad's u and v. Repeats count from the mesh's origin, so neighbouring quads join up."""
-    right = _unit(across)
-    up = _cross(right, normal)
-    if paint.repeat:
-        tall = paint.repeat * paint.texture.height / paint.texture.width
-        return (*_times(right, 1 / paint.repeat), 0.0), (*_times(up, -1 / tall), 0.0)
-    width, height = paint.copies
-    u, v = _times(right, width / _length(across)), _times(up, -height / _dot(rise, up))
-    return (*u, -_dot(u, origin)), (*v, height - _dot(v, origin))
-
-
-def _minus(p: Vector, q: Vector) -> Vector:
-    return p[0] - q[0], p[1] - q[1], p[2] - q[2]
-
-
-def _times(p: Vector, factor: float) -> Vector:
-    return p[0] * factor, p[1] * factor, p[2] * factor
-
-
-def _dot(p: Vector, q: Vector) -> float:
-    return p[0] * q[0] + p[1] * q[1] + p[2] * q[2]
-
-
-def _cross(p: Vector, q: Vector) -> Vector:
-    return p[1] * q[2] - p[2] * q[1], p[2] * q[0] - p[0] * q[2], p[0] * q[1] - p[1] * q[0]
-
-
-def _length(p: Vector) -> float:
-    return math.sqrt(_dot(p, p))
-
-
-def _unit(p: Vector) -> Vector:
-    return _times(p, 1 / _length(p))

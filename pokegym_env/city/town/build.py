@@ -8,7 +8,8 @@ from pokegym_env.city.art import buildings, ground, landmarks, props, rooms, ter
 from pokegym_env.city.art.ground import HALF, SIDES, TILE, WHOLE_TILE
 from pokegym_env.city.art.styles import SHOPS, STYLES, Style
 from pokegym_env.city.geometry import Frame
-from pokegym_env.city.render.mesh import Box, Paint, Placed, around
+from pokegym_env.city.render.mesh import Box, Placed, around
+from pokegym_env.city.render.primitives import Paint
 from pokegym_env.city.rng import StableRng
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.place import STREETS, Fixture, Place

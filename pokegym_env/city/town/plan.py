@@ -93,15 +93,18 @@ class Plan(StrictModel):
 
     def at(self, tile: Tile) -> str:
         """Return the character of a tile, which may lie off the map. Houses surround the map."""
-        east, north = tile
-        if 0 <= east < self.width and 0 <= north < self.depth:
-            return self.rows[-1 - north][east]
-        edge = min(max(east, 0), self.width - 1), min(max(north, 0), self.depth - 1)
+        (east, north), rows = tile, self.rows
+        width, depth = len(rows[0]), len(rows)
+        if 0 <= east < width and 0 <= north < depth:
+            return rows[-1 - north][east]
+        if not (0 <= east < width or 0 <= north < depth):  # off a corner
+            return HOUSE
+        edge = min(max(east, 0), width - 1), min(max(north, 0), depth - 1)
         beyond = abs(east - edge[0]), abs(north - edge[1])
-        if min(beyond) == 0 and max(beyond) <= VISTA and self.at(edge) in (CANAL, CLOSED_STREET):
+        if self.at(edge) in (CANAL, CLOSED_STREET) and max(beyond) <= VISTA:
             inward = (90 if east < 0 else 270) if beyond[0] else (0 if north < 0 else 180)
             inner = beside(edge, inward)
-            on_map = 0 <= inner[0] < self.width and 0 <= inner[1] < self.depth
+            on_map = 0 <= inner[0] < width and 0 <= inner[1] < depth
             if on_map and self.at(inner) in (self.at(edge), BRIDGE, STREET):
                 return self.at(edge)
         return HOUSE
@@ -114,10 +117,11 @@ class Plan(StrictModel):
 
     def leads(self, tile: Tile, heading: int) -> bool:
         """Whether one can walk straight from a tile to the next, at street level."""
-        return all(
-            self.at(end) in OPEN or (self.at(end) in STREET_LEVEL and self.axis(end) == heading % 180)
-            for end in (tile, beside(tile, heading))
-        )
+        return self._is_open(tile, heading) and self._is_open(beside(tile, heading), heading)
+
+    def _is_open(self, tile: Tile, heading: int) -> bool:
+        kind = self.at(tile)
+        return kind in OPEN or (kind in STREET_LEVEL and self.axis(tile) == heading % 180)
 
     def street_sides(self, tile: Tile) -> list[int]:
         return [side for side in SIDES if self.at(beside(tile, side)) in OPEN]

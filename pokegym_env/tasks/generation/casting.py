@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from pokegym_env.city.art.ground import SIDES
 from pokegym_env.city.art.palette import HUES
 from pokegym_env.city.geometry import Point, distance, heading_towards
 from pokegym_env.city.looks import SHAPES, Look, draw_look
+from pokegym_env.city.motion import height_at, is_free
 from pokegym_env.city.render.mesh import Box, around
 from pokegym_env.city.rng import StableRng
 from pokegym_env.city.save import Actor, Spot, points_between
@@ -13,10 +16,12 @@ from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.build import ROOM_ENTRANCE, build_town
 from pokegym_env.city.town.place import STREETS
 from pokegym_env.city.town.plan import Plan, beside, centre, tile_at
+from pokegym_env.kernel import Array, Record, kernel
 from pokegym_env.tasks.generation.sites import Site
 
 MIN_SPACING = 2.3
 """Metres between those who stand, and from doors and the like, so that it is plain whom PressA would mean."""
+_WALKING_ROOM = 1.6
 
 _SMALL_TALK = {
     "person": (
@@ -102,10 +107,8 @@ class CastBuilder:
     def is_clear(self, at: Point) -> bool:
         """Whether a point in the streets is well away from everyone, and from every walk."""
         outdoors = (actor for actor in self.cast if actor.place == STREETS)
-        taken = (
-            point for actor in outdoors for point in points_between(actor.at, actor.walks_to or actor.at)
-        )
-        return all(distance(at, point) > 1.6 for point in taken)
+        taken = (points_between(actor.at, actor.walks_to or actor.at).tolist() for actor in outdoors)
+        return all(distance(at, point) > _WALKING_ROOM for points in taken for point in points)
 
     def _look(self, kind: str) -> Look:
         while str(look := draw_look(kind, list(HUES), SHAPES[kind][1], self._rng)) in self._described:
@@ -147,15 +150,23 @@ class CastBuilder:
         ends = lane.point(0, -2), lane.point(0, self._rng.uniform(5, 12))
         start, end = ((round(x, 1), round(z, 1)) for x, z in ends)
         others = [self._start.at, *(actor.at for actor in self.cast if actor.place == STREETS)]
-        ground = self._town[STREETS]
-        for point in points_between(start, end):
-            if (
-                not ground.is_free(point)
-                or ground.height(point)
-                or any(distance(point, other) < 1.6 for other in others)
-            ):
-                return False
+        points = points_between(start, end)
+        if not _is_clear_walk(self._town[STREETS].record, points, np.array(others)):
+            return False
         look = self._look(self._rng.choice(("person", "person", "creature")))
         says = self._rng.choice(_SMALL_TALK[look.kind])
         self.cast.append(Actor(name=f"walker {len(self.cast)}", look=look, at=start, walks_to=end, says=says))
         return True
+
+
+@kernel
+def _is_clear_walk(place: Record, points: Array, others: Array) -> bool:
+    """Whether each point is free, at street level, and well away from all of `others`."""
+    for point in points:
+        at = point[0], point[1]
+        if not is_free(place, at) or height_at(place, at):
+            return False
+        for other in others:
+            if distance(at, (other[0], other[1])) < _WALKING_ROOM:
+                return False
+    return True

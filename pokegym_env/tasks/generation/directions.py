@@ -1,15 +1,18 @@
 """Find routes from tile to tile, and put them into the words of an instruction."""
 
 import heapq
+import math
 from collections import Counter
-from functools import lru_cache
+from collections.abc import Mapping
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from pokegym_env.city.art.ground import SIDES
 from pokegym_env.city.town import plan as tiles
+from pokegym_env.city.town.build import build_town
 from pokegym_env.city.town.features import landmark
 from pokegym_env.city.town.plan import Plan, Tile, beside
+from pokegym_env.city.town.town import Town, per_town
 from pokegym_env.tasks.generation.sites import Site
 
 Route = tuple[int, ...]
@@ -25,23 +28,38 @@ class TilePose(NamedTuple):
     heading: int
 
 
-@lru_cache(maxsize=256)
-def routes_from(plan: Plan, start: TilePose) -> dict[Tile, Route]:
+def routes_from(plan: Plan, start: TilePose) -> Mapping[Tile, Route]:
     """Return a short route with few turns from `start` to every tile that can be reached."""
+    return _routes_from(build_town(plan), start)
+
+
+@per_town
+def _routes_from(town: Town, start: TilePose) -> dict[Tile, Route]:
     routes: dict[Tile, Route] = {}
-    seen: set[TilePose] = set()
-    queue: list[tuple[float, Route, TilePose]] = [(0, (), start)]
+    exits, costs = _exits(town), {start: 0.0}
+    queue: list[tuple[float, Route, TilePose]] = [(0.0, (), start)]
     while queue:
         cost, route, pose = heapq.heappop(queue)
-        if pose in seen:
+        if cost > costs[pose]:
             continue
-        seen.add(pose)
+        costs[pose] = -1  # settled
         routes.setdefault(pose.tile, route)
-        for side in SIDES:
-            if plan.leads(pose.tile, side):
-                step = 1 + _TURN_COST * (side != pose.heading)
-                heapq.heappush(queue, (cost + step, (*route, side), TilePose(beside(pose.tile, side), side)))
+        for ahead in exits[pose.tile]:
+            further = cost + (1 if ahead.heading == pose.heading else 1 + _TURN_COST)
+            if further <= costs.get(ahead, math.inf):
+                costs[ahead] = further
+                heapq.heappush(queue, (further, (*route, ahead.heading), ahead))
     return routes
+
+
+@per_town
+def _exits(town: Town) -> dict[Tile, list[TilePose]]:
+    """Return the poses that one step from each tile can end in."""
+    plan = town.plan
+    return {
+        tile: [TilePose(beside(tile, side), side) for side in SIDES if plan.leads(tile, side)]
+        for tile in plan.tiles()
+    }
 
 
 def pose_after(start: TilePose, route: Route, site: Site) -> TilePose:

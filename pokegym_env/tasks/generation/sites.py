@@ -9,10 +9,11 @@ from pokegym_env.city.art.styles import SHOPS
 from pokegym_env.city.geometry import Frame
 from pokegym_env.city.render.mesh import Box, around
 from pokegym_env.city.town import plan as tiles
-from pokegym_env.city.town.build import ROOM
+from pokegym_env.city.town.build import ROOM, build_town
 from pokegym_env.city.town.features import SIGHTS, landmark
 from pokegym_env.city.town.place import STREETS
 from pokegym_env.city.town.plan import Plan, Tile, beside, centre
+from pokegym_env.city.town.town import Town, per_town
 from pokegym_env.memory.conditions import Condition
 
 _TERRACES = {
@@ -48,7 +49,12 @@ class Site(NamedTuple):
 
 
 def sites_of(plan: Plan) -> list[Site]:
-    return [site for tile in plan.tiles() for site in _sites_on(plan, tile)]
+    return list(_sites(build_town(plan)))
+
+
+@per_town
+def _sites(town: Town) -> list[Site]:
+    return [site for tile in town.plan.tiles() for site in _sites_on(town.plan, tile)]
 
 
 def _sites_on(plan: Plan, tile: Tile) -> Iterator[Site]:

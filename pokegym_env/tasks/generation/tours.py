@@ -9,6 +9,7 @@ from pokegym_env.city.save import Spot
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.build import build_town
 from pokegym_env.city.town.plan import Plan, centre
+from pokegym_env.city.town.town import Town, per_town
 from pokegym_env.tasks.generation.directions import Leg, TilePose, directions, pose_after, routes_from
 from pokegym_env.tasks.generation.sites import Site, sites_of
 
@@ -41,11 +42,12 @@ def _tour(
         options = (
             [sites[-2]] if role == "return" else [site for site in unused if site.way or role != "waypoint"]
         )
-        options = [site for site in options if routes_from(plan, pose).get(site.tile)]
+        routes = routes_from(plan, pose)
+        options = [site for site in options if routes.get(site.tile)]
         if not options:
             return None
         site = rng.choice(options)
-        route = routes_from(plan, pose)[site.tile]
+        route = routes[site.tile]
         commands += 10 * len(route) + 2 + (12 if site.way else 0) + (12 if sites and sites[-1].way else 0)
         pose, unused = pose_after(pose, route, site), [other for other in unused if other.name != site.name]
         sites.append(site)
@@ -53,7 +55,12 @@ def _tour(
 
 
 def starts_of(plan: Plan) -> list[TilePose]:
-    streets = build_town(plan)[0]
+    return list(_starts(build_town(plan)))
+
+
+@per_town
+def _starts(town: Town) -> list[TilePose]:
+    plan, streets = town.plan, town[0]
     return [
         TilePose(tile, side)
         for tile in plan.tiles()

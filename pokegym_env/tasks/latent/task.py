@@ -12,6 +12,7 @@ from pokegym_env.city.looks import Thing
 from pokegym_env.city.rng import StableRng
 from pokegym_env.city.save import MAX_CAST, LatentSave, Save, Spot, Stage, check_ground
 from pokegym_env.city.state import LOST, MAX_STAGES
+from pokegym_env.city.town.build import build_town
 from pokegym_env.memory.conditions import Condition
 from pokegym_env.tasks.latent.secrets import Choice, Hiding, Rule
 from pokegym_env.tasks.task import CityTask, TaskBase
@@ -85,7 +86,7 @@ class LatentTask(TaskBase):
             ("rule.spots", self.rule.spots if self.rule else ()),
         ):
             for number, spot in enumerate(spots):
-                check_ground(self.save.town, f"{key}[{number}]", spot, spot.at)
+                check_ground(build_town(self.save.town), f"{key}[{number}]", spot, spot.at)
 
     def _option_lists(self) -> list[tuple[str, ...]]:
         return [self.hiding.options] if self.hiding else [choice.options for choice in self.choices or ()]
