@@ -17,8 +17,9 @@ from pokegym_env.city.looks import Look
 from pokegym_env.city.render.canvas import OPAQUE, Canvas, Colour, channels
 from pokegym_env.city.render.lighting import LIGHTINGS, bake
 from pokegym_env.city.render.mesh import instances_of
-from pokegym_env.city.render.renderer import FOCAL_LENGTH, HORIZON, Renderer
+from pokegym_env.city.render.renderer import Renderer
 from pokegym_env.city.render.scene import Scene
+from pokegym_env.city.render.screen import FOCAL_LENGTH, HORIZON
 from pokegym_env.city.verdict import Mark, Outcome, Verdict
 from pokegym_env.kernel import Array
 

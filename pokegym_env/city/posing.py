@@ -6,7 +6,7 @@ from pokegym_env.city.geometry import Frame, sin_cos
 from pokegym_env.city.motion import camera_for, height_at
 from pokegym_env.city.render.records import INSTANCE
 from pokegym_env.city.state import ACTOR, NOBODY
-from pokegym_env.kernel import Array, Record, f32, f64, inlined, kernel
+from pokegym_env.kernel import Array, Record, f64, inlined, kernel
 from pokegym_env.pointers import items_at
 
 _CYCLE = len(WALK_CYCLE)
@@ -50,7 +50,7 @@ def eye_of(world: Record, turn: int) -> Frame:
 def _mark(world: Record, target: int, figures: Array, moving: Array) -> None:
     (x, z), (_, _, heading, y) = rules.position_of_target(world, target), _pose(rules.player_of(world))
     if target < world.actors.rows:
-        height = figures[_CAST + _CYCLE * target].height + 0.2
+        height = figures[_CAST + _CYCLE * target].high[1] + 0.2
     else:  # a door or a ladder is flat against a wall, which would swallow the arrow
         sine, cosine = sin_cos(heading)
         x, z, height = x - 0.4 * sine, z - 0.4 * cosine, 2.1
@@ -66,6 +66,6 @@ def _pose(player: Record) -> Frame:
 @inlined
 def _put(moving: Array, slot: int, figure: Record, frame: Frame) -> None:
     moving[slot] = figure
-    instance, (sine, cosine) = moving[slot], sin_cos(frame.heading)
-    instance.x, instance.y, instance.z = f32(frame.x), f32(frame.y), f32(frame.z)
-    instance.sin, instance.cos = f32(sine), f32(cosine)
+    instance = moving[slot]
+    instance.x, instance.y, instance.z = frame.x, frame.y, frame.z
+    instance.sin, instance.cos = sin_cos(frame.heading)

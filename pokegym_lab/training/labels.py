@@ -15,7 +15,7 @@ from pokegym_env.city.art.styles import SHOPS
 from pokegym_env.city.geometry import Frame, distance
 from pokegym_env.city.looks import Look
 from pokegym_env.city.motion import PERSONAL_SPACE, camera_for
-from pokegym_env.city.render.renderer import FOCAL_LENGTH
+from pokegym_env.city.render.screen import FOCAL_LENGTH
 from pokegym_env.city.town import plan as tiles
 from pokegym_env.city.town.features import SIGHTS
 from pokegym_env.city.town.place import CELLS_PER_METRE, STREETS

@@ -4,10 +4,23 @@ from typing import NamedTuple
 
 from pokegym_env.city.render.lanes import Lanes, convert, maximum, minimum
 from pokegym_env.city.render.records import SHADOW_HEIGHT_SCALE
-from pokegym_env.kernel import Record, f32, inlined
+from pokegym_env.kernel import Array, Record, f32, inlined
 
 PER_BYTE = 1 / 255
 Rgb = tuple[f32, f32, f32]
+
+
+class Light(NamedTuple):
+    """A `LIGHT` as plain values, which the compiler need not read again after each store."""
+
+    ambient: Rgb
+    sun: Rgb
+    lamp: Rgb
+    zenith: Rgb
+    haze: Rgb
+    visibility: f32
+    map_corner: tuple[f32, f32]
+    map_shape: tuple[int, int]
 
 
 class Surface(NamedTuple):
@@ -18,26 +31,46 @@ class Surface(NamedTuple):
     facing: Lanes
     """The cosine between the normal and the sun."""
     height: Lanes
-    depth: Lanes
+    clearness: Lanes
+
+
+Baked = tuple[Lanes, Lanes, Lanes, Lanes]
+"""The sun on the ground, the height of the shadow, the share of open sky, and the lamplight."""
 
 
 @inlined
-def packed(colour: Rgb) -> int:
+def light_of(light: Record) -> Light:
+    ambient, sun, lamp = _rgb(light.ambient), _rgb(light.sun), _rgb(light.lamp)
+    corner, shape = (light.west, light.south), (light.rows, light.columns)
+    return Light(ambient, sun, lamp, _rgb(light.zenith), _rgb(light.haze), light.visibility, corner, shape)
+
+
+@inlined
+def _rgb(colour: Array) -> Rgb:
+    return colour[0], colour[1], colour[2]
+
+
+@inlined
+def packed(colour: Array) -> int:
     return int(colour[0]) | int(colour[1]) << 8 | int(colour[2]) << 16
 
 
 @inlined
-def illuminate(surface: Surface, baked: Lanes, light: Record, sky: Rgb) -> Lanes:
-    """Combine surface, sun, sky, lamps and haze. `baked` is the light map's texel."""
-    albedo, tint, facing, height, depth = surface
-    sun_on_ground, shadow_height = _byte(baked, 0) * PER_BYTE, _byte(baked, 1) * (1 / SHADOW_HEIGHT_SCALE)
-    open_sky, lamplight = _byte(baked, 2) * PER_BYTE, _byte(baked, 3) * PER_BYTE
+def unpack_light(texel: Lanes) -> Baked:
+    shadow_height = _byte(texel, 1) * (1 / SHADOW_HEIGHT_SCALE)
+    return _byte(texel, 0) * PER_BYTE, shadow_height, _byte(texel, 2) * PER_BYTE, _byte(texel, 3) * PER_BYTE
+
+
+@inlined
+def illuminate(surface: Surface, baked: Baked, light: Light, sky: Array) -> Lanes:
+    """Combine surface, sun, sky, lamps and haze."""
+    albedo, tint, facing, height, clear = surface
+    sun_on_ground, shadow_height, open_sky, lamplight = baked
     sunlit = mix(sun_on_ground, _clamp((height - shadow_height) * 4), _clamp(height * 5 - 0.2))
     sunlit = sunlit * _clamp(facing * 1.3)
     form = (0.86 + 0.18 * facing) * mix(open_sky, 1, _clamp(height))
     pool = lamplight * _clamp(1.25 - height * 0.14) * form
     glow = _byte(maximum(albedo, tint), 3) * PER_BYTE
-    clear = clearness(depth, light)
     colour = tint & 0
     for channel in (0, 1, 2):
         lit = light.ambient[channel] * form + light.sun[channel] * sunlit + light.lamp[channel] * pool
@@ -47,20 +80,20 @@ def illuminate(surface: Surface, baked: Lanes, light: Record, sky: Rgb) -> Lanes
 
 
 @inlined
-def in_average_light(tint: int, channel: int, light: Record) -> f32:
+def in_average_light(tint: int, channel: int, light: Light) -> f32:
     lit = light.ambient[channel] + f32(0.4) * light.sun[channel] + f32(0.25) * light.lamp[channel]
     return f32(tint >> 8 * channel & 255) * (f32(1) if tint >> 24 else min(lit, f32(1)))
 
 
 @inlined
-def sky_behind(light: Record, ray_y: f32) -> Rgb:
+def sky_behind(light: Light, ray_y: f32) -> Rgb:
     """The sky behind a row. Haze fades to it, so far things melt into their background."""
     up, haze, zenith = min(max(ray_y * f32(1.9), f32(0)), f32(1)), light.haze, light.zenith
     return mix(haze[0], zenith[0], up), mix(haze[1], zenith[1], up), mix(haze[2], zenith[2], up)
 
 
 @inlined
-def clearness(depth: Lanes, light: Record) -> Lanes:
+def clearness(depth: Lanes, light: Light) -> Lanes:
     """The share of a colour that the haze leaves."""
     far = depth * (1 / light.visibility)
     return _clamp(1.04 / (1 + far * far) - 0.04)

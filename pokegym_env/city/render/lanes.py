@@ -1,8 +1,9 @@
-"""SIMD vectors of sixteen lanes, for use in numba kernels.
+"""SIMD vectors for use in numba kernels.
 
-A value of lanes holds 32-bit floats or 32-bit unsigned words, and takes the usual operators; a plain
-number beside it counts for every lane. LLVM maps lanes to whatever vector instructions the processor has,
-and each lane gets the result that scalar code would, so pixels do not depend on the processor.
+A value of lanes holds sixteen 32-bit floats or unsigned words, which stand for pixels, or eight 64-bit floats,
+which stand for a group of shapes or meshes. It takes the usual operators; a plain number beside it counts for
+every lane. LLVM maps lanes to whatever vector instructions the processor has, and each lane gets the result
+that scalar code would, so pixels do not depend on the processor.
 Left to find vectors by itself, the compiler does well only on long runs of pixels, and most runs are short.
 
 The functions here exist only inside kernels. Their first argument belongs to numba, and is not passed.
@@ -18,21 +19,22 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-LANES = 16
+LANES, GROUP = 16, 8
 Lanes = Any
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self, dtype: Any, element: Any) -> None:
-        self.dtype, self.vector = dtype, ir.VectorType(element, LANES)
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: Any, element: Any, count: int) -> None:
+        self.dtype, self.vector = dtype, ir.VectorType(element, count)
+        super().__init__(f"Lanes({dtype}, {count})")
 
 
-_FLOATS = _LanesType(types.float32, ir.FloatType())
-_WORDS = _LanesType(types.uint32, ir.IntType(32))
-_MASK = _LanesType(types.boolean, ir.IntType(1))
-_OF_DTYPE = {types.float32: _FLOATS, types.uint32: _WORDS}
 _I32 = ir.IntType(32)
+_FLOATS = _LanesType(types.float32, ir.FloatType(), LANES)
+_WORDS = _LanesType(types.uint32, _I32, LANES)
+_DOUBLES = _LanesType(types.float64, ir.DoubleType(), GROUP)
+_MASKS = {count: _LanesType(types.boolean, ir.IntType(1), count) for count in (LANES, GROUP)}
+_OF_DTYPE = {types.float32: _FLOATS, types.uint32: _WORDS}
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
@@ -43,23 +45,23 @@ def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: _LanesType
     first = builder.insert_element(
         lanes.vector(ir.Undefined), context.cast(builder, value, kind, lanes.dtype), _I32(0)
     )
-    return builder.shuffle_vector(first, first, _WORDS.vector(None))
+    return builder.shuffle_vector(first, first, ir.VectorType(_I32, lanes.vector.count)(None))
 
 
 def _common(*kinds: Any) -> _LanesType | None:
     """The one type of lanes among some operands, if the others are numbers."""
     lanes = {kind for kind in kinds if not isinstance(kind, types.Number)}
-    return next(iter(lanes)) if len(lanes) == 1 and lanes <= {_FLOATS, _WORDS, _MASK} else None
+    return next(iter(lanes)) if len(lanes) == 1 and isinstance(next(iter(lanes)), _LanesType) else None
 
 
-def _binary(
-    functions: list[Any], emit: dict[_LanesType, Callable[..., Any]], result: _LanesType | None = None
-) -> None:
+def _binary(functions: list[Any], emit: dict[_LanesType, Callable[..., Any]], is_test: bool = False) -> None:
     """Teach numba some functions of two operands. `emit` gives the instruction for each type of lanes."""
 
     def type_of(a: Any, b: Any) -> _LanesType | None:
         lanes = _common(a, b)
-        return result or lanes if lanes in emit else None
+        if lanes not in emit:
+            return None
+        return _MASKS[lanes.vector.count] if is_test else lanes
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         lanes = cast(_LanesType, _common(*signature.args))
@@ -74,9 +76,13 @@ def _binary(
             lower_builtin(function, *kinds)(lower)
 
 
+def _on_floats(emit: Callable[..., Any]) -> dict[_LanesType, Callable[..., Any]]:
+    return {_FLOATS: emit, _DOUBLES: emit}
+
+
 def _compare(sign: str) -> dict[_LanesType, Callable[..., Any]]:
     return {
-        _FLOATS: lambda builder, a, b: builder.fcmp_ordered(sign, a, b),
+        **_on_floats(lambda builder, a, b: builder.fcmp_ordered(sign, a, b)),
         _WORDS: lambda builder, a, b: builder.icmp_unsigned(sign, a, b),
     }
 
@@ -94,18 +100,22 @@ def minimum(a: Lanes, b: Lanes) -> Lanes:
 
 
 _B = ir.IRBuilder
-_binary([operator.add, operator.iadd], {_FLOATS: _B.fadd, _WORDS: _B.add})
-_binary([operator.sub], {_FLOATS: _B.fsub, _WORDS: _B.sub})
-_binary([operator.mul], {_FLOATS: _B.fmul, _WORDS: _B.mul})
-_binary([operator.truediv], {_FLOATS: _B.fdiv})
-_binary([operator.and_], {_WORDS: _B.and_, _MASK: _B.and_})
-_binary([operator.or_], {_WORDS: _B.or_, _MASK: _B.or_})
+_binary([operator.add, operator.iadd], {**_on_floats(_B.fadd), _WORDS: _B.add})
+_binary([operator.sub], {**_on_floats(_B.fsub), _WORDS: _B.sub})
+_binary([operator.mul], {**_on_floats(_B.fmul), _WORDS: _B.mul})
+_binary([operator.truediv], _on_floats(_B.fdiv))
+for _function, _emit in ((operator.and_, _B.and_), (operator.or_, _B.or_), (operator.xor, _B.xor)):
+    _binary([_function], dict.fromkeys((_WORDS, *_MASKS.values()), _emit))
 _binary([operator.lshift], {_WORDS: _B.shl})
 _binary([operator.rshift], {_WORDS: _B.lshr})
-for _function, _sign in ((operator.lt, "<"), (operator.gt, ">"), (operator.eq, "==")):
-    _binary([_function], _compare(_sign), _MASK)
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
+    _binary([getattr(operator, _name)], _compare(_sign), is_test=True)
 for _extreme, _sign in ((maximum, ">"), (minimum, "<")):
     _binary([_extreme], {lanes: partial(_choose, test) for lanes, test in _compare(_sign).items()})
+
+
+type_callable(operator.neg)(lambda context: lambda lanes: lanes if lanes in (_FLOATS, _DOUBLES) else None)
+lower_builtin(operator.neg, _LanesType)(lambda _, builder, __, values: builder.fneg(values[0]))
 
 
 def _builtin(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -120,7 +130,7 @@ def lane_numbers(typer: Any) -> Any:
 
 @_builtin
 def where(typer: Any, mask: Any, yes: Any, no: Any) -> Any:
-    lanes = cast(_LanesType, _common(yes, no))
+    lanes = _common(yes, no) or (_DOUBLES if mask is _MASKS[GROUP] else _FLOATS)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         options = (
@@ -135,7 +145,7 @@ def where(typer: Any, mask: Any, yes: Any, no: Any) -> Any:
 def bits_of(typer: Any, mask: Any) -> Any:
     """A mask as an integer, with lane 0 in its lowest bit."""
     return types.int64(mask), lambda _, builder, __, values: builder.zext(
-        builder.bitcast(values[0], ir.IntType(LANES)), ir.IntType(64)
+        builder.bitcast(values[0], ir.IntType(mask.vector.count)), ir.IntType(64)
     )
 
 
@@ -164,21 +174,41 @@ def reinterpret(typer: Any, lanes: Any) -> Any:
 @_builtin
 def sqrt(typer: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(_FLOATS.vector, [_FLOATS.vector])
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f32"), values
+        kind, name = (
+            ir.FunctionType(lanes.vector, [lanes.vector]),
+            f"v{lanes.vector.count}f{lanes.dtype.bitwidth}",
         )
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.{name}"), values)
 
-    return _FLOATS(lanes), emit
+    return lanes(lanes), emit
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, count: int) -> Any:
-    """A pointer to `count` items of a contiguous array, indexed as if flat. NUMBA_BOUNDSCHECK covers it."""
+@_builtin
+def multiply_halves(typer: Any, a: Any, b: Any) -> Any:
+    """Multiply the upper 16 bits of words and the lower 16 bits separately."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        halves = (builder.bitcast(each, ir.VectorType(ir.IntType(16), 2 * LANES)) for each in values)
+        return builder.bitcast(builder.mul(*halves), _WORDS.vector)
+
+    return _WORDS(_WORDS, _WORDS), emit
+
+
+@_builtin
+def from_the_left(typer: Any, words: Any) -> Any:
+    """Each lane's left-hand neighbour. The first lane keeps its own word."""
+    order = _WORDS.vector([0, *range(LANES - 1)])
+    return _WORDS(_WORDS), lambda _, builder, __, values: builder.shuffle_vector(values[0], values[0], order)
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector: Any) -> Any:
+    """A pointer to a vector in a contiguous array, indexed as if flat. NUMBA_BOUNDSCHECK covers it."""
     view = context.make_array(kind)(context, builder, array)
     if context.enable_boundscheck:
+        count = context.get_abi_sizeof(vector.element) * vector.count * 8 // kind.dtype.bitwidth
         for item in (index, builder.add(index, index.type(count - 1))):
             cgutils.do_boundscheck(context, builder, item, view.nitems)
-    return builder.gep(view.data, [index])
+    return builder.bitcast(builder.gep(view.data, [index]), vector.as_pointer())
 
 
 @_builtin
@@ -186,8 +216,7 @@ def load(typer: Any, array: Any, start: Any) -> Any:
     lanes = _OF_DTYPE[array.dtype]
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = _address(context, builder, array, values[0], values[1], LANES)
-        return builder.load(builder.bitcast(pointer, lanes.vector.as_pointer()), align=4)
+        return builder.load(_address(context, builder, array, *values, lanes.vector), align=4)
 
     return lanes(array, types.intp), emit
 
@@ -195,28 +224,92 @@ def load(typer: Any, array: Any, start: Any) -> Any:
 @_builtin
 def store(typer: Any, array: Any, start: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        pointer = _address(context, builder, array, values[0], values[1], LANES)
-        builder.store(values[2], builder.bitcast(pointer, lanes.vector.as_pointer()), align=4)
+        builder.store(values[2], _address(context, builder, array, *values[:2], lanes.vector), align=4)
 
     return types.void(array, types.intp, _OF_DTYPE[array.dtype]), emit
 
 
 @_builtin
-def gather_pairs(typer: Any, array: Any, indices: Any) -> Any:
-    """The word at each index, and the word after it. Fetching both at once costs no more than one."""
+def load_pairs(typer: Any, array: Any, start: Any) -> Any:
+    """The lower words of sixteen 64-bit numbers, and their upper words."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pair = ir.IntType(64)
-        pairs = ir.VectorType(pair, LANES)(ir.Undefined)
-        for lane in map(_I32, range(LANES)):
-            index = builder.zext(builder.extract_element(values[1], lane), pair)
-            pointer = builder.bitcast(
-                _address(context, builder, array, values[0], index, 2), pair.as_pointer()
-            )
-            pairs = builder.insert_element(pairs, builder.load(pointer, align=4), lane)
-        halves = pairs, builder.lshr(pairs, pairs.type([32] * LANES))
-        return context.make_tuple(
-            builder, signature.return_type, [builder.trunc(half, _WORDS.vector) for half in halves]
+        pairs = builder.load(
+            _address(context, builder, array, *values, ir.VectorType(_I32, 2 * LANES)), align=4
         )
+        orders = (_WORDS.vector(list(range(first, 2 * LANES, 2))) for first in (0, 1))
+        halves = [builder.shuffle_vector(pairs, pairs, order) for order in orders]
+        return context.make_tuple(builder, signature.return_type, halves)
 
-    return types.UniTuple(_WORDS, 2)(array, _WORDS), emit
+    return types.UniTuple(_WORDS, 2)(array, types.intp), emit
+
+
+@_builtin
+def pair_at(typer: Any, words: Any, start: Any) -> Any:
+    """A word and the one after it, as one 64-bit number. Fetching both costs no more than one."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointer = _address(context, builder, words, *values, ir.VectorType(_I32, 2))
+        return builder.load(builder.bitcast(pointer, ir.IntType(64).as_pointer()), align=4)
+
+    return types.uint64(words, types.uintp), emit
+
+
+@_builtin
+def store_rgb(typer: Any, array: Any, start: Any, words: Any) -> Any:
+    """Store the three lowest bytes of each word in an array of bytes."""
+    kept = [byte for byte in range(4 * LANES) if byte % 4 < 3]
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        rgba = builder.bitcast(values[2], ir.VectorType(ir.IntType(8), 4 * LANES))
+        rgb = builder.shuffle_vector(rgba, rgba, ir.VectorType(_I32, len(kept))(kept))
+        builder.store(rgb, _address(context, builder, array, *values[:2], rgb.type), align=1)
+
+    return types.void(array, types.intp, _WORDS), emit
+
+
+def _narrowed(context: Any, builder: Any, doubles: Any, dtype: Any) -> Any:
+    instruction = builder.fptosi if isinstance(dtype, types.Integer) else builder.fptrunc
+    return instruction(doubles, ir.VectorType(context.get_data_type(dtype), GROUP))
+
+
+def _widened(builder: Any, values: Any, dtype: Any) -> Any:
+    return (builder.sitofp if isinstance(dtype, types.Integer) else builder.fpext)(values, _DOUBLES.vector)
+
+
+@_builtin
+def load_group(typer: Any, array: Any) -> Any:
+    """An array of eight numbers of any type, as 64-bit floats."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector, start = (
+            ir.VectorType(context.get_data_type(array.dtype), GROUP),
+            context.get_constant(types.intp, 0),
+        )
+        numbers = builder.load(_address(context, builder, array, values[0], start, vector), align=4)
+        return _widened(builder, numbers, array.dtype)
+
+    return _DOUBLES(array), emit
+
+
+@_builtin
+def store_group(typer: Any, array: Any, doubles: Any) -> Any:
+    """Fill an array of eight numbers of any type."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        numbers, start = (
+            _narrowed(context, builder, values[1], array.dtype),
+            context.get_constant(types.intp, 0),
+        )
+        builder.store(numbers, _address(context, builder, array, values[0], start, numbers.type), align=4)
+
+    return types.void(array, _DOUBLES), emit
+
+
+@_builtin
+def rounded_as(typer: Any, doubles: Any, kind: Any) -> Any:
+    """What is left of 64-bit floats once they have been stored as a narrower type of number."""
+    dtype = kind.instance_type
+    return _DOUBLES(_DOUBLES, kind), lambda context, builder, _, values: _widened(
+        builder, _narrowed(context, builder, values[0], dtype), dtype
+    )

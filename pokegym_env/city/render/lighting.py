@@ -11,6 +11,7 @@ import numpy as np
 
 from pokegym_env.city.geometry import Point, Vector, box_in_world
 from pokegym_env.city.render.canvas import Colour
+from pokegym_env.city.render.lanes import GROUP
 from pokegym_env.city.render.mesh import Box
 from pokegym_env.city.render.pose import dot
 from pokegym_env.city.render.records import (
@@ -19,7 +20,7 @@ from pokegym_env.city.render.records import (
     LIGHT_MAP_SCALE,
     QUAD,
     SHADOW_HEIGHT_SCALE,
-    SHAPE,
+    SHAPES,
     SOLID,
 )
 from pokegym_env.kernel import Array, inlined, kernel
@@ -97,9 +98,9 @@ def _cast_light(
     """Paint each mesh's shadows and pools of light. A shadow lies `drift` away for each metre of height."""
     for placed in instances:
         origin, direction = (placed.x - corner[0], placed.z - corner[1]), (placed.sin, placed.cos)
-        if 0.2 < placed.height < HIGHEST_CASTER:
+        if 0.2 < placed.high[1] < HIGHEST_CASTER:
             pose = origin[0], placed.y, origin[1], placed.sin, placed.cos
-            _cast_shapes(items_at(placed.shapes, SHAPE), pose, drift, sun)
+            _cast_shapes(items_at(placed.shapes, SHAPES), pose, drift, sun)
         for solid in items_at(placed.solids, SOLID):
             if solid.shades:
                 own = solid.box[0], solid.box[1], solid.box[2], solid.box[3]
@@ -119,11 +120,13 @@ def _texel(metres: float) -> int:
 
 @inlined
 def _cast_shapes(shapes: Array, pose: tuple[float, ...], drift: tuple[float, float], sun: Array) -> None:
-    for shape in shapes:
-        if shape.kind == QUAD and shape.points[2, 1] + pose[1] > 0.1:
-            _cast_quad(shape.points, pose, drift, sun)
-        elif shape.kind == ELLIPSOID:
-            _cast_ellipsoid(shape.points, shape.size, pose, drift, sun)
+    for group in shapes:
+        for lane in range(GROUP):
+            kind, points = group.kind[lane], group.points[:, :, lane]
+            if kind == QUAD and points[2, 1] + pose[1] > 0.1:
+                _cast_quad(points, pose, drift, sun)
+            elif kind == ELLIPSOID:
+                _cast_ellipsoid(points, group.size[lane], pose, drift, sun)
 
 
 @inlined

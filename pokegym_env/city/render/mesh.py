@@ -15,8 +15,9 @@ import numpy as np
 from pokegym_env.city.geometry import Frame, Point, Vector, sin_cos
 from pokegym_env.city.render import primitives
 from pokegym_env.city.render.canvas import Colour
+from pokegym_env.city.render.lanes import GROUP
 from pokegym_env.city.render.primitives import Paint, Surface
-from pokegym_env.city.render.records import INSTANCE, LAMP, POSE, SHAPE, SOLID
+from pokegym_env.city.render.records import INSTANCE, LAMP, POSE, SHAPE, SHAPES, SOLID
 from pokegym_env.kernel import Array
 from pokegym_env.pointers import pointer_to
 
@@ -70,7 +71,7 @@ class Mesh:
     def instance(self) -> bytes:
         """An `INSTANCE` with no pose yet, which is valid for as long as the mesh lives."""
         pointers = map(pointer_to, (self.shapes, *self._solids_and_lamps))
-        record = 0, 0, 0, 0, 1, self.low, self.high, self.hide_near, self.high[1], *pointers
+        record = 0, 0, 0, 0, 1, self.low, self.high, self.hide_near, *pointers
         return np.array(record, INSTANCE).tobytes()
 
     @cached_property
@@ -112,12 +113,9 @@ class MeshBuilder:
 
     def build(self, hide_near: bool = False) -> Mesh:
         """Return the mesh. With `hide_near`, it is not drawn while the camera is over or under it."""
-        sizes = np.frombuffer(b"".join(self._shapes), SHAPE)["size"]
-        largest_first = (self._shapes[at] for at in np.argsort(-sizes, kind="stable").tolist())
-        shapes = np.frombuffer(bytearray().join(largest_first), SHAPE)
         low, high = primitives.bounding_box(self._extremes)
         solids, floors, lamps = tuple(self.solids), tuple(self.floors), tuple(self.lamps)
-        return Mesh(shapes, low, high, hide_near, solids, floors, lamps, self.remark)
+        return Mesh(_in_groups(self._shapes), low, high, hide_near, solids, floors, lamps, self.remark)
 
     def quad(self, corners: Sequence[Vector], surface: Surface) -> None:
         """A flat convex quad or triangle, anticlockwise from the bottom left as seen from its front."""
@@ -182,6 +180,14 @@ class MeshBuilder:
     def _add(self, part: primitives.Part) -> None:
         self._shapes += part.shapes
         self._extremes += part.extremes
+
+
+def _in_groups(shapes: Sequence[bytes]) -> Array:
+    """Return packed shapes as `SHAPES`, largest first. The last group is filled up with shapes of no size."""
+    packed = b"".join(shapes) + bytes(-len(shapes) % GROUP * SHAPE.itemsize)
+    order = np.argsort(-np.frombuffer(packed, SHAPE)["size"], kind="stable")
+    words = np.frombuffer(packed, np.uint32).reshape(len(order), -1)[order.reshape(-1, GROUP)]
+    return words.swapaxes(1, 2).ravel().view(SHAPES)
 
 
 def around(x: float, z: float, half_x: float, half_z: float | None = None) -> Box:

@@ -5,8 +5,11 @@ normals are maps, so a pixel is shaded from its depth alone, whatever shape it b
 Colours are packed with red in the lowest byte and glow (on a pane, opacity) in the highest.
 """
 
+from typing import Any
+
 import numpy as np
 
+from pokegym_env.city.render.lanes import GROUP, LANES
 from pokegym_env.pointers import POINTER
 
 QUAD, ELLIPSOID, PANE = range(3)
@@ -29,6 +32,14 @@ SHAPE = np.dtype(
     align=True,
 )
 
+
+def _grouped(*fields: tuple[Any, ...]) -> np.dtype[Any]:
+    """Return a record that holds `GROUP` records with these fields. The last index says which."""
+    return np.dtype([(name, kind, (*np.ravel(shape).astype(int), GROUP)) for name, kind, *shape in fields])
+
+
+SHAPES = _grouped(*SHAPE.descr)
+
 SOLID = np.dtype([("box", "f8", 4), ("top", "f8"), ("round", "?"), ("shades", "?")], align=True)
 LAMP = np.dtype([(name, "f8") for name in ("x", "z", "reach", "strength")])
 
@@ -36,29 +47,39 @@ POSE = "x", "y", "z", "sin", "cos"
 INSTANCE = np.dtype(
     [
         *((name, "f8") for name in POSE),
-        ("low", "f4", 3),  # the mesh's bounding box
-        ("high", "f4", 3),
+        ("low", "f8", 3),  # the mesh's bounding box
+        ("high", "f8", 3),
         ("hide_near", "?"),  # not drawn while the eye is over or under it, lest a tree fill the view
-        ("height", "f8"),  # the top of the box, unrounded
         ("shapes", POINTER),  # largest first
         ("solids", POINTER),
         ("lamps", POINTER),
     ],
     align=True,
 )
-"""A mesh in a pose. The rasteriser takes poses that have been rounded to 32 bits."""
-
-CAMERA = np.dtype(
-    [
-        *((name, "f8") for name in POSE),
-        ("width", "f8"),  # of the picture; buffers are wider, so that lanes may run past a row's end
-        ("height", "f8"),
-        ("focal", "f8"),  # in pixels
-        ("pixel", "f8"),  # 1 / focal
-        ("centre", "f8"),  # the column straight ahead
-        ("horizon", "f8"),  # the row straight ahead
-    ]
+"""A mesh in a pose."""
+BOXES = _grouped(*((name, "f4") for name in POSE), ("low", "f4", 3), ("high", "f4", 3), ("hide_near", "i4"))
+"""What culling reads of a group of instances."""
+RECTANGLE = "first", "last", "start", "end"
+"""The rows and the columns that something may cover. The last and the end are just outside it."""
+SIGHTS = _grouped(
+    *((name, "f8") for name in (*POSE, "nearest")), *((name, "i4") for name in (*RECTANGLE, "distance"))
 )
+"""A group of instances as the camera sees them. `distance` is squared."""
+
+OUTLINES = _grouped(
+    *((name, "f8") for name in ("middle_x", "middle_y", "lean", "wide", "taper", "down_slope")),
+    *((name, "f4") for name in ("at_middle", "across_slope", "bulge")),
+    ("columns", "i4", 2),
+    ("ellipsoid_rows", "i4", 2),  # Up to here is for ellipsoids, and what follows is for quads.
+    ("quad_rows", "i4", 2),
+    ("edges", "f4", (4, 2, 2)),  # each as a left and as a right bound: ray_x = slope * ray_y + start
+    ("nearness", "f4", 3),  # 1 / depth = a * ray_x + b * ray_y + c
+    ("by_pixel", "f4", 3),  # 1 / depth = a * column + b * row + c
+    ("maps", "f4", (3, 4)),  # These three are for the `FACE` of either kind.
+    ("slant", "f4"),
+    ("density", "f4"),
+)
+"""A group of shapes on the screen, ready to be drawn one by one."""
 
 LIGHT = np.dtype(
     [
@@ -66,39 +87,86 @@ LIGHT = np.dtype(
         ("visibility", "f4"),  # metres at which haze takes half of a colour
         ("west", "f4"),  # where the light map starts
         ("south", "f4"),
+        ("rows", "i4"),  # of the light map
+        ("columns", "i4"),
     ]
 )
 
 SCENE = np.dtype(
     [
-        *((name, POINTER) for name in ("instances", "light_map", "texels", "mips")),
+        *((name, POINTER) for name in ("instances", "boxes", "light_map", "texels", "mips")),
         ("towards_sun", "f8", 3),  # a unit vector
         ("light", LIGHT),
     ],
     align=True,
 )
 
-_BUFFERS = "moving", "order", "bounds", "faces", "spans", "keys", "scratch", "pixels", "smoothed"
-RENDERER = np.dtype([("camera", CAMERA), *((name, POINTER) for name in _BUFFERS), ("smooth", "i8")])
-"""All that is written to while a picture is drawn, so each thread needs its own."""
-
+U, V, FACING = range(3)
+"""A face's maps: its texture coordinates, and the cosine between its normal and the sun."""
 FACE = np.dtype(
     [
-        ("u", "f4", 4),
-        ("v", "f4", 4),
-        ("facing", "f4", 4),  # the cosine between the normal and the sun
-        ("nearness", "f4", 3),  # 1 / depth = a * ray_x + b * ray_y + c, on a quad
+        ("maps", "f4", (3, 4)),
         ("slant", "f4"),  # 1 / the distance from the eye to a quad's plane; 0 on an ellipsoid
         ("density", "f4"),  # texels to the pixel, head-on at a depth of 1
         ("colour", "u4"),
-        ("texture", "i4"),
-    ],
-    align=True,
+        ("texture", "u4"),
+    ]
 )
 """A shape that reached the screen, with its maps in camera space. Face 0 is the sky."""
 
-SPAN = np.dtype([("face", "i4"), ("row", "i4"), ("start", "i4"), ("end", "i4")])
-"""One row of a pane, kept until the solid shapes behind it are shaded."""
+SPAN = np.dtype(
+    [*((name, "i4") for name in ("face", "row", "start", "end")), ("across", "f4"), ("ahead", "f4")]
+)
+"""One row of a pane, kept until the solid shapes behind it are shaded. 1 / depth = across * ray_x + ahead."""
+
+ROW = np.dtype([("ray_y", "f4"), ("sky", "f4", 3)])
+
+SAMPLE = np.dtype(
+    [
+        ("upper", "u4", LANES),  # the index of the upper left texel; or, once fetched unfiltered, that texel
+        ("lower", "u4", LANES),
+        ("across", "u4", LANES),  # sixteenths of a texel from there
+        ("down", "u4", LANES),
+        ("upper_pairs", "u8", LANES),  # the texel at each index, and the one after it
+        ("lower_pairs", "u8", LANES),
+    ]
+)
+DEPTHS = np.dtype(
+    [
+        ("keys", "u4", LANES),
+        *((name, "f4", LANES) for name in ("depth", "sideways", "clearness")),
+        ("baked", "f4", (4, LANES)),
+        ("light", SAMPLE),
+    ]
+)
+"""The depths of a block of pixels, and all that follows from them and its columns alone."""
+BLOCK = np.dtype(
+    [
+        ("faces", "u4", LANES),
+        ("tint", "u4", LANES),
+        ("facing", "f4", LANES),
+        ("albedo", SAMPLE),
+        ("row", "u4"),
+        ("depths", "u4"),  # which of the tile's
+        ("padding", "u4", LANES - 2),  # to the end of a cache line
+    ]
+)
+"""Sixteen pixels of a row, while they are shaded."""
+TILE_ROWS = 24
+"""So many blocks and their depths fit the fastest cache."""
+
+RENDERER = np.dtype(
+    [
+        *((name, "i8") for name in ("smooth", "face_count", "span_count")),
+        *((name, POINTER) for name in ("moving", "boxes", "sights", "order")),  # for culling
+        *((name, POINTER) for name in ("outlines", "bounds", "keys", "faces", "spans")),  # for rasterising
+        *((name, POINTER) for name in ("rows", "blocks", "depths", "pixels")),  # for shading
+    ]
+)
+"""All that is written to while a picture is drawn, so each thread needs its own.
+
+Its rows of pixels are wider than the picture, so that lanes may run past a row's end.
+"""
 
 # One 32-bit key a pixel: the float 1 / depth cut to 18 bits, above a 14-bit face number.
 # The nearest face has the largest key, so the depth test and the write are a single `max`.

@@ -1,24 +1,25 @@
 """The renderer, which takes pictures of scenes."""
 
+import math
+from typing import Any
+
 import numpy as np
 
-from pokegym_env.city.geometry import Frame, sin_cos
+from pokegym_env.city.geometry import Frame
 from pokegym_env.city.render import records
-from pokegym_env.city.render.lanes import LANES
+from pokegym_env.city.render.lanes import GROUP, LANES
+from pokegym_env.city.render.output import write_image
+from pokegym_env.city.render.panes import blend_panes
 from pokegym_env.city.render.raster import rasterise
-from pokegym_env.city.render.scene import Scene
-from pokegym_env.city.render.screen import NEAR
-from pokegym_env.city.render.shade import SCRATCH_ROWS, antialias, shade
-from pokegym_env.kernel import Array, Record, kernel
-from pokegym_env.pointers import Struct, grid_at
+from pokegym_env.city.render.scene import MAX_FIXED, Scene
+from pokegym_env.city.render.screen import NEAR, camera_at
+from pokegym_env.city.render.shade import shade
+from pokegym_env.kernel import Array, Record, shared
+from pokegym_env.pointers import Struct
 
-FOCAL_LENGTH = 0.44
-"""In frame widths: a view is 97 degrees wide at any size, so the three views overlap a little."""
-HORIZON = 0.435
-"""In frame heights from the top."""
 MAX_MOVING = 128
-_MAX_INSTANCES = 1 << 16
 _SPANS_PER_ROW = 128
+_CACHE_LINE = 64
 
 
 class Renderer(Struct):
@@ -28,65 +29,66 @@ class Renderer(Struct):
     """
 
     def __init__(self, width: int, height: int, smooth: bool) -> None:
-        focal = FOCAL_LENGTH * width
-        self._shape = height, width, 3
-        self._lens = width, height, focal, 1 / focal, width / 2, HORIZON * height
-        self._keys = _rows_of_words(height, width)
+        assert width >= LANES, "a row is written in whole blocks"
+        self._width, self._height, self._keys = width, height, _rows_of_words(height, width)
+        instances = MAX_FIXED + GROUP + MAX_MOVING
         super().__init__(
             records.RENDERER,
-            camera=(0, 0, 0, 0, 1, *self._lens),
-            moving=np.zeros(MAX_MOVING, records.INSTANCE),
-            order=_rows_of_words(2, _MAX_INSTANCES),
-            bounds=_rows_of_words(2, height),
-            faces=np.zeros(records.MAX_FACES, records.FACE),
-            spans=np.empty(_SPANS_PER_ROW * height, records.SPAN),
-            keys=self._keys,
-            scratch=_rows_of_words(SCRATCH_ROWS, width),
-            pixels=_rows_of_words(height, width),
-            smoothed=_rows_of_words(height, width),
             smooth=smooth,
+            moving=_zeros(records.INSTANCE, MAX_MOVING),
+            boxes=_zeros(records.BOXES, MAX_MOVING // GROUP),
+            sights=_zeros(records.SIGHTS, instances // GROUP),
+            order=_rows_of_words(2, instances),
+            outlines=_zeros(records.OUTLINES, 1),
+            bounds=_rows_of_words(2, height),
+            keys=self._keys,
+            faces=_zeros(records.FACE, records.MAX_FACES),
+            spans=_zeros(records.SPAN, _SPANS_PER_ROW * height),
+            rows=_zeros(records.ROW, height),
+            blocks=_zeros(records.BLOCK, records.TILE_ROWS),
+            depths=_zeros(records.DEPTHS, records.TILE_ROWS),
+            pixels=_rows_of_words(height, width),
         )
 
     def draw(self, scene: Scene, eye: Frame, moving: int = 0) -> Array:
         """Return a new RGB image of the scene as seen from `eye`."""
-        image = np.empty(self._shape, np.uint8)
+        image = np.empty((self._height, self._width, 3), np.uint8)
         render(scene.record, moving, Frame(*map(float, eye)), self.record, image)
         return image
 
     def sees(self, scene: Scene, eye: Frame, moving: int, points: Array, margins: Array) -> Array:
         """Return whether each (x, y, z) is in the picture, and behind nothing solid by over its margin."""
-        rasterise(scene.record, moving, eye, self.record)
-        (width, height, focal, _, centre, horizon), (sine, cosine) = self._lens, sin_cos(eye.heading)
+        camera = camera_at(eye, self._width, self._height)
+        rasterise(scene.record, moving, camera, self.record)
         east, up, north = (points - (eye.x, eye.y, eye.z)).T
-        depth = east * sine + north * cosine
-        scale = focal / np.maximum(depth, NEAR)
-        rows, columns = horizon - up * scale, centre + (east * cosine - north * sine) * scale
-        inside = (depth > NEAR) & (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
+        depth, sideways = east * camera.sin + north * camera.cos, east * camera.cos - north * camera.sin
+        scale = camera.focal / np.maximum(depth, NEAR)
+        rows, columns = camera.horizon - up * scale, camera.centre + sideways * scale
+        inside = (
+            (depth > NEAR) & (rows >= 0) & (rows < camera.height) & (columns >= 0) & (columns < camera.width)
+        )
         keys = self._keys[(rows * inside).astype(int), (columns * inside).astype(int)]
-        nearness = (((keys & records.DEPTH_MASK) >> records.DEPTH_SHIFT) + records.DEPTH_BIAS).view(
-            np.float32
-        )
-        return np.asarray(inside & (1 / nearness > depth - margins))
+        bits = ((keys & records.DEPTH_MASK) >> records.DEPTH_SHIFT) + records.DEPTH_BIAS
+        return np.asarray(inside & (1 / bits.view(np.float32) > depth - margins))
 
 
-@kernel
+@shared
 def render(scene: Record, moving: int, eye: Frame, renderer: Record, image: Array) -> None:
-    shade(scene, rasterise(scene, moving, eye, renderer), renderer)
-    pixels = grid_at(renderer.pixels, np.uint32)
-    if renderer.smooth:
-        antialias(
-            grid_at(renderer.keys, np.uint32), pixels, image.shape[1], grid_at(renderer.smoothed, np.uint32)
-        )
-        pixels = grid_at(renderer.smoothed, np.uint32)
-    for row in range(image.shape[0]):
-        for column in range(image.shape[1]):
-            for channel in range(3):
-                image[row, column, channel] = pixels[row, column] >> 8 * channel
+    camera = camera_at(eye, image.shape[1], image.shape[0])
+    rasterise(scene, moving, camera, renderer)
+    shade(scene, camera, renderer)
+    blend_panes(scene, camera, renderer)
+    write_image(renderer, image)
 
 
 def _rows_of_words(rows: int, length: int) -> Array:
-    """Rows that start on a cache line, with room for lanes to run past their end."""
-    stride = (length // LANES + 2) * LANES
-    words = np.zeros(rows * stride + LANES, np.uint32)
-    start = -words.ctypes.data // words.itemsize % LANES
-    return words[start : start + rows * stride].reshape(rows, stride)
+    """Rows with room for lanes to run past their end. An odd stride spreads a column over the cache."""
+    return _zeros(np.dtype(np.uint32), rows, (length // LANES + 2 | 1) * LANES)
+
+
+def _zeros(dtype: np.dtype[Any], *shape: int) -> Array:
+    """An array that starts on a cache line."""
+    size = math.prod(shape) * dtype.itemsize
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + size].view(dtype).reshape(shape)

@@ -1,11 +1,28 @@
-"""Nearest and bilinear sampling of textures and of the light map."""
+"""Nearest and bilinear sampling of textures and of the light map.
 
-from typing import NamedTuple
+Sampling takes three steps, so that each can be done for many blocks of pixels in turn: work out where the
+texels are, `fetch` them one by one, and `filter_texels` sixteen at a time.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pokegym_env.city.render.lanes import Lanes, convert, gather_pairs, maximum, minimum
+from pokegym_env.city.render.colouring import Light
+from pokegym_env.city.render.lanes import (
+    LANES,
+    Lanes,
+    convert,
+    load,
+    load_pairs,
+    maximum,
+    minimum,
+    multiply_halves,
+    pair_at,
+    store,
+)
 from pokegym_env.city.render.records import LIGHT_MAP_SCALE, MIP_LEVELS
+from pokegym_env.city.render.screen import Camera
 from pokegym_env.kernel import Array, Record, f32, index, inlined
 
 EVEN_BYTES = 0x00FF00FF
@@ -19,62 +36,82 @@ class Points(NamedTuple):
     ray_y: f32
 
 
-class Lookup(NamedTuple):
-    """Where to sample: the indices of the upper left and lower left texels, and the offsets from them."""
-
-    upper: Lanes
-    lower: Lanes
-    across: Lanes
-    """In sixteenths of a texel, like `down`."""
-    down: Lanes
+@inlined
+def apply(map_: Any, points: Points) -> Lanes:
+    """Return a map's value at each point. Its terms are numbers, or lanes."""
+    return map_[0] * points.sideways + (map_[1] * points.ray_y + map_[2]) * points.depth + map_[3]
 
 
 @inlined
-def mip_level(face: Record, depth: f32) -> np.uint64:
-    """Return the mip level for a face at this depth, biased sharp so that signs are legible at a slant."""
+def mip_of(face: Record, depth: f32) -> np.uint64:
+    """Return the row of `mips` for a face at this depth, biased sharp so that signs are legible at a slant."""
     footprint = face.density * depth * max(f32(1.3), f32(0.75) * face.slant * depth)
     exponent = int(f32(footprint).view(np.int32) >> 23 & 255) - 127
-    return index(min(max(exponent, 0), MIP_LEVELS - 1))
+    return index(face.texture * MIP_LEVELS + min(max(exponent, 0), MIP_LEVELS - 1))
 
 
 @inlined
-def on_texture(u: Lanes, v: Lanes, origin: Lanes, sizes: Lanes, filtered: bool) -> Lookup:
+def aim_at_texture(u: Lanes, v: Lanes, origin: Lanes, sizes: Lanes, filtered: bool, sample: Record) -> None:
     """`u` and `v` run from 0 to 1 over a texture. Sizes are powers of two, so a mask makes it repeat."""
     width, height = sizes & 0xFFFF, sizes >> 16
     half_texel = 8 if filtered else 0
     x, y = convert(u * convert(width << 4)) - half_texel, convert(v * convert(height << 4)) - half_texel
     left, top = origin + (x >> 4 & width - 1), y >> 4
-    return Lookup(
-        left + (top & height - 1) * (width + 1), left + (top + 1 & height - 1) * (width + 1), x & 15, y & 15
-    )
+    store(sample.upper, 0, left + (top & height - 1) * (width + 1))
+    if filtered:
+        _aim_between(left + (top + 1 & height - 1) * (width + 1), x, y, sample)
 
 
 @inlined
-def on_light_map(points: Points, eye: Record, light: Record, light_map: Array) -> Lookup:
-    scale, (height, width) = 16 * LIGHT_MAP_SCALE, light_map.shape
+def aim_at_light_map(points: Points, eye: Camera, light: Light, filtered: bool, sample: Record) -> None:
+    scale, (west, south), (height, width) = 16 * LIGHT_MAP_SCALE, light.map_corner, light.map_shape
     sine, cosine = eye.sin * scale, eye.cos * scale
-    east = (eye.x - light.west) * scale - 8 + points.sideways * cosine + points.depth * sine
-    north = (eye.z - light.south) * scale - 8 - points.sideways * sine + points.depth * cosine
+    east = (eye.x - west) * scale - 8 + points.sideways * cosine + points.depth * sine
+    north = (eye.z - south) * scale - 8 - points.sideways * sine + points.depth * cosine
     u = convert(minimum(maximum(east, 0), 16 * (width - 2)))
     v = convert(minimum(maximum(north, 0), 16 * (height - 2)))
     upper = (v >> 4) * width + (u >> 4)
-    return Lookup(upper, upper + width, u & 15, v & 15)
+    store(sample.upper, 0, upper)
+    if filtered:
+        _aim_between(upper + width, u, v, sample)
 
 
 @inlined
-def sample(texels: Array, lookup: Lookup, filtered: bool) -> Lanes:
-    left, right = gather_pairs(texels, lookup.upper)
+def _aim_between(lower: Lanes, x: Lanes, y: Lanes, sample: Record) -> None:
+    store(sample.lower, 0, lower)
+    store(sample.across, 0, x & 15)
+    store(sample.down, 0, y & 15)
+
+
+@inlined
+def fetch(texels: Array, filtered: bool, sample: Record) -> None:
+    """Plain loads are as fast as the best processors' gather instructions, and much faster than the others'."""
+    for lane in range(LANES):
+        if filtered:
+            sample.upper_pairs[lane] = pair_at(texels, index(sample.upper[lane]))
+            sample.lower_pairs[lane] = pair_at(texels, index(sample.lower[lane]))
+        else:
+            sample.upper[lane] = texels[index(sample.upper[lane])]
+
+
+@inlined
+def filter_texels(sample: Record, filtered: bool) -> Lanes:
     if not filtered:
-        return left
-    upper = mix_bytes(left, right, lookup.across, 4)
-    left, right = gather_pairs(texels, lookup.lower)
-    return mix_bytes(upper, mix_bytes(left, right, lookup.across, 4), lookup.down, 4)
+        return load(sample.upper, 0)
+    across = load(sample.across, 0)
+    (left, right), (lower_left, lower_right) = (
+        load_pairs(sample.upper_pairs, 0),
+        load_pairs(sample.lower_pairs, 0),
+    )
+    upper, lower = mix_bytes(left, right, across, 4), mix_bytes(lower_left, lower_right, across, 4)
+    return mix_bytes(upper, lower, load(sample.down, 0), 4)
 
 
 @inlined
 def mix_bytes(a: Lanes, b: Lanes, share_of_b: Lanes, bits: int) -> Lanes:
     """Mix packed colours by a share of 2**bits. Every other byte goes in one multiplication."""
-    even_a, odd_a = a & EVEN_BYTES, a >> 8 & EVEN_BYTES
-    even = ((even_a << bits) + ((b & EVEN_BYTES) - even_a) * share_of_b) >> bits
-    odd = ((odd_a << bits) + ((b >> 8 & EVEN_BYTES) - odd_a) * share_of_b) >> bits
-    return even & EVEN_BYTES | (odd & EVEN_BYTES) << 8
+    of_b = share_of_b | share_of_b << 16
+    of_a = (0x00010001 << bits) - of_b
+    even = multiply_halves(a & EVEN_BYTES, of_a) + multiply_halves(b & EVEN_BYTES, of_b)
+    odd = multiply_halves(a >> 8 & EVEN_BYTES, of_a) + multiply_halves(b >> 8 & EVEN_BYTES, of_b)
+    return even >> bits & EVEN_BYTES | odd << 8 - bits & EVEN_BYTES << 8

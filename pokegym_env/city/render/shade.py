@@ -1,215 +1,152 @@
-"""The passes after rasterising: colour each pixel once, sixteen at a time, and then anti-alias the edges."""
+"""The second pass: colour each pixel once.
+
+The picture is shaded in tiles, each a column of *blocks* of sixteen pixels. A tile goes through several short
+loops. In one long loop the values would not fit the registers, and the branches of one part, which are hard
+to predict, would stall the loads of the others.
+"""
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from pokegym_env.city.render import colouring, sampling
+from pokegym_env.city.render import colouring, records, sampling, screen
 from pokegym_env.city.render.lanes import (
     LANES,
     Lanes,
     bits_of,
     convert,
+    from_the_left,
     lane_numbers,
     load,
-    reinterpret,
     store,
     where,
 )
-from pokegym_env.city.render.records import DEPTH_BIAS, DEPTH_MASK, DEPTH_SHIFT, FACE, FACE_MASK, SPAN
+from pokegym_env.city.render.records import DEPTH_MASK, FACE_MASK, FACING, TILE_ROWS, U, V
+from pokegym_env.city.render.screen import Camera
 from pokegym_env.kernel import Array, Record, f32, index, inlined, kernel
 from pokegym_env.pointers import grid_at, items_at
 
-COLUMNS, DEPTH, TINT, FACING, ALBEDO, BAKED = range(6)
-ON_TEXTURE, ON_LIGHT_MAP, SCRATCH_ROWS = 6, 10, 14
-"""The rows of `scratch`. `COLUMNS` lists where there is more than sky, and a `Lookup` takes four rows."""
+Map = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
 @kernel
-def shade(scene: Record, span_count: int, renderer: Record) -> None:
-    """Colour `pixels`, and then lay the panes over them."""
-    eye, light, filtered = renderer.camera, scene.light, renderer.smooth > 0
-    keys, scratch, pixels = (
-        grid_at(renderer.keys, np.uint32),
-        grid_at(renderer.scratch, np.uint32),
-        grid_at(renderer.pixels, np.uint32),
-    )
-    faces, spans = items_at(renderer.faces, FACE), items_at(renderer.spans, SPAN)[:span_count]
-    light_map, texels, mips = (
-        grid_at(scene.light_map, np.uint32),
-        items_at(scene.texels, np.uint32),
-        grid_at(scene.mips, np.uint32),
-    )
-    for row in range(len(keys)):
-        ray_y = _ray_y(eye, row)
-        sky = colouring.sky_behind(light, ray_y)
-        # Short loops, joined by `scratch`. In one long loop the values do not fit the registers, and the
-        # branches of the first part, which are hard to predict, stall the loads of the others.
-        count = 0
-        for column in range(0, int(eye.width), LANES):
-            if bits_of(load(keys[row], column) > 0):
-                points = _find_surfaces(keys[row], column, ray_y, faces, eye, mips, filtered, scratch)
-                lookup = sampling.on_light_map(points, eye, light, light_map)
-                _store_lookup(scratch, ON_LIGHT_MAP, column, lookup, filtered)
-                scratch[COLUMNS, count], count = column, count + 1
-            else:  # Sky alone
-                store(pixels[row], column, lane_numbers() & 0 | colouring.packed(sky))
-        for column in scratch[COLUMNS, :count]:
-            lookup = _load_lookup(scratch, ON_TEXTURE, column)
-            store(scratch[ALBEDO], column, sampling.sample(texels, lookup, filtered))
-        for column in scratch[COLUMNS, :count]:
-            lookup = _load_lookup(scratch, ON_LIGHT_MAP, column)
-            store(scratch[BAKED], column, sampling.sample(light_map, lookup, filtered))
-        for column in scratch[COLUMNS, :count]:
-            surface = _load_surface(scratch, column, f32(eye.y), ray_y)
-            store(
-                pixels[row], column, colouring.illuminate(surface, load(scratch[BAKED], column), light, sky)
-            )
-    for number in range(len(spans) - 1, -1, -1):  # farthest first
-        _blend_pane(spans[number], keys, faces, eye, light, texels, mips, filtered, pixels)
+def shade(scene: Record, eye: Camera, renderer: Record) -> None:
+    """Colour the renderer's `pixels`, from its `keys` and `faces`."""
+    light, filtered = colouring.light_of(scene.light), renderer.smooth > 0
+    rows, texels = items_at(renderer.rows, records.ROW), items_at(scene.texels, np.uint32)
+    for number, row in enumerate(rows):
+        row.ray_y = screen.ray_y_of(number, eye)
+        row.sky[0], row.sky[1], row.sky[2] = colouring.sky_behind(light, row.ray_y)
+    for top in range(0, eye.height, TILE_ROWS):
+        for column in range(0, eye.width, LANES):
+            block_count, depth_count = _list_blocks(top, column, renderer)
+            blocks = items_at(renderer.blocks, records.BLOCK)[:block_count]
+            depths = items_at(renderer.depths, records.DEPTHS)
+            _light_depths(depths[:depth_count], column, scene, light, eye, filtered)
+            for block in blocks:
+                _find_surfaces(block, depths[block.depths], scene, renderer, filtered)
+            for block in blocks:
+                sampling.fetch(texels, filtered, block.albedo)
+            for block in blocks:
+                colour = _colour(block, depths[block.depths], rows[block.row], light, f32(eye.y), filtered)
+                store(grid_at(renderer.pixels, np.uint32)[block.row], column, colour)
 
 
 @inlined
-def _find_surfaces(
-    keys: Array,
-    column: int,
-    ray_y: f32,
-    faces: Array,
-    eye: Record,
-    mips: Array,
-    filtered: bool,
-    scratch: Array,
-) -> sampling.Points:
-    """Store each pixel's depth, tint, angle to the sun and place on its texture, face by face."""
-    numbers, depth = load(keys, column) & FACE_MASK, 1 / _nearness(load(keys, column))
-    points = sampling.Points(_ray_x(eye, column) * depth, depth, ray_y)
-    store(scratch[DEPTH], column, reinterpret(depth))
-    facing = u = v = depth * 0
-    tint = origin = sizes = numbers & 0
-    waiting = (1 << LANES) - 1
-    while waiting:
-        first = index(column + trailing_zeros(waiting))
-        face, mine = faces[keys[first] & FACE_MASK], numbers == keys[first] & FACE_MASK
-        waiting &= ~bits_of(mine)
-        mip = mips[
-            index(face.texture * 8 + sampling.mip_level(face, np.uint32(scratch[DEPTH, first]).view(f32)))
-        ]
-        tint, facing = where(mine, face.colour, tint), where(mine, _apply(face.facing, points), facing)
-        u, v = where(mine, _apply(face.u, points), u), where(mine, _apply(face.v, points), v)
-        origin, sizes = where(mine, mip[0], origin), where(mine, mip[1], sizes)
-    store(scratch[TINT], column, tint)
-    store(scratch[FACING], column, reinterpret(facing))
-    _store_lookup(scratch, ON_TEXTURE, column, sampling.on_texture(u, v, origin, sizes, filtered), filtered)
-    return points
+def _list_blocks(top: int, column: int, renderer: Record) -> tuple[int, int]:
+    """Paint a tile's blocks that show only sky. List the others and their depths, and return how many of each.
 
-
-@inlined
-def _store_lookup(scratch: Array, first: int, column: int, lookup: sampling.Lookup, filtered: bool) -> None:
-    for part in range(len(lookup) if filtered else 1):
-        store(scratch[first + part], column, lookup[part])
-
-
-@inlined
-def _load_lookup(scratch: Array, first: int, column: int) -> sampling.Lookup:
-    upper, lower = load(scratch[first], column), load(scratch[first + 1], column)
-    return sampling.Lookup(upper, lower, load(scratch[first + 2], column), load(scratch[first + 3], column))
-
-
-@inlined
-def _load_surface(scratch: Array, column: int, eye_height: f32, ray_y: f32) -> colouring.Surface:
-    albedo, tint = load(scratch[ALBEDO], column), load(scratch[TINT], column)
-    depth, facing = reinterpret(load(scratch[DEPTH], column)), reinterpret(load(scratch[FACING], column))
-    return colouring.Surface(albedo, tint, facing, eye_height + ray_y * depth, depth)
-
-
-@inlined
-def _blend_pane(
-    span: Record,
-    keys: Array,
-    faces: Array,
-    eye: Record,
-    light: Record,
-    texels: Array,
-    mips: Array,
-    filtered: bool,
-    pixels: Array,
-) -> None:
-    """One row of glass, railing or blob shadow. It has one colour; its texture gives only the opacity."""
-    face, ray_y = faces[index(span.face)], _ray_y(eye, span.row)
-    ahead, sky = face.nearness[1] * ray_y + face.nearness[2], colouring.sky_behind(light, ray_y)
-    for column in range(span.start, span.end, LANES):
-        at, ray_x = span.row * keys.shape[1] + column, _ray_x(eye, column)
-        nearness = ahead + face.nearness[0] * ray_x
-        shown = (nearness > _nearness(load(keys, at))) & (lane_numbers() < span.end - column)
-        if not bits_of(shown):
+    On a wall, a block has the same depths as the one above it, and then shares all that follows from them.
+    """
+    keys, rows = grid_at(renderer.keys, np.uint32), items_at(renderer.rows, records.ROW)
+    blocks, depths = items_at(renderer.blocks, records.BLOCK), items_at(renderer.depths, records.DEPTHS)
+    block_count = depth_count = 0
+    above = lane_numbers() | 1  # No depth has these bits.
+    for row in range(top, min(top + TILE_ROWS, len(rows))):
+        own = load(keys[index(row)], column)
+        if not bits_of(own > 0):
+            sky = colouring.packed(rows[index(row)].sky)
+            store(grid_at(renderer.pixels, np.uint32)[index(row)], column, own | sky)
             continue
-        depth = 1 / where(shown, nearness, 1)
-        middle = (f32(column + min(span.end, column + LANES)) * f32(0.5) - f32(eye.centre)) * f32(eye.pixel)
-        mip = mips[
-            index(face.texture * 8 + sampling.mip_level(face, f32(1) / (ahead + face.nearness[0] * middle)))
-        ]
-        points, zero = sampling.Points(ray_x * depth, depth, ray_y), lane_numbers() & 0
-        lookup = sampling.on_texture(
-            _apply(face.u, points), _apply(face.v, points), zero + mip[0], zero + mip[1], filtered
-        )
-        texel = sampling.sample(texels, lookup, filtered)
-        colour, clear = texel & 0, colouring.clearness(depth, light)
-        for channel in (0, 1, 2):
-            surface = colouring.in_average_light(face.colour, channel, light)
-            colour = colour | convert(colouring.mix(sky[channel], surface, clear)) << 8 * channel
-        store(pixels, at, sampling.mix_bytes(load(pixels, at), colour, where(shown, texel >> 24, 0), 8))
+        store(depths[index(depth_count)].keys, 0, own)
+        depth_count += bits_of(own & DEPTH_MASK != above) != 0
+        block, above = blocks[index(block_count)], own & DEPTH_MASK
+        store(block.faces, 0, own & FACE_MASK)
+        block.row, block.depths, block_count = row, depth_count - 1, block_count + 1
+    return block_count, depth_count
 
 
 @inlined
-def _apply(map_: Array, points: sampling.Points) -> Lanes:
-    return map_[0] * points.sideways + (map_[1] * points.ray_y + map_[2]) * points.depth + map_[3]
+def _light_depths(
+    depths: Array, column: int, scene: Record, light: colouring.Light, eye: Camera, filtered: bool
+) -> None:
+    """Work out all that depends only on where pixels are over the ground."""
+    ray_x, light_map = screen.ray_x_from(column, eye), items_at(scene.light_map, np.uint32)
+    for each in depths:
+        depth = 1 / screen.nearness_of(load(each.keys, 0))
+        points = sampling.Points(ray_x * depth, depth, f32(0))
+        store(each.depth, 0, depth)
+        store(each.sideways, 0, points.sideways)
+        store(each.clearness, 0, colouring.clearness(depth, light))
+        sampling.aim_at_light_map(points, eye, light, filtered, each.light)
+    for each in depths:
+        sampling.fetch(light_map, filtered, each.light)
+    for each in depths:
+        for part, value in enumerate(colouring.unpack_light(sampling.filter_texels(each.light, filtered))):
+            store(each.baked[part], 0, value)
 
 
 @inlined
-def _ray_x(eye: Record, column: int) -> Lanes:
-    return (convert(lane_numbers() + column) + (0.5 - eye.centre)) * eye.pixel
+def _find_surfaces(block: Record, depths: Record, scene: Record, renderer: Record, filtered: bool) -> None:
+    """Store each pixel's tint, angle to the sun and place on its texture."""
+    faces, mips = items_at(renderer.faces, records.FACE), grid_at(scene.mips, np.uint32)
+    numbers = load(block.faces, 0)
+    face, words = faces[index(block.faces[0])], numbers & 0
+    mip = mips[sampling.mip_of(face, depths.depth[0])]
+    u, v, facing = _spread(face.maps[U]), _spread(face.maps[V]), _spread(face.maps[FACING])
+    tint, origin, sizes = words | face.colour, words | mip[0], words | mip[1]
+    changes = bits_of(numbers != from_the_left(numbers))
+    while changes:
+        number, changes = block.faces[index(trailing_zeros(changes))], changes & changes - 1
+        face, mine = faces[index(number)], numbers == number
+        # A face has one mip level in a block, which is that of its first pixel there.
+        mip = mips[sampling.mip_of(face, depths.depth[index(trailing_zeros(bits_of(mine)))])]
+        u, v = _replace(u, mine, face.maps[U]), _replace(v, mine, face.maps[V])
+        facing, tint = _replace(facing, mine, face.maps[FACING]), where(mine, face.colour, tint)
+        origin, sizes = where(mine, mip[0], origin), where(mine, mip[1], sizes)
+    ray_y = items_at(renderer.rows, records.ROW)[block.row].ray_y
+    points = sampling.Points(load(depths.sideways, 0), load(depths.depth, 0), ray_y)
+    store(block.tint, 0, tint)
+    store(block.facing, 0, sampling.apply(facing, points))
+    sampling.aim_at_texture(
+        sampling.apply(u, points), sampling.apply(v, points), origin, sizes, filtered, block.albedo
+    )
 
 
 @inlined
-def _ray_y(eye: Record, row: int) -> f32:
-    return f32((eye.horizon - 0.5 - row) * eye.pixel)
+def _spread(terms: Array) -> Map:
+    one = convert(lane_numbers() & 0 | 1)
+    return one * terms[0], one * terms[1], one * terms[2], one * terms[3]
 
 
 @inlined
-def _nearness(keys: Lanes) -> Lanes:
-    return reinterpret(((keys & DEPTH_MASK) >> DEPTH_SHIFT) + DEPTH_BIAS)
-
-
-u32 = np.uint32
-
-
-@kernel
-def antialias(keys: Array, pixels: Array, width: int, smoothed: Array) -> None:
-    """Blend each pixel with those of its four neighbours that show another face."""
-    height = len(keys)
-    for row in range(height):
-        above, below = max(row - 1, 0), min(row + 1, height - 1)
-        smoothed[row, 0], smoothed[row, width - 1] = pixels[row, 0], pixels[row, width - 1]
-        for left in range(width - 2):
-            column, right = left + 1, left + 2
-            key, own = keys[row, column], pixels[row, column]
-            beside = _mean(
-                _if_other_face(key, own, keys[row, left], pixels[row, left]),
-                _if_other_face(key, own, keys[row, right], pixels[row, right]),
-            )
-            upright = _mean(
-                _if_other_face(key, own, keys[above, column], pixels[above, column]),
-                _if_other_face(key, own, keys[below, column], pixels[below, column]),
-            )
-            around = _mean(beside, upright)
-            smoothed[row, column] = _mean(around, _mean(own, around))
+def _replace(map_: Map, mask: Lanes, terms: Array) -> Map:
+    a, b, c, d = map_
+    return (
+        where(mask, terms[0], a),
+        where(mask, terms[1], b),
+        where(mask, terms[2], c),
+        where(mask, terms[3], d),
+    )
 
 
 @inlined
-def _if_other_face(key: u32, own: u32, other_key: u32, other: u32) -> u32:
-    return other if (key ^ other_key) & FACE_MASK else own
-
-
-@inlined
-def _mean(a: u32, b: u32) -> u32:
-    """The mean of each of four bytes."""
-    return u32((a & b) + (u32((a ^ b) & u32(0xFEFEFEFE)) >> u32(1)))
+def _colour(
+    block: Record, depths: Record, row: Record, light: colouring.Light, eye_height: f32, filtered: bool
+) -> Lanes:
+    height, baked = eye_height + row.ray_y * load(depths.depth, 0), depths.baked
+    albedo = sampling.filter_texels(block.albedo, filtered)
+    surface = colouring.Surface(
+        albedo, load(block.tint, 0), load(block.facing, 0), height, load(depths.clearness, 0)
+    )
+    parts = load(baked[0], 0), load(baked[1], 0), load(baked[2], 0), load(baked[3], 0)
+    return colouring.illuminate(surface, parts, light, row.sky)

@@ -27,7 +27,7 @@ class Atlas(NamedTuple):
 
     texels: Array
     mips: Array
-    """For each texture and level: where it starts among the texels, and its size, as height << 16 | width.
+    """For each level of each texture in turn: where it starts among the texels, and its size, as height << 16 | width.
 
     Each row ends with a copy of its first texel, so that a texel's right-hand neighbour always follows it.
     Texture 0 is plain white.

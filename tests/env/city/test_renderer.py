@@ -8,8 +8,9 @@ from pokegym_env.city.geometry import Frame
 from pokegym_env.city.render.canvas import GLOW
 from pokegym_env.city.render.lighting import LIGHTINGS
 from pokegym_env.city.render.mesh import MeshBuilder
-from pokegym_env.city.render.renderer import FOCAL_LENGTH, HORIZON, Renderer
+from pokegym_env.city.render.renderer import Renderer
 from pokegym_env.city.render.scene import Scene
+from pokegym_env.city.render.screen import FOCAL_LENGTH, HORIZON
 
 WIDTH, HEIGHT = 150, 90
 
