@@ -16,13 +16,10 @@ from unittest import mock
 
 import gymnasium as gym
 import numpy as np
-
-from pokegym_env.tasks import suite
+from timing import ROUNDS, TASKS, Ratio, one_core
 
 SETTINGS = (((160, 120), "fast", 100), ((640, 360), "high", 10))
 """Size, quality, and steps on each task."""
-ROUNDS = 5
-NAMES = "city, three views", "MiniWorld FourRooms", "the same, anti-aliasing off"
 
 
 @contextmanager
@@ -68,29 +65,28 @@ def seeded(env: gym.Env[Any, Any], seed: int) -> gym.Env[Any, Any]:
     return env
 
 
-def compare(size: tuple[int, int], quality: str, steps: int) -> None:
-    """The contenders take turns task by task, so that a busy spell slows them all."""
+def compare(size: tuple[int, int], quality: str, steps: int) -> Ratio:
+    """Print the ratio to MiniWorld as it comes, and return that to MiniWorld with its anti-aliasing off.
+
+    The contenders take turns task by task, so that a busy spell slows them all.
+    """
     peers = [seeded(make_miniworld(size, anti_aliased), 0) for anti_aliased in (True, False)]
-    rates = np.empty((ROUNDS, len(NAMES)))
-    for number in range(ROUNDS):
-        times = []
-        for task in suite("lite"):  # every size of town, in every light
-            city = make_city(size, quality, task, number)
-            times.append([seconds_a_step(env, steps) for env in (city, *peers)])
-        rates[number] = 1 / np.mean(times, axis=0)
-    print(f"{size[0]}x{size[1]}, quality {quality}: steps a second, median of {ROUNDS} rounds")
-    for name, rate in zip(NAMES, rates.T, strict=True):
-        ratios = rates[:, 0] / rate
-        ratio = f"city is {np.median(ratios):.2f}x ({ratios.min():.2f} to {ratios.max():.2f})"
-        print(f"  {name:28} {np.median(rate):6.0f}   {'' if name.startswith('city') else ratio}")
+    seconds = [
+        [seconds_a_step(env, steps) for env in (make_city(size, quality, task, number), *peers)]
+        for number in range(ROUNDS)
+        for task in TASKS
+    ]
+    city, smooth, plain = np.reshape(np.transpose(seconds), (3, ROUNDS, len(TASKS)))
+    rates = ", ".join(f"{1 / np.median(each):.0f}" for each in (city, smooth, plain))
+    print(f"{size[0]}x{size[1]}, {quality}: steps a second of the city, MiniWorld, and it with no anti-aliasing: {rates}")
+    print(f"  against MiniWorld as it comes: {Ratio.over_tasks(smooth / city)}")
+    return Ratio.over_tasks(plain / city)
 
 
-def main() -> None:
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    with virtual_display():
-        for setting in SETTINGS:
-            compare(*setting)
+def three_views_against_miniworld() -> list[Ratio]:
+    with one_core(), virtual_display():
+        return [compare(*setting) for setting in SETTINGS]
 
 
 if __name__ == "__main__":
-    main()
+    print("With its anti-aliasing off:", *three_views_against_miniworld(), sep="\n  ")

@@ -5,6 +5,7 @@ from typing import cast
 
 from pokegym_env.city.rng import StableRng
 from pokegym_env.city.save import TimeOfDay
+from pokegym_env.city.town.build import TOWNS_KEPT
 from pokegym_env.city.town.layout import draw_plan
 from pokegym_env.city.town.plan import Plan
 from pokegym_env.tasks.catalog import (
@@ -26,7 +27,7 @@ LIGHTINGS: tuple[TimeOfDay, ...] = ("day", "night", "day", "dusk", "day", "fog")
 _TRIES_PER_TOWN = 20
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=TOWNS_KEPT * TASKS_PER_TOWN)
 def training_task(category: str, difficulty: int, number: int) -> Task | LatentTask:
     """Generate a task of a training split. The same arguments always give the same task."""
     if category in LATENT.counts:

@@ -20,7 +20,7 @@ WALK_CYCLE = (1.0, 0.4, -1.0, -0.4)
 _MARKER = GLOW | 0xFFE23C
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=5000)  # about 7 kB each, and enough for the casts of all the towns that are kept
 def figure(look: Look | None, stride: float = 0.0) -> Mesh:
     """Return the mesh of `look`, or of the player for None. `stride` is from -1 to 1, and 0 at rest."""
     mesh = MeshBuilder()

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
-from pokegym_env.city.render.lanes import Lanes, convert, maximum, minimum
+from pokegym_env.city.render.lanes import Lanes, bits_of, convert, maximum, minimum
 from pokegym_env.city.render.records import SHADOW_HEIGHT_SCALE
 from pokegym_env.kernel import Array, Record, f32, inlined
 
 PER_BYTE = 1 / 255
 Rgb = tuple[f32, f32, f32]
+RgbLanes = tuple[Lanes, Lanes, Lanes]
 
 
 class Light(NamedTuple):
@@ -19,6 +20,7 @@ class Light(NamedTuple):
     zenith: Rgb
     haze: Rgb
     visibility: f32
+    has_lamps: bool
     map_corner: tuple[f32, f32]
     map_shape: tuple[int, int]
 
@@ -42,7 +44,8 @@ Baked = tuple[Lanes, Lanes, Lanes, Lanes]
 def light_of(light: Record) -> Light:
     ambient, sun, lamp = _rgb(light.ambient), _rgb(light.sun), _rgb(light.lamp)
     corner, shape = (light.west, light.south), (light.rows, light.columns)
-    return Light(ambient, sun, lamp, _rgb(light.zenith), _rgb(light.haze), light.visibility, corner, shape)
+    zenith, haze = _rgb(light.zenith), _rgb(light.haze)
+    return Light(ambient, sun, lamp, zenith, haze, light.visibility, max(lamp) > 0, corner, shape)
 
 
 @inlined
@@ -69,14 +72,27 @@ def illuminate(surface: Surface, baked: Baked, light: Light, sky: Array) -> Lane
     sunlit = mix(sun_on_ground, _clamp((height - shadow_height) * 4), _clamp(height * 5 - 0.2))
     sunlit = sunlit * _clamp(facing * 1.3)
     form = (0.86 + 0.18 * facing) * mix(open_sky, 1, _clamp(height))
-    pool = lamplight * _clamp(1.25 - height * 0.14) * form
-    glow = _byte(maximum(albedo, tint), 3) * PER_BYTE
+    lit = _added(_scaled(light.ambient, form), _scaled(light.sun, sunlit))
+    if light.has_lamps:
+        lit = _added(lit, _scaled(light.lamp, lamplight * _clamp(1.25 - height * 0.14) * form))
+    if bits_of(albedo | tint >= 1 << 24):
+        glow = _byte(maximum(albedo, tint), 3) * PER_BYTE
+        lit = mix(lit[0], 1, glow), mix(lit[1], 1, glow), mix(lit[2], 1, glow)
     colour = tint & 0
     for channel in (0, 1, 2):
-        lit = light.ambient[channel] * form + light.sun[channel] * sunlit + light.lamp[channel] * pool
-        near = _byte(albedo, channel) * _byte(tint, channel) * PER_BYTE * mix(lit, 1, glow)
+        near = _byte(albedo, channel) * _byte(tint, channel) * PER_BYTE * lit[channel]
         colour = colour | convert(minimum(mix(sky[channel], near, clear), 255)) << 8 * channel
     return colour
+
+
+@inlined
+def _scaled(colour: Rgb, amount: Lanes) -> RgbLanes:
+    return colour[0] * amount, colour[1] * amount, colour[2] * amount
+
+
+@inlined
+def _added(a: RgbLanes, b: RgbLanes) -> RgbLanes:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
 
 
 @inlined

@@ -6,47 +6,62 @@ from pokegym_env.city.render import colouring, records, sampling, screen
 from pokegym_env.city.render.lanes import LANES, Lanes, bits_of, convert, lane_numbers, load, store, where
 from pokegym_env.city.render.records import U, V
 from pokegym_env.city.render.screen import Camera
-from pokegym_env.kernel import Record, f32, index, inlined, kernel
+from pokegym_env.kernel import Array, Record, f32, index, inlined, kernel
 from pokegym_env.pointers import grid_at, items_at
 
 
 @kernel
 def blend_panes(scene: Record, eye: Camera, renderer: Record) -> None:
-    """Blend the renderer's `spans` into its `pixels`, farthest first."""
-    keys, pixels = grid_at(renderer.keys, np.uint32), grid_at(renderer.pixels, np.uint32)
-    light = colouring.light_of(scene.light)
+    """Blend the renderer's `spans` into its `pixels`, farthest first, a tile's worth of blocks at a time."""
+    keys, blocks = grid_at(renderer.keys, np.uint32), items_at(renderer.pane_blocks, records.PANE_BLOCK)
+    light, count = colouring.light_of(scene.light), 0
     for span in items_at(renderer.spans, records.SPAN)[: renderer.span_count][::-1]:
-        face, row = (
-            items_at(renderer.faces, records.FACE)[index(span.face)],
-            items_at(renderer.rows, records.ROW)[index(span.row)],
-        )
         for column in range(span.start, span.end, LANES):
             at, ray_x = span.row * keys.shape[1] + column, screen.ray_x_from(column, eye)
             nearness = span.ahead + span.across * ray_x
             shown = (nearness > screen.nearness_of(load(keys, at))) & (lane_numbers() < span.end - column)
-            if bits_of(shown):
-                depth = 1 / where(shown, nearness, 1)
-                points = sampling.Points(ray_x * depth, depth, row.ray_y)
-                opacity = _opacity(face, points, _middle_depth(span, column, eye), scene, renderer)
-                colour = _colour(face.colour, depth, row, light)
-                store(pixels, at, sampling.mix_bytes(load(pixels, at), colour, where(shown, opacity, 0), 8))
+            block = blocks[index(count)]
+            block.face, block.row, block.column = span.face, span.row, column
+            block.middle_depth = _middle_depth(span, column, eye)
+            store(block.nearness, 0, where(shown, nearness, 1))
+            store(block.shown, 0, where(shown, lane_numbers() | 255, 0))
+            count += bits_of(shown) != 0
+            if count == len(blocks):
+                _blend(blocks, scene, light, eye, renderer)
+                count = 0
+    _blend(blocks[:count], scene, light, eye, renderer)
+
+
+@inlined
+def _blend(blocks: Array, scene: Record, light: colouring.Light, eye: Camera, renderer: Record) -> None:
+    """A pane has one colour. Its texture gives only the opacity."""
+    pixels, filtered = grid_at(renderer.pixels, np.uint32), renderer.smooth > 0
+    for block in blocks:
+        _prepare(block, scene, light, eye, renderer)
+    for block in blocks:
+        sampling.fetch(items_at(scene.texels, np.uint32), filtered, block.opacity)
+    for block in blocks:
+        opacity = sampling.filter_texels(block.opacity, filtered) >> 24 & load(block.shown, 0)
+        behind = load(pixels[block.row], block.column)
+        store(pixels[block.row], block.column, sampling.mix_bytes(behind, load(block.colour, 0), opacity, 8))
+
+
+@inlined
+def _prepare(block: Record, scene: Record, light: colouring.Light, eye: Camera, renderer: Record) -> None:
+    """Store a block's colour, and where it lies on its texture."""
+    face, row = items_at(renderer.faces, records.FACE)[block.face], items_at(renderer.rows, records.ROW)[block.row]
+    depth, words = 1 / load(block.nearness, 0), lane_numbers() & 0
+    points = sampling.Points(screen.ray_x_from(block.column, eye) * depth, depth, row.ray_y)
+    mip = grid_at(scene.mips, np.uint32)[sampling.mip_of(face, block.middle_depth)]
+    u, v = sampling.apply(face.maps[U], points), sampling.apply(face.maps[V], points)
+    sampling.aim_at_texture(u, v, words | mip[0], words | mip[1], renderer.smooth > 0, block.opacity)
+    store(block.colour, 0, _colour(face.colour, depth, row, light))
 
 
 @inlined
 def _middle_depth(span: Record, column: int, eye: Camera) -> f32:
     ray_x = (f32(column + min(span.end, column + LANES)) * f32(0.5) - f32(eye.centre)) * f32(eye.pixel)
     return f32(f32(1) / (span.ahead + span.across * ray_x))
-
-
-@inlined
-def _opacity(face: Record, points: sampling.Points, depth: f32, scene: Record, renderer: Record) -> Lanes:
-    """A pane has one colour. Its texture gives only the opacity."""
-    mip, words = grid_at(scene.mips, np.uint32)[sampling.mip_of(face, depth)], lane_numbers() & 0
-    sample, filtered = items_at(renderer.blocks, records.BLOCK)[0].albedo, renderer.smooth > 0
-    u, v = sampling.apply(face.maps[U], points), sampling.apply(face.maps[V], points)
-    sampling.aim_at_texture(u, v, words | mip[0], words | mip[1], filtered, sample)
-    sampling.fetch(items_at(scene.texels, np.uint32), filtered, sample)
-    return sampling.filter_texels(sample, filtered) >> 24
 
 
 @inlined

@@ -70,21 +70,19 @@ def find_columns(outlines: Record, lane: int, eye: Camera, bounds: Array) -> boo
 def fill_quad(outlines: Record, lane: int, bounds: Array, keys: Array, number: int) -> None:
     across, down, corner = outlines.by_pixel[0, lane], outlines.by_pixel[1, lane], outlines.by_pixel[2, lane]
     for row in range(outlines.quad_rows[0, lane], outlines.quad_rows[1, lane]):
-        at_left, column, end = (
-            corner + down * f32(row),
-            int(bounds[_LEFT, index(row)]),
-            bounds[_RIGHT, index(row)],
-        )
+        column, end = int(bounds[_LEFT, index(row)]), bounds[_RIGHT, index(row)]
+        at_left, columns = corner + down * f32(row), lane_numbers() + column
+        key = screen.key_of(at_left + across * convert(columns), number)
         while True:  # Most rows take one pass. For one that is empty, that costs less than to find out.
-            columns = lane_numbers() + column
             # Above any key up to the row's end, and 0 from there. With `where`, LLVM would mask the store,
             # which AMD's processors are slow at.
             ceiling = (columns - end) & DEPTH_MASK
-            key = screen.key_of(at_left + across * convert(columns), number)
             screen.keep_nearest(keys, row, column, minimum(key, ceiling))
-            column += LANES
+            column, columns = column + LANES, columns + LANES
             if column >= end:
                 break
+            if across:  # A row of a floor has one depth.
+                key = screen.key_of(at_left + across * convert(columns), number)
 
 
 @inlined

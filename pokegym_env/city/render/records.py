@@ -144,7 +144,8 @@ BLOCK = np.dtype(
     [
         ("faces", "u4", LANES),
         ("tint", "u4", LANES),
-        ("facing", "f4", LANES),
+        *((name, "f4", LANES) for name in ("facing", "u", "v")),
+        *((name, "u4", LANES) for name in ("origin", "sizes")),  # of the mip level
         ("albedo", SAMPLE),
         ("row", "u4"),
         ("depths", "u4"),  # which of the tile's
@@ -152,6 +153,17 @@ BLOCK = np.dtype(
     ]
 )
 """Sixteen pixels of a row, while they are shaded."""
+PANE_BLOCK = np.dtype(
+    [
+        ("nearness", "f4", LANES),
+        ("shown", "u4", LANES),  # 255 where nothing solid is in front, and otherwise 0
+        ("colour", "u4", LANES),
+        ("opacity", SAMPLE),
+        *((name, "u4") for name in ("face", "row", "column")),
+        ("middle_depth", "f4"),
+        ("padding", "u4", LANES - 4),
+    ]
+)
 TILE_ROWS = 24
 """So many blocks and their depths fit the fastest cache."""
 
@@ -160,7 +172,7 @@ RENDERER = np.dtype(
         *((name, "i8") for name in ("smooth", "face_count", "span_count")),
         *((name, POINTER) for name in ("moving", "boxes", "sights", "order")),  # for culling
         *((name, POINTER) for name in ("outlines", "bounds", "keys", "faces", "spans")),  # for rasterising
-        *((name, POINTER) for name in ("rows", "blocks", "depths", "pixels")),  # for shading
+        *((name, POINTER) for name in ("rows", "blocks", "depths", "pane_blocks", "pixels")),  # for shading
     ]
 )
 """All that is written to while a picture is drawn, so each thread needs its own.

@@ -47,6 +47,7 @@ class Renderer(Struct):
             rows=_zeros(records.ROW, height),
             blocks=_zeros(records.BLOCK, records.TILE_ROWS),
             depths=_zeros(records.DEPTHS, records.TILE_ROWS),
+            pane_blocks=_zeros(records.PANE_BLOCK, records.TILE_ROWS),
             pixels=_rows_of_words(height, width),
         )
 

@@ -26,6 +26,8 @@ from pokegym_env.city.render.screen import Camera
 from pokegym_env.kernel import Array, Record, f32, index, inlined
 
 EVEN_BYTES = 0x00FF00FF
+_LEVELS = np.clip(np.arange(256) - 127, 0, MIP_LEVELS - 1).astype(np.uint8)
+"""By the exponent of a float. The compiler would clamp it with a branch, which is hard to predict."""
 
 
 class Points(NamedTuple):
@@ -46,8 +48,8 @@ def apply(map_: Any, points: Points) -> Lanes:
 def mip_of(face: Record, depth: f32) -> np.uint64:
     """Return the row of `mips` for a face at this depth, biased sharp so that signs are legible at a slant."""
     footprint = face.density * depth * max(f32(1.3), f32(0.75) * face.slant * depth)
-    exponent = int(f32(footprint).view(np.int32) >> 23 & 255) - 127
-    return index(face.texture * MIP_LEVELS + min(max(exponent, 0), MIP_LEVELS - 1))
+    exponent = f32(footprint).view(np.uint32) >> 23 & 255
+    return index(face.texture * MIP_LEVELS + _LEVELS[index(exponent)])
 
 
 @inlined

@@ -45,6 +45,8 @@ def shade(scene: Record, eye: Camera, renderer: Record) -> None:
             for block in blocks:
                 _find_surfaces(block, depths[block.depths], scene, renderer, filtered)
             for block in blocks:
+                sampling.aim_at_texture(load(block.u,0), load(block.v,0), load(block.origin,0), load(block.sizes,0), filtered, block.albedo)
+            for block in blocks:
                 sampling.fetch(texels, filtered, block.albedo)
             for block in blocks:
                 colour = _colour(block, depths[block.depths], rows[block.row], light, f32(eye.y), filtered)
@@ -117,9 +119,10 @@ def _find_surfaces(block: Record, depths: Record, scene: Record, renderer: Recor
     points = sampling.Points(load(depths.sideways, 0), load(depths.depth, 0), ray_y)
     store(block.tint, 0, tint)
     store(block.facing, 0, sampling.apply(facing, points))
-    sampling.aim_at_texture(
-        sampling.apply(u, points), sampling.apply(v, points), origin, sizes, filtered, block.albedo
-    )
+    store(block.u, 0, sampling.apply(u, points))
+    store(block.v, 0, sampling.apply(v, points))
+    store(block.origin, 0, origin)
+    store(block.sizes, 0, sizes)
 
 
 @inlined
