@@ -2,8 +2,8 @@
 
     make benchmark
 
-A step is three commands of the city, or three tics of ViZDoom, and one picture. Actions are random, and resets
-count on both sides. The contenders take turns, so that a busy spell slows them all.
+A step is up to three commands of the city, or three tics of ViZDoom, and one picture. Actions are random, and
+resets count on both sides. The contenders take turns, so that a busy spell slows them all.
 """
 
 import tempfile
@@ -40,7 +40,10 @@ class Doom:
 
     @contextmanager
     def running(self) -> Iterator["Doom"]:
-        with tempfile.TemporaryDirectory() as folder, chdir(folder):  # It writes its settings where it starts.
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            chdir(folder),
+        ):  # It writes its settings where it starts.
             self._game.init()
             try:
                 yield self
@@ -83,9 +86,16 @@ def rate(envs: gym.vector.VectorEnv, steps: int) -> float:
 def one_task_against_doom(size: tuple[int, int], quality: str, count: int = ENVS) -> Ratio:
     with one_core(), Doom(*size).running() as doom:
         batches = [city(count, task=task, resolution=size, quality=quality) for task in TASKS]
-        rates = np.array([[(rate(envs, LONGEST_EPISODE), doom.rate(50 * count)) for envs in batches] for _ in range(ROUNDS)])
+        rates = np.array(
+            [
+                [(rate(envs, LONGEST_EPISODE), doom.rate(50 * count)) for envs in batches]
+                for _ in range(ROUNDS)
+            ]
+        )
     ours, theirs = np.median(rates, axis=(0, 1))
-    print(f"{size[0]}x{size[1]}, {quality}: the city makes {ours:.0f} steps a second, and ViZDoom {theirs:.0f}")
+    print(
+        f"{size[0]}x{size[1]}, {quality}: the city makes {ours:.0f} steps a second, and ViZDoom {theirs:.0f}"
+    )
     print(f"  ViZDoom spends {doom.seconds_resetting / doom.seconds:.0%} of its time on resets")
     return Ratio.over_tasks(rates[..., 0] / rates[..., 1])
 
@@ -94,7 +104,9 @@ def training_against_doom() -> Ratio:
     """Each round has about eight episodes for each env, and so its share of new towns."""
     with one_core(), Doom(160, 120).running() as doom:
         envs = city(warm_up=1000, **TRAINING)
-        seconds = [sum(1 / np.array([rate(envs, 50), doom.rate(800)]) for _ in range(18)) for _ in range(ROUNDS)]
+        seconds = [
+            sum(1 / np.array([rate(envs, 50), doom.rate(800)]) for _ in range(18)) for _ in range(ROUNDS)
+        ]
     ours, theirs = 18 / np.transpose(seconds)
     print(f"The training split at 64x64: {np.median(ours):.0f} steps a second")
     return Ratio.of(ours / theirs)
@@ -104,7 +116,9 @@ def pool_against_one_task() -> Ratio:
     """The pool has been met already. Its peers are some of its own tasks, one from each of its towns."""
     with one_core():
         pool = city(warm_up=6000, num_tasks=POOL, **TRAINING)
-        tasks = [f"train-{('nav', 'interact', 'locate')[n % 3]}-{n // 8 % 5 + 1}-{n}" for n in range(0, POOL, 8)]
+        tasks = [
+            f"train-{('nav', 'interact', 'locate')[n % 3]}-{n // 8 % 5 + 1}-{n}" for n in range(0, POOL, 8)
+        ]
         fixed = [city(task=task, **TRAINING) for task in tasks]
         seconds = [
             sum(1 / np.array([rate(pool, LONGEST_EPISODE), rate(envs, LONGEST_EPISODE)]) for envs in fixed)
@@ -115,7 +129,9 @@ def pool_against_one_task() -> Ratio:
 
 def two_threads_against_one() -> Ratio:
     pairs = [[city(task=task, num_threads=threads) for threads in (2, 1)] for task in TASKS[::3]]
-    rates = np.array([[[rate(envs, LONGEST_EPISODE) for envs in pair] for pair in pairs] for _ in range(ROUNDS)])
+    rates = np.array(
+        [[[rate(envs, LONGEST_EPISODE) for envs in pair] for pair in pairs] for _ in range(ROUNDS)]
+    )
     return Ratio.of(np.median(rates[..., 0] / rates[..., 1], axis=1))
 
 
@@ -123,7 +139,9 @@ def large_batch_against_small(**keywords: Any) -> Ratio:
     """Return the time of an env's step in a batch of 256, over that in a batch of 16."""
     with one_core():
         large, small = (city(count, warm_up=LONGEST_EPISODE, **keywords) for count in (256, ENVS))
-        seconds = [sum(1 / np.array([rate(large, 10), rate(small, 160)]) for _ in range(18)) for _ in range(ROUNDS)]
+        seconds = [
+            sum(1 / np.array([rate(large, 10), rate(small, 160)]) for _ in range(18)) for _ in range(ROUNDS)
+        ]
     return Ratio.of([larger / smaller for larger, smaller in seconds])
 
 

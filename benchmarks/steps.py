@@ -78,7 +78,7 @@ def compare(size: tuple[int, int], quality: str, steps: int) -> Ratio:
     ]
     city, smooth, plain = np.reshape(np.transpose(seconds), (3, ROUNDS, len(TASKS)))
     rates = ", ".join(f"{1 / np.median(each):.0f}" for each in (city, smooth, plain))
-    print(f"{size[0]}x{size[1]}, {quality}: steps a second of the city, MiniWorld, and it with no anti-aliasing: {rates}")
+    print(f"{size[0]}x{size[1]}, {quality}: steps a second of the city and of both MiniWorlds: {rates}")
     print(f"  against MiniWorld as it comes: {Ratio.over_tasks(smooth / city)}")
     return Ratio.over_tasks(plain / city)
 

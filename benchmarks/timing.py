@@ -43,7 +43,9 @@ class Ratio(NamedTuple):
     def over_tasks(cls, ratios: NDArray[np.float64]) -> "Ratio":
         """Return the median task's ratio and note the slowest's, from a row for each round."""
         by_task = np.median(ratios, axis=0)
-        return cls.of(np.median(ratios, axis=1), f"slowest task {by_task.min():.2f}, {TASKS[by_task.argmin()]}")
+        return cls.of(
+            np.median(ratios, axis=1), f"slowest task {by_task.min():.2f}, {TASKS[by_task.argmin()]}"
+        )
 
     def __str__(self) -> str:
         return f"{self.median:.2f} ({self.low:.2f} to {self.high:.2f}){f'; {self.note}' * bool(self.note)}"

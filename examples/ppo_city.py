@@ -9,20 +9,22 @@ from pathlib import Path
 import gymnasium as gym
 import torch
 from stable_baselines3 import PPO
-from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.utils import LinearSchedule
+from stable_baselines3.common.vec_env import VecMonitor
 from torch import nn
 
-from pokegym_env.wrappers import InstructionVector, Odometer, OneCommand, ProgressReward
+from pokegym_agents.rl.vec_env import SB3VecEnv
+from pokegym_env.wrappers.vector import InstructionVector, Odometer, OneCommand, ProgressReward
 
 STEPS = 350_000
 
 
-def make_env():
+def make_envs():
     pixels = {"resolution": (64, 36), "views": ["front"], "quality": "fast"}
-    env = gym.make("pokegym_env:PokeGym-Nav-v0", split="train", difficulty=1, **pixels)
-    return ProgressReward(Odometer(InstructionVector(OneCommand(env), lines=8)))
+    envs = gym.make_vec("pokegym_env:PokeGym-Nav-v0", 16, split="train", difficulty=1, **pixels)
+    envs = ProgressReward(Odometer(InstructionVector(OneCommand(envs), lines=8)))
+    return VecMonitor(SB3VecEnv(envs))
 
 
 class Senses(BaseFeaturesExtractor):
@@ -40,14 +42,14 @@ class Senses(BaseFeaturesExtractor):
     def forward(self, seen):
         # Taking off the mean makes night look more like day.
         frame = seen["front"] - seen["front"].mean(dim=(2, 3), keepdim=True)
-        frame = frame / (frame.std(dim=(1, 2, 3), keepdim=True) + 0.01)
+        frame = frame / (frame.square().mean(dim=(1, 2, 3), keepdim=True).sqrt() + 0.01)
         return torch.cat([self.see(frame), self.read(seen["instruction"]), self.recall(seen["odometer"])], 1)
 
 
 def train(steps):
     model = PPO(
         "MultiInputPolicy",
-        make_vec_env(make_env, n_envs=16, seed=0),
+        make_envs(),
         learning_rate=LinearSchedule(1e-3, 1e-4, 1),
         n_steps=64,
         batch_size=256,

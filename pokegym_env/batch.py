@@ -42,6 +42,7 @@ class _Slot(Struct):
     def __init__(self, city: City, episode: Episode) -> None:
         self.world, self._view, evaluator = city.world, city.view(), episode.evaluator
         found, save = map(city.reader.locate, evaluator.names), city.world.save
+        in_hand = save.carrying, *(stage.carrying for stage in save.quest)
         super().__init__(
             _SLOT,
             world=self.world.struct,
@@ -52,7 +53,7 @@ class _Slot(Struct):
             stats=episode.stats,
             entries=episode.entries,
             figures=self._view.figures,
-            carries=sum(bool(each.carrying) << done for done, each in enumerate((save, *save.quest))),
+            carries=sum(1 << done for done, load in enumerate(in_hand) if load),
         )
         self.follow_player()
 
@@ -85,7 +86,7 @@ class Batch:
         """Step these envs, and return an `OUTCOME` for every env. Those of the others are zeros."""
         outcomes = np.zeros(len(self._records), OUTCOME)
         _play(self._records, numbers, actions, outcomes)
-        for number in np.flatnonzero(outcomes["changed_place"]):
+        for number in np.flatnonzero(outcomes["changed_place"]).tolist():
             self._slots[number].follow_player()
             self._records[number] = self._slots[number].record
         return outcomes
@@ -141,8 +142,8 @@ def _play_command(slot: Record, command: int, outcome: Record) -> None:
         items_at(slot.entries, ENTRY),
         rules.player_of(world),
     )
-    state = np.int64(player.place), f64(player.heading), rules.distraction(world)
-    log_command(stats, entries, command, values, state[0], state[1], state[2], INEFFECTIVE_BELOW)
+    place, heading, distraction = int(player.place), f64(player.heading), rules.distraction(world)
+    log_command(stats, entries, command, values, place, heading, distraction, INEFFECTIVE_BELOW)
     _judge(slot, outcome)
 
 

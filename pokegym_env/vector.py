@@ -82,7 +82,7 @@ class PokeGymVectorEnv(VectorEnv[Observation, Array, Array]):
             raise gym.error.ResetNeeded("The first reset is for every env. Leave out 'reset_mask'.")
         seeds = seeds_of(seed, self.num_envs)
         try:
-            for number in np.flatnonzero(chosen):
+            for number in np.flatnonzero(chosen).tolist():
                 self._start(number, seeds[number], options)
         finally:
             self._batch.draw(np.flatnonzero(chosen & self._started))
@@ -122,7 +122,7 @@ class PokeGymVectorEnv(VectorEnv[Observation, Array, Array]):
         for env, value in zip(self._envs, values, strict=True):
             setattr(env, name, value)
 
-    @property
+    @property  # type: ignore[misc]
     def np_random(self) -> tuple[np.random.Generator, ...]:  # type: ignore[override]
         return self.get_attr("np_random")
 
@@ -155,7 +155,7 @@ class PokeGymVectorEnv(VectorEnv[Observation, Array, Array]):
             self.num_threads,
             self._city(0).picture_settings,
         )
-        for number in np.flatnonzero(self._started):
+        for number in np.flatnonzero(self._started).tolist():
             batch.take(number, self._city(number), self._envs[number].episode())
         batch.draw(np.flatnonzero(self._started))
         return batch
@@ -174,7 +174,7 @@ class PokeGymVectorEnv(VectorEnv[Observation, Array, Array]):
         self._copy_info(number)
 
     def _start_all(self, chosen: Flags) -> None:
-        for number in np.flatnonzero(chosen):
+        for number in np.flatnonzero(chosen).tolist():
             self._start(number)
 
     def _play(self, numbers: Array, actions: Array) -> tuple[Array, Flags, Flags]:
@@ -183,7 +183,7 @@ class PokeGymVectorEnv(VectorEnv[Observation, Array, Array]):
         self._steps[numbers] += 1
         for name in METRICS:
             self._info[name][numbers] = outcomes["stats"][name][numbers]
-        for number in np.flatnonzero(outcomes["over"]):
+        for number in np.flatnonzero(outcomes["over"]).tolist():
             self._copy_info(number)
         if self._previous is not None:
             self._previous[:] = self._batch.shown[0]

@@ -37,8 +37,8 @@ def distances(place: Place, goal: Array, standing: Iterable[Point]) -> Array:
         blocked[place.cells(point * 2, PERSONAL_SPACE)] = 1
     crowding = sum((cv2.dilate(blocked, np.ones((side, side), np.uint8)) for side, _ in _COSTS), blocked)
     field, ends = np.full(goal.shape, np.inf), np.flatnonzero(goal & place.free)
-    changed = np.zeros(field.size // _RUN + 1, np.int32)
-    _relax(field.ravel(), field.shape[1], np.flatnonzero(place.free), ends, crowding.ravel(), changed)
+    changed = np.zeros(goal.size // _RUN + 1, np.int32)
+    _relax(field.ravel(), len(place.xs), np.flatnonzero(place.free), ends, crowding.ravel(), changed)
     return field
 
 

@@ -123,10 +123,14 @@ def check_ground(town: Town, who: str, spot: Spot, end: Point) -> None:
         raise ValueError(
             f"{who} is in place {place}, but the last place is {len(town) - 1}. Add to open_shops"
         )
-    for x, z in [end] if end == spot.at else points_between(spot.at, end).tolist():
-        if not town[place].is_free((x, z)):
-            near_x, near_z = town[place].nearest_free((x, z))
-            raise ValueError(
-                f"{who} is in a wall, a prop or the water at [{x:.1f}, {z:.1f}]. "
-                f"The nearest open ground is at [{near_x:.1f}, {near_z:.1f}]"
-            )
+    ground = town[place]
+    if end == spot.at and ground.is_free(end):  # Most of a cast stand still.
+        return
+    points = points_between(spot.at, end)
+    if len(blocked := points[~ground.are_free(points)]):
+        x, z = blocked[0].tolist()
+        near_x, near_z = ground.nearest_free((x, z))
+        raise ValueError(
+            f"{who} is in a wall, a prop or the water at [{x:.1f}, {z:.1f}]. "
+            f"The nearest open ground is at [{near_x:.1f}, {near_z:.1f}]"
+        )

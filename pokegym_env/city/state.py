@@ -107,8 +107,8 @@ class State:
     def arrays(self) -> dict[str, Array]:
         """Return the three parts as arrays of records, for kernels."""
         return {
-            "player": np.frombuffer(self.player, PLAYER),
-            "quest": np.frombuffer(self.quest, QUEST),
+            "player": np.frombuffer(self.heap, PLAYER, 1, self._offset),
+            "quest": np.frombuffer(self.heap, QUEST, 1, self._offset + PLAYER.itemsize),
             "actors": self.actors,
         }
 

@@ -68,7 +68,7 @@ class _AddedObservation(_EpisodeWrapper):
         return self._observe(observation, info, actions), rewards, terminated, truncated, info
 
     def _observe(self, observation: Any, info: Info, actions: Any) -> Any:
-        for number in np.flatnonzero(info["_commands_used"]):
+        for number in np.flatnonzero(info["_commands_used"]).tolist():
             self._vectors[number] = self._vector(number, info, actions[number])
         return {**observation, self._name: self._vectors.copy()}
 

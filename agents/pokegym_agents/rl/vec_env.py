@@ -21,8 +21,7 @@ class SB3VecEnv(VecEnv):
             raise TypeError(f"SB3VecEnv takes what gym.make_vec returns, but got {envs!r:.80}.")
         if envs.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP:
             raise ValueError("SB3VecEnv resets the envs that end. Leave out autoreset_mode=.")
-        self._envs = envs
-        self._unwrapped: Any = envs.unwrapped
+        self._envs: Any = envs
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
 
     def reset(self) -> Any:
@@ -45,7 +44,7 @@ class SB3VecEnv(VecEnv):
         if ended.any():
             last, (observation, info) = observation, self._envs.reset(options={"reset_mask": ended})
             starts = _split(info, self.num_envs)
-            for number in np.flatnonzero(ended):
+            for number in np.flatnonzero(ended).tolist():
                 infos[number]["terminal_observation"] = _row(last, number)
                 self.reset_infos[number] = starts[number]
         return observation, rewards.astype(np.float32), ended, infos
@@ -61,14 +60,14 @@ class SB3VecEnv(VecEnv):
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         self._check_all(indices)
-        self._unwrapped.set_attr(attr_name, [value] * self.num_envs)
+        self._envs.unwrapped.set_attr(attr_name, [value] * self.num_envs)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
         if args or kwargs:
             self._check_all(indices)
-        results = self._unwrapped.call(method_name, *args, **kwargs)
+        results = self._envs.unwrapped.call(method_name, *args, **kwargs)
         return [results[number] for number in self._get_indices(indices)]
 
     def env_is_wrapped(

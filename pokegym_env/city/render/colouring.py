@@ -25,17 +25,6 @@ class Light(NamedTuple):
     map_shape: tuple[int, int]
 
 
-class Surface(NamedTuple):
-    """The inputs of the lighting model for sixteen pixels. `tint` multiplies the texture's `albedo`."""
-
-    albedo: Lanes
-    tint: Lanes
-    facing: Lanes
-    """The cosine between the normal and the sun."""
-    height: Lanes
-    clearness: Lanes
-
-
 Baked = tuple[Lanes, Lanes, Lanes, Lanes]
 """The sun on the ground, the height of the shadow, the share of open sky, and the lamplight."""
 
@@ -45,7 +34,7 @@ def light_of(light: Record) -> Light:
     ambient, sun, lamp = _rgb(light.ambient), _rgb(light.sun), _rgb(light.lamp)
     corner, shape = (light.west, light.south), (light.rows, light.columns)
     zenith, haze = _rgb(light.zenith), _rgb(light.haze)
-    return Light(ambient, sun, lamp, zenith, haze, light.visibility, max(lamp) > 0, corner, shape)
+    return Light(ambient, sun, lamp, zenith, haze, light.visibility, bool(max(lamp) > 0), corner, shape)
 
 
 @inlined
@@ -65,16 +54,20 @@ def unpack_light(texel: Lanes) -> Baked:
 
 
 @inlined
-def illuminate(surface: Surface, baked: Baked, light: Light, sky: Array) -> Lanes:
-    """Combine surface, sun, sky, lamps and haze."""
-    albedo, tint, facing, height, clear = surface
+def light_on(facing: Lanes, height: Lanes, baked: Baked, light: Light) -> RgbLanes:
+    """Combine sun, sky and lamps. `facing` is the cosine between the normal and the sun."""
     sun_on_ground, shadow_height, open_sky, lamplight = baked
     sunlit = mix(sun_on_ground, _clamp((height - shadow_height) * 4), _clamp(height * 5 - 0.2))
-    sunlit = sunlit * _clamp(facing * 1.3)
     form = (0.86 + 0.18 * facing) * mix(open_sky, 1, _clamp(height))
-    lit = _added(_scaled(light.ambient, form), _scaled(light.sun, sunlit))
+    lit = _added(_scaled(light.ambient, form), _scaled(light.sun, sunlit * _clamp(facing * 1.3)))
     if light.has_lamps:
         lit = _added(lit, _scaled(light.lamp, lamplight * _clamp(1.25 - height * 0.14) * form))
+    return lit
+
+
+@inlined
+def colour_of(albedo: Lanes, tint: Lanes, lit: RgbLanes, clear: Lanes, sky: Array) -> Lanes:
+    """Combine a surface, its light and the haze. `tint` multiplies the texture's `albedo`."""
     if bits_of(albedo | tint >= 1 << 24):
         glow = _byte(maximum(albedo, tint), 3) * PER_BYTE
         lit = mix(lit[0], 1, glow), mix(lit[1], 1, glow), mix(lit[2], 1, glow)

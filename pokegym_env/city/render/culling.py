@@ -9,7 +9,6 @@ from pokegym_env.city.render.lanes import (
     LANES,
     Lanes,
     bits_of,
-    convert,
     count_of,
     lane_numbers,
     load,
@@ -17,6 +16,7 @@ from pokegym_env.city.render.lanes import (
     maximum,
     minimum,
     rounded_as,
+    spread,
     store,
     store_group,
 )
@@ -46,9 +46,9 @@ def group_boxes(instances: Array, boxes: Array) -> None:
 def list_in_view(
     boxes: Array, count: int, first: int, eye: Camera, sights: Array, entries: Array, listed: int
 ) -> int:
-    """Look at `count` instances, whose groups are numbered from `first`, and return the new length of `entries`.
+    """Add those of `count` instances that are in view to the `listed` entries, and return the new number.
 
-    Each instance that is in view is added to them, as squared distance << 16 | number.
+    An entry is squared distance << 16 | number. The groups of `boxes` are numbered from `first`.
     """
     for number in range((count + GROUP - 1) // GROUP):
         sight = sights[first + number]
@@ -62,7 +62,7 @@ def list_in_view(
 
 @inlined
 def sort(entries: Array, count: int, ordered: Array) -> None:
-    store(entries, count, lane_numbers() | 0xFFFFFFFF)
+    store(entries, count, spread(0xFFFFFFFF))
     for entry in entries[:count]:  # an entry's rank is the number of smaller ones, which takes no branch
         rank = 0
         for start in range(0, count, LANES):
@@ -71,11 +71,11 @@ def sort(entries: Array, count: int, ordered: Array) -> None:
 
 
 @inlined
-def is_covered(sight: Record, lane: int, keys: Array) -> bool:
+def is_covered(sight: Record, lane: index, keys: Array) -> bool:
     """Whether all that has been drawn over a mesh's box is in front of the box."""
     if sight.nearest[lane] < NEAR:
         return False
-    key = screen.key_of(convert(lane_numbers() & 0) + 1 / sight.nearest[lane], MAX_FACES - 1)
+    key = screen.key_of(spread(1 / sight.nearest[lane]), MAX_FACES - 1)
     for column in range(sight.start[lane], sight.end[lane], LANES):
         inside = lane_numbers() < sight.end[lane] - column
         for row in range(sight.first[lane], sight.last[lane]):
@@ -124,7 +124,7 @@ def _holds_eye(low: Vector, high: Vector, pose: Pose) -> Lanes:
 
 @inlined
 def _project(low: Vector, high: Vector, pose: Pose, eye: Camera, sight: Record) -> Lanes:
-    """Store each box's least depth and its rectangle on the screen, and return whether it reaches the screen."""
+    """Store each box's least depth and its rectangle, and return whether it reaches the screen."""
     nearest = left = pose.x * 0 + FAR_OFF
     farthest = right = -nearest
     for corner_x in (low[0], high[0]):

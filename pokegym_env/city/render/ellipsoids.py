@@ -13,7 +13,7 @@ from pokegym_env.city.render.lanes import (
 )
 from pokegym_env.city.render.pose import Pose, dot, load_vectors, to_camera, turn
 from pokegym_env.city.render.screen import Camera
-from pokegym_env.kernel import Array, Record, inlined
+from pokegym_env.kernel import Array, Record, index, inlined
 
 
 @inlined
@@ -60,7 +60,7 @@ def outline_ellipsoids(shapes: Record, pose: Pose, eye: Camera, outlines: Record
 
 
 @inlined
-def fill_ellipsoid(outlines: Record, lane: int, eye: Camera, keys: Array, number: int) -> None:
+def fill_ellipsoid(outlines: Record, lane: index, eye: Camera, keys: Array, number: int) -> None:
     middle_x, middle_y, lean = outlines.middle_x[lane], outlines.middle_y[lane], outlines.lean[lane]
     wide, taper = outlines.wide[lane], outlines.taper[lane]
     bulge, down_slope = outlines.bulge[lane], outlines.down_slope[lane]

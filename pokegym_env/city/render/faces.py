@@ -3,7 +3,7 @@
 from pokegym_env.city.render.lanes import Lanes, bits_of, load_group, rounded_as, sqrt, store_group, where
 from pokegym_env.city.render.pose import Pose, Vector, dot, load_vectors, to_camera, turn
 from pokegym_env.city.render.records import ELLIPSOID, FACING, U, V
-from pokegym_env.kernel import Array, Record, f32, inlined
+from pokegym_env.kernel import Array, Record, f32, index, inlined
 
 Map = tuple[Lanes, Lanes, Lanes, Lanes]
 
@@ -30,7 +30,7 @@ def describe_group(shapes: Record, pose: Pose, sun: Vector, pixel: float, outlin
 
 
 @inlined
-def copy_face(shapes: Record, outlines: Record, lane: int, face: Record) -> None:
+def copy_face(shapes: Record, outlines: Record, lane: index, face: Record) -> None:
     for which in range(3):
         for term in range(4):
             face.maps[which, term] = outlines.maps[which, term, lane]

@@ -1,9 +1,9 @@
 """SIMD vectors for use in numba kernels.
 
-A value of lanes holds sixteen 32-bit floats or unsigned words, which stand for pixels, or eight 64-bit floats,
-which stand for a group of shapes or meshes. It takes the usual operators; a plain number beside it counts for
-every lane. LLVM maps lanes to whatever vector instructions the processor has, and each lane gets the result
-that scalar code would, so pixels do not depend on the processor.
+A value of lanes holds sixteen 32-bit floats or unsigned words, which stand for pixels, or eight 64-bit
+floats, which stand for a *group* of shapes or meshes. It takes the usual operators; a plain number beside it
+counts for every lane. LLVM maps lanes to whatever vector instructions the processor has, and each lane gets
+the result that scalar code would, so pixels do not depend on the processor.
 Left to find vectors by itself, the compiler does well only on long runs of pixels, and most runs are short.
 
 The functions here exist only inside kernels. Their first argument belongs to numba, and is not passed.
@@ -129,6 +129,15 @@ def lane_numbers(typer: Any) -> Any:
 
 
 @_builtin
+def spread(typer: Any, number: Any) -> Any:
+    """A number in every lane: as words if it is an integer, and otherwise as 32-bit floats."""
+    lanes = _WORDS if isinstance(number, types.Integer) else _FLOATS
+    return lanes(number), lambda context, builder, _, values: _spread(
+        context, builder, values[0], number, lanes
+    )
+
+
+@_builtin
 def where(typer: Any, mask: Any, yes: Any, no: Any) -> Any:
     lanes = _common(yes, no) or (_DOUBLES if mask is _MASKS[GROUP] else _FLOATS)
 
@@ -201,8 +210,12 @@ def from_the_left(typer: Any, words: Any) -> Any:
     return _WORDS(_WORDS), lambda _, builder, __, values: builder.shuffle_vector(values[0], values[0], order)
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, vector: Any) -> Any:
-    """A pointer to a vector in a contiguous array, indexed as if flat. NUMBA_BOUNDSCHECK covers it."""
+def _address(context: Any, builder: Any, kind: Any, arguments: Any, vector: Any) -> Any:
+    """A pointer to a vector, from arguments that start with a contiguous array and a flat index into it.
+
+    NUMBA_BOUNDSCHECK covers it.
+    """
+    array, index, *_ = arguments
     view = context.make_array(kind)(context, builder, array)
     if context.enable_boundscheck:
         count = context.get_abi_sizeof(vector.element) * vector.count * 8 // kind.dtype.bitwidth
@@ -216,7 +229,7 @@ def load(typer: Any, array: Any, start: Any) -> Any:
     lanes = _OF_DTYPE[array.dtype]
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values, lanes.vector), align=4)
+        return builder.load(_address(context, builder, array, values, lanes.vector), align=4)
 
     return lanes(array, types.intp), emit
 
@@ -224,7 +237,7 @@ def load(typer: Any, array: Any, start: Any) -> Any:
 @_builtin
 def store(typer: Any, array: Any, start: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, array, *values[:2], lanes.vector), align=4)
+        builder.store(values[2], _address(context, builder, array, values, lanes.vector), align=4)
 
     return types.void(array, types.intp, _OF_DTYPE[array.dtype]), emit
 
@@ -235,7 +248,7 @@ def load_pairs(typer: Any, array: Any, start: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pairs = builder.load(
-            _address(context, builder, array, *values, ir.VectorType(_I32, 2 * LANES)), align=4
+            _address(context, builder, array, values, ir.VectorType(_I32, 2 * LANES)), align=4
         )
         orders = (_WORDS.vector(list(range(first, 2 * LANES, 2))) for first in (0, 1))
         halves = [builder.shuffle_vector(pairs, pairs, order) for order in orders]
@@ -249,7 +262,7 @@ def pair_at(typer: Any, words: Any, start: Any) -> Any:
     """A word and the one after it, as one 64-bit number. Fetching both costs no more than one."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = _address(context, builder, words, *values, ir.VectorType(_I32, 2))
+        pointer = _address(context, builder, words, values, ir.VectorType(_I32, 2))
         return builder.load(builder.bitcast(pointer, ir.IntType(64).as_pointer()), align=4)
 
     return types.uint64(words, types.uintp), emit
@@ -263,7 +276,7 @@ def store_rgb(typer: Any, array: Any, start: Any, words: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         rgba = builder.bitcast(values[2], ir.VectorType(ir.IntType(8), 4 * LANES))
         rgb = builder.shuffle_vector(rgba, rgba, ir.VectorType(_I32, len(kept))(kept))
-        builder.store(rgb, _address(context, builder, array, *values[:2], rgb.type), align=1)
+        builder.store(rgb, _address(context, builder, array, values, rgb.type), align=1)
 
     return types.void(array, types.intp, _WORDS), emit
 
@@ -286,7 +299,7 @@ def load_group(typer: Any, array: Any) -> Any:
             ir.VectorType(context.get_data_type(array.dtype), GROUP),
             context.get_constant(types.intp, 0),
         )
-        numbers = builder.load(_address(context, builder, array, values[0], start, vector), align=4)
+        numbers = builder.load(_address(context, builder, array, (values[0], start), vector), align=4)
         return _widened(builder, numbers, array.dtype)
 
     return _DOUBLES(array), emit
@@ -301,7 +314,7 @@ def store_group(typer: Any, array: Any, doubles: Any) -> Any:
             _narrowed(context, builder, values[1], array.dtype),
             context.get_constant(types.intp, 0),
         )
-        builder.store(numbers, _address(context, builder, array, values[0], start, numbers.type), align=4)
+        builder.store(numbers, _address(context, builder, array, (values[0], start), numbers.type), align=4)
 
     return types.void(array, _DOUBLES), emit
 

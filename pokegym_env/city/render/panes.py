@@ -3,7 +3,17 @@
 import numpy as np
 
 from pokegym_env.city.render import colouring, records, sampling, screen
-from pokegym_env.city.render.lanes import LANES, Lanes, bits_of, convert, lane_numbers, load, store, where
+from pokegym_env.city.render.lanes import (
+    LANES,
+    Lanes,
+    bits_of,
+    convert,
+    lane_numbers,
+    load,
+    spread,
+    store,
+    where,
+)
 from pokegym_env.city.render.records import U, V
 from pokegym_env.city.render.screen import Camera
 from pokegym_env.kernel import Array, Record, f32, index, inlined, kernel
@@ -24,7 +34,7 @@ def blend_panes(scene: Record, eye: Camera, renderer: Record) -> None:
             block.face, block.row, block.column = span.face, span.row, column
             block.middle_depth = _middle_depth(span, column, eye)
             store(block.nearness, 0, where(shown, nearness, 1))
-            store(block.shown, 0, where(shown, lane_numbers() | 255, 0))
+            store(block.shown, 0, where(shown, spread(255), 0))
             count += bits_of(shown) != 0
             if count == len(blocks):
                 _blend(blocks, scene, light, eye, renderer)
@@ -49,12 +59,15 @@ def _blend(blocks: Array, scene: Record, light: colouring.Light, eye: Camera, re
 @inlined
 def _prepare(block: Record, scene: Record, light: colouring.Light, eye: Camera, renderer: Record) -> None:
     """Store a block's colour, and where it lies on its texture."""
-    face, row = items_at(renderer.faces, records.FACE)[block.face], items_at(renderer.rows, records.ROW)[block.row]
-    depth, words = 1 / load(block.nearness, 0), lane_numbers() & 0
+    face, row = (
+        items_at(renderer.faces, records.FACE)[block.face],
+        items_at(renderer.rows, records.ROW)[block.row],
+    )
+    depth = 1 / load(block.nearness, 0)
     points = sampling.Points(screen.ray_x_from(block.column, eye) * depth, depth, row.ray_y)
-    mip = grid_at(scene.mips, np.uint32)[sampling.mip_of(face, block.middle_depth)]
+    mip = items_at(scene.mips, records.MIP)[sampling.mip_of(face, block.middle_depth)]
     u, v = sampling.apply(face.maps[U], points), sampling.apply(face.maps[V], points)
-    sampling.aim_at_texture(u, v, words | mip[0], words | mip[1], renderer.smooth > 0, block.opacity)
+    sampling.aim_at_texture(u, v, spread(mip.origin), spread(mip.sizes), renderer.smooth > 0, block.opacity)
     store(block.colour, 0, _colour(face.colour, depth, row, light))
 
 
@@ -66,7 +79,7 @@ def _middle_depth(span: Record, column: int, eye: Camera) -> f32:
 
 @inlined
 def _colour(tint: int, depth: Lanes, row: Record, light: colouring.Light) -> Lanes:
-    colour, clear = lane_numbers() & 0, colouring.clearness(depth, light)
+    colour, clear = spread(0), colouring.clearness(depth, light)
     for channel in (0, 1, 2):
         surface = colouring.in_average_light(tint, channel, light)
         colour = colour | convert(colouring.mix(row.sky[channel], surface, clear)) << 8 * channel

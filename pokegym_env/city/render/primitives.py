@@ -55,7 +55,7 @@ def quad(corners: Sequence[Vector], surface: Surface, normals: Sequence[_Map] | 
     plane = (*normal, -_dot(normal, a))
     if isinstance(surface, Paint) and surface.pane:
         sides = (plane, (a, b, c, d)), ([-part for part in plane], (d, c, b, a))
-        return [_packed(PANE, size, surface, *side, normals, maps) for side in sides]
+        return [_packed(PANE, size, surface, side, points, normals, maps) for side, points in sides]
     return [_packed(QUAD, size, surface, plane, (a, b, c, d), normals, maps)]
 
 

@@ -50,7 +50,7 @@ def outline_quads(shapes: Record, wanted: int, pose: Pose, eye: Camera, outlines
 
 
 @inlined
-def find_columns(outlines: Record, lane: int, eye: Camera, bounds: Array) -> bool:
+def find_columns(outlines: Record, lane: index, eye: Camera, bounds: Array) -> bool:
     """Store the first and the end column of each of a quad's rows, and return whether it covers a pixel."""
     edges, last, covered = outlines.edges, outlines.quad_rows[1, lane], 0
     for row in range(outlines.quad_rows[0, lane], last, LANES):
@@ -67,7 +67,7 @@ def find_columns(outlines: Record, lane: int, eye: Camera, bounds: Array) -> boo
 
 
 @inlined
-def fill_quad(outlines: Record, lane: int, bounds: Array, keys: Array, number: int) -> None:
+def fill_quad(outlines: Record, lane: index, bounds: Array, keys: Array, number: int) -> None:
     across, down, corner = outlines.by_pixel[0, lane], outlines.by_pixel[1, lane], outlines.by_pixel[2, lane]
     for row in range(outlines.quad_rows[0, lane], outlines.quad_rows[1, lane]):
         column, end = int(bounds[_LEFT, index(row)]), bounds[_RIGHT, index(row)]
@@ -86,7 +86,7 @@ def fill_quad(outlines: Record, lane: int, bounds: Array, keys: Array, number: i
 
 
 @inlined
-def queue_spans(outlines: Record, lane: int, eye: Camera, bounds: Array, number: int, spans: Array) -> int:
+def queue_spans(outlines: Record, lane: index, eye: Camera, bounds: Array, number: int, spans: Array) -> int:
     """Put a pane's rows at the start of `spans`, as far as there is room, and return how many there are."""
     first, nearness, count = outlines.quad_rows[0, lane], outlines.nearness[:, lane], 0
     for row in range(first, min(outlines.quad_rows[1, lane], first + len(spans))):
@@ -144,7 +144,7 @@ def _store_edge(p: Vector, q: Vector, edge: Array) -> None:
 
 
 @inlined
-def _bound(line: Array, lane: int, ray_y: Lanes) -> Lanes:
+def _bound(line: Array, lane: index, ray_y: Lanes) -> Lanes:
     return ray_y * line[0, lane] + line[1, lane]
 
 

@@ -1,4 +1,4 @@
-"""The first pass: draw the meshes that can be seen, nearest first, to find the nearest face at every pixel."""
+"""The first pass: draw the meshes in view, nearest first, to find the nearest face at every pixel."""
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -38,10 +38,8 @@ def _sort_instances(scene: Record, moving: int, eye: Camera, renderer: Record) -
     fixed, cast = items_at(scene.boxes, records.BOXES), items_at(renderer.boxes, records.BOXES)
     sights, order = items_at(renderer.sights, records.SIGHTS), grid_at(renderer.order, np.uint32)
     culling.group_boxes(items_at(renderer.moving, records.INSTANCE)[:moving], cast)
-    count = first = 0
-    for boxes, instances in ((fixed, np.int64(scene.instances.rows)), (cast, moving)):
-        count = culling.list_in_view(boxes, instances, first, eye, sights, order[1], count)
-        first += len(boxes)
+    count = culling.list_in_view(fixed, scene.instances.rows, 0, eye, sights, order[1], 0)
+    count = culling.list_in_view(cast, moving, len(fixed), eye, sights, order[1], count)
     culling.sort(order[1], count, order[0])
     return count
 
@@ -81,7 +79,7 @@ def _draw_mesh(
 
 
 @inlined
-def _draw_shape(shapes: Record, outlines: Record, lane: int, eye: Camera, renderer: Record) -> None:
+def _draw_shape(shapes: Record, outlines: Record, lane: index, eye: Camera, renderer: Record) -> None:
     keys, bounds = grid_at(renderer.keys, np.uint32), grid_at(renderer.bounds, np.uint32)
     kind, number = shapes.kind[lane], renderer.face_count
     if kind == ELLIPSOID:

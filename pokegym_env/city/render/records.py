@@ -144,8 +144,8 @@ BLOCK = np.dtype(
     [
         ("faces", "u4", LANES),
         ("tint", "u4", LANES),
-        *((name, "f4", LANES) for name in ("facing", "u", "v")),
-        *((name, "u4", LANES) for name in ("origin", "sizes")),  # of the mip level
+        ("facing", "f4", LANES),
+        ("lit", "f4", (3, LANES)),
         ("albedo", SAMPLE),
         ("row", "u4"),
         ("depths", "u4"),  # which of the tile's
@@ -164,7 +164,7 @@ PANE_BLOCK = np.dtype(
         ("padding", "u4", LANES - 4),
     ]
 )
-TILE_ROWS = 24
+TILE_ROWS = 16
 """So many blocks and their depths fit the fastest cache."""
 
 RENDERER = np.dtype(
@@ -190,6 +190,8 @@ DEPTH_SHIFT = np.uint32(5)
 MIN_NEARNESS, MAX_NEARNESS = np.float32(2.0**-10), np.float32(63.0)
 DEPTH_BIAS = MIN_NEARNESS.view(np.uint32)
 
+MIP = np.dtype([("origin", "u4"), ("sizes", "u4")])
+"""Where one level of a texture starts among the texels, and its size, as height << 16 | width."""
 MIP_LEVELS = 8
 LIGHT_MAP_SCALE = 8
 """Light map texels to the metre."""

@@ -46,7 +46,7 @@ def apply(map_: Any, points: Points) -> Lanes:
 
 @inlined
 def mip_of(face: Record, depth: f32) -> np.uint64:
-    """Return the row of `mips` for a face at this depth, biased sharp so that signs are legible at a slant."""
+    """Return the index of a face's `MIP` at this depth, biased sharp so that signs are legible at a slant."""
     footprint = face.density * depth * max(f32(1.3), f32(0.75) * face.slant * depth)
     exponent = f32(footprint).view(np.uint32) >> 23 & 255
     return index(face.texture * MIP_LEVELS + _LEVELS[index(exponent)])
@@ -87,7 +87,7 @@ def _aim_between(lower: Lanes, x: Lanes, y: Lanes, sample: Record) -> None:
 
 @inlined
 def fetch(texels: Array, filtered: bool, sample: Record) -> None:
-    """Plain loads are as fast as the best processors' gather instructions, and much faster than the others'."""
+    """Load the texels one at a time, which is no slower than a gather instruction and needs none."""
     for lane in range(LANES):
         if filtered:
             sample.upper_pairs[lane] = pair_at(texels, index(sample.upper[lane]))

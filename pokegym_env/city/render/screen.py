@@ -18,6 +18,7 @@ from pokegym_env.city.render.lanes import (
     minimum,
     reinterpret,
     rounded_as,
+    spread,
     store,
 )
 from pokegym_env.city.render.records import DEPTH_BIAS, DEPTH_MASK, DEPTH_SHIFT, MAX_NEARNESS, MIN_NEARNESS
@@ -62,7 +63,7 @@ def camera_at(eye: Frame, width: int, height: int) -> Camera:
 @inlined
 def key_of(nearness: Lanes, number: int) -> Lanes:
     bits = reinterpret(minimum(maximum(nearness, MIN_NEARNESS), MAX_NEARNESS))
-    return (bits - DEPTH_BIAS) << DEPTH_SHIFT & DEPTH_MASK | number
+    return (bits << DEPTH_SHIFT & DEPTH_MASK) + spread(number - (int(DEPTH_BIAS) << DEPTH_SHIFT))
 
 
 @inlined

@@ -13,10 +13,9 @@ from pokegym_env.city.render.lanes import (
     LANES,
     Lanes,
     bits_of,
-    convert,
     from_the_left,
-    lane_numbers,
     load,
+    spread,
     store,
     where,
 )
@@ -31,43 +30,52 @@ Map = tuple[Lanes, Lanes, Lanes, Lanes]
 @kernel
 def shade(scene: Record, eye: Camera, renderer: Record) -> None:
     """Colour the renderer's `pixels`, from its `keys` and `faces`."""
-    light, filtered = colouring.light_of(scene.light), renderer.smooth > 0
-    rows, texels = items_at(renderer.rows, records.ROW), items_at(scene.texels, np.uint32)
+    light, rows = colouring.light_of(scene.light), items_at(renderer.rows, records.ROW)
     for number, row in enumerate(rows):
         row.ray_y = screen.ray_y_of(number, eye)
         row.sky[0], row.sky[1], row.sky[2] = colouring.sky_behind(light, row.ray_y)
     for top in range(0, eye.height, TILE_ROWS):
         for column in range(0, eye.width, LANES):
-            block_count, depth_count = _list_blocks(top, column, renderer)
-            blocks = items_at(renderer.blocks, records.BLOCK)[:block_count]
-            depths = items_at(renderer.depths, records.DEPTHS)
-            _light_depths(depths[:depth_count], column, scene, light, eye, filtered)
-            for block in blocks:
-                _find_surfaces(block, depths[block.depths], scene, renderer, filtered)
-            for block in blocks:
-                sampling.aim_at_texture(load(block.u,0), load(block.v,0), load(block.origin,0), load(block.sizes,0), filtered, block.albedo)
-            for block in blocks:
-                sampling.fetch(texels, filtered, block.albedo)
-            for block in blocks:
-                colour = _colour(block, depths[block.depths], rows[block.row], light, f32(eye.y), filtered)
-                store(grid_at(renderer.pixels, np.uint32)[block.row], column, colour)
+            _shade_tile(top, column, scene, light, eye, renderer)
+
+
+@inlined
+def _shade_tile(
+    top: int, column: int, scene: Record, light: colouring.Light, eye: Camera, renderer: Record
+) -> None:
+    block_count, depth_count = _list_blocks(top, column, renderer)
+    blocks, depths = (
+        items_at(renderer.blocks, records.BLOCK)[:block_count],
+        items_at(renderer.depths, records.DEPTHS),
+    )
+    rows, faces = items_at(renderer.rows, records.ROW), items_at(renderer.faces, records.FACE)
+    texels, pixels = items_at(scene.texels, np.uint32), grid_at(renderer.pixels, np.uint32)
+    mips, filtered = items_at(scene.mips, records.MIP), renderer.smooth > 0
+    _light_depths(depths[:depth_count], column, scene, light, eye, filtered)
+    for block in blocks:
+        _find_surfaces(block, depths[block.depths], faces, mips, rows[block.row].ray_y, filtered)
+    for block in blocks:
+        _light_block(block, depths[block.depths], light, f32(eye.y), rows[block.row].ray_y)
+        sampling.fetch(texels, filtered, block.albedo)
+    for block in blocks:
+        store(pixels[block.row], column, _colour(block, depths[block.depths], rows[block.row].sky, filtered))
 
 
 @inlined
 def _list_blocks(top: int, column: int, renderer: Record) -> tuple[int, int]:
-    """Paint a tile's blocks that show only sky. List the others and their depths, and return how many of each.
+    """Paint the blocks that show only sky. List the others and their depths, and return how many of each.
 
     On a wall, a block has the same depths as the one above it, and then shares all that follows from them.
     """
     keys, rows = grid_at(renderer.keys, np.uint32), items_at(renderer.rows, records.ROW)
     blocks, depths = items_at(renderer.blocks, records.BLOCK), items_at(renderer.depths, records.DEPTHS)
     block_count = depth_count = 0
-    above = lane_numbers() | 1  # No depth has these bits.
+    above = spread(1)  # No depth has these bits.
     for row in range(top, min(top + TILE_ROWS, len(rows))):
         own = load(keys[index(row)], column)
         if not bits_of(own > 0):
             sky = colouring.packed(rows[index(row)].sky)
-            store(grid_at(renderer.pixels, np.uint32)[index(row)], column, own | sky)
+            store(grid_at(renderer.pixels, np.uint32)[index(row)], column, spread(sky))
             continue
         store(depths[index(depth_count)].keys, 0, own)
         depth_count += bits_of(own & DEPTH_MASK != above) != 0
@@ -98,37 +106,36 @@ def _light_depths(
 
 
 @inlined
-def _find_surfaces(block: Record, depths: Record, scene: Record, renderer: Record, filtered: bool) -> None:
-    """Store each pixel's tint, angle to the sun and place on its texture."""
-    faces, mips = items_at(renderer.faces, records.FACE), grid_at(scene.mips, np.uint32)
-    numbers = load(block.faces, 0)
-    face, words = faces[index(block.faces[0])], numbers & 0
+def _find_surfaces(
+    block: Record, depths: Record, faces: Array, mips: Array, ray_y: f32, filtered: bool
+) -> None:
+    """Store each pixel's tint, angle to the sun and place on its texture.
+
+    The first face fills every lane, and each change of face along the block then replaces that face's lanes.
+    A face has one mip level in a block, which goes by the depth of its first pixel there.
+    """
+    numbers, face = load(block.faces, 0), faces[block.faces[0]]
     mip = mips[sampling.mip_of(face, depths.depth[0])]
     u, v, facing = _spread(face.maps[U]), _spread(face.maps[V]), _spread(face.maps[FACING])
-    tint, origin, sizes = words | face.colour, words | mip[0], words | mip[1]
+    tint, origin, sizes = spread(face.colour), spread(mip.origin), spread(mip.sizes)
     changes = bits_of(numbers != from_the_left(numbers))
     while changes:
         number, changes = block.faces[index(trailing_zeros(changes))], changes & changes - 1
-        face, mine = faces[index(number)], numbers == number
-        # A face has one mip level in a block, which is that of its first pixel there.
+        face, mine = faces[number], numbers == number
         mip = mips[sampling.mip_of(face, depths.depth[index(trailing_zeros(bits_of(mine)))])]
         u, v = _replace(u, mine, face.maps[U]), _replace(v, mine, face.maps[V])
         facing, tint = _replace(facing, mine, face.maps[FACING]), where(mine, face.colour, tint)
-        origin, sizes = where(mine, mip[0], origin), where(mine, mip[1], sizes)
-    ray_y = items_at(renderer.rows, records.ROW)[block.row].ray_y
+        origin, sizes = where(mine, mip.origin, origin), where(mine, mip.sizes, sizes)
     points = sampling.Points(load(depths.sideways, 0), load(depths.depth, 0), ray_y)
     store(block.tint, 0, tint)
     store(block.facing, 0, sampling.apply(facing, points))
-    store(block.u, 0, sampling.apply(u, points))
-    store(block.v, 0, sampling.apply(v, points))
-    store(block.origin, 0, origin)
-    store(block.sizes, 0, sizes)
+    across, down = sampling.apply(u, points), sampling.apply(v, points)
+    sampling.aim_at_texture(across, down, origin, sizes, filtered, block.albedo)
 
 
 @inlined
 def _spread(terms: Array) -> Map:
-    one = convert(lane_numbers() & 0 | 1)
-    return one * terms[0], one * terms[1], one * terms[2], one * terms[3]
+    return spread(terms[0]), spread(terms[1]), spread(terms[2]), spread(terms[3])
 
 
 @inlined
@@ -143,13 +150,20 @@ def _replace(map_: Map, mask: Lanes, terms: Array) -> Map:
 
 
 @inlined
-def _colour(
-    block: Record, depths: Record, row: Record, light: colouring.Light, eye_height: f32, filtered: bool
-) -> Lanes:
-    height, baked = eye_height + row.ray_y * load(depths.depth, 0), depths.baked
-    albedo = sampling.filter_texels(block.albedo, filtered)
-    surface = colouring.Surface(
-        albedo, load(block.tint, 0), load(block.facing, 0), height, load(depths.clearness, 0)
+def _light_block(block: Record, depths: Record, light: colouring.Light, eye_height: f32, ray_y: f32) -> None:
+    baked = (
+        load(depths.baked[0], 0),
+        load(depths.baked[1], 0),
+        load(depths.baked[2], 0),
+        load(depths.baked[3], 0),
     )
-    parts = load(baked[0], 0), load(baked[1], 0), load(baked[2], 0), load(baked[3], 0)
-    return colouring.illuminate(surface, parts, light, row.sky)
+    height = eye_height + ray_y * load(depths.depth, 0)
+    for channel, lit in enumerate(colouring.light_on(load(block.facing, 0), height, baked, light)):
+        store(block.lit[channel], 0, lit)
+
+
+@inlined
+def _colour(block: Record, depths: Record, sky: Array, filtered: bool) -> Lanes:
+    albedo, tint = sampling.filter_texels(block.albedo, filtered), load(block.tint, 0)
+    lit = load(block.lit[0], 0), load(block.lit[1], 0), load(block.lit[2], 0)
+    return colouring.colour_of(albedo, tint, lit, load(depths.clearness, 0), sky)

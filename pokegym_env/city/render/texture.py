@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pokegym_env.city.render.canvas import Canvas
-from pokegym_env.city.render.records import MIP_LEVELS
+from pokegym_env.city.render.records import MIP, MIP_LEVELS
 from pokegym_env.kernel import Array, kernel
 
 Painter = Callable[[Canvas, bool], None]
@@ -27,7 +27,7 @@ class Atlas(NamedTuple):
 
     texels: Array
     mips: Array
-    """For each level of each texture in turn: where it starts among the texels, and its size, as height << 16 | width.
+    """A `MIP` for each level of each texture in turn.
 
     Each row ends with a copy of its first texel, so that a texel's right-hand neighbour always follows it.
     Texture 0 is plain white.
@@ -49,7 +49,7 @@ def paint_atlas(textures: Sequence[Texture], lights_on: bool) -> Atlas:
         texture.paint(canvas, lights_on)
         _store(canvas.planes, mips[texture.number], texels.view(np.uint8).reshape(-1, 4))
     origins, widths, heights = mips.astype(np.uint32).transpose(2, 0, 1)
-    return Atlas(texels, np.stack([origins, heights << 16 | widths], axis=-1).reshape(-1, 2))
+    return Atlas(texels, np.stack([origins, heights << 16 | widths], axis=-1).ravel().view(MIP))
 
 
 @kernel
