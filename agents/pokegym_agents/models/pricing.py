@@ -130,28 +130,35 @@ def max_usage(spec: ModelSpec, request: Request) -> Usage:
 
 
 def price(
-    spec: ModelSpec, input_tokens: int, output_tokens: int, *, cache_write_tokens: int = 0
+    spec: ModelSpec,
+    input_tokens: int,
+    output_tokens: int,
+    *,
+    cache_write_tokens: int = 0,
+    cache_read_tokens: int = 0,
 ) -> float | None:
-    """Return the dollars for a call that reads nothing from a cache, or None if no price is known."""
+    """Return the dollars for a call, or None if no price is known. `input_tokens` includes the cache's."""
     if spec.input_price is not None and spec.output_price is not None:
         return (input_tokens * spec.input_price + output_tokens * spec.output_price) / 1e6
     if spec.is_local:
         return 0.0
     extra_body = spec.extra_body or {}
     tier = tuple((key, str(value)) for key, value in extra_body.items() if key in _PRICED_SETTINGS)
-    tokens = input_tokens, output_tokens, cache_write_tokens
+    tokens = input_tokens, output_tokens, cache_write_tokens, cache_read_tokens
     return _list_price(spec.provider, spec.address, spec.model, tier, tokens)
 
 
 @functools.lru_cache(maxsize=1024)
 def _list_price(
-    provider: str, address: str, model: str, tier: tuple[tuple[str, str], ...], tokens: tuple[int, int, int]
+    provider: str, address: str, model: str, tier: tuple[tuple[str, str], ...], tokens: tuple[int, ...]
 ) -> float | None:
     """Return the price of whoever runs the server at `address`, if listed, or else the provider's."""
     with needs_extra("llm", "A hosted model"):
         import genai_prices
-    inputs, outputs, cache_writes = tokens
-    usage = genai_prices.Usage(input_tokens=inputs, output_tokens=outputs, cache_write_tokens=cache_writes)
+    inputs, outputs, writes, reads = tokens
+    usage = genai_prices.Usage(
+        input_tokens=inputs, output_tokens=outputs, cache_write_tokens=writes, cache_read_tokens=reads
+    )
     sellers: list[dict[str, Any]] = [{"provider_api_url": address}, {"provider_id": provider}]
     for seller in sellers:
         with suppress(LookupError):

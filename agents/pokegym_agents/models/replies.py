@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from pydantic_ai.messages import ModelResponse
+from pydantic_ai.usage import RequestUsage
 
 from _pokegym.text import encodable
 from pokegym_agents.models.classify import LONGEST_QUOTE
@@ -113,8 +114,14 @@ def _reported_usage(response: ModelResponse, spec: ModelSpec, exchange: Exchange
     with suppress(LookupError, ValueError):  # The price table lacks the model, or the reply did not name it.
         cost = float(response.cost().total_price)
     if cost is None or spec.input_price is not None:
-        cost = price(spec, usage.input_tokens, usage.output_tokens)
+        cost = price(spec, usage.input_tokens, usage.output_tokens, **_cache_use(usage))
     return Usage(1, usage.input_tokens, usage.output_tokens, cost, cached_tokens=usage.cache_read_tokens)
+
+
+def _cache_use(usage: RequestUsage) -> dict[str, int]:
+    """Return the cache's share of the input, or none if the server says that it was more than the whole."""
+    use = {"cache_write_tokens": usage.cache_write_tokens, "cache_read_tokens": usage.cache_read_tokens}
+    return use if sum(use.values()) <= usage.input_tokens else {}
 
 
 def _unsent(spec: ModelSpec, request: Request, parameters: dict[str, Any]) -> Iterator[str]:
