@@ -13,12 +13,13 @@ from pokegym_agents.models.interface import Request
 from pokegym_agents.models.messages import Message, Part
 
 
-def to_messages(request: Request) -> list[messages.ModelMessage]:
+def to_messages(request: Request, *, marks_cache: bool) -> list[messages.ModelMessage]:
+    """Convert the conversation. `marks_cache` puts a cache breakpoint after a message's stable parts."""
     tool_names: dict[str, str] = {}
     converted: list[messages.ModelMessage] = []
     for is_models, turns in itertools.groupby(request.messages, lambda each: each.role == "assistant"):
         if not is_models:
-            parts = [_request_part(turn, tool_names) for turn in turns]
+            parts = [_request_part(turn, tool_names, marks_cache) for turn in turns]
             converted.append(messages.ModelRequest(parts, instructions=request.system or None))
             continue
         for turn in turns:
@@ -47,11 +48,15 @@ def to_parameters(request: Request) -> ModelRequestParameters:
     return ModelRequestParameters(function_tools=tools, output_mode="native", output_object=output)
 
 
-def _request_part(message: Message, tool_names: Mapping[str, str]) -> messages.ModelRequestPart:
+def _request_part(
+    message: Message, tool_names: Mapping[str, str], marks_cache: bool
+) -> messages.ModelRequestPart:
     if message.role == "system":
         return messages.SystemPromptPart(message.text)
     if message.role == "user":
-        return messages.UserPromptPart(_encoded(message.parts))
+        parts, stable = _encoded(message.parts), message.stable_parts
+        mark = [messages.CachePoint()] if marks_cache and stable else []
+        return messages.UserPromptPart([*parts[:stable], *mark, *parts[stable:]])
     is_text = all(isinstance(part, str) for part in message.parts)
     content = message.text if is_text else _encoded(message.parts)
     return messages.ToolReturnPart(tool_names[message.call_id], content, message.call_id)

@@ -96,7 +96,7 @@ class HostedBackend:
         shown = request if quirks.has_system_role else request.without_system_role()
         return await model_request(
             self._model_for(quirks.api),
-            to_messages(shown),
+            to_messages(shown, marks_cache=_takes_cache_marks(self._spec)),
             model_settings=self._settings(request, quirks),
             model_request_parameters=to_parameters(request),
         )
@@ -116,6 +116,8 @@ class HostedBackend:
             "temperature": request.temperature,
             "top_p": spec.top_p,
             "max_tokens": None if quirks.api == CHAT_API else quirks.limit(request.max_tokens),
+            # This marks the system prompt. Marking each turn too would pay for writes that are never read.
+            "cache": {"messages": False} if _takes_cache_marks(spec) else None,
             **request.settings,
         }
         if spec.provider == "openai":
@@ -127,12 +129,16 @@ class HostedBackend:
         return {key: value for key, value in settings.items() if value is not None}
 
 
+def _takes_cache_marks(spec: ModelSpec) -> bool:
+    """Whether to say what to cache. Google needs no marks, and OpenAI's imitators refuse them."""
+    return spec.provider == "anthropic" or (spec.provider == "openai" and spec.is_at_provider)
+
+
 def _openai_settings(spec: ModelSpec, quirks: Quirks) -> dict[str, Any]:
     return {
         # pydantic-ai's own `thinking` is dropped for a model whose name it does not know.
         "openai_reasoning_effort": _EFFORTS.get(spec.thinking, spec.thinking),
         "openai_store": False if quirks.api == RESPONSES_API else None,
-        "cache": {"messages": False} if spec.is_at_provider else None,  # Other servers refuse the marks.
     }
 
 
@@ -145,7 +151,6 @@ def _anthropic_settings(spec: ModelSpec, request: Request) -> dict[str, Any]:
     return {
         "temperature": temperature,
         "extra_headers": _ANTHROPIC_SAMPLING if samples else None,
-        "cache": {"messages": False},  # Only what is marked is cached, and this marks the system prompt.
     }
 
 

@@ -54,6 +54,8 @@ class Message:
     tool_calls: tuple[ToolCall, ...] = ()
     call_id: str = ""
     """The call that a tool's result answers."""
+    stable_parts: int = 0
+    """How many of a user's first parts later requests repeat, so that a provider should cache them."""
 
     def __post_init__(self) -> None:
         for part in self.parts:
