@@ -66,10 +66,10 @@ class CEL(Method):
     def begin(self, context: Context) -> None:
         books = {"rulebook": self.state.rulebook, "playbook": self.state.playbook}
         self.start(self.templates.text("advice", **books) if any(books.values()) else "")
+        self.actor.set_background("", self.request("look_ahead", LookAhead, {"count": _CANDIDATES}))
 
     def act(self, observation: Any, info: Info) -> Any:
-        request = self.request("look_ahead", LookAhead, {"count": _CANDIDATES})
-        decision = self.actor.decide(observation, info, LookAhead, request)
+        decision = self.actor.decide(observation, info, LookAhead)
         action = self.actor.play(decision, info)
         if decision:
             self.context.note(f"Assessment: {decision.assessment}")

@@ -16,6 +16,7 @@ from pokegym_agents.language.actor import Actor
 from pokegym_agents.language.adapter import Adapter
 from pokegym_agents.language.parsing import Shape
 from pokegym_agents.language.prompter import NO_INSTRUCTION
+from pokegym_agents.language.repeats import without_repeats
 from pokegym_agents.language.retrieval import DEFAULT_EMBEDDER, load_embedder
 from pokegym_agents.language.structured import StructuredCaller, reply_format
 from pokegym_agents.language.trajectory import last_frame
@@ -179,7 +180,7 @@ class Method(Agent):
             temperature = self.settings.temperature
         caller = StructuredCaller(self.context, model, self.settings.attempts)
         reminder = [self.actor.reminder] if role == "actor" and self.actor.reminder else []
-        prompt = [*reminder, *self.request(template, shape, values)]
+        prompt = [*reminder, *without_repeats(self.request(template, shape, values))]
         answer = caller.ask(prompt, shape, system=briefing, role=role, temperature=temperature, check=check)
         if answer is None:
             self.context.note(f"No reply to {template}.txt could be used.")

@@ -10,7 +10,7 @@ from pokegym_agents.agent import Context, Info
 from pokegym_agents.errors import SetupError
 from pokegym_agents.language.prompter import NOTES_LENGTH, REASONING_LENGTH, RETRY, SYSTEM, Decision, Prompter
 from pokegym_agents.language.structured import DECISION_KEYS, ask_until_valid, schema_of
-from pokegym_agents.models import Part
+from pokegym_agents.models import Message, Part, Reply
 
 _Decision = TypeVar("_Decision", bound=Decision)
 
@@ -76,7 +76,11 @@ class Actor(Prompter):
         parts = self.turn_prompt(observation, info, advice)
         system, schema = self.system_prompt(info), self._schema(shape, info)
         temperature = self._temperature if temperature is None else temperature
-        ask = functools.partial(self._model.ask, system=system, schema=schema, temperature=temperature)
+
+        def ask(prompt: Sequence[Part]) -> Reply:
+            message = Message("user", tuple(prompt), stable_parts=len(self._opening))
+            return self._model.chat([message], system=system, schema=schema, temperature=temperature)
+
         check = functools.partial(self.check, info=info)
         return ask_until_valid(self._context, ask, parts, shape, check, RETRY, self._attempts)
 

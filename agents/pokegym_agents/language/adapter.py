@@ -179,8 +179,12 @@ def show(observation: Any, context: Context) -> list[Part]:
     ]
     parts: list[Part] = [words] if (words := text + "".join(lines)) else []
     for view, image in pictures.items():
-        parts += ["Screen:" if view == SCREEN else f"View {view!r}:", image]
+        parts += [view_label(view), image]
     return parts
+
+
+def view_label(view: str) -> str:
+    return "Screen:" if view == SCREEN else f"View {view!r}:"
 
 
 def check_readable(context: Context) -> None:

@@ -10,6 +10,7 @@ import pydantic
 
 from pokegym_agents.agent import Context, Info
 from pokegym_agents.language.adapter import Adapter, check_readable
+from pokegym_agents.language.repeats import without_repeats
 from pokegym_agents.language.structured import load_prompt
 from pokegym_agents.language.trajectory import NOTES_LABEL
 from pokegym_agents.language.wording import explain_rules, list_commands
@@ -75,12 +76,15 @@ class Prompter:
         self._background = ""
         self._opening: Sequence[Part] = ()
 
-    def set_background(self, text: str, pictures: Sequence[Part]) -> None:
-        """End the system prompt with `text`, and open each request with `pictures`, where both are cached."""
-        self._background, self._opening = text, pictures
+    def set_background(self, text: str, opening: Sequence[Part]) -> None:
+        """End the system prompt with `text`, and start each turn's with `opening`. Both can be cached."""
+        self._background, self._opening = text, opening
 
     def turn_prompt(self, observation: Any, info: Info, advice: Sequence[Part] = ()) -> list[Part]:
-        return [*self._opening, *self._adapter.show(observation), *advice, self._status(info)]
+        """Return the turn's parts. What changes least comes first, since only a prefix can be cached."""
+        notes = [self.reminder] if self.reminder else []
+        now = without_repeats([*self._adapter.show(observation), *advice])
+        return [*self._opening, *notes, *now, self._status(info)]
 
     def check(self, decision: Decision, info: Info) -> None:
         """Mend the spelling of its commands, or raise a ValueError worded for the model."""
@@ -131,6 +135,4 @@ class Prompter:
 
     def _status(self, info: Info) -> str:
         history = "\n".join(self._history) or "(none yet)"
-        return self.reminder + _TURN.substitute(
-            history=history, status=self._adapter.status(self._turn, info)
-        )
+        return _TURN.substitute(history=history, status=self._adapter.status(self._turn, info))

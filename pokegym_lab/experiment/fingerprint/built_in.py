@@ -13,20 +13,21 @@ from pokegym_lab.storage.files import digest
 from pokegym_lab.storage.settings import EDIT, PROMPTS, REVISION
 
 REVISIONS = dict.fromkeys([*BUILT_IN, *LAB_AGENTS], 1) | {
-    "agentsquare": 2,
-    "best-of-n": 2,
-    "cel": 2,
-    "cradle": 2,
-    "evolver": 2,
-    "evoprompt": 2,
-    "evotest": 2,
-    "g-evomac": 2,
-    "promptbreeder": 2,
-    "reasoningbank": 2,
-    "reflexion": 2,
-    "v-gps": 2,
-    "voyager": 2,
-    "zero-shot": 2,
+    "agentsquare": 3,
+    "best-of-n": 3,
+    "cel": 3,
+    "cradle": 3,
+    "evolver": 3,
+    "evoprompt": 3,
+    "evotest": 3,
+    "g-evomac": 3,
+    "in-context": 2,
+    "promptbreeder": 3,
+    "reasoningbank": 3,
+    "reflexion": 3,
+    "v-gps": 3,
+    "voyager": 3,
+    "zero-shot": 3,
 }
 """Raise an agent's number when a change makes it play or learn differently. Recorded episodes guard each."""
 REVISIONS_IN = {("oracle", "CircleCat-v0"): 2}

@@ -1,6 +1,9 @@
 import re
 
+import gymnasium as gym
 import pytest
+
+from pokegym_agents import play_episode
 
 from .scripted import TASK, Trial, act, numbered, played, refusals, then
 
@@ -103,3 +106,13 @@ def test_the_next_reflection_hears_why_a_skill_failed():
     trial = cradle(Curation={"code": DASH}, Act={"skill": "dash()", "actions": ["Fly"]})
     assert trial.play(steps=2).steps[0].fallback
     assert re.search(r"in place of dash\(\).*\nThe skill failed.*TypeError", trial.prompt("SelfReflection"))
+
+
+def test_a_reflection_is_sent_the_front_view_of_before_only_once():
+    env = gym.make("pokegym_env:PokeGym-v0", task="nav-001", resolution=(64, 36), max_episode_steps=3)
+    trial = cradle(env=env, Act=act("RotateLeft"))
+    play_episode(trial.agent, env, seed=0)
+
+    asked = trial.asked("SelfReflection")[-1]
+    assert len(asked.images) == 7
+    assert "View 'previous':\n identical to the first View 'front'." in asked.text

@@ -32,7 +32,7 @@ def test_the_models_commands_are_played_and_its_reasoning_kept(corridor, scripte
     assert model.usage == {"actor": Usage(2, 200, 20, 0.02)}
 
 
-def test_the_prompt_has_a_stable_part_and_then_four_labelled_frames(corridor, scripted):
+def test_the_prompt_has_a_stable_part_and_then_four_labelled_views(corridor, scripted):
     model, requests = scripted(says("MoveForward"))
     play(corridor, model)
 
@@ -40,7 +40,8 @@ def test_the_prompt_has_a_stable_part_and_then_four_labelled_frames(corridor, sc
     assert all(text in system for text in (corridor.rules, "Reach the far end.", "MoveBackward", "1 to 3"))
     parts = requests[2].parts
     assert parts[0:8:2] == tuple(f"View '{view}':" for view in ("previous", "front", "left", "right"))
-    assert [image[0, 0, 0] for image in parts[1:8:2]] == [0, 220, 0, 0]
+    assert [image[0, 0, 0] for image in parts[3:6:2]] == [220, 0]
+    assert parts[1] == parts[7] == " identical to View 'left'.\n"
     assert "2 of your 8 commands" in parts[8]
 
 

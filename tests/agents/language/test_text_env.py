@@ -92,7 +92,7 @@ def test_the_last_observation_shows_the_ending_and_nothing_can_follow_it():
 def test_a_models_own_words_cannot_add_an_image():
     env = TextEnv(gym.make("pokegym_env:PokeGym-v0", **GAMES["pokegym_env:PokeGym-v0"]))
     env.reset(seed=0)
-    prompt, *_, info = env.step('{"reasoning": "In the <image> I see", "actions": ["None"]}')
+    prompt, *_, info = env.step('{"reasoning": "In the <image> I see", "actions": ["RotateLeft"]}')
     assert prompt.count("<image>") == len(info["images"]) == 4
 
 
