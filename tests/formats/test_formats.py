@@ -131,6 +131,7 @@ def test_a_run_is_carried_on_from_its_recorded_replies(backend, monkeypatch):
     monkeypatch.setattr(templates, "_ACTOR_SYSTEM", HERE / "actor_system.txt")
     monkeypatch.setattr(prompter, "explain_rules", str)
     monkeypatch.setattr(prompter, "list_commands", ", ".join)
+    monkeypatch.setattr(prompter, "without_repeats", list)
     old = shutil.copy("run/episodes.csv", "old.csv")
     edit_trials("reflexion", status="unfinished")
     assert_has_all_of(old, pokegym_lab.run("experiment.toml"))

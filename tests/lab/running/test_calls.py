@@ -89,7 +89,7 @@ def test_samples_of_one_prompt_stay_samples_and_a_repeat_makes_no_call(ask, serv
 def test_the_preflight_is_one_real_request_whose_reply_is_played(ask, server, episodes, stored):
     ask("--agent oracle --agent zero-shot --agent zero-shot,temperature=0.5")
     assert len(server.requests) == episodes().calls.sum() == 4
-    assert len(images_in(server.requests[0])) == 4
+    assert len(images_in(server.requests[0])) == 3  # At the start, `previous` is `front`.
     calls = [json.loads(line) for line in (stored()[2]["folder"] / "calls.jsonl").read_text().splitlines()]
     assert [(call["role"], call["reply"]["parameters"]["temperature"]) for call in calls] == [
         ("actor", 0.5)
