@@ -53,3 +53,36 @@ def test_difficulty_makes_towns_larger_and_budgets_longer():
     for measure in (lambda task: play_area(task.save), lambda task: task.budget):
         easy, middling, hard = (np.mean([measure(task) for task in level]) for level in tasks)
         assert easy < middling < hard
+
+
+def tasks_met(episodes, seed, env_id="PokeGym-v0", **keywords):
+    env = gym.make(env_id, split="train", resolution=(16, 16), views=["front"], **keywords)
+    return [env.reset(seed=None if number else seed)[1]["task"] for number in range(episodes)]
+
+
+def test_a_pool_is_the_same_for_every_seed_and_holds_any_smaller_one():
+    first, second = (tasks_met(80, seed, num_tasks=11) for seed in (0, 1))
+    assert first != second
+    assert set(first) == set(second)
+    assert sorted(int(task.rpartition("-")[2]) for task in set(first)) == list(range(11))
+    assert {task.split("-")[1] for task in first} == {"nav", "interact", "locate"}
+    assert set(tasks_met(6, 2, num_tasks=3)) < set(first)
+
+
+def test_a_pool_keeps_to_its_category_and_difficulty():
+    met = tasks_met(4, 0, "PokeGym-Locate-v0", num_tasks=2, difficulty=2)
+    assert set(met) == {"train-locate-2-0", "train-locate-2-1"}
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"num_tasks": 5}, "split='train'"),
+        ({"num_tasks": 0, "split": "train"}, "whole number"),
+        ({"num_tasks": 2.5, "split": "train"}, "whole number"),
+        ({"num_tasks": 5, "split": "train", "task": "train-nav-1-0"}, "one of the two"),
+    ],
+)
+def test_a_senseless_pool_is_refused(keywords, message):
+    with pytest.raises(ValueError, match=message):
+        gym.make("PokeGym-v0", **keywords)
