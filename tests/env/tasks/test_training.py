@@ -1,3 +1,4 @@
+import gymnasium as gym
 import numpy as np
 import pytest
 
