@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import pandas as pd
-from scipy.optimize import isotonic_regression
+import scipy
 
 from pokegym_lab.analysis.controls import Role
 from pokegym_lab.analysis.episodes import TRIAL, final_evaluations, metric_values
@@ -124,7 +124,7 @@ class Evidence:
     def _rising(self, episodes: pd.DataFrame) -> Sample:
         by_experience = self._score(episodes).groupby(episodes["learned_from"].to_numpy())
         means, counts = by_experience.mean().dropna(), by_experience.count()
-        fit = isotonic_regression(means.to_numpy(), weights=counts[counts > 0].to_numpy())
+        fit = scipy.optimize.isotonic_regression(means.to_numpy(), weights=counts[counts > 0].to_numpy())
         return pd.Series(fit.x, means.index)
 
     def _score(self, episodes: pd.DataFrame) -> Sample:

@@ -7,11 +7,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import special
+import scipy
 
 from pokegym_lab.analysis.statistics import Sample, span_of, unseen_share
 from pokegym_lab.families.metric import Range
@@ -19,7 +20,7 @@ from pokegym_lab.families.metric import Range
 FEWEST_TRIALS = 4
 FEWEST_TASKS = 10
 """With this many, the tasks are taken as a sample. Fewer would say too little about their own spread."""
-_SPARE = float(special.ndtri(0.8))
+_SPARE = NormalDist().inv_cdf(0.8)
 """The standard errors to spare, for an interval that comes out as hoped four times in five."""
 
 
@@ -68,7 +69,7 @@ class Gain:
         """
         if self.trials < FEWEST_TRIALS:
             return span_of(self.bounds)
-        quantile = -float(special.stdtrit((self.tasks or self.trials) - 1, tail))
+        quantile = -float(scipy.special.stdtrit((self.tasks or self.trials) - 1, tail))
         margin = (quantile + spare) * math.sqrt(self.trial_variance + self.task_variance)
         (down, up), (least, most) = self._unseen(tail), span_of(self.bounds)
         return max(self.mean - max(margin, down), least), min(self.mean + max(margin, up), most)

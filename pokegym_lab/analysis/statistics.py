@@ -11,8 +11,8 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
-from scipy import special
 
 from pokegym_lab.families.metric import Range
 
@@ -129,7 +129,8 @@ def _resampled_means(values: NDArray[np.floating], rng: np.random.Generator) -> 
 
 def _allow_for_few(mean: float, interval: Range, count: int) -> Range:
     """Widen an interval as Student's t would, since a bootstrap of five values misses one time in six."""
-    factor = float(special.stdtrit(count - 1, _TAIL) / special.ndtri(_TAIL)) * (count / (count - 1)) ** 0.5
+    t_over_z = float(scipy.special.stdtrit(count - 1, _TAIL) / scipy.special.ndtri(_TAIL))
+    factor = t_over_z * (count / (count - 1)) ** 0.5
     return mean + factor * (interval[0] - mean), mean + factor * (interval[1] - mean)
 
 

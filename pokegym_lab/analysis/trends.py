@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
-from scipy import stats
 
 from pokegym_lab.analysis.statistics import Estimate
 
@@ -86,14 +86,14 @@ def slope(histories: Sequence[History]) -> Estimate | None:
     for history in [history for history in histories if len(history) >= FEWEST_GAMES] or histories:
         (games,) = np.isfinite(history).nonzero()
         if len(games) >= 3:
-            fits.append((stats.linregress(games / SLOPE_GAMES, history[games]), len(games)))
+            fits.append((scipy.stats.linregress(games / SLOPE_GAMES, history[games]), len(games)))
     if not fits:
         return None
     slopes = [fit.slope for fit, _ in fits]
     error, freedom = (
-        (fits[0][0].stderr, fits[0][1] - 2) if len(fits) == 1 else (stats.sem(slopes), len(fits) - 1)
+        (fits[0][0].stderr, fits[0][1] - 2) if len(fits) == 1 else (scipy.stats.sem(slopes), len(fits) - 1)
     )
-    mean, margin = float(np.mean(slopes)), float(error * stats.t.ppf(0.975, freedom))
+    mean, margin = float(np.mean(slopes)), float(error * scipy.stats.t.ppf(0.975, freedom))
     return Estimate(mean, (mean - margin, mean + margin) if margin > 1e-12 else None, len(fits))
 
 

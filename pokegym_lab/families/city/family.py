@@ -8,7 +8,6 @@ from typing import Any, ClassVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial.distance import cdist
 
 from pokegym_agents.agent import Env
 from pokegym_env import tasks
@@ -234,8 +233,9 @@ def _returns(trail: Trail, moves: NDArray[np.intp]) -> list[int]:
     stride = np.median(np.abs(points[moves] - points[moves - 1]))  # Each game has its own units.
     path = np.array([0, *moves])
     # Every other point of the path is a spot. A row for each, and a column for each point.
-    flat, places = points[path].view(float).reshape(-1, 2), places[path]
-    apart = np.where(places[::2, None] == places, cdist(flat[::2], flat), np.inf)
+    x, z, places = points[path].real, points[path].imag, places[path]
+    apart = np.sqrt((x[::2, None] - x) ** 2 + (z[::2, None] - z) ** 2)
+    apart[places[::2, None] != places] = np.inf
     order = np.arange(len(path), dtype=np.int16)
     last_near, last_far = (
         np.maximum.accumulate(is_so * (order + 1) - 1, axis=1)
