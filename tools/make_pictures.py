@@ -11,7 +11,8 @@ from PIL import Image, ImageDraw
 
 from pokegym_agents.report import Chart, Series
 from pokegym_env.tasks import suite
-from pokegym_lab.reporting.render.draw_charts import draw_figure, styles_for
+from pokegym_lab.reporting.render.draw_figures import draw_figure
+from pokegym_lab.reporting.render.styles import styles_for
 
 FOLDER = Path(__file__).parents[1] / "docs" / "pictures"
 ANIMATED = "interact-016"

@@ -11,7 +11,8 @@ from means import mean_of, of_agent, series, written
 
 import pokegym_lab
 from pokegym_agents.report import Chart, Series
-from pokegym_lab.reporting.render.draw_charts import Style, draw_figure
+from pokegym_lab.reporting.render.draw_figures import draw_figure
+from pokegym_lab.reporting.render.styles import Style
 
 LEARNER = "afterstate"
 GAMES = {"FourInARow-v0": "Four in a Row", "Othello6-v0": "Othello6", "CircleCat-v0": "CircleCat"}

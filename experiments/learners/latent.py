@@ -12,7 +12,8 @@ from means import by_trial, mean_of, of_agent, series, written
 import pokegym_lab
 from pokegym_agents.report import Chart, Series
 from pokegym_lab.analysis.statistics import estimate
-from pokegym_lab.reporting.render.draw_charts import Style, draw_figure
+from pokegym_lab.reporting.render.draw_figures import draw_figure
+from pokegym_lab.reporting.render.styles import Style
 
 KINDS = ("fact", "chain", "rule", "map")
 LEARNERS = {"episodic": "#0072b2", "g-evomac": "#d55e00"}

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import MaxNLocator
 
 from pokegym_agents.report import Chart, Figure, Series
 from pokegym_lab.analysis import trends
@@ -14,7 +13,8 @@ from pokegym_lab.analysis.curves import Curve, Learning, Span
 from pokegym_lab.analysis.evidence import Evidence
 from pokegym_lab.analysis.summary import ALL
 from pokegym_lab.families import SUCCESS, Metric
-from pokegym_lab.reporting.render.draw_charts import REFERENCE_LINES
+from pokegym_lab.reporting.render.axes import round_numbers
+from pokegym_lab.reporting.render.styles import REFERENCE_LINES
 from pokegym_lab.text import short_label
 
 _STAGES = ("early", "middle", "final")
@@ -115,7 +115,7 @@ def _by_round(learning: Learning, metric: Metric) -> Chart:
             Series(label, rates.index.tolist(), rates[name].tolist())
             for name, label in REFERENCE_LINES.items()
         ]
-    ticks = {x: f"{x:.0f}" for x in MaxNLocator(5, integer=True).tick_values(1, rounds) if 1 <= x <= rounds}
+    ticks = {x: f"{x:.0f}" for x in round_numbers(1, rounds, 5, whole=True)}
     x_label = "Round" if len(learning.rounds) == rounds else "Round (the later ones in groups)"
     return _chart(metric, x_label, series, ticks=ticks | ({evaluation_at: "Eval"} if tested else {}))
 

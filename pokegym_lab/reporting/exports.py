@@ -14,7 +14,7 @@ from pokegym_lab.analysis.episodes import in_tables
 from pokegym_lab.analysis.result_set import ResultSet
 from pokegym_lab.analysis.verdicts import as_table
 from pokegym_lab.reporting.charts import describe_average, trend_figures
-from pokegym_lab.reporting.render.draw_charts import draw_figure, styles_for
+from pokegym_lab.reporting.render.styles import styles_for
 from pokegym_lab.storage.files import open_whole, write_whole
 
 PAGE = "report.html"
@@ -78,6 +78,8 @@ def write_trends(results: ResultSet, out: Path) -> None:
 
 def write_trend_files(learning: Learning, out: Path, controls: Twins) -> None:
     """Write `TREND_FILES`, with the stages only if there are any."""
+    from pokegym_lab.reporting.render.draw_figures import draw_figure
+
     write_whole(out / "learning.csv", to_csv(learning.trends))
     write_whole(out / "curves.csv", to_csv(learning.medians()))
     busy_files.remove(out / "stages.png")  # It may be that of other games.

@@ -13,7 +13,7 @@ from pokegym_lab.reporting import notes
 from pokegym_lab.reporting.exports import PAGE, folder_for, to_csv
 from pokegym_lab.reporting.page import replays
 from pokegym_lab.reporting.page.templates import render
-from pokegym_lab.reporting.render.draw_charts import Styles, draw_figure, styles_for
+from pokegym_lab.reporting.render.styles import Styles, styles_for
 from pokegym_lab.reporting.render.write_tables import to_latex, to_markdown
 from pokegym_lab.reporting.sections import sections_of
 from pokegym_lab.reporting.tables import exclusion_table
@@ -71,7 +71,7 @@ def write_report(
         },
     )
     write_whole(out / PAGE, page.encode(errors="replace"))
-    for env, sections in chapters.items():
+    for env, sections in chapters.items() if figures else ():
         _write_figures(env, sections, styles, folder_for(env, results, out) / "figures", figures)
 
 
@@ -85,6 +85,8 @@ def _other_series(results: ResultSet) -> list[str]:
 def _write_figures(
     env: str, sections: Sequence[Section], styles: Styles, out: Path, kinds: Sequence[str]
 ) -> None:
+    from pokegym_lab.reporting.render.draw_figures import draw_figure
+
     for name, _, caption, charts in (figure for section in sections for figure in section.figures):
         for kind in kinds:
             write_whole(out / f"{name}.{kind}", draw_figure(f"{env}. {caption}", charts, styles, kind))

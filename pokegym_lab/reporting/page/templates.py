@@ -15,7 +15,8 @@ from markupsafe import Markup
 from pokegym_agents.report import MOST_PANELS, Chart, Link, Panel, SavedTrial
 from pokegym_lab.data_urls import data_url, picture_url
 from pokegym_lab.families.base import WEB as FAMILIES
-from pokegym_lab.reporting.render.draw_charts import Styles, draw_chart
+from pokegym_lab.reporting.render.draw_charts import draw_chart
+from pokegym_lab.reporting.render.styles import Styles
 from pokegym_lab.reporting.render.write_tables import column_groups
 from pokegym_lab.text import counted
 

@@ -1,165 +1,141 @@
-"""Drawing a `Chart`: alone for the page, or together with others for a file."""
+"""Drawing one `Chart` as SVG, for the page.
 
-import io
-import math
-import textwrap
-import warnings
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import Any, NamedTuple
+Every run ends with a page, and importing Matplotlib would take longer than a short run's episodes.
+"""
 
-import matplotlib as mpl
+from collections.abc import Iterator, Sequence
+from xml.etree.ElementTree import Element, tostring
+
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter, StrMethodFormatter
+from numpy.typing import ArrayLike, NDArray
 
 from _pokegym.text import printable
 from pokegym_agents.report import Chart, Series
-from pokegym_lab.analysis.controls import CONTROLS, Twins
-from pokegym_lab.storage.records import CEILING, FLOOR
+from pokegym_lab.reporting.render.axes import x_axis, y_axis
+from pokegym_lab.reporting.render.styles import Style, Styles
 
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-"""Okabe and Ito's colours, which colour-blind readers can tell apart."""
-_PEOPLE = ("#000000", "#6b6b6b", "#a3a3a3")
-REFERENCE_LINES = {FLOOR: "the floor", CEILING: "the ceiling"}
-"""The labels of the lines that stand for no agent."""
-_MARKERS = "os^Dv"
-_CONTROL_LINES = dict(zip(CONTROLS, (("x", ":"), ("+", "--")), strict=True))
-_LABEL_WIDTH = 50
-_CHART_SIZE = 4.0, 3.0
-"""The size of one chart, in inches."""
-_RC_PARAMS: dict[Any, Any] = {
-    "text.parse_math": False,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": "0.6",
-    "axes.titlelocation": "left",
-    "axes.titlesize": 11,
-    "axes.titleweight": "bold",
-    "xtick.color": "0.35",
-    "ytick.color": "0.35",
-    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
-    "svg.hashsalt": "pokegym",
+Points = NDArray[np.float64]
+"""A row of x and y for each point, from the picture's top left corner. A missing point has a NaN."""
+
+_WIDTH, _HEIGHT = 288, 216
+_RIGHT, _TOP, _BOTTOM = 276, 26, 181
+_LETTER_WIDTH = 7
+_TICK = 3.5
+_DASHES = {"-": "none", "--": "6.7 2.9", ":": "1.8 3"}
+_MARKERS = {
+    "o": "m-1 0a1 1 0 0 0 2 0a1 1 0 0 0-2 0",
+    "s": "m-1-1h2v2h-2z",
+    "^": "m0-1l1 2h-2z",
+    "v": "m0 1l1-2h-2z",
+    "D": "m0-1.4l1.4 1.4-1.4 1.4-1.4-1.4z",
+    "x": "m-1-1l2 2m0-2l-2 2",
+    "+": "m-1 0h2m-1-1v2",
 }
-_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+"""The outline of each marker, from its centre, for a radius of 1."""
 
 
-class Style(NamedTuple):
-    """How one agent is named and drawn in every chart."""
+class _Plot:
+    """The rectangle that holds a chart's data."""
 
-    label: str
-    colour: str
-    marker: str = "o"
-    dashes: str = "-"
+    def __init__(self, chart: Chart) -> None:
+        self.x, self.y = x_axis(chart), y_axis(chart)
+        self.left = max(43, 12 + _LETTER_WIDTH * max(map(len, self.y.ticks.values()), default=0))
+        self.width, self.height = _RIGHT - self.left, _BOTTOM - _TOP
 
+    def across(self, x: ArrayLike) -> NDArray[np.float64]:
+        return self.left + self.width * self.x.share(x)
 
-Styles = Mapping[str, Style]
+    def down(self, y: ArrayLike) -> NDArray[np.float64]:
+        return _BOTTOM - self.height * self.y.share(y)
 
-
-def styles_for(
-    groups: Sequence[str],
-    privileged: Collection[str],
-    people: Collection[str],
-    controls: Twins,
-) -> dict[str, Style]:
-    """Return the style of each group. A control has its learner's colour."""
-    styles = {}
-    labels = {group: f"{group} (privileged)" if group in privileged else group for group in groups}
-    for number, group in enumerate(each for each in groups if each not in people and each not in controls):
-        turn, colour = divmod(number, len(_COLOURS))
-        styles[group] = Style(labels[group], _COLOURS[colour], _MARKERS[turn % len(_MARKERS)])
-    for group in (each for each in groups if each in controls):
-        learner, kind = controls[group]
-        styles[group] = Style(labels[group], styles[learner].colour, *_CONTROL_LINES[kind])
-    for number, group in enumerate(each for each in groups if each in people):
-        styles[group] = Style(f"{group} (study)", _PEOPLE[number % len(_PEOPLE)], dashes="--")
-    return styles | {
-        REFERENCE_LINES[FLOOR]: Style("floor (no experience)", "#8c8c8c", "", ":"),
-        REFERENCE_LINES[CEILING]: Style("ceiling (an ideal learner)", "#000000", "", "--"),
-    }
+    def points(self, x: ArrayLike, y: ArrayLike) -> Points:
+        return np.column_stack([self.across(x), self.down(y)])
 
 
 def draw_chart(chart: Chart, styles: Styles) -> tuple[bytes, list[list[tuple[float, float]]]]:
     """Return an SVG, and how far across and up it each point of each series is, from 0 to 1."""
-    with _rc_params({"svg.fonttype": "none"}):
-        figure = Figure(figsize=_CHART_SIZE)
-        axes = figure.add_subplot()
-        _draw(axes, chart, styles)
-        # Matplotlib's own layout would take twice as long as the drawing.
-        longest = max(map(len, axes.yaxis.get_major_formatter().format_ticks(list(axes.get_yticks()))))
-        figure.subplots_adjust(left=max(0.15, 0.04 + 0.024 * longest), bottom=0.16, right=0.96, top=0.88)
-        picture = _save(figure, "svg")
-    to_figure = axes.transData - figure.transFigure
-    return picture, [to_figure.transform(np.c_[series.x, series.y]).tolist() for series in chart.series]
+    plot = _Plot(chart)
+    picture = _tag("svg", xmlns="http://www.w3.org/2000/svg", viewBox=f"0 0 {_WIDTH} {_HEIGHT}")
+    picture.attrib |= {"width": f"{_WIDTH}pt", "height": f"{_HEIGHT}pt", "font-size": "10"}
+    picture.set("font-family", "DejaVu Sans, Verdana, sans-serif")
+    picture.append(_tag("rect", width=_WIDTH, height=_HEIGHT, fill="#fff"))
+    picture.extend([*_axes(plot), *_titles(chart, plot), _data(chart, plot, styles)])
+    places = [plot.points(series.x, series.y).tolist() for series in chart.series]
+    return tostring(picture), [[(x / _WIDTH, 1 - y / _HEIGHT) for x, y in own] for own in places]
 
 
-def draw_figure(title: str, charts: Sequence[Chart], styles: Styles, kind: str) -> bytes:
-    """Return the charts side by side, with a legend, as `png`, `svg` or `pdf`."""
-    drawn = {series.label for chart in charts for series in chart.series}
-    shown = [style for group, style in styles.items() if group in drawn]
-    labels = [textwrap.fill(printable(style.label), _LABEL_WIDTH, max_lines=2) for style in shown]
-    columns = min(len(charts), 3)
-    rows, width = math.ceil(len(charts) / columns), max(columns * _CHART_SIZE[0], 6)
-    across = max(min(len(labels), int(9 * width) // (max(map(len, labels), default=0) + 6), 5), 1)
-    with _rc_params({}):
-        height = rows * _CHART_SIZE[1] + 0.7 + 0.35 * math.ceil(len(labels) / across)
-        figure = Figure(figsize=(width, height), layout="constrained")
-        for place, chart in enumerate(charts, 1):
-            _draw(figure.add_subplot(rows, columns, place), chart, styles)
-        figure.suptitle(textwrap.fill(printable(title), int(9 * width)), fontsize="large")
-        keys = [Line2D([], [], color=each.colour, marker=each.marker, ls=each.dashes) for each in shown]
-        figure.legend(keys, labels, loc="outside lower center", ncols=across, frameon=False, handlelength=3)
-        return _save(figure, kind)
+def _axes(plot: _Plot) -> Iterator[Element]:
+    for value, label in plot.y.ticks.items():
+        y = float(plot.down(value))
+        yield _stroke(f"M{plot.left} {y:.1f}H{_RIGHT}", "#ebebeb")
+        yield _stroke(f"M{plot.left} {y:.1f}h-{_TICK}", "#595959")
+        yield _tag("text", label, x=plot.left - 2 * _TICK, y=y + _TICK, fill="#595959", text_anchor="end")
+    for value, label in plot.x.ticks.items():
+        x = float(plot.across(value))
+        yield _stroke(f"M{x:.1f} {_BOTTOM}v{_TICK}", "#595959")
+        yield _tag("text", label, x=x, y=_BOTTOM + 15, fill="#595959", text_anchor="middle")
+    yield _stroke(f"M{plot.left} {_TOP}V{_BOTTOM}H{_RIGHT}", "#999")
 
 
-@contextmanager
-def _rc_params(more: dict[Any, Any]) -> Iterator[None]:
-    with mpl.rc_context(_RC_PARAMS | more), warnings.catch_warnings():
-        # The manual says which setting names another font.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield
+def _titles(chart: Chart, plot: _Plot) -> Iterator[Element]:
+    yield _tag("text", printable(chart.title), x=plot.left, y=_TOP - 6, font_size=11, font_weight="bold")
+    middle = plot.left + plot.width / 2
+    yield _tag("text", printable(chart.x_label), x=middle, y=_BOTTOM + 29, text_anchor="middle")
 
 
-def _save(figure: Figure, kind: str) -> bytes:
-    picture = io.BytesIO()
-    figure.savefig(picture, format=kind, dpi=120, metadata=_UNDATED[kind])
-    return picture.getvalue()
-
-
-def _draw(axes: Axes, chart: Chart, styles: Styles) -> None:
-    axes.set(title=printable(chart.title), xlabel=printable(chart.x_label))
-    axes.grid(axis="y", color="0.92")
-    for series in chart.series:
-        _plot(axes, series, styles[series.label])
-    if chart.ticks:
-        axes.set_xticks(list(chart.ticks), list(map(printable, chart.ticks.values())))
-        axes.update_datalim([(x, 0) for x in chart.ticks], updatey=False)
-        axes.autoscale_view()
-    elif chart.x_is_count:
-        axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    else:
-        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    if chart.y_is_share:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-    if chart.y_range:
-        axes.set_ylim(chart.y_range)
-    if chart.x_from_zero:
-        axes.update_datalim([(0, 0)], updatey=False)
-        axes.autoscale_view()
+def _data(chart: Chart, plot: _Plot, styles: Styles) -> Element:
+    """Return the marks in a viewport of their own, which clips them to the plot. Bands lie under the rest."""
+    box = {"x": plot.left, "y": _TOP, "width": plot.width, "height": plot.height}
+    data = _tag("svg", "", viewBox=" ".join(map(str, box.values())), **box)
+    for marks in (_band, _lines):
+        data.extend([mark for series in chart.series for mark in marks(series, plot, styles[series.label])])
     if chart.has_diagonal:
-        axes.axline((0, 0), slope=1, color="0.6", linewidth=1, linestyle=":")
+        diagonal = _path(plot.points(plot.x.limits, plot.x.limits))
+        data.append(_stroke(diagonal, "#999", 1, stroke_dasharray="1 1.65"))
+    return data
 
 
-def _plot(axes: Axes, series: Series, style: Style) -> None:
-    if series.trials:
-        axes.plot(series.x, np.transpose(series.trials), color="0.78", linewidth=0.8)
-    if series.band and series.is_line and len(series.x) > 1:
-        axes.fill_between(series.x, *series.band, color=style.colour, alpha=0.12, linewidth=0)
-    elif series.band:
-        axes.vlines(series.x, *series.band, color=style.colour, alpha=0.45, linewidth=2)
-    dashes, size = (style.dashes, 4) if series.is_line else ("none", 6)
-    axes.plot(series.x, series.y, color=style.colour, ls=dashes, lw=1.8, marker=style.marker, markersize=size)
+def _band(series: Series, plot: _Plot, style: Style) -> Iterator[Element]:
+    if not series.band:
+        return
+    ends = np.hstack([plot.points(series.x, end) for end in series.band])
+    if series.is_line and len(series.x) > 1:
+        outlines = (_path(np.vstack([run[:, :2], run[::-1, 2:]])) for run in _unbroken(ends))
+        yield _tag("path", d="".join(outlines), fill=style.colour, opacity="0.12")
+    else:
+        yield _stroke("".join(_path(bar.reshape(2, 2)) for bar in ends), style.colour, 2, opacity="0.45")
+
+
+def _lines(series: Series, plot: _Plot, style: Style) -> Iterator[Element]:
+    for trial in series.trials:
+        yield _stroke(_path(plot.points(series.x, trial)), "#c7c7c7")
+    points, radius = plot.points(series.x, series.y), 2 if series.is_line else 3
+    if series.is_line:
+        yield _stroke(_path(points), style.colour, 1.8, stroke_dasharray=_DASHES[style.dashes])
+    if style.marker:
+        centres = points[~np.isnan(points).any(axis=1)] / radius
+        shapes = "".join(f"M{x:.2f} {y:.2f}{_MARKERS[style.marker]}" for x, y in centres)
+        yield _stroke(shapes, style.colour, 1 / radius, fill=style.colour, transform=f"scale({radius})")
+
+
+def _unbroken(rows: NDArray[np.float64]) -> Sequence[NDArray[np.float64]]:
+    """Return the runs of rows between those that have a NaN."""
+    is_whole = ~np.isnan(rows).any(axis=1)
+    runs = np.split(rows, np.flatnonzero(np.diff(is_whole)) + 1)
+    return [run for run in runs if len(run) and not np.isnan(run[0]).any()]
+
+
+def _path(points: Points) -> str:
+    """Return a line through the points, with a gap at each that is missing."""
+    return "".join("M" + " ".join(f"{x:.1f} {y:.1f}" for x, y in run) for run in _unbroken(points))
+
+
+def _stroke(path: str, colour: str, width: float = 0.8, fill: str = "none", **more: str) -> Element:
+    return _tag("path", d=path, stroke=colour, stroke_width=width, stroke_linejoin="round", fill=fill, **more)
+
+
+def _tag(name: str, text: str = "", /, **attributes: str | float) -> Element:
+    texts = {key: value if isinstance(value, str) else f"{value:.4g}" for key, value in attributes.items()}
+    element = Element(name, {key.replace("_", "-"): value for key, value in texts.items()})
+    element.text = text
+    return element

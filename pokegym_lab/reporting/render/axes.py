@@ -1,0 +1,85 @@
+"""The limits and the ticks of a chart's axes."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from _pokegym.text import printable
+from pokegym_agents.report import Chart
+
+_MARGIN = 0.05
+"""The room on each side of the data, as a share of their range."""
+_LARGEST = 1e300
+"""Larger values are left out like infinite ones, since the range between two of them can overflow."""
+_PREFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
+
+
+class Axis(NamedTuple):
+    """The values at the two ends of an axis, and the label at each tick."""
+
+    limits: tuple[float, float]
+    ticks: Mapping[float, str]
+
+    def share(self, values: ArrayLike) -> NDArray[np.float64]:
+        """Return how far along the axis each value is, from 0 to 1. One that cannot be drawn is NaN."""
+        start, end = self.limits
+        return (_drawable(values) - start) / (end - start)
+
+
+def x_axis(chart: Chart) -> Axis:
+    origin = [0] if chart.x_from_zero or chart.has_diagonal else []
+    limits = _around([origin, list(chart.ticks), *(series.x for series in chart.series)])
+    if chart.ticks:
+        return Axis(limits, {x: printable(label) for x, label in chart.ticks.items()})
+    if chart.x_is_count:
+        return Axis(limits, {x: _format_count(x) for x in round_numbers(*limits, 6, whole=True)})
+    return Axis(limits, {x: _format(x) for x in round_numbers(*limits, 5)})
+
+
+def y_axis(chart: Chart) -> Axis:
+    lines = [line for series in chart.series for line in (series.y, *(series.band or ()), *series.trials)]
+    limits = _around([[0] if chart.has_diagonal else [], *lines])
+    if chart.y_range:
+        limits = chart.y_range if _is_range(*chart.y_range) else _around([chart.y_range, *lines])
+    ticks = round_numbers(min(limits), max(limits), 7)
+    return Axis(limits, {y: f"{_format(100 * y)}%" if chart.y_is_share else _format(y) for y in ticks})
+
+
+def round_numbers(low: float, high: float, most_steps: int, *, whole: bool = False) -> list[float]:
+    """Return the multiples from `low` to `high` of 1, 2 or 5 times a power of ten."""
+    least = max((high - low) / most_steps, int(whole))
+    power = 10.0 ** math.floor(math.log10(least))
+    step = next(factor * power for factor in (1, 2, 5, 10, 20) if factor * power >= least)
+    first, last = math.ceil(round(low / step, 6)), math.floor(round(high / step, 6))
+    return [count * step for count in range(first, last + 1)]
+
+
+def _around(lines: Iterable[Sequence[float]]) -> tuple[float, float]:
+    values = _drawable([value for line in lines for value in line])
+    values = values[~np.isnan(values)]
+    low, high = (float(values.min()), float(values.max())) if len(values) else (0, 0)
+    margin = _MARGIN * (high - low if _is_range(low, high) else abs(high) if _is_range(0, high) else 1)
+    return low - margin, high + margin
+
+
+def _is_range(start: float, end: float) -> bool:
+    """Whether the ends can be drawn, and differ by more than rounding."""
+    is_point = math.isclose(start, end, abs_tol=1 / _LARGEST)
+    return abs(start) < _LARGEST and abs(end) < _LARGEST and not is_point
+
+
+def _drawable(values: ArrayLike) -> NDArray[np.float64]:
+    numbers = np.asarray(values, float)
+    return np.where(np.abs(numbers) < _LARGEST, numbers, np.nan)
+
+
+def _format_count(count: float) -> str:
+    unit, prefix = next((each for each in _PREFIXES if abs(count) >= each[0]), (1, ""))
+    return _format(count / unit) + prefix
+
+
+def _format(value: float) -> str:
+    return f"{value:.10g}".replace("-", "\N{MINUS SIGN}")

@@ -1,0 +1,50 @@
+"""How each agent is named and drawn, which is the same in every chart."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from pokegym_lab.analysis.controls import CONTROLS, Twins
+from pokegym_lab.storage.records import CEILING, FLOOR
+
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+"""Okabe and Ito's colours, which colour-blind readers can tell apart."""
+_PEOPLE = ("#000000", "#6b6b6b", "#a3a3a3")
+REFERENCE_LINES = {FLOOR: "the floor", CEILING: "the ceiling"}
+"""The labels of the lines that stand for no agent."""
+_MARKERS = "os^Dv"
+_CONTROL_LINES = dict(zip(CONTROLS, (("x", ":"), ("+", "--")), strict=True))
+
+
+class Style(NamedTuple):
+    """How one agent is named and drawn in every chart."""
+
+    label: str
+    colour: str
+    marker: str = "o"
+    dashes: str = "-"
+
+
+Styles = Mapping[str, Style]
+
+
+def styles_for(
+    groups: Sequence[str],
+    privileged: Collection[str],
+    people: Collection[str],
+    controls: Twins,
+) -> dict[str, Style]:
+    """Return the style of each group. A control has its learner's colour."""
+    styles = {}
+    labels = {group: f"{group} (privileged)" if group in privileged else group for group in groups}
+    for number, group in enumerate(each for each in groups if each not in people and each not in controls):
+        turn, colour = divmod(number, len(_COLOURS))
+        styles[group] = Style(labels[group], _COLOURS[colour], _MARKERS[turn % len(_MARKERS)])
+    for group in (each for each in groups if each in controls):
+        learner, kind = controls[group]
+        styles[group] = Style(labels[group], styles[learner].colour, *_CONTROL_LINES[kind])
+    for number, group in enumerate(each for each in groups if each in people):
+        styles[group] = Style(f"{group} (study)", _PEOPLE[number % len(_PEOPLE)], dashes="--")
+    return styles | {
+        REFERENCE_LINES[FLOOR]: Style("floor (no experience)", "#8c8c8c", "", ":"),
+        REFERENCE_LINES[CEILING]: Style("ceiling (an ideal learner)", "#000000", "", "--"),
+    }
