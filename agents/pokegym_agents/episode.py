@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from pokegym_agents.frame_spool import Spooled
+
 
 @dataclass(frozen=True)
 class InvalidReply:
@@ -28,6 +30,26 @@ class Step:
     """True if the agent had no usable reply and played its declared fallback."""
     span: int = 1
     """How many primitive actions it expanded to."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle holds the observation itself, and no reference to a spool."""
+        return vars(self) | {"observation": self.observation}
+
+
+class _Observation:
+    """Makes a step's spooled observation read as any other."""
+
+    def __get__(self, step: Step | None, owner: type) -> Any:
+        if step is None:
+            raise AttributeError("observation")  # Or a subclass would take this for a default.
+        held = vars(step)["observation"]
+        return held.fetch() if type(held) is Spooled else held
+
+    def __set__(self, step: Step, held: Any) -> None:
+        vars(step)["observation"] = held
+
+
+Step.observation = _Observation()
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ def play_episode(
         raise ValueError(f"phase must be 'learn' or 'eval', not {phase!r}.")
     rollout = Rollout(agent, env, Recorder(env, seed, options))
     rollout.begin(phase)
-    rollout.play(keep_observations=keep_observations, on_step=on_step)
+    rollout.play(keep=(lambda observation: observation) if keep_observations else None, on_step=on_step)
     if phase == "learn":
         agent.learn(rollout.episode())
     return rollout.finish()
@@ -64,13 +64,16 @@ class Rollout:
         agent.begin(self._context)
         self._preparation = self._context.log.collect()
 
-    def play(self, *, keep_observations: bool, on_step: Callable[[Step], None] | None) -> None:
-        """Let the agent play to the end, without learning. The arguments are those of `play_episode`."""
+    def play(self, *, keep: Callable[[Any], Any] | None, on_step: Callable[[Step], None] | None) -> None:
+        """Let the agent play to the end, without learning.
+
+        `keep` turns an observation into what its step holds. With None, no observation is kept.
+        """
         agent, recorder, wrapped = self._agent, self._recorder, self._wrapped
         (observation, info), done = self._start, recorder.done
         while not done:
             action = agent.act(observation, info)
-            seen = observation if keep_observations else None
+            seen = keep(observation) if keep else None
             played = len(recorder.actions)
             observation, _, terminated, truncated, info = wrapped.step(action)
             done = recorder.done or terminated or truncated
@@ -83,7 +86,7 @@ class Rollout:
             self._steps.append(Step(seen, copy.deepcopy(action), sum(rewards), *entry, len(rewards)))
             if on_step:
                 on_step(self._steps[-1])
-        self._last_seen = observation if keep_observations else None
+        self._last_seen = observation if keep else None
 
     @property
     def decisions(self) -> int:

@@ -21,7 +21,7 @@ from pokegym_lab.running.trial import Job, play_trial
 from pokegym_lab.storage.spending import CapChoice
 
 _MOST_FRAME_BYTES = 16e9
-"""The most that a learner may be made to hold from one episode."""
+"""The most that may be kept for a learner from one episode."""
 
 
 class _StopEarly(Unwinding):
@@ -65,7 +65,7 @@ def _check_trial(trial: Trial) -> None:
 
 
 def _check_frames(trial: Trial, plan: Plan) -> None:
-    """Refuse frames that cannot fit in memory, since a learner is handed all those of an episode."""
+    """Refuse more frames than a disk, or else memory, is likely to have room for."""
     budgets = [task.budget for each in plan.envs if each.id == trial.env.id for task in each.tasks]
     if not (budgets and trial.env.schedule.episodes and trial.agent.may_learn):
         return

@@ -12,6 +12,7 @@ import numpy as np
 from pokegym_agents import Context, Model, Step
 from pokegym_agents.agent import Env
 from pokegym_agents.agent_env import Recorder
+from pokegym_agents.frame_spool import FrameSpool
 from pokegym_agents.loop import Rollout
 from pokegym_agents.models import Backend, Usage
 from pokegym_agents.models.spec import ModelSpec
@@ -189,7 +190,13 @@ class Player:
 
     def play(self, planned: PlannedEpisode, on_step: Callable[[], None] | None = None) -> EpisodeRecord:
         """Return the episode's record, with any failure of the agent. It learns only from a whole episode."""
+        # The episode is dropped before the spool closes, so only the steps that the agent kept are read back.
+        with FrameSpool() as spool:
+            return self._play(planned, spool, on_step)
 
+    def _play(
+        self, planned: PlannedEpisode, spool: FrameSpool, on_step: Callable[[], None] | None
+    ) -> EpisodeRecord:
         def look() -> None:
             place = rollout.decisions, len(recorder.actions)
             requests.saw(recorder.observation, *place, self._env.family, rollout.vision)
@@ -204,8 +211,9 @@ class Player:
         def play() -> None:
             rollout.begin(phase)
             look()
-            # Frames are kept only for `learn`, and are released on return, so one episode's at most are held.
-            rollout.play(keep_observations=phase == "learn" and self.agent.learns, on_step=after_step)
+            rollout.play(
+                keep=spool.keep if phase == "learn" and self.agent.learns else None, on_step=after_step
+            )
 
         phase, requests = planned.phase, self.resources.services.requests
         self._seed(planned)

@@ -1,7 +1,8 @@
 """The frames of an episode that its summariser is shown: those with speech, and a few unlike scenes."""
 
+import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -22,13 +23,18 @@ _TALK = "PressA"
 
 def show_moments(episode: Episode, context: Context) -> list[Part]:
     """Return pictures in the order of play, each after a label that gives its turn."""
-    frames = [_pictures(step.observation, context) for step in episode.steps]
-    if not (frames and all(frames)):
+
+    def frame(turn: int) -> Views:
+        """Read one turn's frame. A list of them all would bring the whole episode into memory."""
+        return _pictures(episode.steps[turn].observation, context)
+
+    turns = range(len(episode.steps))
+    if not (turns and all(map(frame, turns))):
         return last_frame(episode, context)
-    view = main_view(list(frames[0]))
-    speeches = _speeches([frame[view] for frame in frames], _turns_after_talking(episode))
-    shown: dict[int, Views] = {turn: {view: frames[turn][view]} for turn in speeches}
-    shown |= {turn: frames[turn] for turn in _unlike_scenes(frames)}
+    view = main_view(list(frame(0)))
+    speeches = _speeches(lambda turn: frame(turn)[view], _turns_after_talking(episode))
+    shown: dict[int, Views] = {turn: {view: frame(turn)[view]} for turn in speeches}
+    shown |= {turn: frame(turn) for turn in _unlike_scenes(map(frame, turns))}
     parts: list[Part] = []
     for turn in sorted(shown):
         cause = f", after {_TALK}" if turn in speeches else ""
@@ -54,18 +60,23 @@ def _turns_after_talking(episode: Episode) -> Iterator[int]:
             yield turn
 
 
-def _speeches(pictures: Sequence[Image], turns: Iterator[int]) -> list[int]:
+def _speeches(picture_at: Callable[[int], Image], turns: Iterator[int]) -> list[int]:
     """Keep the turns at which the foot of the picture, where speech appears, has something new."""
-    feet = [picture[len(picture) * 3 // 4 :] for picture in pictures]
+
+    @functools.cache
+    def foot(turn: int) -> Image:
+        picture = picture_at(turn)
+        return picture[len(picture) * 3 // 4 :].copy()
+
     kept: list[int] = []
     for turn in turns:
-        if all(shift(feet[other], feet[turn]) >= STILL for other in (turn - 1, *kept)):
+        if all(shift(foot(other), foot(turn)) >= STILL for other in (turn - 1, *kept)):
             kept.append(turn)
     spread = np.linspace(0, len(kept) - 1, min(len(kept), _SPEECHES)).round()
     return [kept[int(place)] for place in spread]
 
 
-def _unlike_scenes(frames: Sequence[Views]) -> list[int]:
+def _unlike_scenes(frames: Iterable[Views]) -> list[int]:
     """Take the first frame, and then each time the one that is least like any that has been taken."""
     thumbnails = np.stack([thumbnail_of(frame) for frame in frames])
     taken = [0]
