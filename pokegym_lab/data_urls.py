@@ -8,6 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 import PIL.Image
+import PIL.WebPImagePlugin  # Or Pillow imports every format that it knows, to find this one.
 import pydantic_core
 
 from pokegym_agents.models import Image

@@ -8,6 +8,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from _pokegym.text import printable_lines
+from pokegym_lab.cli.imports import lasting_imports
 
 _PANEL, _BOARD_PANEL = "City", "Board games"
 
@@ -152,10 +153,11 @@ def fail(message: str, status: int = 1) -> NoReturn:
 def with_plain_errors(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def guarded(*args: Any, **kwargs: Any) -> None:
-        from gymnasium.error import DependencyNotInstalled
+        with lasting_imports():
+            from gymnasium.error import DependencyNotInstalled
 
-        from pokegym_agents import SetupError
-        from pokegym_env.errors import GameError, ProfileError, TaskError
+            from pokegym_agents import SetupError
+            from pokegym_env.errors import GameError, ProfileError, TaskError
 
         try:
             command(*args, **kwargs)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from pokegym_lab.cli import options
+from pokegym_lab.cli.imports import lasting_imports
 
 
 def run(
@@ -108,8 +109,9 @@ def run(
     """Play trials, print the results, and write episodes.csv and report.html."""
     if not (file or agent):
         options.fail("Give an experiment file, or at least one --agent.")
-    from pokegym_lab.cli import run_output
-    from pokegym_lab.experiment.schema import Experiment
+    with lasting_imports():
+        from pokegym_lab.cli import run_output
+        from pokegym_lab.experiment.schema import Experiment
 
     keywords = options.env_options(
         resolution=resolution, quality=quality, guidance=guidance, views=views, opponent=opponent, first=first

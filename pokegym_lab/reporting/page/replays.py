@@ -173,7 +173,7 @@ def frames_of(played: StoredEpisode, *, small: bool) -> list[dict[str, str] | st
     # Most of the time goes on compressing, which threads can share. A few at once keep the memory small.
     observations, frames = map(copy.deepcopy, seen_by_steps(played)), list[dict[str, str] | str]()
     with ThreadPoolExecutor(4) as pool:
-        while some := list(itertools.islice(observations, 32)):
+        while some := list(itertools.islice(observations, 8)):
             frames += pool.map(frame, some)
     return frames
 
