@@ -6,6 +6,8 @@ import math
 import os
 from pathlib import Path
 
+import charset_normalizer
+
 from _pokegym.text import printable
 
 ZIP = b"PK\x03\x04"
@@ -62,8 +64,6 @@ def decode(content: bytes, path: Path) -> str:
     for start, document in _DOCUMENTS.items():
         if content.startswith(start):
             raise FileError(path, f"It is {document}, not plain text. Save it again as plain text.")
-    import charset_normalizer  # It is slow to import, and many commands read no user's file.
-
     # Left to rank and reject by itself, the library takes some valid UTF-8 for Windows-1252.
     readings = charset_normalizer.from_bytes(
         content, cp_isolation=list(_MAX_CHAOS), threshold=math.inf, preemptive_behaviour=False
