@@ -43,9 +43,9 @@ lint: .venv/dev-installed
 	$(BIN)/lint-imports
 
 benchmark: .venv/dev-installed .venv/peers
-	$(BIN)/python benchmarks/steps.py
+	PYTHONPATH=.venv/peers $(BIN)/python benchmarks/speed.py
+	PYTHONPATH=.venv/peers $(BIN)/python benchmarks/batch.py
 	$(BIN)/python benchmarks/latent_steps.py
-	PYTHONPATH=.venv/peers $(BIN)/python benchmarks/frames.py
 	$(BIN)/python benchmarks/footprint.py
 	$(BIN)/python benchmarks/tasks.py
 	$(BIN)/python benchmarks/latent_tasks.py
@@ -60,6 +60,7 @@ benchmark: .venv/dev-installed .venv/peers
 	$(BIN)/python benchmarks/runner_growth.py
 	$(BIN)/python benchmarks/endpoint.py
 	$(BIN)/python benchmarks/requests_size.py
+	$(BIN)/python benchmarks/tokens.py
 	$(BIN)/python benchmarks/report.py
 	$(BIN)/python benchmarks/verdicts.py
 

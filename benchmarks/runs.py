@@ -5,7 +5,6 @@ make benchmark
 
 import os
 import resource
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -14,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from timing import Ratio
 
 from pokegym_agents import Agent, Episode
 
@@ -88,9 +88,11 @@ def one_episode_seconds(rounds: int = ROUNDS) -> list[tuple[Seconds, Seconds]]:
     return times[1:]
 
 
-def one_episode_ratio(rounds: int = ROUNDS) -> float:
-    """Return the median, over the rounds, of this source's clock time over the release's."""
-    return statistics.median(ours.clock / theirs.clock for ours, theirs in one_episode_seconds(rounds))
+def one_episode_against_release() -> Ratio:
+    times = one_episode_seconds()
+    ours, theirs = np.array(times).transpose(1, 2, 0)
+    print(f"One episode: {np.median(ours[0]):.2f} s, and {np.median(theirs[0]):.2f} s at {RELEASE}")
+    return Ratio.of(ours[0] / theirs[0], f"by processor time {np.median(ours[1] / theirs[1]):.2f}")
 
 
 def learner_megabytes(*, reads_frames: bool, workers: int = 2) -> float:
@@ -104,23 +106,3 @@ def learner_megabytes(*, reads_frames: bool, workers: int = 2) -> float:
         out = Path(folder, "out")
         run(ROOT, out, "--agent", agent, "--task", LONGEST, "--episodes", "2", "--workers", str(workers))
         return max(int(path.read_text()) for path in out.rglob("peak.txt")) * 1024 / 1e6
-
-
-def main() -> None:
-    times = one_episode_seconds()
-    for kind in Seconds._fields:
-        pairs = [(getattr(ours, kind), getattr(theirs, kind)) for ours, theirs in times]
-        ours, theirs = map(statistics.median, zip(*pairs, strict=True))
-        ratios = [now / then for now, then in pairs]
-        print(
-            f"one episode and its report, {kind} time: {ours:.2f} s against {theirs:.2f} s at {RELEASE}, "
-            f"{statistics.median(ratios):.2f} times ({min(ratios):.2f} to {max(ratios):.2f})",
-            flush=True,
-        )
-    for name, reads_frames in (("never reads a frame", False), ("reads every frame", True)):
-        worker, alone = (learner_megabytes(reads_frames=reads_frames, workers=count) for count in (2, 1))
-        print(f"a learner that {name}: {worker:.0f} MB in a worker, {alone:.0f} MB in the command's process")
-
-
-if __name__ == "__main__":
-    main()

@@ -86,7 +86,3 @@ def compare(size: tuple[int, int], quality: str, steps: int) -> Ratio:
 def three_views_against_miniworld() -> list[Ratio]:
     with one_core(), virtual_display():
         return [compare(*setting) for setting in SETTINGS]
-
-
-if __name__ == "__main__":
-    print("With its anti-aliasing off:", *three_views_against_miniworld(), sep="\n  ")

@@ -112,6 +112,8 @@ class City(Family):
         return super().rules() | ({"views": self.views} if TEXT in self.views else {})
 
     def select_tasks(self, env: Env, names: Sequence[str], suite: str) -> Sequence[Task]:
+        if self.options.get("num_tasks"):
+            raise TaskError("A run names its tasks, and draws none from a pool. Leave out num_tasks.")
         if not names:
             names = [
                 each

@@ -113,6 +113,11 @@ def test_the_training_split_stands_in_for_a_suite(run, episodes):
     assert episodes().success.all()
 
 
+def test_a_run_takes_no_pool(pokegym):
+    result = pokegym("run --agent random --set split=train --set num_tasks=5 --out run", status=1)
+    assert "Leave out num_tasks" in result.output
+
+
 def test_escape_codes_in_a_label_are_shown_as_text(pokegym, write_agent):
     agent = write_agent("    def learn(self, episode): raise ValueError('\\x1b]0;title\\x07')")
     Path("x.toml").write_text(f'agents = [{{name = "{agent}", label = "a\\u001b]0;b\\u0007"}}]\nepisodes = 1')
