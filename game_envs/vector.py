@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from _pokegym.batches import Flags, Info, Seeds, final_entries, flagged, seeds_of, split_mask
+from _pokegym.batches import Flags, Info, Seeds, checked_mode, final_entries, flagged, seeds_of, split_mask
 from game_envs.board import FORFEITED, PLAYER, REWARDS, WON, Board, Mask, score_of
 from game_envs.catalog import game_class
 from game_envs.env import METADATA, checked_render_mode, render, spaces_of
@@ -48,7 +48,7 @@ class BoardGameVectorEnv(VectorEnv[Board, Numbers, NDArray[Any]]):
             raise ValueError(f"num_envs must be at least 1, but got {num_envs!r}.")
         self.num_envs = num_envs
         self.render_mode = checked_render_mode(render_mode)
-        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.autoreset_mode = checked_mode(autoreset_mode)
         self.metadata = METADATA | {"autoreset_mode": self.autoreset_mode}
         self._game = game_class(game).of(settings)
         self.single_observation_space, self.single_action_space = spaces_of(self._game)

@@ -4,7 +4,7 @@ The kernels here only loop. They change each env's own arrays, through the kerne
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -19,6 +19,7 @@ from pokegym_env.city.view import draw_words
 from pokegym_env.city_game import City
 from pokegym_env.commands import Command
 from pokegym_env.episode import ENTRY, Episode, log_command
+from pokegym_env.helper_thread import HelperThread
 from pokegym_env.kernel import Array, Record, f64, index, inlined, kernel
 from pokegym_env.memory.evaluator import FAILURE, NODE, SUCCESS, evaluate
 from pokegym_env.move_stats import INEFFECTIVE_BELOW, STATS, count_step
@@ -73,17 +74,19 @@ class Batch:
         self._slots: dict[int, _Slot] = {}
         self._records, self._turns = np.zeros(count, _SLOT), np.array(turns, np.int64)
         self._renderers = [Renderer(*settings) for _ in range(threads)]
-        self._pool = ThreadPoolExecutor(threads, "pokegym-draw")
+        self._helpers: list[HelperThread] = []
         self.shown = np.zeros((len(turns), count, settings[1], settings[0], 3), np.uint8)
         """The batch's own copy of each env's latest pictures, as (turn, env, row, column, channel)."""
 
     def take(self, number: int, city: City, episode: Episode) -> None:
         """Play this episode from now on, as env `number`."""
+        self._recall_helpers()
         self._slots[number] = slot = _Slot(city, episode)
         self._records[number] = slot.record
 
     def play(self, numbers: Array, actions: Array) -> Array:
         """Step these envs, and return an `OUTCOME` for every env. Those of the others are zeros."""
+        self._recall_helpers()
         outcomes = np.zeros(len(self._records), OUTCOME)
         _play(self._records, numbers, actions, outcomes)
         for number in np.flatnonzero(outcomes["changed_place"]).tolist():
@@ -96,22 +99,32 @@ class Batch:
         images = np.empty((len(self._turns), len(numbers), *self.shown.shape[2:]), np.uint8)
         tickets, has_words = np.zeros(1, np.int64), np.zeros(len(numbers), np.bool_)
         job = self._records, numbers, self._turns, tickets, images, self.shown, has_words
-        own, *others = (renderer.record for renderer in self._renderers[: len(numbers) or 1])
-        helpers = [self._pool.submit(_draw, *job, renderer) for renderer in others]
-        try:
-            _draw(*job, own)
-        finally:
-            for helper in helpers:
-                if not helper.cancel():  # One that has not woken yet has nothing left to do.
-                    helper.result()
+        own, *others = (renderer.record for renderer in self._renderers)
+        self._recall_helpers()
+        self._helpers += [HelperThread() for _ in others[len(self._helpers) :]]
+        for helper, renderer, _ in zip(self._helpers, others, numbers[1:], strict=False):
+            helper.offer(partial(self._help, *job, renderer))
+        _draw(*job, own)
+        self._recall_helpers()
         for ahead in np.flatnonzero(self._turns == 0):
             for row in np.flatnonzero(has_words):
                 draw_words(images[ahead, row], self._slots[numbers[row]].world)
                 self.shown[ahead, numbers[row]] = images[ahead, row]
         return images
 
+    def _help(self, *arguments: Any) -> None:
+        """As a method, this keeps all that the kernel points at alive while it runs."""
+        _draw(*arguments)
+
     def close(self) -> None:
-        self._pool.shutdown()
+        self._recall_helpers()
+        self._helpers = []
+
+    def _recall_helpers(self) -> None:
+        """Return once no helper is drawing. After Ctrl-C, one may still be at the end of a picture."""
+        self._helpers = [helper for helper in self._helpers if helper.is_alive]
+        for helper in self._helpers:
+            helper.withdraw()
 
 
 @kernel

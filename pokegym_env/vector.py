@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from _pokegym.batches import Flags, Info, Seeds, final_entries, flagged, seeds_of, split_mask
+from _pokegym.batches import Flags, Info, Seeds, checked_mode, final_entries, flagged, seeds_of, split_mask
 from pokegym_env.batch import Batch
 from pokegym_env.city.view import TURNS
 from pokegym_env.city_game import City
@@ -48,12 +48,14 @@ class PokeGymVectorEnv(VectorEnv[Observation, Array, Array]):
         disable_env_checker: bool | None = None,
         **keywords: Any,
     ) -> None:
-        if keywords.get("backend") == "desktop" or keywords.get("render_mode") == "human":
-            raise needs_sync("a game in a window" if "backend" in keywords else "render_mode='human'")
+        if keywords.get("backend") == "desktop":
+            raise needs_sync("a game in a window")
+        if keywords.get("render_mode") in ("human", "rgb_array_list"):
+            raise needs_sync(f"render_mode={keywords['render_mode']!r}")
         self.num_envs = checked_count("num_envs", num_envs, MAX_ENVS)
         threads = numba.config.NUMBA_DEFAULT_NUM_THREADS if num_threads is None else num_threads
         self.num_threads = min(checked_count("num_threads", threads), self.num_envs)
-        self.autoreset_mode = AutoresetMode(autoreset_mode)
+        self.autoreset_mode = checked_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self._most_steps = np.inf
         if max_episode_steps not in (None, -1):

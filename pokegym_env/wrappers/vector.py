@@ -40,6 +40,8 @@ class _EpisodeWrapper(VectorWrapper):
 
     def __init__(self, env: Envs) -> None:
         super().__init__(env)
+        if not hasattr(env.unwrapped, "call"):
+            raise ValueError(f"{type(self).__name__} is for a batch of the city, and not for {env}.")
         if env.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP:
             raise ValueError(
                 f"{type(self).__name__} cannot follow a batch that resets in the same step. "
@@ -93,7 +95,7 @@ class Odometer(_AddedObservation):
     """Adds `odometer` to the observation, so that a policy with no memory knows what it has done."""
 
     def __init__(self, env: Envs) -> None:
-        names = cast(gym.vector.SyncVectorEnv, env.unwrapped).get_attr("action_names")[0]
+        names = hasattr(env.unwrapped, "call") and env.unwrapped.call("action_names")[0]
         super().__init__(env, "odometer", features.DeadReckoning.space(names))
         self._reckonings: dict[int, features.DeadReckoning] = {}
 

@@ -2,7 +2,9 @@
 
 import copy
 import gc
+import multiprocessing
 import pickle
+import threading
 import weakref
 
 import gymnasium as gym
@@ -119,6 +121,41 @@ def test_a_copy_carries_on_by_itself(duplicate):
     assert_same([saved.step(each) for each in actions], played)
 
 
+def test_it_can_be_reset_after_it_is_closed():
+    envs = gym.make_vec("PokeGym-v0", 3, num_threads=3, task="nav-001", **SMALL)
+    start = envs.reset(seed=np.uint8(255))
+    helpers = [each for each in threading.enumerate() if each.name == "pokegym-helper"][-2:]
+    envs.close()
+    for helper in helpers:
+        helper.join(30)
+    assert [helper.is_alive() for helper in helpers] == [False, False]
+    assert_same(envs.reset(seed=np.arange(255, 258)), start)
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+def test_a_forked_process_draws_with_threads_of_its_own():
+    envs = gym.make_vec("PokeGym-v0", 3, num_threads=2, task="nav-001", **SMALL)
+    start = envs.reset(seed=0)
+
+    def carry_on():
+        assert_same(envs.reset(seed=0), start)
+        assert threading.active_count() == 2
+
+    child = multiprocessing.get_context("fork").Process(target=carry_on, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [({"seed": 1.5}, "whole number"), ({"seed": [1]}, "list of 2"), ({"options": "nav-001"}, "dict")],
+)
+def test_a_bad_reset_is_named(keywords, message):
+    with pytest.raises(ValueError, match=message):
+        gym.make_vec("PokeGym-v0", 2, **SMALL).reset(**keywords)
+
+
 def test_attributes_are_each_envs_own():
     envs = gym.make_vec("PokeGym-Latent-v0", 2, **SMALL)
     _, info = envs.reset(seed=[7, 3], options={"task": "fact-001", "variant": 1})
@@ -145,6 +182,7 @@ def test_envs_share_a_town_and_only_so_many_others_are_kept():
         {"wrappers": [gym.wrappers.RecordEpisodeStatistics]},
         {"vector_kwargs": {"copy": False}},
         {"render_mode": "human"},
+        {"render_mode": "rgb_array_list"},
         {"backend": "desktop", "profile": "city"},
     ],
 )

@@ -1,5 +1,6 @@
 """A Gymnasium batch as Stable-Baselines3 takes one."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -22,6 +23,8 @@ class SB3VecEnv(VecEnv):
         if envs.metadata["autoreset_mode"] == AutoresetMode.SAME_STEP:
             raise ValueError("SB3VecEnv resets the envs that end. Leave out autoreset_mode=.")
         self._envs: Any = envs
+        # A batch of board games has no envs inside it. Its own methods return a row for each game.
+        self._has_envs = hasattr(envs.unwrapped, "call")
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
 
     def reset(self) -> Any:
@@ -56,45 +59,48 @@ class SB3VecEnv(VecEnv):
         return self._envs.render() or ()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return self.env_method(attr_name, indices=indices)
+        if self._has_envs:
+            return self._pick(self._envs.unwrapped.call("get_wrapper_attr", attr_name), indices)
+        return self._pick([getattr(self._envs.unwrapped, attr_name)] * self.num_envs, indices)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        self._check_all(indices)
-        self._envs.unwrapped.set_attr(attr_name, [value] * self.num_envs)
+        self.env_method("set_wrapper_attr", attr_name, value, indices=indices)
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        if args or kwargs:
-            self._check_all(indices)
-        results = self._envs.unwrapped.call(method_name, *args, **kwargs)
-        return [results[number] for number in self._get_indices(indices)]
+        if list(self._get_indices(indices)) != list(range(self.num_envs)):
+            raise ValueError("A batch calls or changes all of its envs or none. Leave out indices=.")
+        if self._has_envs:
+            return list(self._envs.unwrapped.call(method_name, *args, **kwargs))
+        return list(getattr(self._envs.unwrapped, method_name)(*args, **kwargs))
 
     def env_is_wrapped(
         self, wrapper_class: type[gym.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
     ) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
-    def _check_all(self, indices: VecEnvIndices) -> None:
-        if list(self._get_indices(indices)) != list(range(self.num_envs)):
-            raise ValueError("A batch changes all of its envs or none. Leave out indices=.")
+    def _pick(self, values: Sequence[Any], indices: VecEnvIndices) -> list[Any]:
+        return [values[number] for number in self._get_indices(indices)]
 
 
 def _row(batched: Any, number: int) -> Any:
     if isinstance(batched, Mapping):
         return {key: _row(values, number) for key, values in batched.items()}
-    return np.copy(batched[number])
+    return copy.copy(batched[number])
 
 
-def _split(info: Mapping[str, Any], count: int) -> list[dict[str, Any]]:
-    """Turn a batch's `info` into one for each env."""
+def _split(info: Mapping[str, Any] | list[dict[str, Any]], count: int) -> list[dict[str, Any]]:
+    """Turn a batch's `info` into one for each env. A key with no `_key` mask beside it is for them all."""
+    if isinstance(info, list):
+        return info
     infos: list[dict[str, Any]] = [{} for _ in range(count)]
-    for key in (key for key in info if f"_{key}" in info):
+    for key in (key for key in info if not key.startswith("_")):
         values = info[key]
         if isinstance(values, Mapping):
             values = _split(values, count)
         elif values.ndim == 1:
             values = values.tolist()
-        for number in np.flatnonzero(info[f"_{key}"]).tolist():
+        for number in np.flatnonzero(info.get(f"_{key}", np.ones(count))).tolist():
             infos[number][key] = values[number]
     return infos
