@@ -5,6 +5,7 @@ from pokegym_env.city.art.figures import WALK_CYCLE
 from pokegym_env.city.geometry import Frame, sin_cos
 from pokegym_env.city.motion import camera_for, height_at
 from pokegym_env.city.render.records import INSTANCE
+from pokegym_env.city.render.renderer import render
 from pokegym_env.city.state import ACTOR, NOBODY
 from pokegym_env.kernel import Array, Record, f64, inlined, kernel
 from pokegym_env.pointers import items_at
@@ -12,6 +13,14 @@ from pokegym_env.pointers import items_at
 _CYCLE = len(WALK_CYCLE)
 _ARROW, _RING, _AT_REST, _WALKING, _CAST = 0, 1, 2, 3, 3 + _CYCLE
 """Where each starts among a view's figures. The walking player and each of the cast have a whole cycle."""
+
+
+@kernel
+def draw_view(
+    world: Record, figures: Array, scene: Record, turn: int, renderer: Record, image: Array
+) -> None:
+    """Draw the view `turn` degrees clockwise from ahead, with no words on it."""
+    render(scene, pose_figures(world, figures, renderer), eye_of(world, turn), renderer, image)
 
 
 @kernel

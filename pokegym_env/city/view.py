@@ -39,13 +39,14 @@ class View:
         return _scene(world.town, place, save.lighting if place == STREETS else indoors)
 
     def shot(self, world: World, renderer: Renderer, turn: int) -> tuple[Scene, Frame, int]:
-        """Pose all that moves, and return what `renderer.draw` takes for a view `turn` degrees round."""
+        """Pose all that moves, and return the scene, the camera and how many figures there are."""
         moving = posing.pose_figures(world.record, self.figures, renderer.record)
         return self.scene(world), posing.eye_of(world.record, turn), moving
 
     def draw(self, world: World, renderer: Renderer, turn: int) -> Array:
         """The view `turn` degrees clockwise from ahead. Only the view ahead has words on it."""
-        image = renderer.draw(*self.shot(world, renderer, turn))
+        image = renderer.new_image()
+        posing.draw_view(world.record, self.figures, self.scene(world).record, turn, renderer.record, image)
         if turn == 0:
             draw_words(image, world)
         return image

@@ -149,7 +149,8 @@ BLOCK = np.dtype(
         ("albedo", SAMPLE),
         ("row", "u4"),
         ("depths", "u4"),  # which of the tile's
-        ("padding", "u4", LANES - 2),  # to the end of a cache line
+        ("has_changed", "u4"),  # in any face or depth, since the block before
+        ("padding", "u4", LANES - 3),  # to the end of a cache line
     ]
 )
 """Sixteen pixels of a row, while they are shaded."""

@@ -51,9 +51,12 @@ class Renderer(Struct):
             pixels=_rows_of_words(height, width),
         )
 
+    def new_image(self) -> Array:
+        return np.empty((self._height, self._width, 3), np.uint8)
+
     def draw(self, scene: Scene, eye: Frame, moving: int = 0) -> Array:
         """Return a new RGB image of the scene as seen from `eye`."""
-        image = np.empty((self._height, self._width, 3), np.uint8)
+        image = self.new_image()
         render(scene.record, moving, Frame(*map(float, eye)), self.record, image)
         return image
 

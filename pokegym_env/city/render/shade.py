@@ -5,6 +5,8 @@ loops. In one long loop the values would not fit the registers, and the branches
 to predict, would stall the loads of the others.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
@@ -27,6 +29,17 @@ from pokegym_env.pointers import grid_at, items_at
 Map = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
+class _Faces(NamedTuple):
+    """The face at each pixel of a block: its maps, its colour, and the `MIP` of its texture."""
+
+    u: Map
+    v: Map
+    facing: Map
+    tint: Lanes
+    origin: Lanes
+    sizes: Lanes
+
+
 @kernel
 def shade(scene: Record, eye: Camera, renderer: Record) -> None:
     """Colour the renderer's `pixels`, from its `keys` and `faces`."""
@@ -44,6 +57,8 @@ def _shade_tile(
     top: int, column: int, scene: Record, light: colouring.Light, eye: Camera, renderer: Record
 ) -> None:
     block_count, depth_count = _list_blocks(top, column, renderer)
+    if not block_count:
+        return
     blocks, depths = (
         items_at(renderer.blocks, records.BLOCK)[:block_count],
         items_at(renderer.depths, records.DEPTHS),
@@ -52,8 +67,7 @@ def _shade_tile(
     texels, pixels = items_at(scene.texels, np.uint32), grid_at(renderer.pixels, np.uint32)
     mips, filtered = items_at(scene.mips, records.MIP), renderer.smooth > 0
     _light_depths(depths[:depth_count], column, scene, light, eye, filtered)
-    for block in blocks:
-        _find_surfaces(block, depths[block.depths], faces, mips, rows[block.row].ray_y, filtered)
+    _find_surfaces(blocks, depths, faces, mips, rows, filtered)
     for block in blocks:
         _light_block(block, depths[block.depths], light, f32(eye.y), rows[block.row].ray_y)
         sampling.fetch(texels, filtered, block.albedo)
@@ -70,7 +84,7 @@ def _list_blocks(top: int, column: int, renderer: Record) -> tuple[int, int]:
     keys, rows = grid_at(renderer.keys, np.uint32), items_at(renderer.rows, records.ROW)
     blocks, depths = items_at(renderer.blocks, records.BLOCK), items_at(renderer.depths, records.DEPTHS)
     block_count = depth_count = 0
-    above = spread(1)  # No depth has these bits.
+    above = spread(0)
     for row in range(top, min(top + TILE_ROWS, len(rows))):
         own = load(keys[index(row)], column)
         if not bits_of(own > 0):
@@ -78,8 +92,9 @@ def _list_blocks(top: int, column: int, renderer: Record) -> tuple[int, int]:
             store(grid_at(renderer.pixels, np.uint32)[index(row)], column, spread(sky))
             continue
         store(depths[index(depth_count)].keys, 0, own)
-        depth_count += bits_of(own & DEPTH_MASK != above) != 0
-        block, above = blocks[index(block_count)], own & DEPTH_MASK
+        depth_count += bits_of((own ^ above) & DEPTH_MASK > 0) != 0 or not depth_count
+        block = blocks[index(block_count)]
+        block.has_changed, above = bits_of(own != above) != 0 and block_count > 0, own
         store(block.faces, 0, own & FACE_MASK)
         block.row, block.depths, block_count = row, depth_count - 1, block_count + 1
     return block_count, depth_count
@@ -107,11 +122,25 @@ def _light_depths(
 
 @inlined
 def _find_surfaces(
-    block: Record, depths: Record, faces: Array, mips: Array, ray_y: f32, filtered: bool
+    blocks: Array, depths: Array, faces: Array, mips: Array, rows: Array, filtered: bool
 ) -> None:
-    """Store each pixel's tint, angle to the sun and place on its texture.
+    """Store each pixel's tint, angle to the sun and place on its texture."""
+    shown = _faces_of(blocks[0], depths[0], faces, mips)
+    for block in blocks:
+        own = depths[block.depths]
+        if block.has_changed:
+            shown = _faces_of(block, own, faces, mips)
+        points = sampling.Points(load(own.sideways, 0), load(own.depth, 0), rows[block.row].ray_y)
+        store(block.tint, 0, shown.tint)
+        store(block.facing, 0, sampling.apply(shown.facing, points))
+        u, v = sampling.apply(shown.u, points), sampling.apply(shown.v, points)
+        sampling.aim_at_texture(u, v, shown.origin, shown.sizes, filtered, block.albedo)
 
-    The first face fills every lane, and each change of face along the block then replaces that face's lanes.
+
+@inlined
+def _faces_of(block: Record, depths: Record, faces: Array, mips: Array) -> _Faces:
+    """The first face fills every lane, and each change of face along the block replaces that face's lanes.
+
     A face has one mip level in a block, which goes by the depth of its first pixel there.
     """
     numbers, face = load(block.faces, 0), faces[block.faces[0]]
@@ -126,11 +155,7 @@ def _find_surfaces(
         u, v = _replace(u, mine, face.maps[U]), _replace(v, mine, face.maps[V])
         facing, tint = _replace(facing, mine, face.maps[FACING]), where(mine, face.colour, tint)
         origin, sizes = where(mine, mip.origin, origin), where(mine, mip.sizes, sizes)
-    points = sampling.Points(load(depths.sideways, 0), load(depths.depth, 0), ray_y)
-    store(block.tint, 0, tint)
-    store(block.facing, 0, sampling.apply(facing, points))
-    across, down = sampling.apply(u, points), sampling.apply(v, points)
-    sampling.aim_at_texture(across, down, origin, sizes, filtered, block.albedo)
+    return _Faces(u, v, facing, tint, origin, sizes)
 
 
 @inlined
