@@ -19,6 +19,8 @@ import psutil
 import vizdoom
 from timing import ROUNDS, TASKS, Ratio, one_core
 
+from pokegym_env.tasks.task import CATEGORIES
+
 ENVS, POOL = 16, 200
 TRAINING = {"split": "train", "resolution": (64, 64)}
 LONGEST_EPISODE = 140
@@ -40,10 +42,8 @@ class Doom:
 
     @contextmanager
     def running(self) -> Iterator["Doom"]:
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            chdir(folder),
-        ):  # It writes its settings where it starts.
+        """It writes its settings where it starts, so that is in a temporary folder."""
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
             self._game.init()
             try:
                 yield self
@@ -116,9 +116,7 @@ def pool_against_one_task() -> Ratio:
     """The pool has been met already. Its peers are some of its own tasks, one from each of its towns."""
     with one_core():
         pool = city(warm_up=6000, num_tasks=POOL, **TRAINING)
-        tasks = [
-            f"train-{('nav', 'interact', 'locate')[n % 3]}-{n // 8 % 5 + 1}-{n}" for n in range(0, POOL, 8)
-        ]
+        tasks = [f"train-{CATEGORIES[n % 3]}-{n // 8 % 5 + 1}-{n}" for n in range(0, POOL, 8)]
         fixed = [city(task=task, **TRAINING) for task in tasks]
         seconds = [
             sum(1 / np.array([rate(pool, LONGEST_EPISODE), rate(envs, LONGEST_EPISODE)]) for envs in fixed)

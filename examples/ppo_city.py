@@ -17,7 +17,7 @@ from torch import nn
 from pokegym_agents.rl.vec_env import SB3VecEnv
 from pokegym_env.wrappers.vector import InstructionVector, Odometer, OneCommand, ProgressReward
 
-STEPS = 350_000
+STEPS = 800_000
 
 
 def make_envs():

@@ -32,7 +32,7 @@ _PROBE = np.dtype([("address", "i8"), ("type", "i8")])
 _PARTS = "world", "memory", "probes", "values", "nodes", "stats", "entries", "figures", "scene"
 _SLOT = np.dtype([*((name, POINTER) for name in _PARTS), ("scene_place", "i8"), ("carries", "i8")])
 """One env. `scene` shows the place `scene_place`. `carries` has a bit for each stage with a load in hand."""
-OUTCOME = np.dtype(
+_OUTCOME = np.dtype(
     [("stats", STATS), *((name, "?") for name in ("success", "lost", "over", "changed_place"))], align=True
 )
 
@@ -85,9 +85,9 @@ class Batch:
         self._records[number] = slot.record
 
     def play(self, numbers: Array, actions: Array) -> Array:
-        """Step these envs, and return an `OUTCOME` for every env. Those of the others are zeros."""
+        """Step these envs, and return an `_OUTCOME` for every env. Those of the others are zeros."""
         self._recall_helpers()
-        outcomes = np.zeros(len(self._records), OUTCOME)
+        outcomes = np.zeros(len(self._records), _OUTCOME)
         _play(self._records, numbers, actions, outcomes)
         for number in np.flatnonzero(outcomes["changed_place"]).tolist():
             self._slots[number].follow_player()
@@ -112,13 +112,13 @@ class Batch:
                 self.shown[ahead, numbers[row]] = images[ahead, row]
         return images
 
-    def _help(self, *arguments: Any) -> None:
-        """As a method, this keeps all that the kernel points at alive while it runs."""
-        _draw(*arguments)
-
     def close(self) -> None:
         self._recall_helpers()
         self._helpers = []
+
+    def _help(self, *arguments: Any) -> None:
+        """As a method, this keeps all that the kernel points at alive while it runs."""
+        _draw(*arguments)
 
     def _recall_helpers(self) -> None:
         """Return once no helper is drawing. After Ctrl-C, one may still be at the end of a picture."""
@@ -150,11 +150,8 @@ def _play_command(slot: Record, command: int, outcome: Record) -> None:
     for number, probe in enumerate(items_at(slot.probes, _PROBE)):
         values[number] = _read(items_at(slot.memory, np.uint8), probe)
     evaluate(nodes, values)
-    stats, entries, player = (
-        items_at(slot.stats, STATS)[0],
-        items_at(slot.entries, ENTRY),
-        rules.player_of(world),
-    )
+    stats, entries = items_at(slot.stats, STATS)[0], items_at(slot.entries, ENTRY)
+    player = rules.player_of(world)
     place, heading, distraction = int(player.place), f64(player.heading), rules.distraction(world)
     log_command(stats, entries, command, values, place, heading, distraction, INEFFECTIVE_BELOW)
     _judge(slot, outcome)

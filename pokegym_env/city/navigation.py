@@ -57,6 +57,7 @@ def _relax(field: Array, width: int, cells: Array, ends: Array, crowding: Array,
         sign = 1 if sweep % 2 else -1
         for number in range(len(cells)):
             cell = cells[sign * number]
+            # A backward sweep visits the first cell first, before the cells that it may depend on.
             is_stale = changed[index(cell) // index(_RUN)] >= sweep or number == 0
             if is_stale and _lower(field, cell, sign * width, sign, _FACTORS[crowding[index(cell)]]):
                 _mark_near(changed, cell, width, sweep + 1)

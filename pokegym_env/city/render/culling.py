@@ -4,6 +4,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from pokegym_env.city.render import screen
+from pokegym_env.city.render.lane_access import load, load_group, rounded_as, store, store_group
 from pokegym_env.city.render.lanes import (
     GROUP,
     LANES,
@@ -11,14 +12,9 @@ from pokegym_env.city.render.lanes import (
     bits_of,
     count_of,
     lane_numbers,
-    load,
-    load_group,
     maximum,
     minimum,
-    rounded_as,
     spread,
-    store,
-    store_group,
 )
 from pokegym_env.city.render.pose import Pose, Vector, eye_in_mesh, load_vectors, to_camera
 from pokegym_env.city.render.records import MAX_FACES
@@ -33,11 +29,8 @@ def group_boxes(instances: Array, boxes: Array) -> None:
     for number, instance in enumerate(instances):
         group, lane = boxes[number // GROUP], number % GROUP
         group.x[lane], group.y[lane], group.z[lane] = instance.x, instance.y, instance.z
-        group.sin[lane], group.cos[lane], group.hide_near[lane] = (
-            instance.sin,
-            instance.cos,
-            instance.hide_near,
-        )
+        group.sin[lane], group.cos[lane] = instance.sin, instance.cos
+        group.hide_near[lane] = instance.hide_near
         for axis in range(3):
             group.low[axis, lane], group.high[axis, lane] = instance.low[axis], instance.high[axis]
 

@@ -1,16 +1,8 @@
 """Rasterise exact ellipsoids: outline a group of them at once, and then draw each into the depth buffer."""
 
 from pokegym_env.city.render import screen
-from pokegym_env.city.render.lanes import (
-    LANES,
-    bits_of,
-    convert,
-    lane_numbers,
-    maximum,
-    sqrt,
-    store_group,
-    where,
-)
+from pokegym_env.city.render.lane_access import store_group
+from pokegym_env.city.render.lanes import LANES, bits_of, convert, lane_numbers, maximum, sqrt, where
 from pokegym_env.city.render.pose import Pose, dot, load_vectors, to_camera, turn
 from pokegym_env.city.render.screen import Camera
 from pokegym_env.kernel import Array, Record, index, inlined

@@ -1,6 +1,7 @@
 """Turn the shapes that reach the screen into faces, which hold all that shading needs in camera space."""
 
-from pokegym_env.city.render.lanes import Lanes, bits_of, load_group, rounded_as, sqrt, store_group, where
+from pokegym_env.city.render.lane_access import load_group, rounded_as, store_group
+from pokegym_env.city.render.lanes import Lanes, bits_of, sqrt, where
 from pokegym_env.city.render.pose import Pose, Vector, dot, load_vectors, to_camera, turn
 from pokegym_env.city.render.records import ELLIPSOID, FACING, U, V
 from pokegym_env.kernel import Array, Record, f32, index, inlined

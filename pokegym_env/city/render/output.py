@@ -2,16 +2,8 @@
 
 import numpy as np
 
-from pokegym_env.city.render.lanes import (
-    LANES,
-    Lanes,
-    bits_of,
-    from_the_left,
-    lane_numbers,
-    load,
-    store_rgb,
-    where,
-)
+from pokegym_env.city.render.lane_access import load, store_rgb
+from pokegym_env.city.render.lanes import LANES, Lanes, bits_of, from_the_left, lane_numbers, where
 from pokegym_env.city.render.records import FACE_MASK
 from pokegym_env.kernel import Array, Record, inlined, kernel
 from pokegym_env.pointers import grid_at

@@ -3,17 +3,8 @@
 import numpy as np
 
 from pokegym_env.city.render import colouring, records, sampling, screen
-from pokegym_env.city.render.lanes import (
-    LANES,
-    Lanes,
-    bits_of,
-    convert,
-    lane_numbers,
-    load,
-    spread,
-    store,
-    where,
-)
+from pokegym_env.city.render.lane_access import load, store
+from pokegym_env.city.render.lanes import LANES, Lanes, bits_of, convert, lane_numbers, spread, where
 from pokegym_env.city.render.records import U, V
 from pokegym_env.city.render.screen import Camera
 from pokegym_env.kernel import Array, Record, f32, index, inlined, kernel
@@ -59,10 +50,8 @@ def _blend(blocks: Array, scene: Record, light: colouring.Light, eye: Camera, re
 @inlined
 def _prepare(block: Record, scene: Record, light: colouring.Light, eye: Camera, renderer: Record) -> None:
     """Store a block's colour, and where it lies on its texture."""
-    face, row = (
-        items_at(renderer.faces, records.FACE)[block.face],
-        items_at(renderer.rows, records.ROW)[block.row],
-    )
+    face = items_at(renderer.faces, records.FACE)[block.face]
+    row = items_at(renderer.rows, records.ROW)[block.row]
     depth = 1 / load(block.nearness, 0)
     points = sampling.Points(screen.ray_x_from(block.column, eye) * depth, depth, row.ray_y)
     mip = items_at(scene.mips, records.MIP)[sampling.mip_of(face, block.middle_depth)]

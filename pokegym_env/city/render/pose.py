@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from pokegym_env.city.render.lanes import Lanes, load_group
+from pokegym_env.city.render.lane_access import load_group
+from pokegym_env.city.render.lanes import Lanes
 from pokegym_env.kernel import Array, inlined
 
 Vector = tuple[Lanes, Lanes, Lanes]

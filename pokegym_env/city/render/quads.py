@@ -1,18 +1,15 @@
 """Rasterise flat quads: outline a group of them at once, and then draw each into the depth buffer."""
 
 from pokegym_env.city.render import screen
+from pokegym_env.city.render.lane_access import load_group, rounded_as, store, store_group
 from pokegym_env.city.render.lanes import (
     LANES,
     Lanes,
     bits_of,
     convert,
     lane_numbers,
-    load_group,
     maximum,
     minimum,
-    rounded_as,
-    store,
-    store_group,
     where,
 )
 from pokegym_env.city.render.pose import Pose, Vector, dot, eye_in_mesh, load_vectors, to_camera, turn

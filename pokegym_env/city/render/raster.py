@@ -6,7 +6,8 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from pokegym_env.city.render import culling, quads, records
 from pokegym_env.city.render.ellipsoids import fill_ellipsoid, outline_ellipsoids
 from pokegym_env.city.render.faces import copy_face, describe_group
-from pokegym_env.city.render.lanes import GROUP, bits_of, load_group
+from pokegym_env.city.render.lane_access import load_group
+from pokegym_env.city.render.lanes import GROUP, bits_of
 from pokegym_env.city.render.pose import Pose, Vector, turn_back
 from pokegym_env.city.render.records import ELLIPSOID, MAX_FACES, PANE
 from pokegym_env.city.render.screen import NEAR, Camera

@@ -9,18 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pokegym_env.city.render.colouring import Light
-from pokegym_env.city.render.lanes import (
-    LANES,
-    Lanes,
-    convert,
-    load,
-    load_pairs,
-    maximum,
-    minimum,
-    multiply_halves,
-    pair_at,
-    store,
-)
+from pokegym_env.city.render.lane_access import load, load_pairs, pair_at, store
+from pokegym_env.city.render.lanes import LANES, Lanes, convert, maximum, minimum, multiply_halves
 from pokegym_env.city.render.records import LIGHT_MAP_SCALE, MIP_LEVELS
 from pokegym_env.city.render.screen import Camera
 from pokegym_env.kernel import Array, Record, f32, index, inlined
@@ -101,10 +91,8 @@ def filter_texels(sample: Record, filtered: bool) -> Lanes:
     if not filtered:
         return load(sample.upper, 0)
     across = load(sample.across, 0)
-    (left, right), (lower_left, lower_right) = (
-        load_pairs(sample.upper_pairs, 0),
-        load_pairs(sample.lower_pairs, 0),
-    )
+    left, right = load_pairs(sample.upper_pairs, 0)
+    lower_left, lower_right = load_pairs(sample.lower_pairs, 0)
     upper, lower = mix_bytes(left, right, across, 4), mix_bytes(lower_left, lower_right, across, 4)
     return mix_bytes(upper, lower, load(sample.down, 0), 4)
 

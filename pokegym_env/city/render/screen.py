@@ -9,18 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pokegym_env.city.geometry import Frame, sin_cos
-from pokegym_env.city.render.lanes import (
-    Lanes,
-    convert,
-    lane_numbers,
-    load,
-    maximum,
-    minimum,
-    reinterpret,
-    rounded_as,
-    spread,
-    store,
-)
+from pokegym_env.city.render.lane_access import load, rounded_as, store
+from pokegym_env.city.render.lanes import Lanes, convert, lane_numbers, maximum, minimum, reinterpret, spread
 from pokegym_env.city.render.records import DEPTH_BIAS, DEPTH_MASK, DEPTH_SHIFT, MAX_NEARNESS, MIN_NEARNESS
 from pokegym_env.kernel import Array, f32, inlined, shared
 

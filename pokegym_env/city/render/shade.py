@@ -11,16 +11,8 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from pokegym_env.city.render import colouring, records, sampling, screen
-from pokegym_env.city.render.lanes import (
-    LANES,
-    Lanes,
-    bits_of,
-    from_the_left,
-    load,
-    spread,
-    store,
-    where,
-)
+from pokegym_env.city.render.lane_access import load, store
+from pokegym_env.city.render.lanes import LANES, Lanes, bits_of, from_the_left, spread, where
 from pokegym_env.city.render.records import DEPTH_MASK, FACE_MASK, FACING, TILE_ROWS, U, V
 from pokegym_env.city.render.screen import Camera
 from pokegym_env.kernel import Array, Record, f32, index, inlined, kernel
@@ -59,10 +51,8 @@ def _shade_tile(
     block_count, depth_count = _list_blocks(top, column, renderer)
     if not block_count:
         return
-    blocks, depths = (
-        items_at(renderer.blocks, records.BLOCK)[:block_count],
-        items_at(renderer.depths, records.DEPTHS),
-    )
+    blocks = items_at(renderer.blocks, records.BLOCK)[:block_count]
+    depths = items_at(renderer.depths, records.DEPTHS)
     rows, faces = items_at(renderer.rows, records.ROW), items_at(renderer.faces, records.FACE)
     texels, pixels = items_at(scene.texels, np.uint32), grid_at(renderer.pixels, np.uint32)
     mips, filtered = items_at(scene.mips, records.MIP), renderer.smooth > 0
@@ -91,7 +81,7 @@ def _list_blocks(top: int, column: int, renderer: Record) -> tuple[int, int]:
             sky = colouring.packed(rows[index(row)].sky)
             store(grid_at(renderer.pixels, np.uint32)[index(row)], column, spread(sky))
             continue
-        store(depths[index(depth_count)].keys, 0, own)
+        store(depths[index(depth_count)].keys, 0, own)  # The next row overwrites it, unless it is counted.
         depth_count += bits_of((own ^ above) & DEPTH_MASK > 0) != 0 or not depth_count
         block = blocks[index(block_count)]
         block.has_changed, above = bits_of(own != above) != 0 and block_count > 0, own
@@ -176,12 +166,8 @@ def _replace(map_: Map, mask: Lanes, terms: Array) -> Map:
 
 @inlined
 def _light_block(block: Record, depths: Record, light: colouring.Light, eye_height: f32, ray_y: f32) -> None:
-    baked = (
-        load(depths.baked[0], 0),
-        load(depths.baked[1], 0),
-        load(depths.baked[2], 0),
-        load(depths.baked[3], 0),
-    )
+    parts = depths.baked
+    baked = load(parts[0], 0), load(parts[1], 0), load(parts[2], 0), load(parts[3], 0)
     height = eye_height + ray_y * load(depths.depth, 0)
     for channel, lit in enumerate(colouring.light_on(load(block.facing, 0), height, baked, light)):
         store(block.lit[channel], 0, lit)

@@ -57,8 +57,8 @@ def build_town(plan: Plan) -> Town:
     """Return the town of a plan. Every env in the process that plays there gets the same one."""
     if (town := _in_use.get(plan)) is None:
         shops = {plan.at(tile): tile for tile in plan.tiles() if plan.at(tile) in SHOPS}
-        rooms_ = (_room(plan, shops[letter]) for letter in plan.open_shops)
-        town = _in_use[plan] = Town(plan, [_streets(plan), *rooms_])
+        indoors = (_room(plan, shops[letter]) for letter in plan.open_shops)
+        town = _in_use[plan] = Town(plan, [_streets(plan), *indoors])
     return town
 
 
