@@ -23,7 +23,7 @@ from pokegym_env.city.render.records import (
     SHAPES,
     SOLID,
 )
-from pokegym_env.kernel import Array, inlined, kernel
+from pokegym_env.kernel import Array, index, inlined, kernel
 from pokegym_env.pointers import items_at
 
 
@@ -73,7 +73,7 @@ def bake(instances: Array, bounds: Box, towards_sun: Vector) -> Array:
     sun, sky = np.full(size, 255, np.uint8), np.full(size, 255, np.uint8)
     shadow_height, lamplight = np.zeros(size, np.uint8), np.zeros(size, np.uint8)
     drift = -towards_sun[0] / towards_sun[1], -towards_sun[2] / towards_sun[1]
-    _cast_light(instances, (west, south), drift, sun, shadow_height, sky, lamplight)
+    _cast_light(instances, (west, south), drift, sun, shadow_height, sky, lamplight, np.empty((2, size[1])))
     sun *= shadow_height == 0
     planes = [_blur(sun, 3), _blur(shadow_height, 3), _blur(sky, 13), lamplight]
     return cv2.merge(planes).view(np.uint32)[..., 0]
@@ -82,7 +82,7 @@ def bake(instances: Array, bounds: Box, towards_sun: Vector) -> Array:
 def _blur(plane: Array, size: int) -> Array:
     """A box filter on whole-number sums, which are exact in every build of OpenCV."""
     sums: Array = cv2.boxFilter(plane, cv2.CV_16U, (size, size), normalize=False)
-    return (sums // (size * size)).astype(np.uint8)
+    return (sums // np.uint16(size * size)).astype(np.uint8)
 
 
 @kernel
@@ -94,6 +94,7 @@ def _cast_light(
     shadow_height: Array,
     sky: Array,
     lamplight: Array,
+    climbs: Array,
 ) -> None:
     """Paint each mesh's shadows and pools of light. A shadow lies `drift` away for each metre of height."""
     for placed in instances:
@@ -105,7 +106,7 @@ def _cast_light(
             if solid.shades:
                 own = solid.box[0], solid.box[1], solid.box[2], solid.box[3]
                 x0, z0, x1, z1 = box = box_in_world(origin, direction, own)
-                _cast_building(box, placed.y + solid.top, drift, shadow_height)
+                _cast_building(box, placed.y + solid.top, drift, shadow_height, climbs)
                 under = slice(_texel(z0), _texel(z1)), slice(_texel(x0), _texel(x1))
                 sun[under], sky[under] = 0, 90
         for lamp in items_at(placed.lamps, LAMP):
@@ -139,7 +140,7 @@ def _cast_quad(points: Array, pose: tuple[float, ...], drift: tuple[float, float
             if (a[1] <= z) != (b[1] <= z):
                 x = a[0] + (b[0] - a[0]) * (z - a[1]) / (b[1] - a[1])
                 left, right = min(left, x), max(right, x)
-        for column in _texels(left, right, sun.shape[1]):
+        for column in _columns(left, right, sun):
             sun[row, column] = 0
 
 
@@ -152,38 +153,44 @@ def _cast_ellipsoid(
     sine, cosine = pose[3], pose[4]
     ray = _squash(points, drift[1] * sine - drift[0] * cosine, 1.0, -drift[0] * sine - drift[1] * cosine)
     for row in _texels(z - size, z + size, sun.shape[0]):
-        for column in _texels(x - size, x + size, sun.shape[1]):
+        for column in _columns(x - size, x + size, sun):
             dx, dz = (column + 0.5) / SCALE - x, (row + 0.5) / SCALE - z
             start = _squash(points, dx * cosine - dz * sine, 0.0, dx * sine + dz * cosine)
             along = dot(start, ray)
-            if dot(start, start) - along * along / dot(ray, ray) < 1:
-                sun[row, column] = 0
+            sun[row, column] *= not dot(start, start) - along * along / dot(ray, ray) < 1
 
 
 @inlined
-def _cast_building(box: Box, top: float, drift: tuple[float, float], shadow_height: Array) -> None:
-    """Raise the shadow behind a box to the height at which a ray to the sun just clears it."""
+def _cast_building(box: Box, top: float, drift: Point, shadow_height: Array, climbs: Array) -> None:
+    """Raise the shadow behind a box to the height at which a ray to the sun just clears it.
+
+    `climbs` is scratch space, for the heights at which a column's rays pass the box's west and east sides.
+    """
     x0, z0, x1, z1 = box
     dx, dz = drift[0] * top, drift[1] * top
+    columns = _columns(x0 + min(dx, 0.0), x1 + max(dx, 0.0), shadow_height)
+    for column in columns:
+        x = (column + 0.5) / SCALE
+        west, east = (x - x0) / drift[0], (x - x1) / drift[0]
+        climbs[0, column], climbs[1, column] = min(west, east), max(west, east)
     for row in _texels(z0 + min(dz, 0.0), z1 + max(dz, 0.0), shadow_height.shape[0]):
         z = (row + 0.5) / SCALE
         south, north = (z - z0) / drift[1], (z - z1) / drift[1]
-        for column in _texels(x0 + min(dx, 0.0), x1 + max(dx, 0.0), shadow_height.shape[1]):
-            x = (column + 0.5) / SCALE
-            west, east = (x - x0) / drift[0], (x - x1) / drift[0]
-            enters, leaves = max(min(west, east), min(south, north)), min(max(west, east), max(south, north))
-            if 0 < enters < min(leaves, top):
-                height = min(int((top - enters) * SHADOW_HEIGHT_SCALE), 255)
-                shadow_height[row, column] = max(shadow_height[row, column], height)
+        lowest, highest = min(south, north), min(max(south, north), top)
+        for column in columns:
+            enters = max(climbs[0, column], lowest)
+            is_behind = (enters > 0) & (enters < climbs[1, column]) & (enters < highest)
+            height = min((top - enters) * SHADOW_HEIGHT_SCALE, 255.0) if is_behind else 0.0
+            shadow_height[row, column] = max(shadow_height[row, column], np.uint8(np.int32(height)))
 
 
 @inlined
 def _add_pool(at: tuple[float, float], reach: float, strength: float, lamplight: Array) -> None:
     for row in _texels(at[1] - reach, at[1] + reach, lamplight.shape[0]):
-        for column in _texels(at[0] - reach, at[0] + reach, lamplight.shape[1]):
+        for column in _columns(at[0] - reach, at[0] + reach, lamplight):
             dx, dz = (column + 0.5) / SCALE - at[0], (row + 0.5) / SCALE - at[1]
             left = max(1 - (dx * dx + dz * dz) / (reach * reach), 0.0)
-            lamplight[row, column] += int((255 - lamplight[row, column]) * strength * left * left)
+            lamplight[row, column] += np.int32((255.0 - lamplight[row, column]) * strength * left * left)
 
 
 @inlined
@@ -210,3 +217,10 @@ def _squash(points: Array, x: float, y: float, z: float) -> Vector:
 def _texels(low: float, high: float, count: int) -> range:
     """The texels whose centres lie between two positions."""
     return range(int(min(max(low * SCALE + 0.5, 0.0), count)), int(min(max(high * SCALE + 0.5, 0.0), count)))
+
+
+@inlined
+def _columns(low: float, high: float, plane: Array) -> range:
+    """The same for a plane's columns. They are unsigned, so that loops over them become vector code."""
+    columns = _texels(low, high, plane.shape[1])
+    return range(index(columns.start), index(max(columns.start, columns.stop)))
