@@ -69,7 +69,8 @@ def test_sweeps_multiply_and_each_agent_gets_its_own_model_and_options(run_file,
     ]
     assert list(episodes().model) == ["openai:gpt-4o"] * 4 + ["openai:gpt-4.1"]
     sent = {(r["model"], r.get("temperature"), str(r).count("data:image")) for r in server.requests}
-    assert sent == {*(("gpt-4o", t, images) for t in (0, 1) for images in (1, 2)), ("gpt-4.1", None, 4)}
+    other = {("gpt-4.1", None, images) for images in (3, 4)}  # At first, `previous` is not sent again.
+    assert sent == {("gpt-4o", t, images) for t in (0, 1) for images in (1, 2)} | other
 
 
 def test_an_agent_can_have_wrappers_and_they_see_no_secrets(run_file, write_agent, stored):
