@@ -54,10 +54,14 @@ def _can_step(place: Record, actors: Array, number: int, start: Point, end: Poin
     return True
 
 
-@inlined
-def is_free(place: Record, point: Point) -> bool:
+@kernel
+def count_free(place: Record, points: Array) -> int:
+    """Return how many rows of `points` come before the first at which the player cannot stand."""
     free = grid_at(place.free, np.bool_)
-    return bool(free[nearest_cell((place.west, place.south), free, point)])
+    for number, point in enumerate(points):
+        if not free[nearest_cell((place.west, place.south), free, (point[0], point[1]))]:
+            return number
+    return len(points)
 
 
 @inlined

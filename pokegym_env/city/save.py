@@ -9,6 +9,7 @@ from _pokegym.validation import StrictModel
 from pokegym_env.city.art.lettering import CHARACTERS
 from pokegym_env.city.geometry import Point, distance
 from pokegym_env.city.looks import Look
+from pokegym_env.city.motion import count_free
 from pokegym_env.city.state import MAX_STAGES
 from pokegym_env.city.town.build import build_town
 from pokegym_env.city.town.plan import Plan
@@ -127,8 +128,8 @@ def check_ground(town: Town, who: str, spot: Spot, end: Point) -> None:
     if end == spot.at and ground.is_free(end):  # Most of a cast stand still.
         return
     points = points_between(spot.at, end)
-    if len(blocked := points[~ground.are_free(points)]):
-        x, z = blocked[0].tolist()
+    if (free := count_free(ground.record, points)) < len(points):
+        x, z = points[free].tolist()
         near_x, near_z = ground.nearest_free((x, z))
         raise ValueError(
             f"{who} is in a wall, a prop or the water at [{x:.1f}, {z:.1f}]. "

@@ -118,8 +118,5 @@ class State:
     def read(self, address: int, size: int) -> bytes:
         return bytes(self.heap[address : address + size])
 
-    def copy(self) -> "State":
-        return State(self.heap.copy(), self._offset)
-
     def __reduce__(self) -> tuple[type, tuple[bytearray, int]]:
         return State, (self.heap, self._offset)

@@ -2,11 +2,9 @@
 
 from pokegym_env.city.render.lane_access import load_group, rounded_as, store_group
 from pokegym_env.city.render.lanes import Lanes, bits_of, sqrt, where
-from pokegym_env.city.render.pose import Pose, Vector, dot, load_vectors, to_camera, turn
+from pokegym_env.city.render.pose import Map, Pose, Vector, dot, load_vectors, to_camera, turn
 from pokegym_env.city.render.records import ELLIPSOID, FACING, U, V
 from pokegym_env.kernel import Array, Record, f32, index, inlined
-
-Map = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
 @inlined

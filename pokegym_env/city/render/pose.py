@@ -7,6 +7,7 @@ from pokegym_env.city.render.lanes import Lanes
 from pokegym_env.kernel import Array, inlined
 
 Vector = tuple[Lanes, Lanes, Lanes]
+Map = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
 class Pose(NamedTuple):

@@ -13,12 +13,11 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from pokegym_env.city.render import colouring, records, sampling, screen
 from pokegym_env.city.render.lane_access import load, store
 from pokegym_env.city.render.lanes import LANES, Lanes, bits_of, from_the_left, spread, where
+from pokegym_env.city.render.pose import Map
 from pokegym_env.city.render.records import DEPTH_MASK, FACE_MASK, FACING, TILE_ROWS, U, V
 from pokegym_env.city.render.screen import Camera
 from pokegym_env.kernel import Array, Record, f32, index, inlined, kernel
 from pokegym_env.pointers import grid_at, items_at
-
-Map = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
 class _Faces(NamedTuple):

@@ -93,11 +93,6 @@ class Place:
             self.free[self.cell(point)] and (not room or self.free[self.cells(point * 2, room)].all())
         )
 
-    def are_free(self, points: Array) -> Array:
-        """Whether the player can stand at each of some points, which are rows."""
-        columns, rows = ((points - self.bounds[:2]) * CELLS_PER_METRE).astype(int).T
-        return np.asarray(self.free[rows.clip(0, len(self.zs) - 1), columns.clip(0, len(self.xs) - 1)])
-
     def nearest_free(self, point: Point) -> Point:
         apart = np.where(self.free, np.hypot(self.xs - point[0], self.zs[:, None] - point[1]), np.inf)
         row, column = np.unravel_index(apart.argmin(), apart.shape)

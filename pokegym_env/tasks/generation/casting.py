@@ -8,7 +8,7 @@ from pokegym_env.city.art.ground import SIDES
 from pokegym_env.city.art.palette import HUES
 from pokegym_env.city.geometry import Point, distance, heading_towards
 from pokegym_env.city.looks import SHAPES, Look, draw_look
-from pokegym_env.city.motion import height_at, is_free
+from pokegym_env.city.motion import count_free, height_at
 from pokegym_env.city.render.mesh import Box, around
 from pokegym_env.city.rng import StableRng
 from pokegym_env.city.save import Actor, Spot, points_between
@@ -164,9 +164,9 @@ def _is_clear_walk(place: Record, points: Array, others: Array) -> bool:
     """Whether each point is free, at street level, and well away from all of `others`."""
     for point in points:
         at = point[0], point[1]
-        if not is_free(place, at) or height_at(place, at):
+        if height_at(place, at):
             return False
         for other in others:
             if distance(at, (other[0], other[1])) < _WALKING_ROOM:
                 return False
-    return True
+    return count_free(place, points) == len(points)

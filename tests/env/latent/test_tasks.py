@@ -1,5 +1,6 @@
 """The 48 tasks, the training split, and the ideal observer."""
 
+import copy
 from collections import Counter
 
 import gymnasium as gym
@@ -44,7 +45,7 @@ def test_pressing_a_twice_at_a_door_chooses_nothing(task_id):
             position = world.position
             world.press(command)
             if command == Command.PRESS_A and world.position != position:
-                again = World(world.save, world.state.copy())
+                again = World(world.save, copy.deepcopy(world.state))
                 again.press(command)
                 assert (again.quest.stage, again.quest.lost) == (world.quest.stage, False)
 
