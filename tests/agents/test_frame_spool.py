@@ -5,7 +5,6 @@ import dataclasses
 import multiprocessing
 import pickle
 import sys
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -13,6 +12,8 @@ import pytest
 
 from pokegym_agents import Step
 from pokegym_agents.frame_spool import FrameSpool
+
+from ..memory import peak_bytes
 
 STEPS, SHAPE = 60, (160, 160, 3)
 FRAME_BYTES = np.prod(SHAPE)
@@ -43,19 +44,13 @@ def spool():
         yield spool
 
 
-@pytest.fixture
-def peak_frames():
-    """Return a function that gives the most memory that the test has held, in frames."""
-    tracemalloc.start()
-    yield lambda: tracemalloc.get_traced_memory()[1] / FRAME_BYTES
-    tracemalloc.stop()
-
-
 @pytest.mark.parametrize("observe", OBSERVATIONS.values(), ids=OBSERVATIONS)
-def test_every_frame_can_be_read_twice_with_few_in_memory(spool, peak_frames, observe):
-    steps = played(spool, observe)
-    assert_as_played(steps * 2, observe)
-    assert peak_frames() < STEPS * (0.5 + (observe is OBSERVATIONS["floats"]))
+def test_every_frame_can_be_read_twice_with_few_in_memory(observe):
+    def read_twice():
+        with FrameSpool() as spool:
+            assert_as_played(played(spool, observe) * 2, observe)
+
+    assert peak_bytes(read_twice) < STEPS * FRAME_BYTES * (0.5 + (observe is OBSERVATIONS["floats"]))
 
 
 @pytest.mark.parametrize("held", ["observation", "frame", "crop", "base"])
@@ -91,20 +86,24 @@ def test_a_step_can_be_copied_and_pickled(spool, clone):
     assert_as_played(list(map(clone, played(spool))))
 
 
-def test_only_the_steps_that_are_kept_return_to_memory(peak_frames):
-    with FrameSpool() as spool:
-        kept = played(spool)[:3]
-    assert_as_played(kept)
-    assert peak_frames() < STEPS / 2
+def test_only_the_steps_that_are_kept_return_to_memory():
+    def keep_three():
+        with FrameSpool() as spool:
+            kept = played(spool)[:3]
+        assert_as_played(kept)
+
+    assert peak_bytes(keep_three) < STEPS * FRAME_BYTES / 2
 
 
-def test_a_stop_brings_no_frames_back_and_loses_none(peak_frames):
-    spool = FrameSpool()
-    steps = played(spool)
-    with pytest.raises(KeyboardInterrupt), spool:
-        raise KeyboardInterrupt
-    assert_as_played(steps)
-    assert peak_frames() < STEPS / 2
+def test_a_stop_brings_no_frames_back_and_loses_none():
+    def stop():
+        spool = FrameSpool()
+        steps = played(spool)
+        with pytest.raises(KeyboardInterrupt), spool:
+            raise KeyboardInterrupt
+        assert_as_played(steps)
+
+    assert peak_bytes(stop) < STEPS * FRAME_BYTES / 2
 
 
 def test_threads_can_read_at_once(spool):

@@ -2,7 +2,6 @@
 
 import datetime
 import io
-import tracemalloc
 import zipfile
 
 import openpyxl
@@ -13,6 +12,7 @@ from pokegym_agents import SetupError
 from pokegym_lab.analysis.recorded.games import Analysis
 
 from ...boards.games import FOUR, OTHELLO
+from ...memory import peak_bytes
 
 HEADER = ["player", "game", "moves"]
 HEAD = "player,game,moves\n"
@@ -138,16 +138,11 @@ def test_memory_is_in_proportion_to_the_file(read, monkeypatch):
     monkeypatch.setattr(
         "pokegym_lab.analysis.recorded.sheets._MAX_FILE", 30_000
     )  # Or the read's buffer would count.
-    read(HEAD + "a,1,3")
     header = ",".join([*HEADER, *(f"c{number}" for number in range(2000))])
-    tracemalloc.start()
-    try:
-        games, notes = read("\n".join([header, *(f"a,{number},3" for number in range(2000))]))
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    content = "\n".join([header, *(f"a,{number},3" for number in range(2000))])
+    games, notes = read(content)
     assert (len(games), "and 1,980 more." in notes) == (2000, True)
-    assert peak < 10_000_000
+    assert peak_bytes(lambda: read(content)) < 10_000_000
 
 
 @pytest.mark.parametrize(

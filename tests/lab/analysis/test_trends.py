@@ -1,5 +1,3 @@
-import tracemalloc
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +5,8 @@ import pytest
 from pokegym_lab.analysis import trends
 from pokegym_lab.analysis.curves import Learning
 from pokegym_lab.families.boards.base import board_game
+
+from ...memory import peak_bytes
 
 NAN = np.nan
 
@@ -97,12 +97,8 @@ def test_the_tail_of_one_keen_player_does_not_set_the_durability():
 
 def test_one_keen_player_does_not_multiply_the_memory_that_the_others_take():
     histories = [steps(0, 4, 2)] * 100 + [np.zeros(2000)]
-    tracemalloc.start()
-    try:
-        assert trends.durability(histories).kept == 0.5
-        assert tracemalloc.get_traced_memory()[1] < 20_000_000
-    finally:
-        tracemalloc.stop()
+    assert trends.durability(histories).kept == 0.5
+    assert peak_bytes(lambda: trends.durability(histories)) < 20_000_000
 
 
 def test_a_steady_rise_passes_for_a_gain_and_noise_seldom_does():

@@ -2,10 +2,10 @@
 
 import subprocess
 import sys
-import tracemalloc
 
 import pytest
 
+from ...memory import peak_bytes
 from ..runs import SMALL
 
 STEPS, STEP_BYTES = 60, 4 * 256 * 144 * 3
@@ -26,14 +26,14 @@ DRAWS_AND_KEEPS = """
 def test_a_learner_reads_all_its_frames_and_the_run_holds_few(pokegym, write_agent, episodes):
     line = f"run --agent {write_agent(DRAWS_AND_KEEPS)} --task nav-001 --resolution 256x144 --quality fast"
     pokegym(f"{line} --episodes 1 --set max_episode_steps=6 --out warm-up")
-    tracemalloc.start()
-    try:
-        printed = pokegym(f"{line} --episodes 2 --eval-at 1 --set max_episode_steps={STEPS} --out out")
-        assert tracemalloc.get_traced_memory()[1] < STEPS * STEP_BYTES / 2
-    finally:
-        tracemalloc.stop()
+    folders = iter(["first", "out"])
+
+    def run():
+        options = f"--episodes 2 --eval-at 1 --set max_episode_steps={STEPS} --out {next(folders)}"
+        assert "copied" not in pokegym(f"{line} {options}").stderr
+
+    assert peak_bytes(run) < STEPS * STEP_BYTES / 2
     assert list(episodes().steps) == [STEPS] * 4
-    assert "copied" not in printed.stderr
 
 
 @pytest.mark.slow
